@@ -1,0 +1,1 @@
+"""Bounty Triage. Each sub-package has one job; docs/architecture.md gives their order."""
