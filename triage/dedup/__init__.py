@@ -1,0 +1,1 @@
+"""The matching engine: reports in, matches out. It knows nothing of Django."""
