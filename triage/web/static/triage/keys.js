@@ -1,0 +1,34 @@
+// Keyboard shortcuts: pressing a key clicks, or focuses, the element whose data-key lists it.
+const FIELD = "textarea, select, input:not([type=checkbox], [type=radio])";
+
+function shortcutTarget(key) {
+  const scope = document.querySelector("dialog[open]") ?? document;
+  return [...scope.querySelectorAll("[data-key]")].find(
+    (element) =>
+      element.dataset.key.split(" ").includes(key) && !element.disabled && !element.closest("dialog:not([open])"),
+  );
+}
+
+function leave(target) {
+  for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
+  if (target.matches(FIELD) && !target.closest("dialog")) target.blur();
+}
+
+document.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  const modified = event.ctrlKey || event.metaKey;
+  if (event.isComposing) return;
+  if (key === "Escape") return leave(target);
+  if (key === "Enter" && modified && target.form) {
+    event.preventDefault();
+    return target.form.requestSubmit();
+  }
+  if (modified || event.altKey || target.matches(FIELD)) return;
+
+  const element = shortcutTarget(key);
+  // A key held down may move through a list, but never makes a second decision.
+  if (!element || (event.repeat && !("repeat" in element.dataset))) return;
+  event.preventDefault();
+  if (element.matches(`${FIELD}, [type=radio]`)) element.focus();
+  if (!element.matches(FIELD)) element.click();
+});

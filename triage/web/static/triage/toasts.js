@@ -1,0 +1,21 @@
+// Short messages in the corner. Good news fades; a warning or an error stays until it is dismissed.
+import { on } from "./events.js";
+
+const LIFETIME = 7000;
+const tray = document.getElementById("toasts");
+
+export function toast(text, level) {
+  const element = document.getElementById(`toast-${level}`).content.firstElementChild.cloneNode(true);
+  element.querySelector(".grow").textContent = text;
+  tray.append(element);
+}
+
+function expire() {
+  const passing = [...tray.querySelectorAll(".toast:not(.error, .warning)")];
+  for (const element of passing.slice(0, -2)) element.remove();
+  for (const element of passing) setTimeout(() => element.remove(), LIFETIME);
+}
+
+on("click", "[data-dismiss]", (button) => button.closest(".toast").remove());
+new MutationObserver(expire).observe(tray, { childList: true });
+expire();

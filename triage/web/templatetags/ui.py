@@ -1,0 +1,171 @@
+"""The tags and filters that pages are built from."""
+
+import re
+import zlib
+from datetime import datetime
+from decimal import Decimal
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from babel.numbers import format_currency
+from django import template
+from django.core.paginator import Page
+from django.forms import BaseForm, BoundField
+from django.utils import dateformat, timezone
+from django.utils.html import format_html, json_script
+from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import capfirst
+
+from triage.web.rendering.markdown import render_markdown
+from triage.web.rendering.text import reveal
+
+register = template.Library()
+register.filter("markdown", render_markdown)
+
+SPRITE = Path(__file__).parent.parent / "static/vendor/lucide/sprite.svg"
+NOTHING = "–"
+AVATAR_TONES = ("accent", "green", "orange", "blue", "purple", "amber")
+SEVERITY_TONES = {"critical": "red", "high": "orange", "medium": "amber", "low": "blue"}
+STATES_BY_TONE = {
+    "accent": "new open proposed",
+    "amber": "needs_information needs_info held pending automatic throttled due provisional",
+    "blue": "approved sent exported running fix_in_progress",
+    "purple": "retest appealed embargoed",
+    "green": "accepted resolved paid confirmed done processed ok settled found published",
+    "red": "failed returned spam blocked overdue error",
+}
+STATE_TONES = {state: tone for tone, states in STATES_BY_TONE.items() for state in states.split()}
+TIME_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+
+
+@cache
+def _icons() -> dict[str, SafeString]:
+    symbols = re.findall(r'<symbol[^>]* id="([^"]+)"[^>]*>(.*?)</symbol>', SPRITE.read_text("utf-8"), re.S)
+    return {
+        name: mark_safe(
+            f'<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{" ".join(shapes.split())}</svg>'
+        )
+        for name, shapes in symbols
+    }
+
+
+@register.simple_tag
+def icon(name: str) -> SafeString:
+    """A Lucide icon, inline, so that browsers never download the whole set."""
+    try:
+        return _icons()[name]
+    except KeyError:
+        raise template.TemplateSyntaxError(f"{SPRITE.name} has no icon named {name!r}.") from None
+
+
+@register.simple_tag
+def severity_badge(severity: str | None, claimed: bool = False) -> SafeString:
+    """A claimed severity is drawn hollow, so that it is never read as our own verdict."""
+    if not severity:
+        return format_html('<span class="badge grey outline">{}</span>', "Unrated")
+    tone, label = SEVERITY_TONES.get(severity, "grey"), capfirst(severity)
+    if claimed:
+        return format_html(
+            '<span class="badge outline {}" title="Claimed by the reporter">{}?</span>', tone, label
+        )
+    return format_html('<span class="badge {}">{}</span>', tone, label)
+
+
+@register.simple_tag
+def state_badge(state: str, label: str = "", tone: str = "") -> SafeString:
+    return format_html(
+        '<span class="badge dot {}">{}</span>',
+        tone or STATE_TONES.get(state, "grey"),
+        label or capfirst(state.replace("_", " ")),
+    )
+
+
+@register.simple_tag
+def avatar(person: object) -> SafeString:
+    name = reveal(str(person))
+    tone = AVATAR_TONES[zlib.crc32(name.encode()) % len(AVATAR_TONES)]
+    return format_html(
+        '<span class="avatar {}" title="{}" aria-hidden="true">{}</span>', tone, name, name[:2].upper()
+    )
+
+
+@register.inclusion_tag("components/fields.html")
+def fields(form: BaseForm) -> dict[str, Any]:
+    return {"form": form}
+
+
+@register.inclusion_tag("components/field.html")
+def field(bound: BoundField) -> dict[str, Any]:
+    return {"field": bound}
+
+
+@register.inclusion_tag("components/pagination.html")
+def pagination(page: Page) -> dict[str, Any]:
+    return {"page": page}
+
+
+@register.inclusion_tag("components/empty.html")
+def empty_state(
+    title: str, text: str = "", icon: str = "inbox", url: str = "", action: str = ""
+) -> dict[str, Any]:
+    return {"title": title, "text": text, "symbol": icon, "url": url, "action": action}
+
+
+@register.inclusion_tag("components/stat.html")
+def stat(label: str, value: object, hint: str = "", url: str = "", tone: str = "") -> dict[str, Any]:
+    return {"label": label, "value": value, "hint": hint, "url": url, "tone": tone}
+
+
+@register.simple_tag
+def chart(spec: dict[str, Any], label: str, size: str = "") -> SafeString:
+    """A chart for charts.js to draw. `label` describes it to screen readers."""
+    return format_html(
+        '<div class="chart {}"><canvas data-chart role="img" aria-label="{}"></canvas>{}</div>',
+        size,
+        label,
+        json_script(spec),
+    )
+
+
+@register.filter
+def visible(text: object) -> str:
+    """One line of outside text, such as a title, with its invisible characters spelled out."""
+    return reveal(str(text))
+
+
+@register.filter
+def number(value: int | None) -> str:
+    return NOTHING if value is None else f"{value:,}"
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{share:.0%}"
+
+
+@register.filter
+def money(amount: Decimal | None, currency: str) -> str:
+    return NOTHING if amount is None else format_currency(amount, currency, locale="en_US")
+
+
+def _time(moment: datetime, text: str) -> SafeString:
+    exact = dateformat.format(timezone.localtime(moment), "D j M Y, H:i:s T")
+    return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
+
+
+@register.filter
+def when(moment: datetime | None) -> str:
+    return _time(moment, dateformat.format(timezone.localtime(moment), "j M Y, H:i")) if moment else NOTHING
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    """A short distance in time (3h ago, in 2d), with the exact time on hover."""
+    if not moment:
+        return NOTHING
+    seconds = (timezone.now() - moment).total_seconds()
+    for unit, length in TIME_UNITS:
+        if count := int(abs(seconds) // length):
+            return _time(moment, f"{count}{unit} ago" if seconds > 0 else f"in {count}{unit}")
+    return _time(moment, "just now")
