@@ -1,0 +1,3 @@
+from bounty.main import main
+
+main()

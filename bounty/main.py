@@ -1,0 +1,18 @@
+"""The `bounty` command."""
+
+import sys
+from importlib import import_module
+
+from django.core.exceptions import ImproperlyConfigured
+from django.core.management import execute_from_command_line
+
+
+def main() -> None:
+    if sys.argv[1:2] == ["dedup"]:
+        # It stores nothing, so it needs no settings, data folder or database.
+        sys.exit(import_module("triage.cli.dedup").main(sys.argv[2:]))
+    try:
+        import_module("bounty.settings")
+    except ImproperlyConfigured as error:
+        sys.exit(f"Bad settings: {error}")
+    execute_from_command_line(sys.argv)

@@ -1,0 +1,102 @@
+"""Apps, pages, mail and logs."""
+
+from pathlib import Path
+
+from bounty.settings.environment import HOME, URL, env, text
+
+BOUNTY_HOME = HOME
+BOUNTY_URL = URL.geturl()
+DEBUG = env.bool("BOUNTY_DEBUG", default=False)
+
+INSTALLED_APPS = [
+    "triage.cli",
+    "triage.web",
+    "triage.programs",
+    "triage.findings",
+    "triage.findings.deadlines",
+    "triage.findings.matching",
+    "triage.findings.routing",
+    "triage.findings.search",
+    "triage.findings.queue",
+    "triage.evidence",
+    "triage.disclosure",
+    "triage.payouts",
+    "triage.connectors",
+    "triage.connectors.outbox",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+    "django_filters",
+    "drf_spectacular",
+    "rest_framework",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "triage.web.refusals.RefusalMiddleware",
+]
+
+ROOT_URLCONF = "bounty.urls"
+WSGI_APPLICATION = "bounty.wsgi.application"
+
+_package = Path(__file__).resolve().parent.parent
+_packaged_templates = _package / "templates"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [_packaged_templates if _packaged_templates.is_dir() else _package.parent / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "triage.web.context.chrome",
+            ],
+        },
+    },
+]
+FORM_RENDERER = "django.forms.renderers.TemplatesSetting"
+
+# Static files are served from the package itself, so installing needs no collectstatic step.
+STATIC_URL = "/static/"
+WHITENOISE_USE_FINDERS = True
+
+USE_TZ = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+BOUNTY_SENDS_MAIL = bool(text("EMAIL_URL"))
+globals().update(env.email_url_config(text("EMAIL_URL", "dummymail://")))
+EMAIL_TIMEOUT = 20
+DEFAULT_FROM_EMAIL = text("BOUNTY_MAIL_FROM", f"triage@{URL.hostname}")
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"json": {"()": "triage.common.logs.JsonFormatter"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "json"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "triage": {"level": text("BOUNTY_LOG_LEVEL", "WARNING").upper()},
+    },
+}

@@ -1,0 +1,35 @@
+"""Celery: Redis if there is one, else Kombu's filesystem transport in the data folder."""
+
+from typing import Any
+
+from django.core.exceptions import ImproperlyConfigured
+
+from bounty.home import OWNER_ONLY
+from bounty.settings.environment import HOME, text
+
+CELERY_BROKER_URL = text("REDIS_URL", "filesystem://")
+CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
+if CELERY_BROKER_URL == "filesystem://":
+    _spool = HOME / "queue"
+    _spool.mkdir(mode=OWNER_ONLY, exist_ok=True)
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "data_folder_in": str(_spool),
+        "data_folder_out": str(_spool),
+        "control_folder": str(HOME / "queue-control"),
+        "polling_interval": 0.1,
+    }
+elif CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
+    CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 10, "max_retries": 1}
+else:
+    raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://")
+
+CELERY_IMPORTS = ["triage.workflows.tasks"]
+CELERY_TASK_DEFAULT_QUEUE = "general"
+CELERY_TASK_QUEUES = {name: {"exchange": name, "routing_key": name} for name in ("general", "matching")}
+CELERY_TASK_ROUTES = {"matching.*": {"queue": "matching"}}
+CELERY_TASK_IGNORE_RESULT = True
+CELERY_TASK_PUBLISH_RETRY = False
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_WORKER_ENABLE_REMOTE_CONTROL = False
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"  # In memory: every entry is a sweep, so no history is needed.

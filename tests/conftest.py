@@ -1,0 +1,45 @@
+import pytest
+from django.core.cache import cache
+from django.db import connection
+from django.db.backends.sqlite3.base import DatabaseOperations
+
+from tests.support.cast import Cast
+
+pytest_plugins = ["tests.support.browser"]
+
+
+@pytest.fixture
+def kiln(db):
+    """A program with the usual members. Add `transactional_db` for threads or a browser."""
+    return Cast("kiln")
+
+
+@pytest.fixture
+def other(db):
+    """A second program, whose members are outsiders to `kiln`."""
+    return Cast("other", prefix="other-")
+
+
+@pytest.fixture(autouse=True)
+def _empty_cache():
+    yield
+    cache.clear()
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _flush_past_append_only_triggers():
+    """SQLite empties tables between tests with DELETE, which the history and the ledger refuse."""
+    flush = DatabaseOperations.execute_sql_flush
+
+    def flush_unguarded(operations, statements):
+        with connection.cursor() as cursor:
+            cursor.execute(
+                "SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND sql LIKE '%RAISE(%'"
+            )
+            triggers = cursor.fetchall()
+        drops = [f'DROP TRIGGER "{name}"' for name, _ in triggers]
+        flush(operations, [*drops, *statements, *(sql for _, sql in triggers)])
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(DatabaseOperations, "execute_sql_flush", flush_unguarded)
+        yield

@@ -1,0 +1,1 @@
+"""What tests share: the cast, throwaway servers and the browser."""

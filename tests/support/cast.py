@@ -1,0 +1,102 @@
+"""A program and its people, with data made through the real workflows."""
+
+import itertools
+import random
+import string
+from datetime import UTC, datetime, timedelta
+
+from django.test import Client
+
+from triage.common.incoming import IncomingReport
+from triage.findings.models import Finding, Report
+from triage.findings.reports import report_store
+from triage.programs.credentials import token_create
+from triage.programs.models import Program, User
+from triage.workflows import duplicates
+from triage.workflows.configuring.file import ProgramFile, configure
+from triage.workflows.matching import match_waiting
+from triage.workflows.transaction import begin
+
+START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)  # A Monday.
+API, APP = "api.kiln.example", "app.kiln.example"
+
+
+def unique_text(seed, words=60):
+    """Made-up words that resemble no other seed's."""
+    rng = random.Random(str(seed))
+    return " ".join("".join(rng.choices(string.ascii_lowercase, k=rng.randint(5, 9))) for _ in range(words))
+
+
+class Cast:
+    def __init__(self, slug, prefix=""):
+        self.slug = slug
+        self._numbers = itertools.count(1)
+        members = [
+            {"username": "lead", "role": "lead"},
+            {"username": "api-reviewer", "role": "reviewer", "assets": [API]},
+            {"username": "app-reviewer", "role": "reviewer", "assets": [APP]},
+            {"username": "finance", "role": "finance"},
+            {"username": "viewer", "role": "viewer"},
+        ]
+        for member in members:
+            member["username"] = prefix + member["username"]
+            member["email"] = f"{member['username']}@kiln.example"
+        self.configure(name=slug.title(), assets=[{"name": API}, {"name": APP}], members=members)
+        self.lead, self.reviewer, self.app_reviewer, self.finance, self.viewer = (
+            User.objects.get(username=member["username"]) for member in members
+        )
+
+    def configure(self, **keys):
+        """Apply TOML keys, as `manage.py configure` would."""
+        lines = configure(ProgramFile(slug=self.slug, **keys))
+        self.program = Program.objects.get(slug=self.slug)
+        return lines
+
+    def store(self, title=None, body=None, *, known_issue=False, platform="hackerone", **fields):
+        """Store a report, unmatched. By default: new text, a new reporter, a minute after the last."""
+        number = next(self._numbers)
+        defaults = {
+            "external_id": str(number),
+            "reporter": f"researcher{number}",
+            "submitted_at": START + timedelta(minutes=number),
+        }
+        incoming = IncomingReport(
+            title=unique_text((self.slug, number, "title"), 6) if title is None else title,
+            body=unique_text((self.slug, number)) if body is None else body,
+            **defaults | fields,
+        )
+        with begin(self.program.pk) as change:
+            report, _ = report_store(
+                change, incoming=incoming, platform=platform, source_name=platform, known_issue=known_issue
+            )
+        return report
+
+    def match(self):
+        while match_waiting(self.program.pk):
+            pass
+
+    def submit(self, title=None, body=None, **fields):
+        """Store a report, match it and route it."""
+        report = self.store(title, body, **fields)
+        self.match()
+        return Report.objects.get(pk=report.pk)
+
+    def finding(self, title=None, body=None, **fields):
+        return self.submit(title, body, **fields).finding
+
+    def copy(self, finding, *, confirm=False, **fields):
+        """Submit the original's text again, which links automatically."""
+        original = Finding.objects.get(pk=finding.pk).original
+        report = self.submit(original.title, original.body, **fields)
+        if confirm:
+            duplicates.confirm(actor=self.lead, finding_id=report.finding_id, report_ids=[report.pk])
+        finding.refresh_from_db()
+        return Report.objects.get(pk=report.pk)
+
+    def client(self, user):
+        client = Client()
+        client.force_login(user)
+        return client
+
+    def api(self, user):
+        return Client(headers={"Authorization": f"Bearer {token_create(user=user)}"})

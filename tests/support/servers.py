@@ -1,0 +1,127 @@
+"""Throwaway PostgreSQL and Redis servers on loopback."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import tempfile
+import time
+from pathlib import Path
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_for(condition, what, seconds=120):
+    """Return the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Gave up waiting for {what}.")
+        time.sleep(0.1)
+    return value
+
+
+def listening(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class Server:
+    process = None
+    stop_signal = signal.SIGTERM
+
+    def __enter__(self):
+        self.port = free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="bounty-server-"))
+        self.prepare()
+        self.start()
+        return self
+
+    def __exit__(self, *error):
+        self.stop()
+        shutil.rmtree(self.folder, ignore_errors=True)
+
+    def prepare(self):
+        pass
+
+    def stop(self):
+        if self.process and self.process.poll() is None:
+            self.process.send_signal(self.stop_signal)
+            self.process.wait(60)
+
+
+class Postgres(Server):
+    stop_signal = signal.SIGINT
+
+    def __init__(self, durable=False):
+        """`durable` syncs commits to disk, as a real server does. Benchmarks want that."""
+        self.durable = durable
+        # PostgreSQL refuses to run as root.
+        self.account = {"user": "nobody"} if os.geteuid() == 0 else {}
+
+    @staticmethod
+    def programs():
+        """The folder of the server's programs, or None."""
+        packaged = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+        found = packaged[-1] if packaged else shutil.which("initdb")
+        return Path(found).resolve().parent if found else None
+
+    def url(self, database="postgres"):
+        return f"postgres://bounty@127.0.0.1:{self.port}/{database}"
+
+    def prepare(self):
+        if self.account:
+            shutil.chown(self.folder, **self.account)
+        command = [
+            self.programs() / "initdb",
+            "-D",
+            self.folder,
+            "-U",
+            "bounty",
+            "-A",
+            "trust",
+            "-E",
+            "UTF8",
+            "-N",
+        ]
+        subprocess.run([*command, "--no-locale"], check=True, capture_output=True, cwd="/", **self.account)
+
+    def start(self):
+        options = [
+            "-p",
+            str(self.port),
+            "-h",
+            "127.0.0.1",
+            "-k",
+            self.folder,
+            *([] if self.durable else ["-F"]),
+        ]
+        self.process = subprocess.Popen(
+            [self.programs() / "postgres", "-D", self.folder, *options],
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            cwd="/",
+            **self.account,
+        )
+        ready = [self.programs() / "pg_isready", "-q", "-h", "127.0.0.1", "-p", str(self.port)]
+        wait_for(lambda: subprocess.run(ready).returncode == 0, "PostgreSQL")
+
+
+class Redis(Server):
+    @staticmethod
+    def program():
+        return shutil.which("redis-server")
+
+    def url(self):
+        return f"redis://127.0.0.1:{self.port}/0"
+
+    def start(self):
+        """It keeps nothing on disk, so each start is an empty one."""
+        options = ["--port", str(self.port), "--bind", "127.0.0.1", "--save", "", "--dir", self.folder]
+        self.process = subprocess.Popen([self.program(), *options], stdout=subprocess.DEVNULL)
+        wait_for(lambda: listening(self.port), "Redis")

@@ -1,0 +1,47 @@
+"""The door to every endpoint of a program."""
+
+from typing import Any, TypeVar, cast
+
+from django.db.models import Model, QuerySet
+from rest_framework.generics import GenericAPIView
+from rest_framework.permissions import SAFE_METHODS
+from rest_framework.request import Request
+from rest_framework.serializers import BaseSerializer
+
+from triage.programs.access import ProgramRows, Right, check, rights_of
+from triage.programs.models import Program, User
+
+_Row = TypeVar("_Row", bound=Model)
+
+
+class ProgramApi(GenericAPIView):
+    """404 for an outsider, and 403 for a member without the right, before any input is read."""
+
+    read_right = Right.VIEW
+    write_right = Right.TRIAGE
+
+    actor: User
+    program: Program
+    rights: frozenset[Right]
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.actor = cast(User, request.user)
+        self.program = Program.objects.get_visible(self.actor, slug=kwargs["slug"])
+        self.rights = rights_of(self.actor, self.program)
+        check(self.rights, self.read_right if request.method in SAFE_METHODS else self.write_right)
+
+    def visible(self, rows: ProgramRows[_Row]) -> QuerySet[_Row]:
+        """Those of `rows` in this program that the caller may see."""
+        if getattr(self, "swagger_fake_view", False):
+            return rows.none()
+        return rows.visible_to(self.actor).within(self.program)
+
+    def one(self, rows: ProgramRows[_Row], pk: int) -> _Row:
+        return rows.within(self.program).get_visible(self.actor, pk=pk)
+
+    def given(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
+        """The request's body, checked."""
+        parsed = serializer(data=self.request.data)
+        parsed.is_valid(raise_exception=True)
+        return dict(parsed.validated_data)

@@ -1,0 +1,11 @@
+from django.urls import include, path
+from drf_spectacular.views import SpectacularAPIView
+
+PROGRAM_AREAS = ("findings", "matching", "routing", "payouts", "sources", "outbox", "evidence", "disclosure")
+
+app_name = "api"
+urlpatterns = [
+    path("schema/", SpectacularAPIView.as_view(), name="schema"),
+    path("", include("triage.api.accounts.urls")),
+    *(path("programs/<slug:slug>/", include(f"triage.api.{area}.urls")) for area in PROGRAM_AREAS),
+]

@@ -1,0 +1,36 @@
+"""What the commands have in common."""
+
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError
+
+from triage.cli.database import require_current
+from triage.common.errors import NotFound, TriageError
+from triage.programs.models import Program
+
+
+class TriageCommand(BaseCommand):
+    """Turns a refusal into a plain message and exit status 1."""
+
+    requires_system_checks: list[str] = []
+    needs_database = True
+    """Whether to stop, saying so, unless the database is at this version."""
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        try:
+            if self.needs_database:
+                require_current()
+            return super().execute(*args, **options)
+        except TriageError as error:
+            raise CommandError(str(error)) from error
+        except OperationalError as error:
+            raise CommandError(f"The database cannot be used: {error}") from error
+
+
+def program_named(slug: str) -> Program:
+    program = Program.objects.filter(slug=slug).first()
+    if program is None:
+        known = ", ".join(Program.objects.order_by("slug").values_list("slug", flat=True)) or "none yet"
+        raise NotFound(f"There is no program {slug!r}. Programs: {known}. `configure` creates one.")
+    return program

@@ -1,0 +1,34 @@
+"""Whether the database and the code are of one version."""
+
+from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+
+from triage.common.errors import Conflict
+
+
+def _state() -> tuple[bool, bool]:
+    """Whether the database is empty, and whether it lacks migrations. One newer than the code is refused."""
+    executor = MigrationExecutor(connection)
+    loader = executor.loader
+    replaced = {key for migration in loader.replacements.values() for key in migration.replaces}
+    if unknown := sorted(set(loader.applied_migrations) - set(loader.disk_migrations) - replaced):
+        raise Conflict(
+            f"The database was written by a newer version (it has the migration {'.'.join(unknown[0])}). "
+            "Install that version again, or restore a backup."
+        )
+    return not loader.applied_migrations, bool(executor.migration_plan(loader.graph.leaf_nodes()))
+
+
+def prepare() -> None:
+    """Create the tables, or bring them up to this version."""
+    if _state()[1]:
+        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+
+
+def require_current() -> None:
+    empty, behind = _state()
+    if empty:
+        raise Conflict("The database is empty. Run `configure FILE.toml` or `serve` first.")
+    if behind:
+        raise Conflict("The database is from an older version. Run `migrate` first.")

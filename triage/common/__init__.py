@@ -1,0 +1,1 @@
+"""Small Django-free pieces that every layer may use."""

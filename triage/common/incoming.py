@@ -1,0 +1,26 @@
+"""A report as any source hands it over."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+
+@dataclass(frozen=True)
+class IncomingReport:
+    """None means that the source did not carry the field; an empty string means that it is empty."""
+
+    external_id: str
+    title: str
+    body: str | None = None
+    reporter: str | None = None
+    reporter_email: str | None = None
+    submitted_at: datetime | None = None
+    updated_at: datetime | None = None
+    """When the source last changed it. An older copy never replaces a newer one."""
+    severity: str | None = None
+    cvss_vector: str | None = None
+    weakness: str | None = None
+    cwe: int | None = None
+    asset: str | None = None
+    url: str | None = None
+    collaborators: tuple[tuple[str, int], ...] = ()
+    """Handles and their weights, the reporter's own included."""

@@ -1,0 +1,29 @@
+"""One JSON object per log line, with no report text."""
+
+import json
+import logging
+import traceback
+from datetime import UTC, datetime
+
+
+class JsonFormatter(logging.Formatter):
+    """Gives an exception's type and frames, never its message: drivers and parsers quote their input."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line: dict[str, object] = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+        }
+        if record.exc_info and (error := record.exc_info[1]):
+            # Celery puts the exception's text among the arguments, so these are left out too.
+            from_celery = record.name.startswith("celery.app.trace")
+            line["message"] = "A task failed" if from_celery else record.getMessage()
+            line["error"] = type(error).__name__
+            line["frames"] = [
+                f"{frame.filename}:{frame.lineno} {frame.name}"
+                for frame in traceback.extract_tb(record.exc_info[2])
+            ]
+        else:
+            line["message"] = record.getMessage()
+        return json.dumps(line)

@@ -1,0 +1,1 @@
+"""One folder per platform or service; deliveries and the outbox."""

@@ -1,0 +1,1 @@
+"""Everything that leaves, written in the transaction that caused it."""

@@ -1,0 +1,1 @@
+"""Impacts, fixes, CVE ids and advisories."""

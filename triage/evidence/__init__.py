@@ -1,0 +1,1 @@
+"""Checking what a report cites, and other signals that help to read it."""

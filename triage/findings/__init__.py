@@ -1,0 +1,1 @@
+"""Reports, the findings they are grouped into, and their history."""

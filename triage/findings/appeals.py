@@ -1,0 +1,47 @@
+"""A reporter's dispute of a verdict."""
+
+import re
+
+from triage.common.errors import Conflict
+from triage.findings.change import Change
+from triage.findings.details import report_dispose
+from triage.findings.flags import flag_raise
+from triage.findings.models import Finding, Flag, Report
+from triage.findings.routing.assignment import finding_route
+from triage.findings.states import UNDECIDED
+
+# A reply that this misses still returns to the queue, where a reviewer can make it an appeal.
+_DISPUTE = re.compile(
+    r"\b(appeal\w*|disput\w+|disagree\w*|reconsider\w*|re-?(open|evaluate|assess|review)\w*|mediation"
+    r"|unfair\w*|second opinion|(do not|don['’]?t) agree|(wrongly|incorrectly) (closed|marked)"
+    r"|(not|isn['’]?t) (a |an |really a )?(dup(e|licate)?|the same|informative|spam|out of scope)"
+    r"|different (bug|issue|root cause|vulnerability|endpoint))\b",
+    re.IGNORECASE,
+)
+
+
+def disputes(text: str) -> bool:
+    """Whether a reply argues with the verdict. Quoted lines are ours, and are not read."""
+    return any(_DISPUTE.search(line) for line in text.splitlines() if not line.lstrip().startswith(">"))
+
+
+def can_appeal(finding: Finding, report: Report) -> bool:
+    judged = finding.state not in UNDECIDED and report.link == Report.Link.CONFIRMED
+    return judged or report.disposition == Report.Disposition.SPAM
+
+
+def judges_of(finding: Finding, report: Report) -> set[int]:
+    """The users whose verdict the report's appeal is against."""
+    return {user_id for user_id in (finding.decided_by_id, report.linked_by_id) if user_id}
+
+
+def appeal_open(change: Change, *, report: Report) -> None:
+    finding = change.finding_of(report)
+    if finding is None or not can_appeal(finding, report):
+        raise Conflict(f"{report} has no verdict to appeal.")
+    if report.disposition not in Report.VOID:
+        report_dispose(change, report=report, disposition=Report.Disposition.APPEALED)
+    flag_raise(change, report=report, kind=Flag.Kind.APPEAL)
+    judges = judges_of(finding, report)
+    if finding.owner_id in judges:
+        finding_route(change, finding=finding, avoid=judges, because="Appeal")

@@ -1,0 +1,73 @@
+"""The handle that every writing service takes. `triage.workflows.transaction.begin` opens one."""
+
+import uuid
+from dataclasses import dataclass, field
+from typing import Any
+
+from triage.common.text import storable, storable_json
+from triage.findings.models import Event, Finding, Report
+from triage.programs.models import Program, User
+
+
+@dataclass
+class Change:
+    """One transaction on one locked program.
+
+    Load findings through `finding()`, so that all services in the change share one instance of each.
+    """
+
+    program: Program
+    actor: User | None
+    quiet: bool = False
+    """Set for decisions made elsewhere: nothing is replied, paid or sent back."""
+    id: uuid.UUID = field(default_factory=uuid.uuid4)
+    events: list[Event] = field(default_factory=list)
+    touched: dict[int, Finding] = field(default_factory=dict)
+    """The findings whose derived fields, owner, deadlines and awards are settled before the commit."""
+    _loaded: dict[int, Finding] = field(default_factory=dict)
+
+    def finding(self, finding_id: int) -> Finding:
+        if finding_id not in self._loaded:
+            self.adopt(Finding.objects.get(program=self.program, pk=finding_id))
+        return self._loaded[finding_id]
+
+    def finding_of(self, report: Report) -> Finding | None:
+        return self.finding(report.finding_id) if report.finding_id else None
+
+    def adopt(self, finding: Finding) -> Finding:
+        """Share an instance that was loaded or created inside this change, unless one is shared already."""
+        finding.program = self.program
+        return self._loaded.setdefault(finding.pk, finding)
+
+    def touch(self, finding: Finding) -> None:
+        self.touched[finding.pk] = self.adopt(finding)
+
+    def record(
+        self,
+        action: str,
+        *,
+        finding: Finding | None = None,
+        report: Report | None = None,
+        reason: str = "",
+        **data: Any,
+    ) -> Event:
+        """Write an Event, and touch its finding."""
+        if finding is None and report is not None:
+            finding = self.finding_of(report)
+        event = Event.objects.create(
+            program=self.program,
+            change=self.id,
+            actor=self.actor,
+            action=action,
+            finding=finding,
+            report=report,
+            reason=storable(reason),
+            data=storable_json(data),
+        )
+        self.events.append(event)
+        if finding is not None:
+            self.touch(finding)
+        return event
+
+    def recorded(self, *actions: str) -> list[Event]:
+        return [event for event in self.events if event.action in actions]

@@ -1,0 +1,110 @@
+"""Internal notes, and replies to and from a reporter."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+
+from triage.common.errors import BadInput, Conflict
+from triage.common.text import fitted, storable
+from triage.findings.change import Change
+from triage.findings.decisions import finding_decide
+from triage.findings.details import report_dispose
+from triage.findings.flags import flag_raise, flags_clear
+from triage.findings.models import Finding, Flag, Message, Report
+from triage.findings.states import State
+
+UNDO_WINDOW = timedelta(seconds=30)
+
+
+def _text(body: str) -> str:
+    if not body.strip():
+        raise BadInput("The message is empty.")
+    return storable(body)
+
+
+def note_add(change: Change, *, finding: Finding, body: str) -> Message:
+    note = Message.objects.create(
+        program=change.program, kind=Message.Kind.NOTE, finding=finding, author=change.actor, body=_text(body)
+    )
+    change.record("note.added", finding=finding, message=note.pk)
+    return note
+
+
+def reply_add(change: Change, *, report: Report, body: str, automatic: bool = False) -> Message:
+    """Write to a reporter. The reply leaves after the undo window, if its source sends replies."""
+    if report.known_issue:
+        raise Conflict(f"{report} is a known issue, and has no reporter to reply to.")
+    if report.link != Report.Link.CONFIRMED:
+        raise Conflict(f"{report} gets no reply until someone checks its link. Confirm it or split it off.")
+    now = timezone.now()
+    reply = Message.objects.create(
+        program=change.program,
+        kind=Message.Kind.REPLY,
+        report=report,
+        author=change.actor,
+        body=_text(body),
+        automatic=automatic,
+        send_after=now + UNDO_WINDOW,
+    )
+    clocks = {"owed_since": _iso(report.reply_owed_since), "first": report.first_response_at is None}
+    change.record("reply.added", report=report, message=reply.pk, **clocks)
+    if not automatic:
+        _answered(change, report, now)
+    return reply
+
+
+def _iso(moment: datetime | None) -> str | None:
+    return moment.isoformat() if moment else None
+
+
+def _answered(change: Change, report: Report, at: datetime) -> None:
+    report.first_response_at = min(at, report.first_response_at or at)
+    if report.reply_owed_since is None or report.reply_owed_since <= at:
+        report.reply_owed_since = None
+        flags_clear(change, flags=report.flags.filter(kind=Flag.Kind.REPLY))
+    report.save(update_fields=["first_response_at", "reply_owed_since"])
+
+
+def message_import(
+    change: Change,
+    *,
+    report: Report,
+    kind: Message.Kind,
+    body: str,
+    external_id: str,
+    at: datetime,
+    author_name: str = "",
+    automatic: bool = False,
+) -> Message | None:
+    """Keep a message that was written on the report's platform. None if we have it already."""
+    external_id = fitted(external_id, 255)
+    if external_id and report.messages.filter(external_id=external_id).exists():
+        return None
+    message = Message.objects.create(
+        program=change.program,
+        kind=kind,
+        report=report,
+        author_name=fitted(author_name, 255),
+        body=storable(body),
+        automatic=automatic,
+        external_id=external_id,
+        created_at=at,
+        sent_at=at if kind == Message.Kind.REPLY else None,
+    )
+    change.record("message.received", report=report, message=message.pk, kind=kind)
+    if kind == Message.Kind.REPLY and not automatic:
+        _answered(change, report, at)
+    elif kind == Message.Kind.INBOUND and not change.quiet:
+        _heard_from_reporter(change, report, at)
+    return message
+
+
+def _heard_from_reporter(change: Change, report: Report, at: datetime) -> None:
+    report.reply_owed_since = report.reply_owed_since or at
+    report.save(update_fields=["reply_owed_since"])
+    if report.disposition == Report.Disposition.NEEDS_INFO:
+        report_dispose(change, report=report, disposition=Report.Disposition.OPEN)
+    finding = change.finding_of(report)
+    if finding and finding.state == State.NEEDS_INFO:
+        finding_decide(change, finding=finding, state=State.NEW, reason="The reporter answered.")
+    flag_raise(change, report=report, kind=Flag.Kind.REPLY)

@@ -1,0 +1,115 @@
+"""A finding's verdict: its state and severity."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from triage.common.errors import BadInput, Conflict
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.findings.flags import flags_clear
+from triage.findings.models import Finding, Flag, Report
+from triage.findings.scoring import score_vector
+from triage.findings.states import REJECTED, TRANSITIONS, UNDECIDED, VALID, Severity, State
+
+_VERDICT = (
+    "state",
+    "state_reason",
+    "severity",
+    "cvss_vector",
+    "cvss_score",
+    "decided_by_id",
+    "decided_elsewhere",
+)
+_TIMES = ("decided_at", "resolved_at")
+
+
+def verdict_of(finding: Finding) -> dict[str, Any]:
+    """A JSON snapshot, for undoing."""
+    times = {name: (moment := getattr(finding, name)) and moment.timestamp() for name in _TIMES}
+    return {name: getattr(finding, name) for name in _VERDICT} | times
+
+
+def verdict_restore(change: Change, *, finding: Finding, verdict: dict[str, Any]) -> None:
+    before = verdict_of(finding)
+    for name in _VERDICT:
+        setattr(finding, name, verdict[name])
+    for name in _TIMES:
+        setattr(
+            finding,
+            name,
+            verdict[name] and datetime.fromtimestamp(verdict[name], timezone.get_default_timezone()),
+        )
+    _commit(change, finding, before, reason="")
+
+
+def finding_decide(
+    change: Change,
+    *,
+    finding: Finding,
+    state: str | None = None,
+    severity: str | None = None,
+    cvss_vector: str | None = None,
+    reason: str = "",
+    at: datetime | None = None,
+) -> None:
+    """Change the state, the severity or both. Asking for what already holds changes nothing.
+
+    A vector sets the severity, unless one is given too. A quiet change is not bound by the
+    transition table, since it records what has happened elsewhere.
+    """
+    before = verdict_of(finding)
+    _grade(finding, severity, cvss_vector)
+    if state is not None and state != finding.state:
+        _move(change, finding, state, reason, at or timezone.now())
+    if verdict_of(finding) != before:
+        _commit(change, finding, before, reason)
+
+
+def _grade(finding: Finding, severity: str | None, cvss_vector: str | None) -> None:
+    if severity and severity not in Severity.values:
+        raise BadInput(f"Severity must be one of {', '.join(Severity.values)}.")
+    if cvss_vector:
+        score = score_vector(cvss_vector)
+        finding.cvss_vector, finding.cvss_score = score.vector, score.value
+        severity = severity or score.severity
+    elif cvss_vector == "" or (severity and severity != finding.severity):
+        finding.cvss_vector, finding.cvss_score = "", None
+    finding.severity = severity or finding.severity
+
+
+def _move(change: Change, finding: Finding, state: str, reason: str, at: datetime) -> None:
+    if state not in State.values:
+        raise BadInput(f"State must be one of {', '.join(State.values)}.")
+    if not change.quiet and state not in TRANSITIONS[finding.state]:
+        here, there = State(finding.state).label.lower(), State(state).label.lower()
+        raise Conflict(f"{finding} cannot go from “{here}” to “{there}”.")
+    if state in VALID and not finding.severity:
+        raise BadInput("Accepting a finding takes a severity.")
+    if state in UNDECIDED:
+        finding.decided_by, finding.decided_at, finding.decided_elsewhere = None, None, False
+    elif state in REJECTED or finding.state not in VALID:
+        finding.decided_by, finding.decided_at, finding.decided_elsewhere = change.actor, at, change.quiet
+    finding.resolved_at = at if state == State.RESOLVED else None
+    finding.state, finding.state_reason = state, storable(reason)
+
+
+def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: str) -> None:
+    finding.save()
+    moved = finding.state != before["state"]
+    if State.NEEDS_INFO in {finding.state, before["state"]}:
+        was, now = Report.Disposition.OPEN, Report.Disposition.NEEDS_INFO
+        if finding.state != State.NEEDS_INFO:
+            was, now = now, was
+        Report.objects.filter(finding=finding, disposition=was).confirmed().update(disposition=now)
+    change.record(
+        "finding.state_changed" if moved else "finding.graded",
+        finding=finding,
+        reason=reason,
+        state=finding.state,
+        severity=finding.severity,
+        before=before,
+    )
+    if change.actor and finding.severity != before["severity"]:
+        flags_clear(change, flags=finding.flags.filter(kind=Flag.Kind.HIGHER_SEVERITY))

@@ -1,0 +1,65 @@
+"""The plain facts of a finding or report that a reviewer may correct."""
+
+from collections.abc import Collection
+
+from triage.common.errors import BadInput
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.findings.models import Finding, Report, Tag
+from triage.programs.models import Asset
+
+TAG_LIMIT = 50
+MAX_CWE = 99_999
+
+
+def finding_describe(
+    change: Change,
+    *,
+    finding: Finding,
+    title: str | None = None,
+    cwe: int | None = None,
+    asset: str | None = None,
+    tags: Collection[str] | None = None,
+) -> None:
+    """Set what is given. An empty title goes back to following the original's."""
+    changed: dict[str, object] = {}
+    if title is not None and storable(title).strip() != finding.title:
+        finding.title = storable(title).strip()
+        finding.title_is_manual = bool(finding.title)
+        changed["title"] = True
+    if cwe is not None and cwe != finding.cwe:
+        if not 0 < cwe <= MAX_CWE:
+            raise BadInput(f"There is no CWE-{cwe}.")
+        finding.cwe = changed["cwe"] = cwe
+    if asset:
+        named = Asset.objects.filter(program=change.program, name=storable(asset)).first()
+        if named is None:
+            raise BadInput(f"The program has no asset called “{storable(asset)}”.")
+        if named.pk != finding.asset_id:
+            finding.asset, changed["asset"] = named, named.name
+    if tags is not None:
+        changed |= _retag(change, finding, tags)
+    if changed:
+        finding.save()
+        change.record("finding.described", finding=finding, changed=changed)
+
+
+def _retag(change: Change, finding: Finding, tags: Collection[str]) -> dict[str, object]:
+    names = {storable(tag).strip().lower() for tag in tags} - {""}
+    if any(len(name) > TAG_LIMIT for name in names):
+        raise BadInput(f"A tag has at most {TAG_LIMIT} characters.")
+    if names == {tag.name for tag in finding.tags.all()}:
+        return {}
+    finding.tags.set([Tag.objects.get_or_create(program=change.program, name=name)[0] for name in names])
+    return {"tags": sorted(names)}
+
+
+def report_dispose(change: Change, *, report: Report, disposition: str, reason: str = "") -> None:
+    """Set one report's own disposition, whatever its finding's state."""
+    if disposition not in Report.Disposition.values:
+        raise BadInput(f"Disposition must be one of {', '.join(Report.Disposition.values)}.")
+    if disposition == report.disposition:
+        return
+    was, report.disposition = report.disposition, disposition
+    report.save(update_fields=["disposition"])
+    change.record("report.disposed", report=report, reason=reason, disposition=disposition, was=was)

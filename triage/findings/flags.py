@@ -1,0 +1,35 @@
+"""Raising and clearing the reasons that bring a finding back to its owner."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from triage.findings.change import Change
+from triage.findings.models import Finding, Flag, Report
+from triage.findings.states import severity_rank
+
+
+def flag_raise(
+    change: Change, *, report: Report, kind: Flag.Kind, detail: str = "", once: bool = False
+) -> None:
+    """Flag the report's finding, unless this flag is up already, or with `once`, ever was."""
+    finding = change.finding_of(report)
+    if finding is None:
+        return
+    earlier = Flag.objects.filter(report=report, kind=kind, detail=detail)
+    if (earlier if once else earlier.filter(cleared_at=None)).exists():
+        return
+    Flag.objects.create(finding=finding, report=report, kind=kind, detail=detail)
+    change.record("flag.raised", report=report, kind=kind)
+
+
+def flags_clear(change: Change, *, flags: QuerySet[Flag], reason: str = "") -> None:
+    for flag in flags.filter(cleared_at=None).select_related("report"):
+        flag.cleared_at = timezone.now()
+        flag.save(update_fields=["cleared_at"])
+        change.record("flag.cleared", report=flag.report, reason=reason, kind=flag.kind)
+
+
+def flag_higher_severity(change: Change, *, finding: Finding, report: Report) -> None:
+    if finding.severity and severity_rank(report.claimed_severity) > severity_rank(finding.severity):
+        detail = f"Claims {report.claimed_severity}; the finding is {finding.severity}."
+        flag_raise(change, report=report, kind=Flag.Kind.HIGHER_SEVERITY, detail=detail, once=True)

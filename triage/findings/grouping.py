@@ -1,0 +1,127 @@
+"""Which finding a report belongs to: opening, joining, confirming and splitting."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from triage.common.errors import BadInput, Conflict
+from triage.findings.change import Change
+from triage.findings.embargo import circle_of, embargo_apply
+from triage.findings.flags import flag_higher_severity
+from triage.findings.models import Finding, Flag, IndexEntry, Match, Report
+from triage.findings.states import UNDECIDED
+
+
+def index_advance(change: Change) -> int:
+    """Number a change to the matcher's index. Every matcher catches up before its next match."""
+    change.program.index_version += 1
+    change.program.save(update_fields=["index_version"])
+    return change.program.index_version
+
+
+def index_regroup(change: Change, *, reports: QuerySet[Report]) -> None:
+    IndexEntry.objects.filter(report__in=reports).update(changed_at_version=index_advance(change))
+
+
+def reports_move(
+    change: Change, *, reports: Sequence[Report], finding: Finding, link: str | None = None
+) -> None:
+    """Put reports in a finding, with `link`, or keeping the links they have. Their flags go with them."""
+    moved = Report.objects.filter(pk__in=[report.pk for report in reports])
+    values = {"link": link, "linked_at": timezone.now(), "linked_by": change.actor} if link else {}
+    moved.update(finding=finding, **values)
+    left = {report.finding_id for report in reports if report.finding_id}
+    if left:
+        index_regroup(change, reports=moved)
+        Flag.objects.filter(report__in=moved).update(finding=finding)
+    for finding_id in left:
+        change.touch(change.finding(finding_id))
+    change.touch(finding)
+    for report in reports:
+        arrived = report.finding_id != finding.pk
+        report.finding = finding
+        for name, value in values.items():
+            setattr(report, name, value)
+        if arrived:
+            flag_higher_severity(change, finding=finding, report=report)
+
+
+def finding_open(change: Change, *, report: Report, regression_of: Finding | None = None) -> Finding:
+    finding = change.adopt(
+        Finding.objects.create(program=change.program, title=report.title, regression_of=regression_of)
+    )
+    reports_move(change, reports=[report], finding=finding, link=Report.Link.CONFIRMED)
+    change.record("finding.opened", report=report, regression=regression_of is not None)
+    return finding
+
+
+def links_confirm(change: Change, *, reports: Sequence[Report]) -> None:
+    """A person agrees with these automatic links. One that is confirmed already is left as it is."""
+    for report in reports:
+        finding = change.finding_of(report)
+        if finding is None:
+            raise Conflict(f"{report} has not been matched yet.")
+        if report.link == Report.Link.AUTOMATIC:
+            reports_move(change, reports=[report], finding=finding, link=Report.Link.CONFIRMED)
+            report.matches.filter(other__finding=finding).update(verdict=Match.Verdict.CONFIRMED)
+            change.record("link.confirmed", report=report)
+
+
+def matches_between(first: QuerySet[Report], second: QuerySet[Report]) -> QuerySet[Match]:
+    return Match.objects.filter(Q(report__in=first, other__in=second) | Q(report__in=second, other__in=first))
+
+
+def reports_split(
+    change: Change, *, finding: Finding, reports: Sequence[Report], reason: str = ""
+) -> Finding:
+    """Move reports to a new finding, and remember that they are not duplicates of those left behind."""
+    if not reports:
+        raise BadInput("Choose the reports to split off.")
+    if stray := next((report for report in reports if report.finding_id != finding.pk), None):
+        raise Conflict(f"{stray} is not in {finding}.")
+    leaving = Report.objects.filter(pk__in=[report.pk for report in reports])
+    staying = finding.reports.exclude(pk__in=leaving)
+    anchor = staying.filter(link=Report.Link.CONFIRMED).in_line().first() or _promote(
+        change, finding, staying
+    )
+
+    matches_between(leaving, staying).update(verdict=Match.Verdict.REJECTED)
+    for report in reports:
+        Match.objects.get_or_create(
+            report=report, other=anchor, defaults={"probability": 0, "verdict": Match.Verdict.REJECTED}
+        )
+    links = {str(report.pk): report.link for report in reports}
+    Flag.objects.filter(report__in=leaving, kind=Flag.Kind.HIGHER_SEVERITY, cleared_at=None).update(
+        cleared_at=timezone.now()
+    )
+    new = finding_open(change, report=reports[0])
+    reports_move(change, reports=reports[1:], finding=new, link=Report.Link.CONFIRMED)
+    embargo_apply(change, finding=new, circle=circle_of(finding))
+    change.record("finding.split", finding=finding, reason=reason, into=new.pk, links=links)
+    return new
+
+
+def _promote(change: Change, finding: Finding, staying: QuerySet[Report]) -> Report:
+    """Only automatic links would be left: the earliest takes over, unless that gives it a verdict."""
+    heir = staying.in_line().first()
+    if heir is None:
+        raise Conflict(f"A split must leave at least one report in {finding}.")
+    if finding.state not in UNDECIDED:
+        raise Conflict(f"{finding} has a verdict, so a confirmed report must stay in it. Reopen it first.")
+    reports_move(change, reports=[heir], finding=finding, link=Report.Link.CONFIRMED)
+    return heir
+
+
+def suggestion_dismiss(change: Change, *, finding: Finding, other: Finding) -> None:
+    """A person says that two findings are different bugs."""
+    open_matches = matches_between(finding.reports.all(), other.reports.all()).filter(verdict="")
+    ids = list(open_matches.values_list("pk", flat=True))
+    Match.objects.filter(pk__in=ids).update(verdict=Match.Verdict.REJECTED)
+    regression = finding.regression_of_id is not None and finding.group == other.group
+    if regression:
+        finding.regression_of = None
+        finding.save()
+        index_regroup(change, reports=finding.reports.all())
+    if ids or regression:
+        change.record("suggestion.dismissed", finding=finding, matches=ids, other=other.pk)

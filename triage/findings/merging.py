@@ -1,0 +1,98 @@
+"""Merging one finding into another, and taking that back."""
+
+from typing import Any
+
+from django.utils import timezone
+
+from triage.common.errors import Conflict
+from triage.findings.change import Change
+from triage.findings.decisions import verdict_of, verdict_restore
+from triage.findings.embargo import circle_of, embargo_apply, stricter
+from triage.findings.grouping import index_regroup, matches_between, reports_move
+from triage.findings.models import Finding, Match, Merge, Report
+from triage.findings.states import REJECTED, UNDECIDED, VALID
+
+
+def finding_merge(change: Change, *, source: Finding, target: Finding, reason: str = "") -> Merge:
+    """Move all of `source`'s reports to `target`. Automatic links stay automatic, and still need a check."""
+    _check(source, target)
+    reports = list(source.reports.defer("body"))
+    matches = matches_between(source.reports.all(), target.reports.all())
+    circles = circle_of(source), circle_of(target)
+    before: dict[str, Any] = {
+        "reports": [report.pk for report in reports],
+        "verdicts": {str(pk): verdict for pk, verdict in matches.values_list("pk", "verdict")},
+        "circles": [None if circle is None else sorted(circle) for circle in circles],
+        "original": [source.original_id, source.original_reason],
+        "regressions": list(source.regressions.values_list("pk", flat=True)),
+    }
+    if source.state in VALID and target.state in UNDECIDED:
+        before["target_verdict"] = verdict_of(target)
+        verdict_restore(change, finding=target, verdict=verdict_of(source))
+        before["inherited"] = verdict_of(target)
+
+    matches.update(verdict=Match.Verdict.CONFIRMED)
+    reports_move(change, reports=reports, finding=target)
+    target.reports.filter(pk__in=before["reports"], link=Report.Link.CONFIRMED).update(linked_by=change.actor)
+    _repoint_regressions(change, before["regressions"], to=target)
+    source.merged_into = target
+    source.save()
+    for finding in (source, target):
+        embargo_apply(change, finding=finding, circle=stricter(circles[1], circles[0]))
+    merge = Merge.objects.create(source=source, target=target, before=before)
+    change.record("finding.merged", finding=source, reason=reason, merge=merge.pk, into=target.pk)
+    change.record("finding.absorbed", finding=target, reason=reason, merge=merge.pk, source=source.pk)
+    return merge
+
+
+def _check(source: Finding, target: Finding) -> None:
+    if source.pk == target.pk:
+        raise Conflict("A finding cannot be merged into itself.")
+    for finding in (source, target):
+        if finding.merged_into_id:
+            raise Conflict(f"{finding} has been merged into F-{finding.merged_into_id}.")
+    if source.state in VALID and target.state in REJECTED:
+        raise Conflict(
+            f"{source} is accepted and {target} is rejected. Reopen one, or merge them the other way."
+        )
+
+
+def _repoint_regressions(change: Change, ids: list[int], *, to: Finding) -> None:
+    root = to.regression_of_id if to.regression_of_id and to.pk not in ids else to.pk
+    for regression in map(change.finding, ids):
+        regression.regression_of_id = None if regression.pk == root else root
+        regression.save()
+        index_regroup(change, reports=regression.reports.all())
+
+
+def merge_undo(change: Change, *, merge: Merge) -> None:
+    """Give the source back its reports, state and owner. Reports that joined since stay where they are."""
+    source, target, before = change.finding(merge.source_id), change.finding(merge.target_id), merge.before
+    if merge.undone_at:
+        raise Conflict("That merge has been undone already.")
+    if target.merged_into_id:
+        raise Conflict(f"{target} has since been merged into F-{target.merged_into_id}. Undo that first.")
+    reports = list(target.reports.filter(pk__in=before["reports"]).defer("body"))
+    if not reports:
+        raise Conflict(f"All of {source}'s reports have since been split off.")
+    if len(reports) == target.reports.count():
+        raise Conflict(f"{target} has no other report left, so there is nothing to take apart.")
+
+    source.merged_into = None
+    source.original_id, source.original_reason = before["original"]
+    source.save()
+    reports_move(change, reports=reports, finding=source)
+    for pk, verdict in before["verdicts"].items():
+        Match.objects.filter(pk=pk).update(verdict=verdict)
+    _repoint_regressions(change, before["regressions"], to=source)
+    if before.get("inherited") == verdict_of(target):
+        verdict_restore(change, finding=target, verdict=before["target_verdict"])
+    circles = [None if ids is None else frozenset(ids) for ids in before["circles"]]
+    # An embargo that someone set after the merge stays on both.
+    if circle_of(target) == stricter(circles[1], circles[0]):
+        embargo_apply(change, finding=source, circle=circles[0])
+        embargo_apply(change, finding=target, circle=circles[1])
+    merge.undone_at = timezone.now()
+    merge.save()
+    for finding in (source, target):
+        change.record("finding.unmerged", finding=finding, merge=merge.pk)

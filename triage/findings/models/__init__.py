@@ -1,0 +1,23 @@
+from triage.findings.models.event import Event
+from triage.findings.models.finding import Finding, Flag, Merge, Tag
+from triage.findings.models.matching import IndexEntry, Lease, Match
+from triage.findings.models.message import Message, ReplyTemplate
+from triage.findings.models.report import Attachment, Collaborator, Report, Reporter, Revision
+
+__all__ = [
+    "Attachment",
+    "Collaborator",
+    "Event",
+    "Finding",
+    "Flag",
+    "IndexEntry",
+    "Lease",
+    "Match",
+    "Merge",
+    "Message",
+    "ReplyTemplate",
+    "Report",
+    "Reporter",
+    "Revision",
+    "Tag",
+]

@@ -1,0 +1,55 @@
+from django.db import models
+from django.utils import timezone
+
+from triage.findings.models.guard import GuardedRows
+from triage.findings.models.report import Report
+from triage.programs.models import Program
+
+
+class Match(models.Model):
+    """The engine's claim that `report` belongs where `other` is.
+
+    It names a report rather than a finding, so that it follows merges and splits.
+    """
+
+    class Verdict(models.TextChoices):
+        CONFIRMED = "confirmed"
+        REJECTED = "rejected"
+
+    report = models.ForeignKey(Report, models.PROTECT, related_name="matches")
+    other = models.ForeignKey(Report, models.PROTECT, related_name="matched_by")
+    probability = models.FloatField()
+    evidence = models.JSONField(default=dict, blank=True)
+    linked = models.BooleanField(default=False, help_text="It was sure enough to be linked automatically.")
+    verdict = models.CharField(max_length=10, choices=Verdict, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    program_path = "report__program"
+    report_paths = ("report", "other")
+    objects = GuardedRows["Match"].as_manager()
+
+    class Meta:
+        ordering = ["-probability", "pk"]
+        constraints = [models.UniqueConstraint(fields=["report", "other"], name="one_match_per_pair")]
+
+
+class IndexEntry(models.Model):
+    """A report's stored features. Entries were added to the engine in the order of their ids."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    report = models.OneToOneField(Report, models.PROTECT, related_name="index_entry")
+    features = models.BinaryField()
+    features_version = models.CharField(max_length=200)
+    written_at_version = models.BigIntegerField(help_text="The program's index version at its last new text.")
+    changed_at_version = models.BigIntegerField(help_text="The same, at its last new text or group.")
+
+    class Meta:
+        indexes = [models.Index(fields=["program", "changed_at_version"], name="index_changes")]
+
+
+class Lease(models.Model):
+    """A named lock that frees itself when its holder dies. Workers' heartbeats are leases too."""
+
+    name = models.CharField(max_length=200, primary_key=True)
+    holder = models.CharField(max_length=64, blank=True)
+    expires_at = models.DateTimeField()

@@ -1,0 +1,68 @@
+from django.db import models
+from django.utils import timezone
+
+from triage.findings.models.finding import Finding
+from triage.findings.models.guard import GuardedRows
+from triage.findings.models.report import Report
+from triage.programs.access import ProgramRows
+from triage.programs.models import Program, User
+
+
+class Message(models.Model):
+    """An internal note on a finding, or one turn of the conversation on a report."""
+
+    class Kind(models.TextChoices):
+        NOTE = "note", "Internal note"
+        REPLY = "reply", "Reply to the reporter"
+        INBOUND = "inbound", "From the reporter"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    kind = models.CharField(max_length=10, choices=Kind)
+    finding = models.ForeignKey(Finding, models.PROTECT, null=True, blank=True, related_name="notes")
+    report = models.ForeignKey(Report, models.PROTECT, null=True, blank=True, related_name="messages")
+    author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    author_name = models.CharField(max_length=255, blank=True, help_text="For an author who is not a user.")
+    body = models.TextField()
+    automatic = models.BooleanField(default=False, help_text="No person sent it, so it stops no clock.")
+    external_id = models.CharField(max_length=255, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    send_after = models.DateTimeField(
+        null=True, blank=True, help_text="Until then a reply can be taken back."
+    )
+    sent_at = models.DateTimeField(null=True, blank=True)
+    cancelled_at = models.DateTimeField(null=True, blank=True)
+
+    finding_paths = ("finding",)
+    report_paths = ("report",)
+    objects = GuardedRows["Message"].as_manager()
+
+    class Meta:
+        ordering = ["created_at", "pk"]
+        constraints = [
+            models.CheckConstraint(
+                condition=models.Q(report__isnull=False, finding=None)
+                | models.Q(kind="note", report=None, finding__isnull=False),
+                name="message_has_one_subject",
+            ),
+            models.CheckConstraint(
+                condition=models.Q(kind="reply") | models.Q(send_after=None), name="only_replies_are_sent"
+            ),
+            models.UniqueConstraint(
+                fields=["report", "external_id"],
+                condition=~models.Q(external_id=""),
+                name="one_message_per_id",
+            ),
+        ]
+
+
+class ReplyTemplate(models.Model):
+    """A program's own wording for one of the default replies."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="reply_templates")
+    key = models.CharField(max_length=30)
+    text = models.TextField()
+
+    objects = ProgramRows["ReplyTemplate"].as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["program", "key"], name="one_template_per_key")]

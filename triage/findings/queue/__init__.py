@@ -1,0 +1,1 @@
+"""Which findings a reviewer sees, and in what order."""

@@ -1,0 +1,222 @@
+"""Taking a report in, the first time or again."""
+
+from dataclasses import replace
+from datetime import timedelta
+from enum import StrEnum
+from typing import Any
+
+from django.utils import timezone
+
+from triage.common.errors import BadInput, Conflict
+from triage.common.incoming import IncomingReport
+from triage.common.text import fitted, storable
+from triage.dedup.evidence import changes_substance
+from triage.findings.change import Change
+from triage.findings.documents import document_of
+from triage.findings.flags import flag_higher_severity, flag_raise
+from triage.findings.models import Collaborator, Flag, Report, Reporter, Revision
+from triage.findings.states import Severity
+from triage.programs.doorbell import ring
+from triage.programs.models import Asset, Program
+
+NAME_LIMIT = 255
+MAX_INTEGER = 2**31 - 1
+# Exports round to the second what APIs give to the millisecond.
+SAME_MOMENT = timedelta(seconds=1)
+
+
+class Stored(StrEnum):
+    NEW = "new"
+    UPDATED = "updated"
+    KNOWN = "known"
+
+
+def report_store(
+    change: Change,
+    *,
+    incoming: IncomingReport,
+    platform: str,
+    source_name: str,
+    known_issue: bool = False,
+    strict: bool = False,
+) -> tuple[Report, Stored]:
+    """Store a report, or bring the stored one up to date. Repeating the call changes nothing.
+
+    `strict` is for files, whose ids may come from anywhere: a known id with another reporter or
+    date is refused.
+    """
+    external_id = fitted(incoming.external_id, NAME_LIMIT)
+    if not external_id:
+        raise BadInput("The report has no id.")
+    stored = Report.objects.filter(program=change.program, platform=platform, external_id=external_id)
+    report = stored.select_related("reporter").first()
+    if report is None:
+        report = Report(
+            program=change.program,
+            platform=platform,
+            external_id=external_id,
+            source_name=source_name,
+            known_issue=known_issue,
+        )
+        return _create(change, report, incoming), Stored.NEW
+    if strict:
+        _refuse_another_report(report, incoming, known_issue)
+    return report, Stored.UPDATED if _update(change, report, incoming) else Stored.KNOWN
+
+
+def reporter_get(
+    *, program: Program, platform: str, handle: str | None, email: str | None = None
+) -> Reporter | None:
+    name = fitted(handle or "", NAME_LIMIT)
+    if not name:
+        return None
+    reporter = Reporter.objects.filter(program=program, platform=platform, handle=name).first()
+    return reporter or Reporter.objects.create(
+        program=program, platform=platform, handle=name, email=fitted(email or "", NAME_LIMIT)
+    )
+
+
+def _claims(incoming: IncomingReport) -> dict[str, Any]:
+    """The optional fields that the source filled."""
+    severity = (incoming.severity or "").strip().lower()
+    claims = {
+        "claimed_severity": severity if severity in Severity.values else "",
+        "cvss_vector": fitted(incoming.cvss_vector or "", NAME_LIMIT),
+        "weakness": fitted(incoming.weakness or "", NAME_LIMIT),
+        "cwe": incoming.cwe if 0 < (incoming.cwe or 0) <= MAX_INTEGER else None,
+        "claimed_asset": fitted(incoming.asset or "", NAME_LIMIT),
+        "url": storable(incoming.url or ""),
+    }
+    return {name: value for name, value in claims.items() if value}
+
+
+def _named_asset(report: Report) -> Asset | None:
+    if not report.claimed_asset:
+        return None
+    return Asset.objects.filter(program=report.program_id, name__iexact=report.claimed_asset).first()
+
+
+def _reporter_of(change: Change, report: Report, incoming: IncomingReport) -> Reporter | None:
+    return reporter_get(
+        program=change.program,
+        platform=report.platform,
+        handle=incoming.reporter,
+        email=incoming.reporter_email,
+    )
+
+
+def _create(change: Change, report: Report, incoming: IncomingReport) -> Report:
+    report.title = storable(incoming.title)
+    report.body = storable(incoming.body or "")
+    report.body_carried = incoming.body is not None
+    for name, value in _claims(incoming).items():
+        setattr(report, name, value)
+    report.asset = _named_asset(report)
+    report.reporter = _reporter_of(change, report, incoming)
+    report.dated = incoming.submitted_at is not None
+    report.submitted_at = incoming.submitted_at or report.received_at
+    report.source_updated_at = incoming.updated_at
+    report.reply_owed_since = None if report.known_issue else report.submitted_at
+    report.save()
+    _add_collaborators(change, report, incoming)
+    change.record("report.received", report=report, source=report.source_name)
+    ring("matching.match", change.program.pk)
+    return report
+
+
+def _refuse_another_report(report: Report, incoming: IncomingReport, known_issue: bool) -> None:
+    handle = fitted(incoming.reporter or "", NAME_LIMIT)
+    if handle and report.reporter and handle != report.reporter.handle:
+        difference = "with another reporter"
+    elif (
+        incoming.submitted_at
+        and report.dated
+        and abs(incoming.submitted_at - report.submitted_at) >= SAME_MOMENT
+    ):
+        difference = "with another date"
+    elif known_issue != report.known_issue:
+        difference = "as a known issue" if report.known_issue else "as a reporter's report"
+    else:
+        return
+    raise Conflict(
+        f"id {report.external_id} is already known from {report.platform} {difference}; "
+        "if this is a different report, import it under another name with --source"
+    )
+
+
+def _update(change: Change, report: Report, incoming: IncomingReport) -> bool:
+    ours, theirs = report.source_updated_at, incoming.updated_at
+    newer = theirs is not None and (ours is None or theirs > ours)
+    older = ours is not None and (theirs is None or theirs < ours)
+
+    changed = _fill_in(change, report, incoming, overwrite=newer)
+    edited = not older and _revise(change, report, incoming, newer=newer)
+    if newer:
+        report.source_updated_at = theirs
+    if changed or edited:
+        report.awaits_matching = True
+        report.match_attempts = 0
+        ring("matching.match", change.program.pk)
+    if changed or edited or newer:
+        report.save()
+    if changed:
+        change.record("report.updated", report=report, fields=changed)
+        if finding := change.finding_of(report):
+            flag_higher_severity(change, finding=finding, report=report)
+    return bool(changed or edited)
+
+
+def _fill_in(change: Change, report: Report, incoming: IncomingReport, *, overwrite: bool) -> list[str]:
+    """Take what this copy has and ours lacks, such as the text that a CSV export left out."""
+    values = {
+        name: value
+        for name, value in _claims(incoming).items()
+        if value != getattr(report, name) and (overwrite or not getattr(report, name))
+    }
+    if incoming.body is not None and not report.body_carried:
+        values |= {"body": storable(incoming.body), "body_carried": True}
+    if incoming.submitted_at and not report.dated:
+        values |= {"submitted_at": incoming.submitted_at, "dated": True}
+    if report.reporter is None and (reporter := _reporter_of(change, report, incoming)):
+        values["reporter"] = reporter
+    for name, value in values.items():
+        setattr(report, name, value)
+    if "claimed_asset" in values:
+        report.asset = _named_asset(report) or report.asset
+    shared = bool(incoming.collaborators) and not report.collaborators.exists()
+    return [*values, *(["collaborators"] if shared and _add_collaborators(change, report, incoming) else [])]
+
+
+def _revise(change: Change, report: Report, incoming: IncomingReport, *, newer: bool) -> bool:
+    title = storable(incoming.title) or report.title
+    body = report.body if incoming.body is None else storable(incoming.body)
+    if (title, body) == (report.title, report.body):
+        return False
+    # With no time to go by, text that we have seen before is an old copy, not an edit back to it.
+    if not newer and report.revisions.filter(title=title, body=body).exists():
+        return False
+    before = document_of(report)
+    Revision.objects.create(report=report, number=report.revision, title=report.title, body=report.body)
+    report.title, report.body = title, body
+    report.revision += 1
+    substantial = changes_substance(before, replace(before, title=title, body=body))
+    if substantial:
+        report.substance_at = max(incoming.updated_at or timezone.now(), report.submitted_at)
+        flag_raise(
+            change, report=report, kind=Flag.Kind.EDITED, detail="Its place in line now dates from the edit."
+        )
+    change.record("report.edited", report=report, revision=report.revision, substantial=substantial)
+    return True
+
+
+def _add_collaborators(change: Change, report: Report, incoming: IncomingReport) -> bool:
+    shares = [
+        Collaborator(report=report, reporter=reporter, weight=min(weight, MAX_INTEGER))
+        for handle, weight in incoming.collaborators
+        if weight > 0
+        and (reporter := reporter_get(program=change.program, platform=report.platform, handle=handle))
+    ]
+    if all(share.reporter == report.reporter for share in shares):
+        return False
+    Collaborator.objects.bulk_create(shares, ignore_conflicts=True)
+    return True

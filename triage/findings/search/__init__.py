@@ -1,0 +1,1 @@
+"""Full-text search on the database's own index."""

@@ -1,0 +1,77 @@
+"""What follows from a finding's reports: its original, its counts, and whether it needs its owner."""
+
+from triage.common.errors import BadInput
+from triage.findings.change import Change
+from triage.findings.flags import flag_raise
+from triage.findings.models import Finding, Flag, Report, Reporter
+from triage.findings.states import State, severity_rank
+
+
+def choose_original(reports: list[Report]) -> Report:
+    """The first in line that is not void. `reports` is in line, and not empty.
+
+    A known issue that was recorded here only after a reporter had submitted does not displace them.
+    """
+    standing = [report for report in reports if report.disposition not in Report.VOID] or reports
+    first = next((report for report in standing if not report.known_issue), None)
+    if first is None:
+        return standing[0]
+    return next(report for report in standing if report is first or report.received_at <= first.in_line_at)
+
+
+def summary_refresh(change: Change, *, finding: Finding) -> None:
+    """Recompute the derived fields on the instance; the caller saves it."""
+    reports = list(Report.objects.filter(finding=finding).select_related("reporter").defer("body").in_line())
+    standing = [report for report in reports if report.disposition not in Report.VOID]
+    if reports:
+        _settle_original(change, finding, reports, standing)
+    else:
+        finding.original, finding.original_reason = None, ""
+    reporters = [report.reporter for report in standing if report.reporter]
+
+    finding.report_count = len(reports)
+    finding.reporter_count = len({reporter.person_id for reporter in reporters})
+    finding.unconfirmed_count = sum(report.link == Report.Link.AUTOMATIC for report in standing)
+    finding.claimed_severity = max(
+        (report.claimed_severity for report in standing), key=severity_rank, default=""
+    )
+    finding.held = (
+        0 < len(standing) == sum(reporter.standing != Reporter.Standing.NORMAL for reporter in reporters)
+    )
+    finding.asset_id = finding.asset_id or next(
+        (report.asset_id for report in standing if report.asset_id), None
+    )
+    finding.cwe = finding.cwe or next((report.cwe for report in standing if report.cwe), None)
+    finding.flag_count = Flag.objects.filter(finding=finding, cleared_at=None).count()
+    finding.needs_attention = bool(reports) and bool(
+        finding.state in {State.NEW, State.RETEST} or finding.unconfirmed_count or finding.flag_count
+    )
+
+
+def _settle_original(change: Change, finding: Finding, reports: list[Report], standing: list[Report]) -> None:
+    chosen = next((report for report in standing if report.pk == finding.original_id), None)
+    if chosen is None or not finding.original_reason:
+        chosen, finding.original_reason = choose_original(reports), ""
+        if standing and standing[0] is not chosen:
+            detail = "A lead can make it the original, with a reason."
+            flag_raise(change, report=standing[0], kind=Flag.Kind.KNOWN_ISSUE, detail=detail, once=True)
+    if finding.original_id not in {None, chosen.pk}:
+        change.record("finding.original_changed", finding=finding, report=chosen, was=finding.original_id)
+    finding.original = chosen
+    finding.submitted_at = chosen.submitted_at
+    if not finding.title_is_manual:
+        finding.title = chosen.title
+
+
+def original_overrule(change: Change, *, finding: Finding, report: Report | None, reason: str) -> None:
+    """Make `report` the original whatever its date, or with None go back to the earliest."""
+    if not reason.strip():
+        raise BadInput("Overruling the original takes a reason.")
+    if report and not Report.objects.confirmed().filter(pk=report.pk, finding=finding).exists():
+        raise BadInput(f"{report} is not a confirmed, standing report of {finding}.")
+    change.record(
+        "finding.original_overruled", finding=finding, report=report, reason=reason, was=finding.original_id
+    )
+    finding.original = report or finding.original
+    finding.original_reason = change.events[-1].reason if report else ""
+    finding.save()

@@ -1,0 +1,56 @@
+"""The replies that verdicts send, and each program's own wording of them."""
+
+import re
+
+from triage.common.errors import BadInput
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.findings.models import ReplyTemplate
+from triage.programs.models import Program
+
+DEFAULTS = {
+    "accepted": "Thank you, {reporter}. We have confirmed your report and rated it {severity}.",
+    "duplicate": (
+        "Thank you, {reporter}. Your report has the same root cause as {original}, "
+        "which was submitted on {original_date}, so we are treating it as a duplicate."
+    ),
+    "duplicate_uncited": (
+        "Thank you, {reporter}. Your report has the same root cause as one that we already had, "
+        "so we are treating it as a duplicate."
+    ),
+    "needs_info": (
+        "Thank you, {reporter}. We cannot reproduce this yet. Please send the exact steps, "
+        "with the requests and responses or a proof of concept."
+    ),
+    "retest": "We believe that this is fixed, {reporter}. Could you test it again and tell us what you find?",
+    "resolved": "This is now fixed. Thank you for reporting it, {reporter}.",
+    "informative": "Thank you, {reporter}. This is useful to know, but we see no security impact to fix.",
+    "not_applicable": "Thank you, {reporter}. We looked into this and found that it is not a vulnerability.",
+    "out_of_scope": "Thank you, {reporter}. This is outside the scope of {program}, so we are closing it.",
+    "spam": "This is not a security report, so we are closing it.",
+}
+PLACEHOLDERS = ("reporter", "program", "reference", "severity", "original", "original_date")
+_PLACEHOLDER = re.compile(r"\{(\w+)\}")
+
+
+def templates_of(program: Program) -> dict[str, str]:
+    return DEFAULTS | dict(ReplyTemplate.objects.filter(program=program).values_list("key", "text"))
+
+
+def fill(template: str, values: dict[str, str]) -> str:
+    """One pass, so that a value which looks like a placeholder stays as it is."""
+    return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
+
+
+def template_set(change: Change, *, key: str, text: str) -> bool:
+    """Empty text restores the default. Returns whether anything changed."""
+    if key not in DEFAULTS:
+        raise BadInput(f"There is no reply called “{storable(key)}”. They are: {', '.join(DEFAULTS)}.")
+    if unknown := sorted(set(_PLACEHOLDER.findall(text)) - set(PLACEHOLDERS)):
+        raise BadInput(f"{{{unknown[0]}}} is not a placeholder. They are: {', '.join(PLACEHOLDERS)}.")
+    text = storable(text).strip() or DEFAULTS[key]
+    if text == templates_of(change.program)[key]:
+        return False
+    ReplyTemplate.objects.update_or_create(program=change.program, key=key, defaults={"text": text})
+    change.record("program.reply_changed", key=key)
+    return True

@@ -1,0 +1,1 @@
+"""Tables, splits, awards and the ledger."""

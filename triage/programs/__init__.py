@@ -1,0 +1,1 @@
+"""Programs, their members and assets, and who may do what."""

@@ -1,0 +1,61 @@
+from typing import Self
+
+from django.db import models
+
+from triage.programs.access import ProgramRows, Right, Role, roles_with
+from triage.programs.models.user import User
+
+
+class Program(models.Model):
+    slug = models.SlugField(unique=True)
+    name = models.CharField(max_length=200)
+    currency = models.CharField(max_length=3, default="USD")
+    timezone = models.CharField(max_length=64, default="UTC")
+    require_totp = models.BooleanField(default=False)
+    automatic_links = models.BooleanField(default=True)
+    link_threshold = models.FloatField(null=True, blank=True, help_text="Empty for the engine's default.")
+    index_version = models.BigIntegerField(default=0, help_text="Counts changes to the matcher's index.")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    program_path = "pk"
+    objects = ProgramRows["Program"].as_manager()
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Asset(models.Model):
+    program = models.ForeignKey(Program, models.PROTECT, related_name="assets")
+    name = models.CharField(max_length=255)
+    weight = models.FloatField(default=1.0, help_text="Multiplies the priority of its findings.")
+    patterns = models.JSONField(default=list, blank=True, help_text="Further hosts and paths that mean it.")
+
+    objects = ProgramRows["Asset"].as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["program", "name"], name="one_asset_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Memberships(ProgramRows["Membership"]):
+    def current(self) -> Self:
+        return self.filter(active=True, user__is_active=True)
+
+    def having(self, right: Right) -> Self:
+        return self.current().filter(role__in=roles_with(right))
+
+
+class Membership(models.Model):
+    program = models.ForeignKey(Program, models.PROTECT, related_name="memberships")
+    user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
+    role = models.CharField(max_length=16, choices=Role)
+    assets = models.ManyToManyField(Asset, blank=True, related_name="reviewers")
+    active = models.BooleanField(default=True)
+
+    objects = Memberships.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["program", "user"], name="one_membership_per_user")]

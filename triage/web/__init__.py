@@ -1,0 +1,1 @@
+"""The pages. Views parse input and call a workflow."""

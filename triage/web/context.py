@@ -1,0 +1,27 @@
+"""What the frame around every page needs. Each part is read only if the page shows it."""
+
+from functools import partial
+from typing import Any, cast
+
+from django.http import HttpRequest
+from django.utils.functional import SimpleLazyObject
+
+from triage.programs.access import Right
+from triage.programs.models import Program
+from triage.web.access import ProgramRequest
+from triage.web.navigation import navigation_for
+
+
+def chrome(request: HttpRequest) -> dict[str, Any]:
+    user = getattr(request, "user", None)
+    if user is None or not user.is_authenticated:
+        return {}
+    context: dict[str, Any] = {"my_programs": Program.objects.visible_to(user).order_by("name")}
+    if hasattr(request, "rights"):
+        inside = cast(ProgramRequest, request)
+        context |= {
+            "program": inside.program,
+            "can": {right.value: right in inside.rights for right in Right},
+            "navigation": SimpleLazyObject(partial(navigation_for, inside)),
+        }
+    return context

@@ -1,0 +1,72 @@
+"""The sidebar."""
+
+from typing import Any, NamedTuple
+
+from django.urls import NoReverseMatch, reverse
+
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest
+
+
+class Item(NamedTuple):
+    label: str
+    url_name: str
+    icon: str
+    right: Right = Right.VIEW
+
+
+SECTIONS = {
+    "Triage": [
+        Item("Queue", "queue", "inbox"),
+        Item("Check links", "sweep", "link", Right.TRIAGE),
+        Item("Reports", "reports", "file-text"),
+        Item("Reporters", "reporters", "users"),
+        Item("Disclosure", "disclosure", "megaphone"),
+    ],
+    "Money": [
+        Item("Dashboard", "dashboard", "layout-dashboard"),
+        Item("Awards", "awards", "coins"),
+        Item("Batches", "batches", "package", Right.PAYEES),
+        Item("Payees", "payees", "wallet", Right.PAYEES),
+        Item("Rounds", "rounds", "timer"),
+        Item("Ledger", "ledger", "book-open", Right.APPROVE),
+    ],
+    "Program": [
+        Item("Workload", "workload", "gauge", Right.MANAGE),
+        Item("Results", "results", "chart-column"),
+        Item("Sources", "sources", "plug", Right.MANAGE),
+        Item("Import", "import", "upload", Right.TRIAGE),
+        Item("Outbox", "outbox", "send", Right.MANAGE),
+        Item("Settings", "settings", "settings", Right.MANAGE),
+        Item("Status", "status", "activity", Right.MANAGE),
+    ],
+}
+
+
+def _url(item: Item, slug: str) -> str:
+    try:
+        return reverse(item.url_name, args=[slug])
+    except NoReverseMatch:
+        return ""
+
+
+def navigation_for(request: ProgramRequest) -> list[dict[str, Any]]:
+    urls = {
+        item: url
+        for items in SECTIONS.values()
+        for item in items
+        if item.right in request.rights and (url := _url(item, request.program.slug))
+    }
+    here = max((url for url in urls.values() if request.path.startswith(url)), key=len, default="")
+    return [
+        {
+            "label": label,
+            "items": [
+                {"label": item.label, "url": urls[item], "icon": item.icon, "active": urls[item] == here}
+                for item in items
+                if item in urls
+            ],
+        }
+        for label, items in SECTIONS.items()
+        if any(item in urls for item in items)
+    ]

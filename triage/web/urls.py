@@ -1,0 +1,20 @@
+from django.urls import include, path
+
+PROGRAM_AREAS = (
+    "desk",
+    "matching",
+    "routing",
+    "settings",
+    "payouts",
+    "sources",
+    "outbox",
+    "evidence",
+    "disclosure",
+    "results",
+)
+
+urlpatterns = [
+    path("", include("triage.web.accounts.urls")),
+    path("", include("triage.web.status.urls")),
+    *(path("p/<slug:slug>/", include(f"triage.web.{area}.urls")) for area in PROGRAM_AREAS),
+]

@@ -1,0 +1,64 @@
+"""Reading the file, and applying all of it or none."""
+
+import codecs
+import tomllib
+from decimal import Decimal
+from pathlib import Path
+
+from django.db import transaction
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from triage.common.errors import BadInput
+from triage.programs.models import Program
+from triage.workflows.configuring import evidence, members, money, outbound, program, routing, sources
+from triage.workflows.transaction import begin
+
+# In this order: each may name what those before it made.
+AREAS = (program, members, money, sources, routing, outbound, evidence)
+CAUSES = {"extra_forbidden": "there is no such key", "missing": "this key is required"}
+
+
+class ProgramFile(
+    program.Keys, members.Keys, money.Keys, sources.Keys, routing.Keys, outbound.Keys, evidence.Keys
+):
+    """Every area's keys together."""
+
+
+def read_program_file(path: Path) -> ProgramFile:
+    try:
+        data = path.read_bytes()
+        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        return ProgramFile.model_validate(
+            tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"), parse_float=Decimal)
+        )
+    except OSError as error:
+        raise BadInput(f"{path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise BadInput(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from error
+    except tomllib.TOMLDecodeError as error:
+        raise BadInput(f"{path}: not valid TOML: {error}") from error
+    except ValidationError as error:
+        raise BadInput("\n".join(f"{path}: {_mistake(details)}" for details in error.errors())) from error
+
+
+def _mistake(details: ErrorDetails) -> str:
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in details["loc"])
+    cause = CAUSES.get(details["type"], details["msg"].removeprefix("Value error, "))
+    return f"{key.lstrip('.')}: {cause}"
+
+
+def configure(keys: ProgramFile) -> list[str]:
+    """Create or update the program, and say what changed."""
+    with transaction.atomic():
+        row, created = Program.objects.get_or_create(
+            slug=keys.slug, defaults={"name": keys.name or keys.slug, "currency": keys.currency or "USD"}
+        )
+        with begin(row.pk) as change:
+            lines = [f"program {row.slug}: created"] if created else []
+            changed = {area: area.apply(change, keys) for area in AREAS}
+            lines += [line for found in changed.values() for line in found]
+            if lines:
+                areas = [area.__name__.rpartition(".")[2] for area, found in changed.items() if found]
+                change.record("program.configured", areas=areas)
+    return lines

@@ -1,0 +1,32 @@
+"""What the parts of the file have in common."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any
+
+from django.db import models
+from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
+
+from triage.common.text import storable
+
+Name = Annotated[
+    str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(storable)
+]
+
+
+class Section(BaseModel):
+    """Unknown keys are refused. A key that is left out is None, and leaves what is stored as it is."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+def update(row: models.Model, label: str, values: Mapping[str, Any]) -> list[str]:
+    """Save the given values that differ, and describe each."""
+    changed = {
+        name: value for name, value in values.items() if value is not None and value != getattr(row, name)
+    }
+    lines = [f"{label}: {name} {getattr(row, name)} → {value}" for name, value in changed.items()]
+    for name, value in changed.items():
+        setattr(row, name, value)
+    if changed:
+        row.save(update_fields=list(changed))
+    return lines

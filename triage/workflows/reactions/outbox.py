@@ -1,0 +1,5 @@
+from triage.findings.change import Change
+
+
+def react(change: Change) -> None:
+    """Not built yet."""

@@ -1,0 +1,36 @@
+"""What follows from every change, inside its transaction."""
+
+from collections.abc import Callable
+
+from triage.findings.answers import reporters_answer
+from triage.findings.change import Change
+from triage.findings.routing.assignment import owner_ensure
+from triage.findings.summary import summary_refresh
+from triage.workflows.reactions import evidence, money, outbox, search, urgency
+
+# In this order: signals feed priority, and the outbox sends what all the others recorded.
+REACTIONS: tuple[Callable[[Change], None], ...] = (
+    search.react,
+    evidence.react,
+    money.react,
+    urgency.react,
+    outbox.react,
+)
+
+
+def settle(change: Change) -> None:
+    """Bring the touched findings up to date and save them, then let each area react."""
+    for finding in list(change.touched.values()):
+        summary_refresh(change, finding=finding)
+        owner_ensure(change, finding=finding)
+        recorded = len(change.events)
+        reporters_answer(change, finding=finding)
+        if len(change.events) > recorded:  # A reply clears flags.
+            summary_refresh(change, finding=finding)
+        if change.actor or any(
+            event.finding_id == finding.pk for event in change.recorded("finding.state_changed")
+        ):
+            finding.version += 1
+        finding.save()
+    for react in REACTIONS:
+        react(change)

@@ -1,0 +1,60 @@
+"""How every write begins and ends: lock the program, check the actor, change, then settle what follows."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import transaction
+
+from triage.common.errors import Conflict, Stale
+from triage.findings.change import Change
+from triage.findings.models import Finding, Report
+from triage.programs.access import Right, require
+from triage.programs.models import Program, User
+from triage.workflows.settling import settle
+
+
+@contextmanager
+def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) -> Iterator[Change]:
+    """One lock for all of a program's writes: they cannot race or deadlock, on either database.
+
+    The lock lets rows that merely point at the program be inserted, so webhooks never wait for it.
+    """
+    with transaction.atomic():
+        program = Program.objects.select_for_update(no_key=True).get(pk=program_id)
+        change = Change(program=program, actor=actor, quiet=quiet)
+        yield change
+        settle(change)
+
+
+@contextmanager
+def acting(actor: User, program_id: int, right: Right) -> Iterator[Change]:
+    """A change by a person who has `right` in the program."""
+    with begin(program_id, actor) as change:
+        require(actor, change.program, right)
+        yield change
+
+
+@contextmanager
+def acting_on(
+    actor: User, finding_id: int, right: Right = Right.TRIAGE, *, version: int | None = None
+) -> Iterator[tuple[Change, Finding]]:
+    """A person's change to a finding that they can see. `version` is the one they were looking at."""
+    program_id = Finding.objects.get_visible(actor, pk=finding_id).program_id
+    with acting(actor, program_id, right) as change:
+        finding = change.adopt(Finding.objects.get_visible(actor, pk=finding_id))
+        if finding.merged_into_id:
+            raise Conflict(f"{finding} has been merged into F-{finding.merged_into_id}.")
+        if version is not None and version != finding.version:
+            raise Stale(
+                f"Someone changed {finding} while you had it open. Check what is new, then try again."
+            )
+        yield change, finding
+
+
+@contextmanager
+def acting_on_report(
+    actor: User, report_id: int, right: Right = Right.TRIAGE
+) -> Iterator[tuple[Change, Report]]:
+    program_id = Report.objects.get_visible(actor, pk=report_id).program_id
+    with acting(actor, program_id, right) as change:
+        yield change, Report.objects.get_visible(actor, pk=report_id)

@@ -1,0 +1,150 @@
+"""Taking back one's own change."""
+
+from collections.abc import Callable
+from datetime import datetime
+from uuid import UUID
+
+from django.utils import timezone
+
+from triage.common.errors import Conflict, NotFound
+from triage.findings.answers import reporters_answer
+from triage.findings.change import Change
+from triage.findings.decisions import verdict_restore
+from triage.findings.details import report_dispose
+from triage.findings.grouping import reports_move
+from triage.findings.merging import finding_merge, merge_undo
+from triage.findings.models import Event, Finding, Match, Merge, Message, Report
+from triage.findings.routing.assignment import finding_assign
+from triage.findings.summary import summary_refresh
+from triage.programs.access import Right
+from triage.programs.models import User
+from triage.workflows.transaction import acting
+
+
+def _finding(change: Change, event: Event) -> Finding:
+    return change.finding(event.finding_id or 0)
+
+
+def _report(event: Event) -> Report:
+    return Report.objects.get(pk=event.report_id or 0)
+
+
+def _verdict(change: Change, event: Event) -> None:
+    verdict_restore(change, finding=_finding(change, event), verdict=event.data["before"])
+
+
+def _assignment(change: Change, event: Event) -> None:
+    before = event.data["before"]
+    if before["owner"]:
+        owner = User.objects.get(pk=before["owner"])
+        finding_assign(
+            change,
+            finding=_finding(change, event),
+            owner=owner,
+            reason=before["reason"],
+            manual=before["manual"],
+        )
+
+
+def _unconfirm(change: Change, report: Report, finding: Finding) -> None:
+    reports_move(change, reports=[report], finding=finding, link=Report.Link.AUTOMATIC)
+    report.matches.filter(other__finding=finding).update(verdict="")
+    Report.objects.filter(pk=report.pk).update(linked_by=None, verdict_told="")
+    change.record("link.unconfirmed", report=report)
+
+
+def _confirmation(change: Change, event: Event) -> None:
+    _unconfirm(change, _report(event), _finding(change, event))
+
+
+def _merge(change: Change, event: Event) -> None:
+    merge_undo(change, merge=Merge.objects.get(pk=event.data["merge"]))
+
+
+def _split(change: Change, event: Event) -> None:
+    finding = _finding(change, event)
+    finding_merge(change, source=change.finding(event.data["into"]), target=finding, reason="Split undone.")
+    automatic = [pk for pk, link in event.data["links"].items() if link == Report.Link.AUTOMATIC]
+    for report in Report.objects.filter(pk__in=automatic):
+        _unconfirm(change, report, finding)
+
+
+def _dismissal(change: Change, event: Event) -> None:
+    Match.objects.filter(pk__in=event.data["matches"]).update(verdict="")
+
+
+def _disposition(change: Change, event: Event) -> None:
+    report_dispose(change, report=_report(event), disposition=event.data["was"])
+
+
+def _reply(change: Change, event: Event) -> None:
+    unsent = Message.objects.filter(pk=event.data["message"], sent_at=None, send_after__gt=timezone.now())
+    if not unsent.update(cancelled_at=timezone.now()):
+        return
+    report = _report(event)
+    report.reply_owed_since = event.data["owed_since"] and datetime.fromisoformat(event.data["owed_since"])
+    report.first_response_at = None if event.data["first"] else report.first_response_at
+    report.save(update_fields=["reply_owed_since", "first_response_at"])
+    change.record("reply.cancelled", report=report, message=event.data["message"])
+
+
+# The first of these that a change holds is what its author asked for; its other events followed from that.
+_REVERSALS: dict[str, Callable[[Change, Event], None]] = {
+    "finding.merged": _merge,
+    "finding.split": _split,
+    "finding.state_changed": _verdict,
+    "finding.graded": _verdict,
+    "link.confirmed": _confirmation,
+    "suggestion.dismissed": _dismissal,
+    "report.disposed": _disposition,
+    "finding.assigned": _assignment,
+    "reply.added": _reply,
+}
+_FINAL = frozenset({"appeal.decided", "change.undone", "finding.unmerged", "flag.raised:appeal"})
+
+
+def _intent(events: list[Event]) -> str | None:
+    actions = {event.action for event in events} | {f"{e.action}:{e.data.get('kind')}" for e in events}
+    return None if actions & _FINAL else next((action for action in _REVERSALS if action in actions), None)
+
+
+def can_undo(change: Change) -> bool:
+    return _intent(change.events) is not None
+
+
+def undo(*, actor: User, change_id: UUID) -> Change:
+    """Reverse a change, and withdraw its replies if they have not left, unless someone has built on it."""
+    events = list(Event.objects.visible_to(actor).filter(change=change_id, actor=actor))
+    if not events:
+        raise NotFound("No such change of yours.")
+    intent = _intent(events)
+    if intent is None:
+        raise Conflict("That change cannot be undone.")
+    with acting(actor, events[0].program_id, Right.TRIAGE) as change:
+        _refuse_if_built_on(events)
+        replies = [event for event in events if event.action == "reply.added"]
+        for event in replies:
+            _reply(change, event)
+        all_withdrawn = len(change.recorded("reply.cancelled")) == len(replies)
+        if intent == "reply.added" and not all_withdrawn:
+            raise Conflict("That reply has already gone out.")
+        for event in reversed(events):
+            if event.action == intent != "reply.added":
+                _REVERSALS[intent](change, event)
+        change.record("change.undone", finding=_finding(change, events[0]), undone=str(change_id))
+        # Reporters who never heard the verdict need no correction.
+        for finding in list(change.touched.values()):
+            summary_refresh(change, finding=finding)
+            reporters_answer(change, finding=finding, send=not all_withdrawn)
+    return change
+
+
+def _refuse_if_built_on(events: list[Event]) -> None:
+    later = Event.objects.filter(finding__in={event.finding_id for event in events}, pk__gt=events[-1].pk)
+    undos = list(later.filter(action="change.undone"))
+    undone = {event.data["undone"] for event in undos}
+    if str(events[0].change) in undone:
+        raise Conflict("That change has been undone already.")
+    standing = later.exclude(change__in=[*undone, *(event.change for event in undos)])
+    if standing.filter(action__in=[*_REVERSALS, "finding.absorbed"], actor__isnull=False).exists():
+        raise Conflict("The finding has been changed since, so this can no longer be undone.")

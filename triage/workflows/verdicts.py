@@ -1,0 +1,131 @@
+"""A person's decisions about a finding. Each returns its Change, whose id `undo` takes."""
+
+from collections.abc import Collection
+
+from triage.common.errors import BadInput
+from triage.common.text import storable
+from triage.findings.answers import reporters_answer
+from triage.findings.change import Change
+from triage.findings.decisions import finding_decide
+from triage.findings.details import finding_describe, report_dispose
+from triage.findings.flags import flags_clear
+from triage.findings.models import Flag, Report
+from triage.findings.routing.assignment import finding_assign
+from triage.findings.states import REJECTED, VALID, State
+from triage.findings.summary import original_overrule
+from triage.programs.access import Right
+from triage.programs.models import User
+from triage.workflows.transaction import acting_on, acting_on_report
+
+
+def decide(
+    *,
+    actor: User,
+    finding_id: int,
+    state: str | None = None,
+    severity: str | None = None,
+    cvss_vector: str | None = None,
+    reason: str = "",
+    message: str = "",
+    reply: bool = True,
+    version: int | None = None,
+) -> Change:
+    """Set the state or severity, and answer the confirmed reporters.
+
+    `reason` is internal. `message` is what reporters read in place of the template.
+    """
+    with acting_on(actor, finding_id, version=version) as (change, finding):
+        # Accepting again must not take a finding that is being fixed a step back.
+        unmoved = state == State.ACCEPTED and finding.state in VALID and (severity or cvss_vector)
+        finding_decide(
+            change,
+            finding=finding,
+            state=None if unmoved else state,
+            severity=severity,
+            cvss_vector=cvss_vector,
+            reason=reason,
+        )
+        reporters_answer(change, finding=finding, message=message, send=reply)
+    return change
+
+
+def accept(
+    *, actor: User, finding_id: int, severity: str, message: str = "", version: int | None = None
+) -> Change:
+    return decide(
+        actor=actor,
+        finding_id=finding_id,
+        state=State.ACCEPTED,
+        severity=severity,
+        message=message,
+        version=version,
+    )
+
+
+def reject(
+    *,
+    actor: User,
+    finding_id: int,
+    state: str,
+    reason: str = "",
+    message: str = "",
+    version: int | None = None,
+) -> Change:
+    if state not in REJECTED:
+        raise BadInput(f"A rejection is one of {', '.join(sorted(REJECTED))}.")
+    return decide(
+        actor=actor, finding_id=finding_id, state=state, reason=reason, message=message, version=version
+    )
+
+
+def describe(
+    *,
+    actor: User,
+    finding_id: int,
+    title: str | None = None,
+    cwe: int | None = None,
+    asset: str | None = None,
+    tags: Collection[str] | None = None,
+    version: int | None = None,
+) -> Change:
+    with acting_on(actor, finding_id, version=version) as (change, finding):
+        finding_describe(change, finding=finding, title=title, cwe=cwe, asset=asset, tags=tags)
+    return change
+
+
+def assign(
+    *, actor: User, finding_id: int, username: str, reason: str = "", version: int | None = None
+) -> Change:
+    with acting_on(actor, finding_id, version=version) as (change, finding):
+        owner = User.objects.filter(username=storable(username), memberships__program=change.program).first()
+        if owner is None:
+            raise BadInput(f"The program has no member called “{storable(username)}”.")
+        finding_assign(change, finding=finding, owner=owner, reason=reason)
+    return change
+
+
+def overrule_original(*, actor: User, finding_id: int, report_id: int | None, reason: str) -> Change:
+    with acting_on(actor, finding_id, Right.MANAGE) as (change, finding):
+        report = None if report_id is None else Report.objects.get_visible(actor, pk=report_id)
+        original_overrule(change, finding=finding, report=report, reason=reason)
+        flags_clear(change, flags=finding.flags.filter(kind=Flag.Kind.KNOWN_ISSUE))
+    return change
+
+
+def dispose(*, actor: User, report_id: int, disposition: str, reason: str = "") -> Change:
+    """Mark one report as spam or withdrawn, or as open again."""
+    allowed = (Report.Disposition.OPEN, *Report.VOID)
+    if disposition not in allowed:
+        raise BadInput(f"Disposition must be one of {', '.join(allowed)}.")
+    with acting_on_report(actor, report_id) as (change, report):
+        report_dispose(change, report=report, disposition=disposition, reason=reason)
+    return change
+
+
+def clear_flag(*, actor: User, flag_id: int) -> Change:
+    flag = Flag.objects.get_visible(actor, pk=flag_id)
+    if flag.kind == Flag.Kind.APPEAL:
+        raise BadInput("An appeal is not cleared: uphold it or deny it.")
+    with acting_on(actor, flag.finding_id) as (change, _):
+        flags_clear(change, flags=Flag.objects.filter(pk=flag_id))
+    return change
