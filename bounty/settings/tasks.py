@@ -12,13 +12,16 @@ CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
 if CELERY_BROKER_URL == "filesystem://":
     _spool = HOME / "queue"
     _spool.mkdir(mode=OWNER_ONLY, exist_ok=True)
+    CELERY_BROKER_TRANSPORT = "bounty.spool:Transport"
+    # Its workers acknowledge only between polls, so any limit on prefetching would stall them.
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 0
     CELERY_BROKER_TRANSPORT_OPTIONS = {
         "data_folder_in": str(_spool),
         "data_folder_out": str(_spool),
-        "control_folder": str(HOME / "queue-control"),
         "polling_interval": 0.1,
     }
 elif CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
+    CELERY_WORKER_PREFETCH_MULTIPLIER = 1
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 10, "max_retries": 1}
 else:
     raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://")

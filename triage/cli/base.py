@@ -1,5 +1,6 @@
 """What the commands have in common."""
 
+from argparse import ArgumentTypeError
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -7,7 +8,8 @@ from django.db import OperationalError
 
 from triage.cli.database import require_current
 from triage.common.errors import NotFound, TriageError
-from triage.programs.models import Program
+from triage.common.text import storable
+from triage.programs.models import Program, User
 
 
 class TriageCommand(BaseCommand):
@@ -29,8 +31,21 @@ class TriageCommand(BaseCommand):
 
 
 def program_named(slug: str) -> Program:
-    program = Program.objects.filter(slug=slug).first()
+    program = Program.objects.filter(slug=storable(slug)).first()
     if program is None:
         known = ", ".join(Program.objects.order_by("slug").values_list("slug", flat=True)) or "none yet"
         raise NotFound(f"There is no program {slug!r}. Programs: {known}. `configure` creates one.")
     return program
+
+
+def positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ArgumentTypeError(f"{text!r} is not a whole number above 0")
+    return int(text)
+
+
+def user_named(username: str) -> User:
+    user = User.objects.filter(username=storable(username), is_active=True).first()
+    if user is None:
+        raise NotFound(f"There is no user {username!r}.")
+    return user

@@ -1,0 +1,1 @@
+"""An invented program, played through the real pipeline. `make demo` serves it."""

@@ -1,0 +1,66 @@
+"""Keeping child processes running, and stopping them together."""
+
+import ctypes
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+GRACE_SECONDS = 10
+RESTART_PAUSE_SECONDS = 2
+PR_SET_PDEATHSIG = 1
+
+
+@dataclass
+class Child:
+    name: str
+    command: Sequence[str]
+    descriptors: Sequence[int] = ()
+
+
+def _end_with_parent() -> None:
+    """Even `kill -9` of the supervisor then leaves nothing behind."""
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def supervise(children: Sequence[Child], environment: Mapping[str, str], say: Callable[[str], None]) -> None:
+    """Run until Ctrl-C or SIGTERM, starting again any child that ends."""
+    stopping = threading.Event()
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        signal.signal(number, lambda *_: stopping.set())
+
+    def start(child: Child) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            child.command,
+            env=environment,
+            stdin=subprocess.DEVNULL,
+            pass_fds=child.descriptors,
+            preexec_fn=_end_with_parent,
+        )
+
+    running = [start(child) for child in children]
+    try:
+        while not stopping.wait(0.5):
+            for place, child in enumerate(children):
+                status = running[place].poll()
+                if status is not None and not stopping.wait(RESTART_PAUSE_SECONDS):
+                    say(f"The {child.name} ended with status {status}, and is started again.")
+                    running[place] = start(child)
+    finally:
+        _stop(running)
+
+
+def _stop(processes: Sequence[subprocess.Popen[bytes]]) -> None:
+    for process in processes:
+        process.terminate()
+    deadline = time.monotonic() + GRACE_SECONDS
+    for process in processes:
+        try:
+            process.wait(max(0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            process.kill()  # Its work is in the database, and the next start resumes it.
+            process.wait()

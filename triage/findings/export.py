@@ -1,0 +1,36 @@
+"""A report as one line of an export, in the shape that `ingest` reads."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import QuerySet
+
+from triage.findings.models import Report
+
+
+def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
+    for report in (
+        reports.select_related("reporter", "finding__owner").order_by("pk").iterator(chunk_size=200)
+    ):
+        finding = report.finding
+        yield {
+            "id": report.external_id,
+            "external_id": report.external_id,
+            "reference": report.reference,
+            "platform": report.platform,
+            "title": report.title,
+            "body": report.body,
+            "reporter": report.reporter.handle if report.reporter else None,
+            "created_at": report.submitted_at.isoformat().replace("+00:00", "Z"),
+            "severity": report.claimed_severity or None,
+            "weakness": report.weakness or None,
+            "asset": report.claimed_asset or None,
+            "known_issue": report.known_issue,
+            "disposition": report.disposition,
+            "finding": report.finding_id,
+            "link": report.link or None,
+            "original": finding is not None and finding.original_id == report.pk,
+            "assignee": finding.owner.username if finding and finding.owner else None,
+            "state": finding.state if finding else None,
+            "finding_severity": (finding and finding.severity) or None,
+        }
