@@ -8,6 +8,16 @@ from django.db.models import QuerySet
 from triage.findings.models import Report
 
 
+TELLING = ("title", "body", "reporter", "severity", "weakness", "asset", "finding_severity")
+
+
+def without_secrets(line: dict[str, Any], *, any_embargo: bool) -> dict[str, Any]:
+    """Blank what an embargoed report says. Until it is matched, any report might be about such a flaw."""
+    if line["embargoed"] or (any_embargo and line["finding"] is None):
+        return line | dict.fromkeys(TELLING) | {"withheld": True}
+    return line
+
+
 def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
     for report in (
         reports.select_related("reporter", "finding__owner").order_by("pk").iterator(chunk_size=200)
@@ -33,4 +43,5 @@ def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
             "assignee": finding.owner.username if finding and finding.owner else None,
             "state": finding.state if finding else None,
             "finding_severity": (finding and finding.severity) or None,
+            "embargoed": finding is not None and finding.embargoed,
         }

@@ -58,11 +58,6 @@ class Reports(GuardedRows["Report"]):
         """Those that get a finding's verdict, reply and share of money."""
         return self.standing().filter(link=Report.Link.CONFIRMED)
 
-    def outside_embargoes(self) -> Self:
-        """Those that every member may see. Until it is matched, any report might be about an embargoed flaw."""
-        guarded = Finding.objects.filter(embargoed=True)
-        return self.exclude(finding__in=guarded).exclude(finding=None, program__in=guarded.values("program"))
-
     def in_line(self) -> Self:
         """Earliest first. A placeholder that was filled in later counts from the edit."""
         return self.order_by(Coalesce("substance_at", "submitted_at"), "pk")
