@@ -7,9 +7,9 @@ from django.core.exceptions import ImproperlyConfigured
 from bounty.home import OWNER_ONLY
 from bounty.settings.environment import HOME, text
 
-CELERY_BROKER_URL = text("REDIS_URL", "filesystem://")
+CELERY_BROKER_URL = text("REDIS_URL", "filesystem://localhost")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
-if CELERY_BROKER_URL == "filesystem://":
+if CELERY_BROKER_URL == "filesystem://localhost":
     _spool = HOME / "queue"
     _spool.mkdir(mode=OWNER_ONLY, exist_ok=True)
     CELERY_BROKER_TRANSPORT = "bounty.spool:Transport"

@@ -18,7 +18,6 @@ def environment(address: str | None) -> dict[str, str]:
     root = str(Path(__file__).resolve().parents[2])
     defaults = {
         "CELERY_SKIP_CHECKS": "1",
-        "C_FORCE_ROOT": "1",  # Celery's warning is about pickled tasks, and ours are JSON.
         "OMP_NUM_THREADS": "1",
         "OPENBLAS_NUM_THREADS": "1",
     }

@@ -31,4 +31,6 @@ class Command(TriageCommand):
             withheld += "withheld" in line
             self.stdout.write(json.dumps(line))
         if withheld:
-            self.stderr.write(f"Withheld under embargo: {withheld}. --as USERNAME exports what a member sees.")
+            self.stderr.write(
+                f"Withheld under embargo: {withheld}. --as USERNAME exports what a member sees."
+            )
