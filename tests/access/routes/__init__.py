@@ -1,0 +1,1 @@
+"""Every URL of the product, one module per area, each with a list `ROUTES`."""
