@@ -1,0 +1,1 @@
+"""Other services, faked on loopback."""

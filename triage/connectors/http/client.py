@@ -1,0 +1,197 @@
+"""The HTTP client. It touches no database, so it can run beside a thread that does."""
+
+import io
+import json
+import re
+import ssl
+import zlib
+from collections.abc import Callable, Iterable, Mapping
+from socket import socket
+from typing import IO, Any
+
+import httpx
+from django.conf import settings
+
+from triage.common.text import storable
+from triage.connectors.http.addresses import addresses_of, deadline, tls
+from triage.connectors.http.answers import Answer
+from triage.connectors.http.errors import Refused, Throttled, Unavailable
+
+MAX_REDIRECTS = 5
+CONNECT_SECONDS = 5
+DOWNLOAD_PATIENCE = 6
+"""How many times longer than a call a download may take."""
+COMPLAINT_LENGTH = 200
+_REDIRECTS = {301, 302, 303, 307, 308}
+_HINTS = {401: "Check the credentials.", 403: "Check the permissions of the credentials."}
+
+
+def parse_url(text: str) -> httpx.URL:
+    try:
+        url = httpx.URL(text)
+        named = re.fullmatch(rb"[\w.:-]+", url.raw_host) and url.host
+        usable = url.scheme in {"http", "https"} and named and 0 < (url.port or 1) < 65536
+    except (httpx.InvalidURL, UnicodeError):
+        usable = False
+    if not usable:
+        raise Refused("The address must be a URL that starts with https://.")
+    if url.userinfo:
+        raise Refused("The address must not hold a user name or password.")
+    return url
+
+
+def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
+    return url.scheme, url.host, url.port
+
+
+class Http:
+    """Calls to one service. `credentials` are headers that go to its origin and nowhere else.
+
+    With `dry_run`, writes are only noted in `transcript`. `secrets` are blanked out of error messages.
+    """
+
+    def __init__(
+        self,
+        base: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        credentials: Mapping[str, str] | None = None,
+        secrets: Iterable[str] = (),
+        dry_run: bool = False,
+    ) -> None:
+        self.base = parse_url(base)
+        self.host = self.base.host
+        self.dry_run = dry_run
+        self.transcript: list[str] = []
+        self.reads = self.writes = 0
+        self._headers = {**(headers or {}), **(credentials or {})}
+        tokens = [value.rpartition(" ")[2] for value in (credentials or {}).values()]
+        self._secrets = sorted(filter(None, [*secrets, *tokens]), key=len, reverse=True)
+        if not all(value.isascii() and value.isprintable() for value in self._headers.values()):
+            raise Refused("The credentials hold a line break or a character that is not ASCII.")
+
+    def get(self, path: str, params: Mapping[str, Any] | None = None) -> Answer:
+        url = self._under_base(path)
+        return self._read(url.copy_merge_params(params) if params else url)
+
+    def follow(self, link: str) -> Answer:
+        """Get a paging link."""
+        url = self._joined(self.base, link)
+        if _origin(url) != _origin(self.base):
+            raise Refused(f"{self.host} gave a paging link to another host, {url.host}. It was not followed.")
+        return self._read(url)
+
+    def download(self, link: str, sink: IO[bytes]) -> Answer:
+        """Stream a file, which may be on another host, into `sink`."""
+        return self._read(self._joined(self.base, link), sink)
+
+    def send(self, method: str, path: str, body: Any, headers: Mapping[str, str] | None = None) -> Answer:
+        """Write. `body` is bytes, or else goes as JSON. A redirect is a failure."""
+        content = body if isinstance(body, bytes) else json.dumps(body).encode()
+        shown = json.dumps(json.loads(content), indent=2, ensure_ascii=False)
+        self.transcript.append(f"{method} {path or self.host}\n{shown}")
+        if self.dry_run:
+            return Answer(self.host, 200)
+        self.writes += 1
+        sent = {"Content-Type": "application/json", **self._headers, **(headers or {})}
+        return self._checked(_exchange(method, self._under_base(path), sent, content, None))
+
+    def _under_base(self, path: str) -> httpx.URL:
+        return parse_url(str(self.base).rstrip("/") + path) if path else self.base
+
+    def _joined(self, url: httpx.URL, link: str) -> httpx.URL:
+        try:
+            return parse_url(str(url.join(link)))
+        except (httpx.InvalidURL, ValueError):
+            raise Refused(f"{url.host} gave a link that is not a URL.") from None
+
+    def _read(self, url: httpx.URL, sink: IO[bytes] | None = None) -> Answer:
+        at_home = True
+        for _ in range(MAX_REDIRECTS + 1):
+            # Once another host has chosen the URL, not even a way back earns the credentials.
+            at_home = at_home and _origin(url) == _origin(self.base)
+            if not at_home and sink is None:
+                raise Refused(f"{self.host} redirected to another host, {url.host}. It was not followed.")
+            self.reads += at_home
+            answer = _exchange("GET", url, self._headers if at_home else {}, None, sink)
+            if answer.status not in _REDIRECTS or "location" not in answer.headers:
+                return self._checked(answer)
+            url = self._joined(url, answer.headers["location"])
+        raise Refused(f"{self.host} redirected more than {MAX_REDIRECTS} times.")
+
+    def _checked(self, answer: Answer) -> Answer:
+        if 200 <= answer.status < 300:
+            return answer
+        complaint = answer.complaint
+        for secret in self._secrets:
+            complaint = complaint.replace(secret, "…")
+        complaint = storable(complaint[:COMPLAINT_LENGTH]).rstrip(".")
+        message = f"{answer.host} answered {answer.status}{f': {complaint}' if complaint else ''}."
+        if (seconds := answer.wait) is not None:
+            raise Throttled(message, seconds=seconds, code=answer.status)
+        if answer.status >= 500 or answer.status == 408:
+            raise Unavailable(message, code=answer.status)
+        if answer.status == 404 and answer.is_html:
+            message += " It sent a web page, so check the address and the credentials."
+        raise Refused(f"{message} {_HINTS.get(answer.status, '')}".strip(), code=answer.status)
+
+
+def _exchange(
+    method: str, url: httpx.URL, headers: Mapping[str, str], content: bytes | None, sink: IO[bytes] | None
+) -> Answer:
+    """One request on a connection of its own, to an address that has been checked."""
+    encrypted, name = url.scheme == "https", url.raw_host.decode()
+    addresses = addresses_of(name, url.port or (443 if encrypted else 80), encrypted=encrypted)
+    seconds = settings.BOUNTY_HTTP_SECONDS
+    sent = {"Host": url.netloc.decode(), "User-Agent": "bounty-triage", "Accept-Encoding": "gzip", **headers}
+    timeout = httpx.Timeout(seconds, connect=min(seconds, CONNECT_SECONDS)).as_dict()
+    cause = "could not be reached"
+    with deadline(seconds * (DOWNLOAD_PATIENCE if sink else 1), url.host) as watch:
+        extensions = {"sni_hostname": name, "timeout": timeout, "trace": _tracer(watch)}
+        for address in addresses:
+            pinned = url.copy_with(host=address)
+            request = httpx.Request(method, pinned, headers=sent, content=content, extensions=extensions)
+            try:
+                with httpx.HTTPTransport(verify=tls()) as transport:
+                    return _received(url.host, transport.handle_request(request), sink)
+            except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+                if _certificate_failed(error):
+                    cause = "has a TLS certificate that cannot be verified"
+            except httpx.TimeoutException:
+                raise Unavailable(f"{url.host} did not answer in {seconds:g} seconds.") from None
+            except (httpx.HTTPError, zlib.error):
+                raise Unavailable(f"{url.host} broke off its answer.") from None
+    raise Unavailable(f"{url.host} {cause}.")
+
+
+def _certificate_failed(error: BaseException | None) -> bool:
+    while error is not None and not isinstance(error, ssl.SSLCertVerificationError):
+        error = error.__cause__ or error.__context__
+    return error is not None
+
+
+def _tracer(watch: Callable[[socket], None]) -> Callable[[str, dict[str, Any]], None]:
+    def trace(event: str, info: dict[str, Any]) -> None:
+        if event == "connection.connect_tcp.complete":
+            watch(info["return_value"].get_extra_info("socket"))
+
+    return trace
+
+
+def _received(host: str, response: httpx.Response, sink: IO[bytes] | None) -> Answer:
+    body = io.BytesIO()
+    if sink is not None and response.is_success:
+        target, limit, setting = sink, settings.BOUNTY_MAX_ATTACHMENT_BYTES, "BOUNTY_MAX_ATTACHMENT_BYTES"
+    else:
+        target, limit, setting = body, settings.BOUNTY_MAX_ANSWER_BYTES, "BOUNTY_MAX_ANSWER_BYTES"
+    too_large = Refused(f"{host} sent more than {limit:,} bytes, which is the limit ({setting}).")
+    if int(response.headers.get("content-length", 0)) > limit:
+        raise too_large
+    packed = response.headers.get("content-encoding", "").lower() == "gzip"
+    unpacker = zlib.decompressobj(zlib.MAX_WBITS | 16)
+    size = 0
+    for chunk in response.iter_raw():
+        size += target.write(unpacker.decompress(chunk, limit - size + 1) if packed else chunk)
+        if max(size, response.num_bytes_downloaded) > limit:
+            raise too_large
+    return Answer(host, response.status_code, response.headers, body.getvalue())
