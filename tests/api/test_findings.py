@@ -1,0 +1,97 @@
+import pytest
+
+from triage.findings.models import Finding, Merge
+
+ROOT = "/api/v1/programs/kiln"
+
+
+@pytest.fixture
+def api(kiln):
+    return kiln.api(kiln.reviewer)
+
+
+def post(client, path, status=200, **data):
+    response = client.post(f"{ROOT}/{path}/", data, content_type="application/json")
+    assert response.status_code == status, response.content
+    return response.json()
+
+
+def ids(client, path):
+    return [row["id"] for row in client.get(f"{ROOT}/{path}").json()["results"]]
+
+
+def test_lists_page_through_everything_once(kiln, api):
+    made = [kiln.submit().pk for _ in range(5)]
+    seen, url = [], f"{ROOT}/reports/?limit=2"
+    while url:
+        page = api.get(url).json()
+        seen, url = seen + [row["id"] for row in page["results"]], page["next"]
+    assert seen == made
+
+
+def test_a_finding_is_accepted_filtered_and_undone(kiln, api):
+    finding, _ = kiln.finding(), kiln.finding()
+
+    answer = post(api, f"findings/{finding.pk}/accept", severity="high")
+    assert (answer["id"], answer["state"], answer["undoable"]) == (finding.pk, "accepted", True)
+    assert ids(api, "findings/?state=accepted") == [finding.pk]
+
+    post(api, f"changes/{answer['change']}/undo")
+    assert ids(api, "findings/?state=accepted") == []
+
+
+def test_reports_are_confirmed_split_and_merged(kiln, api):
+    finding = kiln.finding()
+    kept, stray = kiln.copy(finding), kiln.copy(finding)
+    assert ids(api, "reports/?link=automatic") == [kept.pk, stray.pk]
+
+    post(api, f"findings/{finding.pk}/confirm", reports=[kept.pk])
+    new = post(api, f"findings/{finding.pk}/split", reports=[stray.pk])
+    assert new["original"] == stray.pk
+
+    assert post(api, f"findings/{new['id']}/merge", into=finding.pk)["merged_into"] == finding.pk
+    detail = api.get(f"{ROOT}/findings/{finding.pk}/").json()
+    assert detail["reports"] == [finding.original_id, kept.pk, stray.pk]
+    assert ids(api, "findings/") == [finding.pk]
+
+    post(api, f"merges/{detail['merges'][0]['id']}/undo")
+    assert (Finding.objects.live().count(), Merge.objects.filter(undone_at=None).count()) == (2, 0)
+
+
+def test_notes_and_replies_are_listed_apart_and_leave_history(kiln, api):
+    finding = kiln.finding()
+    post(api, f"findings/{finding.pk}/note", body="For us")
+    post(api, f"reports/{finding.original_id}/reply", body="For them")
+
+    listed = api.get(f"{ROOT}/findings/{finding.pk}/messages/").json()["results"]
+    assert [(row["kind"], row["body"]) for row in listed] == [("note", "For us"), ("reply", "For them")]
+    [event] = api.get(f"{ROOT}/events/?finding={finding.pk}&action=note.added").json()["results"]
+    assert event["actor"] == "api-reviewer"
+
+
+def test_refusals_name_their_cause(kiln, api):
+    path = f"findings/{kiln.finding().pk}"
+    assert "severity" in post(api, f"{path}/accept", 400, severity="huge")
+    assert "cannot go from" in post(api, f"{path}/decide", 409, state="resolved")["detail"]
+    assert "Someone changed" in post(api, f"{path}/accept", 409, severity="low", version=99)["detail"]
+    assert "reviewer or lead" in post(kiln.api(kiln.viewer), f"{path}/accept", 403, severity="low")["detail"]
+
+
+@pytest.mark.parametrize(
+    "query", ["reports/?finding=" + "9" * 30, "reports/?reporter=%00", "findings/?state=x"]
+)
+def test_a_bad_filter_is_400(api, query):
+    assert api.get(f"{ROOT}/{query}").status_code == 400
+
+
+def test_an_unmatched_report_has_no_finding_yet(kiln, api):
+    row = api.get(f"{ROOT}/reports/{kiln.store().pk}/").json()
+    assert (row["finding"], row["state"], row["original"]) == (None, None, False)
+
+
+@pytest.mark.parametrize("path", ["findings/", "reports/", "events/"])
+def test_a_list_takes_the_same_queries_however_long(kiln, api, path, django_assert_max_num_queries):
+    for _ in range(12):
+        kiln.submit()
+    with django_assert_max_num_queries(11):
+        assert len(ids(api, path)) >= 12

@@ -1,0 +1,26 @@
+from django.db.models.functions import Now
+
+from triage.findings.leases import Held, beat, hold, is_live
+from triage.findings.models import Lease
+
+
+def test_one_holder_at_a_time(db):
+    with hold("job") as first, hold("job") as second:
+        assert (first is None, second is None) == (False, True)
+    with hold("job") as third:
+        assert not third.inherited
+
+
+def test_a_lease_whose_holder_died_is_taken_over_and_the_old_holder_learns_of_it(db):
+    dead = Held("job", seconds=0)
+    assert dead.take()
+    with hold("job") as heir:
+        assert heir.inherited
+        assert not dead.keep()
+
+
+def test_a_heartbeat_runs_out(db):
+    beat("worker", 60)
+    assert is_live("worker")
+    Lease.objects.update(expires_at=Now())
+    assert not is_live("worker")

@@ -1,0 +1,59 @@
+"""The query parameters of the lists."""
+
+from typing import Any
+
+from django import forms
+from django_filters import rest_framework as f
+
+from triage.api.fields import MAX_ID
+from triage.findings.models import Event, Finding, Message, Report
+from triage.findings.states import Severity, State
+
+
+class IdFilter(f.NumberFilter):
+    field_class = forms.IntegerField
+
+    def __init__(self, *args: Any, **options: Any) -> None:
+        super().__init__(*args, min_value=1, max_value=MAX_ID, **options)
+
+    def get_max_validator(self) -> None:
+        return None
+
+
+class FindingFilter(f.FilterSet):
+    state = f.MultipleChoiceFilter(choices=State.choices, distinct=False)
+    severity = f.MultipleChoiceFilter(choices=Severity.choices, distinct=False)
+    owner = f.CharFilter("owner__username")
+    asset = f.CharFilter("asset__name")
+    tag = f.CharFilter("tags__name")
+
+    class Meta:
+        model = Finding
+        fields = ["needs_attention", "held", "embargoed"]
+
+
+class ReportFilter(f.FilterSet):
+    finding = IdFilter()
+    reporter = f.CharFilter("reporter__handle")
+
+    class Meta:
+        model = Report
+        fields = ["platform", "external_id", "link", "disposition", "known_issue"]
+
+
+class MessageFilter(f.FilterSet):
+    report = IdFilter()
+
+    class Meta:
+        model = Message
+        fields = ["kind"]
+
+
+class EventFilter(f.FilterSet):
+    finding = IdFilter()
+    report = IdFilter()
+    after = IdFilter("pk", "gt", help_text="Only events with a greater id.")
+
+    class Meta:
+        model = Event
+        fields = ["action"]

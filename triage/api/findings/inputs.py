@@ -1,0 +1,85 @@
+"""What each action takes. A field's source is the workflow's argument."""
+
+from rest_framework import serializers as s
+
+from triage.api.fields import IdField
+from triage.findings.models import Report
+from triage.findings.states import REJECTED, Severity, State
+
+
+def _optional(help_text: str) -> s.CharField:
+    return s.CharField(required=False, allow_blank=True, help_text=help_text)
+
+
+class Guarded(s.Serializer):
+    version = IdField(
+        required=False, help_text="The version you read. If the finding has changed since: 409."
+    )
+
+
+class Reasoned(Guarded):
+    reason = _optional("Internal: reporters never see it.")
+
+
+class Accept(Guarded):
+    severity = s.ChoiceField(Severity.choices)
+    message = _optional("What reporters read in place of the template.")
+
+
+class Reject(Reasoned):
+    state = s.ChoiceField(sorted(state.value for state in REJECTED))
+    message = _optional("What reporters read in place of the template.")
+
+
+class Decide(Reasoned):
+    state = s.ChoiceField(State.choices, required=False)
+    severity = s.ChoiceField(Severity.choices, required=False)
+    cvss_vector = _optional("CVSS 3.1 or 4.0. Its score is computed here, and sets the severity.")
+    message = _optional("What reporters read in place of the template.")
+    reply = s.BooleanField(default=True, help_text="False tells the reporters nothing.")
+
+
+class Describe(Guarded):
+    title = _optional("Empty goes back to the original's title.")
+    cwe = IdField(required=False)
+    asset = s.CharField(required=False)
+    tags = s.ListField(child=s.CharField(), required=False, max_length=100)
+
+
+class Assign(Reasoned):
+    username = s.CharField()
+
+
+class Confirm(s.Serializer):
+    reports = s.ListField(child=IdField(), source="report_ids", min_length=1, max_length=10_000)
+
+
+class Split(Confirm, Reasoned):
+    pass
+
+
+class MergeInto(Reasoned):
+    into = IdField(source="into_id")
+
+
+class Dismiss(s.Serializer):
+    other = IdField(source="other_id")
+
+
+class Overrule(s.Serializer):
+    report = IdField(source="report_id", allow_null=True, help_text="Null goes back to the earliest.")
+    reason = s.CharField()
+
+
+class Text(s.Serializer):
+    body = s.CharField()
+
+
+class Dispose(s.Serializer):
+    disposition = s.ChoiceField([choice.value for choice in (Report.Disposition.OPEN, *Report.VOID)])
+    reason = _optional("Internal: the reporter never sees it.")
+
+
+class DecideAppeal(s.Serializer):
+    upheld = s.BooleanField()
+    message = s.CharField(help_text="The answer to the reporter.")

@@ -1,0 +1,77 @@
+"""The endpoints that read."""
+
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.base import ProgramApi
+from triage.api.findings import filters, outputs
+from triage.findings.models import Event, Finding, Merge, Message, Report
+from triage.findings.suggestions import suggestions_for
+
+
+class Findings(ProgramApi, ListAPIView):
+    """The program's findings, without those that were merged into another."""
+
+    serializer_class = outputs.FindingSerializer
+    filterset_class = filters.FindingFilter
+
+    def get_queryset(self) -> QuerySet[Finding]:
+        return self.visible(Finding.objects.live()).select_related("owner", "asset").prefetch_related("tags")
+
+
+class OneFinding(ProgramApi):
+    @extend_schema(responses=outputs.FindingDetailSerializer)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        """A finding with its reports, suggestions, open flags and merges."""
+        finding = self.one(Finding.objects.all(), pk)
+        vars(finding).update(
+            report_ids=finding.reports.in_line().values_list("pk", flat=True),
+            suggestions=suggestions_for(user=self.actor, finding=finding),
+            open_flags=finding.flags.filter(cleared_at=None),
+            standing_merges=self.visible(Merge.objects.all()).filter(target=finding, undone_at=None),
+        )
+        return Response(outputs.FindingDetailSerializer(finding).data)
+
+
+class Reports(ProgramApi, ListAPIView):
+    """The program's reports, in order of arrival."""
+
+    serializer_class = outputs.ReportSerializer
+    filterset_class = filters.ReportFilter
+
+    def get_queryset(self) -> QuerySet[Report]:
+        return self.visible(Report.objects.all()).select_related("reporter", "asset", "finding")
+
+
+class OneReport(ProgramApi):
+    @extend_schema(responses=outputs.ReportDetailSerializer)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        """A report with its earlier revisions and its attachments."""
+        return Response(outputs.ReportDetailSerializer(self.one(Report.objects.all(), pk)).data)
+
+
+class Messages(ProgramApi, ListAPIView):
+    """A finding's internal notes, and the conversations on its reports."""
+
+    serializer_class = outputs.MessageSerializer
+    filterset_class = filters.MessageFilter
+
+    def get_queryset(self) -> QuerySet[Message]:
+        if getattr(self, "swagger_fake_view", False):
+            return Message.objects.none()
+        finding = self.one(Finding.objects.all(), self.kwargs["pk"])
+        about = Q(finding=finding) | Q(finding__merged_into=finding) | Q(report__finding=finding)
+        return self.visible(Message.objects.all()).filter(about).select_related("author")
+
+
+class Events(ProgramApi, ListAPIView):
+    """The program's history: who did what, when and why."""
+
+    serializer_class = outputs.EventSerializer
+    filterset_class = filters.EventFilter
+
+    def get_queryset(self) -> QuerySet[Event]:
+        return self.visible(Event.objects.all()).select_related("actor")
