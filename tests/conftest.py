@@ -5,7 +5,7 @@ from django.db.backends.sqlite3.base import DatabaseOperations
 
 from tests.support.cast import Cast
 
-pytest_plugins = ["tests.support.browser"]
+pytest_plugins = ["tests.support.browser", "tests.support.fakes.fixtures"]
 
 
 @pytest.fixture

@@ -28,8 +28,14 @@ else:
 
 CELERY_IMPORTS = ["triage.workflows.tasks"]
 CELERY_TASK_DEFAULT_QUEUE = "general"
-CELERY_TASK_QUEUES = {name: {"exchange": name, "routing_key": name} for name in ("general", "matching")}
-CELERY_TASK_ROUTES = {"matching.*": {"queue": "matching"}}
+CELERY_TASK_QUEUES = {
+    name: {"exchange": name, "routing_key": name} for name in ("general", "matching", "network")
+}
+CELERY_TASK_ROUTES = {
+    "matching.*": {"queue": "matching"},
+    "outbox.*": {"queue": "network"},
+    "polling.*": {"queue": "network"},
+}
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

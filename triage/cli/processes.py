@@ -55,9 +55,10 @@ def _worker(name: str, *options: str) -> Child:
 
 
 def workers(matchers: int) -> list[Child]:
-    """Matching needs a core and an index in memory. The other tasks mostly wait on the network."""
+    """Matching needs a core and an index in memory. Calls to platforms may hang, so they are apart too."""
     return [
         _worker("worker", "--queues=general", "--pool=threads", f"--concurrency={TASK_THREADS}"),
+        _worker("network worker", "--queues=network", "--pool=threads", f"--concurrency={TASK_THREADS}"),
         *(
             _worker(f"matcher {number}", "--queues=matching", "--pool=solo")
             for number in range(1, matchers + 1)

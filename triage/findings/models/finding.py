@@ -85,6 +85,13 @@ class Finding(models.Model):
     class Meta:
         indexes = [
             models.Index(fields=["program", "needs_attention", "-priority"], name="finding_queue"),
+            models.Index(
+                fields=["program", "owner", "submitted_at", "due_at"],
+                condition=models.Q(needs_attention=True, held=False),
+                name="finding_load",
+            ),
+            models.Index(fields=["program", "merged_into", "submitted_at"], name="finding_by_date"),
+            models.Index(fields=["program", "decided_by", "decided_at"], name="finding_by_decider"),
             models.Index(fields=["program", "state"], name="finding_state"),
             models.Index(fields=["program"], condition=models.Q(embargoed=True), name="finding_embargoed"),
         ]

@@ -127,7 +127,7 @@ class Report(models.Model):
             models.Index(
                 fields=["program", "id"], condition=models.Q(awaits_matching=True), name="report_waiting"
             ),
-            models.Index(fields=["program", "submitted_at"], name="report_by_date"),
+            models.Index(fields=["program", "submitted_at", "finding"], name="report_by_date"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["program", "platform", "external_id"], name="one_report_per_id"),
