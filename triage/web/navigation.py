@@ -19,6 +19,7 @@ SECTIONS = {
     "Triage": [
         Item("Queue", "queue", "inbox"),
         Item("Check links", "sweep", "link", Right.TRIAGE),
+        Item("Deadlines", "deadlines", "alarm-clock"),
         Item("Reports", "reports", "file-text"),
         Item("Reporters", "reporters", "users"),
         Item("Disclosure", "disclosure", "megaphone"),

@@ -1,5 +1,11 @@
+"""Keeping the search index in step with report text."""
+
 from triage.findings.change import Change
+from triage.findings.models import Report
+from triage.findings.search.index import reports_index
 
 
 def react(change: Change) -> None:
-    """Not built yet."""
+    written = change.recorded("report.received", "report.updated", "report.edited")
+    if written:
+        reports_index(Report.objects.filter(pk__in={event.report_id for event in written}))
