@@ -1,12 +1,19 @@
 """Limiting a finding to named members. `models.guard` does the hiding."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+
+from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from triage.common.errors import BadInput
 from triage.findings.change import Change
-from triage.findings.models import Finding
+from triage.findings.models import Event, Finding, Match
+from triage.findings.models.finding import Findings
 from triage.programs.access import Right
 from triage.programs.models import Membership
+
+EMBARGO_PROBABILITY = 0.5
+"""A new report that matches an embargoed finding this well is held for that finding's members."""
 
 Circle = frozenset[int] | None
 """The ids of the users who may see a finding, or None if there is no embargo."""
@@ -23,21 +30,77 @@ def stricter(first: Circle, second: Circle) -> Circle:
     return (first & second) or first
 
 
+def _can_own(program_id: int, user_ids: Collection[int]) -> bool:
+    return Membership.objects.having(Right.TRIAGE).filter(program=program_id, user__in=user_ids).exists()
+
+
+def strictest(findings: Iterable[Finding]) -> Circle:
+    """Those who may see all of these findings, as far as that leaves someone who can triage."""
+    circle = None
+    for finding in findings:
+        narrowed = stricter(circle, circle_of(finding))
+        if circle is None or _can_own(finding.program_id, narrowed or ()):
+            circle = narrowed
+    return circle
+
+
+def held(findings: QuerySet[Finding]) -> QuerySet[Finding]:
+    """Those under an embargo that no person chose: the matcher found them close to an embargoed one."""
+    changes = Event.objects.filter(
+        finding=OuterRef("pk"), action__in=("finding.embargoed", "finding.embargo_lifted")
+    )
+    by_people = changes.filter(actor__isnull=False).exclude(data__has_key="followed").order_by("-pk")
+    last = Coalesce(Subquery(by_people.values("action")[:1]), Value(""))
+    return (
+        findings.filter(embargoed=True, merged_into=None).alias(last=last).exclude(last="finding.embargoed")
+    )
+
+
+def lookalikes(finding: Finding) -> Findings:
+    """The other findings with a report that matches one of this finding's, and no verdict on that."""
+    close = Match.objects.filter(probability__gte=EMBARGO_PROBABILITY, verdict="")
+    later = close.filter(other__finding=finding).values_list("report__finding", flat=True)
+    earlier = close.filter(report__finding=finding).values_list("other__finding", flat=True)
+    return Finding.objects.filter(pk__in={*later, *earlier} - {finding.pk})
+
+
 def embargo_set(change: Change, *, finding: Finding, user_ids: Collection[int], reason: str = "") -> None:
+    """A person names the members. The reports held for the old list follow the new one."""
     members = Membership.objects.filter(program=change.program, user__in=user_ids)
     if not user_ids:
         raise BadInput("An embargo needs at least one member. To end it, lift it.")
     if members.current().count() != len(set(user_ids)):
         raise BadInput("Everyone on an embargo must be a member of the program.")
-    if not members.having(Right.TRIAGE).exists():
+    if not _can_own(change.program.pk, user_ids):
         raise BadInput("An embargo needs a reviewer or a lead on it, to own the finding.")
-    embargo_apply(change, finding=finding, circle=frozenset(user_ids), reason=reason)
+    was, circle = circle_of(finding), frozenset(user_ids)
+    if circle == was and not held(Finding.objects.filter(pk=finding.pk)).exists():
+        return
+    _spread(change, finding, circle)
+    change.record("finding.embargoed", finding=finding, reason=reason, members=sorted(circle))
+    for follower in map(change.adopt, held(lookalikes(finding))):
+        if circle_of(follower) == was:
+            _follow(change, follower, circle, "The list of the finding that it resembles changed.")
 
 
 def embargo_apply(change: Change, *, finding: Finding, circle: Circle, reason: str = "") -> None:
     """Give the finding, and the shells of those merged into it, exactly this circle."""
-    if circle == circle_of(finding):
-        return
+    if circle != circle_of(finding):
+        _spread(change, finding, circle)
+        action = "finding.embargo_lifted" if circle is None else "finding.embargoed"
+        change.record(action, finding=finding, reason=reason, members=sorted(circle or ()))
+
+
+def _follow(change: Change, finding: Finding, circle: frozenset[int], reason: str) -> None:
+    """Change a list as a side effect, which is nobody's decision about this finding."""
+    if circle != circle_of(finding):
+        _spread(change, finding, circle)
+        change.record(
+            "finding.embargoed", finding=finding, reason=reason, members=sorted(circle), followed=True
+        )
+
+
+def _spread(change: Change, finding: Finding, circle: Circle) -> None:
     pending = [finding]
     while pending:
         current = pending.pop()
@@ -45,5 +108,16 @@ def embargo_apply(change: Change, *, finding: Finding, circle: Circle, reason: s
         current.save()
         current.embargo_members.set(circle or ())
         pending += [change.adopt(shell) for shell in current.absorbed.all()]
-    action = "finding.embargo_lifted" if circle is None else "finding.embargoed"
-    change.record(action, finding=finding, reason=reason, members=sorted(circle or ()))
+
+
+def embargoes_keep_staffed(change: Change) -> None:
+    """Members who left come off each list. One with nobody left to own its finding passes to the leads."""
+    members = Membership.objects.current().filter(program=change.program)
+    current = set(members.values_list("user", flat=True))
+    for row in Finding.objects.live().filter(program=change.program, embargoed=True):
+        finding = change.adopt(row)
+        circle, reason = (circle_of(finding) or frozenset()) & current, "A member left the program."
+        if not _can_own(change.program.pk, circle):
+            circle |= set(members.having(Right.MANAGE).values_list("user", flat=True))
+            reason = "Nobody on its list could triage any more, so the leads were added."
+        _follow(change, finding, circle, reason)

@@ -1,13 +1,15 @@
-"""Setting and lifting embargoes."""
+"""Setting and lifting embargoes, and releasing the reports that they hold."""
 
 from collections.abc import Collection
 
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.findings.change import Change
-from triage.findings.embargo import embargo_apply, embargo_set
+from triage.findings.embargo import embargo_apply, embargo_set, held, lookalikes
+from triage.findings.grouping import reports_split, suggestion_dismiss
+from triage.findings.models import Finding
 from triage.programs.models import Membership, User
-from triage.workflows.transaction import acting_on
+from triage.workflows.transaction import acting_on, acting_on_report
 
 
 def embargo(*, actor: User, finding_id: int, usernames: Collection[str], reason: str = "") -> Change:
@@ -26,3 +28,20 @@ def lift(*, actor: User, finding_id: int, reason: str = "") -> Change:
     with acting_on(actor, finding_id) as (change, finding):
         embargo_apply(change, finding=finding, circle=None, reason=reason)
     return change
+
+
+def release(*, actor: User, report_id: int, reason: str = "") -> Finding:
+    """Say that a report is about another bug, and give it to the whole program. Returns its finding."""
+    with acting_on_report(actor, report_id) as (change, report):
+        finding = change.finding_of(report)
+        if finding is None or not finding.embargoed:
+            raise Conflict(f"{report} is not under embargo.")
+        if not held(Finding.objects.filter(pk=finding.pk)).exists():
+            if finding.report_count == 1:
+                raise Conflict(f"{report} is all that {finding} holds. To show it, lift the embargo.")
+            finding = reports_split(change, finding=finding, reports=[report], reason=reason)
+        for other in lookalikes(finding).visible_to(actor).filter(embargoed=True):
+            suggestion_dismiss(change, finding=finding, other=other)
+        embargo_apply(change, finding=finding, circle=None, reason=reason)
+        change.record("report.released", report=report, finding=finding, reason=reason)
+    return finding

@@ -1,0 +1,102 @@
+"""An advisory as Markdown and as OSV (https://ossf.github.io/osv-schema/)."""
+
+import re
+from datetime import UTC, datetime
+from typing import Any
+
+from triage.disclosure.models import Advisory, Credit, Cve
+from triage.disclosure.parts import creditable
+
+OSV_VERSION = "1.6.7"
+_SEMVER = re.compile(r"0|\d+\.\d+\.\d+([-+][\w.+-]+)?")
+_MARKUP = re.compile(r"[\\`*_\[\]<>&|#~!]")
+
+
+def advisory_id(advisory: Advisory) -> str:
+    return f"{advisory.finding.program.slug.upper()}-{advisory.finding_id}"
+
+
+def cves_of(advisory: Advisory) -> list[str]:
+    cves = Cve.objects.filter(finding=advisory.finding_id).exclude(stage=Cve.Stage.REQUESTED)
+    return list(dict.fromkeys(cves.values_list("identifier", flat=True)))
+
+
+def credits_of(advisory: Advisory) -> list[str]:
+    agreed = Credit.objects.filter(finding=advisory.finding_id, reporter__in=creditable(advisory.finding))
+    return list(agreed.values_list("name", flat=True))
+
+
+def _plain(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def as_markdown(advisory: Advisory) -> str:
+    finding = advisory.finding
+    cvss = f" ({finding.cvss_score}, `{finding.cvss_vector}`)" if finding.cvss_vector else ""
+    facts = {
+        "Advisory": _plain(advisory_id(advisory)),
+        "Disclosed": f"{advisory.disclosed_at:%Y-%m-%d}"
+        if advisory.disclosed_at
+        else "Not yet: this is a draft",
+        "CVE": ", ".join(cves_of(advisory)),
+        "Severity": finding.severity.capitalize() + cvss,
+        "Weakness": f"CWE-{finding.cwe}" if finding.cwe else "",
+        "Product": _plain(advisory.product),
+        "Affected from": _plain(advisory.introduced),
+        "Fixed in": _plain(advisory.fixed),
+    }
+    lists = {
+        "Credits": [_plain(name) for name in credits_of(advisory)],
+        "References": [f"<{address}>" for address in advisory.references.split()],
+    }
+    blocks = [
+        f"# {_plain(advisory.summary)}",
+        "\n".join(f"- **{label}:** {value}" for label, value in facts.items() if value),
+        advisory.details.replace("\r\n", "\n"),
+        *(f"## {title}\n\n- " + "\n- ".join(items) for title, items in lists.items() if items),
+    ]
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _stamp(moment: datetime | None) -> str | None:
+    return moment.astimezone(UTC).strftime("%Y-%m-%dT%H:%M:%SZ") if moment else None
+
+
+def _affected(advisory: Advisory) -> dict[str, Any]:
+    affected: dict[str, Any] = {}
+    if advisory.product and advisory.ecosystem:
+        affected["package"] = {"ecosystem": advisory.ecosystem, "name": advisory.product}
+    elif advisory.product:
+        affected["database_specific"] = {"product": advisory.product}
+    if advisory.introduced or advisory.fixed or "package" in affected:
+        ends = {"introduced": advisory.introduced or "0", "fixed": advisory.fixed}
+        semantic = all(_SEMVER.fullmatch(version) for version in ends.values() if version)
+        kind = "SEMVER" if semantic and "package" not in affected else "ECOSYSTEM"
+        affected["ranges"] = [{"type": kind, "events": [{end: at} for end, at in ends.items() if at]}]
+    return affected
+
+
+def as_osv(advisory: Advisory) -> dict[str, Any]:
+    finding = advisory.finding
+    vector = finding.cvss_vector
+    affected = _affected(advisory)
+    latest = finding.events.order_by("-pk").values_list("created_at", flat=True).first()
+    record = {
+        "schema_version": OSV_VERSION,
+        "id": f"x_{advisory_id(advisory)}",  # OSV's prefix for a database that it has not registered.
+        "modified": _stamp(max(advisory.modified_at, latest or advisory.modified_at)),
+        "published": _stamp(advisory.disclosed_at),
+        "aliases": cves_of(advisory),
+        "summary": advisory.summary,
+        "details": advisory.details,
+        "severity": [{"type": f"CVSS_V{vector[5]}", "score": vector}] if vector else [],
+        "affected": [affected] if affected else [],
+        "references": [{"type": "WEB", "url": address} for address in advisory.references.split()],
+        "credits": [{"name": name, "type": "FINDER"} for name in credits_of(advisory)],
+        "database_specific": {
+            "severity": finding.severity.upper(),
+            "cwe_ids": [f"CWE-{finding.cwe}"] if finding.cwe else [],
+        },
+    }
+    return {key: value for key, value in record.items() if value}
