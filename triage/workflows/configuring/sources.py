@@ -1,12 +1,78 @@
-"""Where reports come from."""
+"""Where reports come from. The file holds no secret, only the names of variables that do."""
 
+import os
+from typing import Annotated
+
+from pydantic import ConfigDict, Field
+
+from triage.common.errors import BadInput, TriageError
+from triage.connectors.models import Source
+from triage.connectors.options import OPTIONS
+from triage.connectors.sources import secrets_of, source_create, source_update
 from triage.findings.change import Change
 from triage.workflows.configuring.section import Section
 
 
+class SourceKeys(Section):
+    """Further keys depend on the kind: see `triage.connectors.options`."""
+
+    model_config = ConfigDict(extra="allow")
+
+    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=100)]
+    kind: Source.Kind
+    active: bool | None = None
+
+
 class Keys(Section):
-    """Not built yet."""
+    sources: list[SourceKeys] = []
 
 
 def apply(change: Change, keys: Keys) -> list[str]:
-    return []
+    lines = []
+    for number, given in enumerate(keys.sources, 1):
+        try:
+            if any(earlier.name == given.name for earlier in keys.sources[: number - 1]):
+                raise BadInput(f"name: “{given.name}” is given twice")
+            lines += _source(change, given)
+        except TriageError as error:
+            raise BadInput(f"sources[{number}].{error}") from error
+    return lines
+
+
+def _source(change: Change, given: SourceKeys) -> list[str]:
+    known = Source.objects.filter(program=change.program, name=given.name).first()
+    source = known or source_create(change, name=given.name, kind=given.kind.value)
+    if source.kind != given.kind:
+        raise BadInput(f"kind: “{source.name}” is of kind {source.kind}; give the new source another name")
+    values, variables = _split(source.kind, given.model_extra or {})
+    values |= {name: os.environ[variable] for name, variable in variables.items() if os.environ.get(variable)}
+    changed = source_update(
+        change, source=source, values=values, active=given.active, secret_env=variables.get("secret")
+    )
+    if known:
+        return [f"source {source.name}: changed {', '.join(changed)}"] if changed else []
+    lines = [f"source {source.name}: added as {source.kind}"]
+    for name, variable in variables.items():
+        if name == "secret" and not secrets_of(source):
+            lines.append(f"source {source.name}: webhooks get 401 until the server has {variable} set")
+        elif name not in values:
+            lines.append(f"source {source.name}: no {name} yet; set {variable} and run this again")
+    return lines
+
+
+def _split(kind: str, extra: dict[str, object]) -> tuple[dict[str, str], dict[str, str]]:
+    """The plain values, and the variable named for each credential."""
+    credentials = {option.name for option in OPTIONS[kind] if option.credential}
+    values, variables = {}, {}
+    for key, value in extra.items():
+        if isinstance(value, bool) or not isinstance(value, str | int):
+            raise BadInput(f"{key}: must be text in quotes")
+        if key in credentials:
+            raise BadInput(f"{key}: keep it out of the file, and name a variable that holds it in {key}_env")
+        if key.removesuffix("_env") not in credentials:
+            values[key] = str(value).strip()
+        elif isinstance(value, str) and value.isascii() and value.isidentifier() and len(value) <= 200:
+            variables[key.removesuffix("_env")] = value
+        else:
+            raise BadInput(f"{key}: must be the name of an environment variable, not its value")
+    return values, variables

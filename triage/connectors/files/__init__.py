@@ -1,0 +1,1 @@
+"""Reading files of reports. Nothing here imports Django, so `dedup` can use it."""

@@ -1,0 +1,1 @@
+"""Our own JSON shape, signed as Standard Webhooks describes."""

@@ -1,0 +1,186 @@
+"""Sources, what they sent, and what they last said about each report."""
+
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from triage.connectors.sealing import seal, unseal
+from triage.findings.models import Report
+from triage.findings.models.guard import GuardedRows, hidden_from
+from triage.findings.models.report import ReportPart
+from triage.programs.access import ProgramRows
+from triage.programs.models import Program, User
+
+
+class Source(models.Model):
+    """Where reports come from: a platform account, a mailbox, or a name for imported files."""
+
+    class Kind(models.TextChoices):
+        HACKERONE = "hackerone", "HackerOne"
+        BUGCROWD = "bugcrowd", "Bugcrowd"
+        INTIGRITI = "intigriti", "Intigriti"
+        GITHUB = "github", "GitHub"
+        EMAIL = "email", "E-mail"
+        GENERIC = "generic", "Generic webhook"
+        FILE = "file", "Files and staff"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="sources")
+    name = models.SlugField(max_length=100, db_index=False)
+    kind = models.CharField(max_length=20, choices=Kind)
+    active = models.BooleanField(default=True)
+    settings = models.JSONField(default=dict, blank=True)
+    sealed_credentials = models.TextField(blank=True)
+    secret_env = models.CharField(max_length=200, blank=True, help_text="Names the webhook's secret.")
+    previous_secret_until = models.DateTimeField(null=True, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ProgramRows["Source"].as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["program", "name"], name="one_source_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def platform(self) -> str:
+        """What its reports' ids are unique within."""
+        return self.name if self.kind in {self.Kind.GENERIC, self.Kind.FILE} else self.kind
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        """A decrypted copy. Assign a whole dictionary to change them."""
+        return unseal(self.sealed_credentials) if self.sealed_credentials else {}
+
+    @credentials.setter
+    def credentials(self, values: dict[str, str]) -> None:
+        self.sealed_credentials = seal(values) if values else ""
+
+
+class Deliveries(GuardedRows["Delivery"]):
+    def visible_to(self, user: User) -> Self:
+        """One that belongs to no single report might be about an embargoed flaw."""
+        return super().visible_to(user).exclude(report=None, program__in=set(hidden_from(user).values()))
+
+    def waiting(self) -> Self:
+        return self.filter(state=Delivery.State.WAITING)
+
+
+class Delivery(models.Model):
+    """The bytes that a source sent, stored before anything reads them."""
+
+    class Origin(models.TextChoices):
+        WEBHOOK = "webhook"
+        FETCH = "fetch"
+        POLL = "poll"
+        MAIL = "mail"
+        FILE = "file"
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        DONE = "done"
+        IGNORED = "ignored"
+        FAILED = "failed"
+
+    # No index that the ones below make needless: each slows the webhook's one insert.
+    program = models.ForeignKey(Program, models.PROTECT, related_name="deliveries", db_index=False)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="deliveries", db_index=False)
+    origin = models.CharField(max_length=10, choices=Origin)
+    event = models.CharField(max_length=100, blank=True, help_text="The event's name, or the file's format.")
+    history = models.BooleanField(default=False, help_text="It replies to nobody, and waits for live ones.")
+    digest = models.CharField(max_length=64)
+    sent_at = models.DateTimeField(null=True, blank=True, help_text="When our mail server received it.")
+    received_at = models.DateTimeField(default=timezone.now)
+
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    reason = models.TextField(blank=True, help_text="Why it failed or was ignored.")
+    crashes = models.PositiveSmallIntegerField(default=0)
+    parsed_at = models.DateTimeField(null=True, blank=True)
+    report = models.ForeignKey(Report, models.PROTECT, null=True, blank=True, related_name="deliveries")
+    body = models.BinaryField()
+
+    report_paths = ("report",)
+    objects = Deliveries.as_manager()
+
+    class Meta:
+        verbose_name_plural = "deliveries"
+        indexes = [
+            models.Index(fields=["source", "id"], name="delivery_by_source"),
+            models.Index(
+                fields=["program", "history", "id"],
+                condition=models.Q(state="waiting"),
+                name="delivery_waiting",
+            ),
+            models.Index(
+                fields=["program", "id"], condition=models.Q(state="failed"), name="delivery_failed"
+            ),
+        ]
+        constraints = [models.UniqueConstraint(fields=["source", "digest"], name="one_delivery_per_digest")]
+
+
+class Alias(ReportPart):
+    """Another id that means a report: a Message-ID in its thread, or its id in an export."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
+    platform = models.CharField(max_length=100)
+    key = models.CharField(max_length=255)
+    report = models.ForeignKey(Report, models.PROTECT, related_name="aliases")
+
+    objects = GuardedRows["Alias"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["program", "platform", "key"], name="one_alias_per_key")
+        ]
+
+
+class Standing(ReportPart):
+    """The latest that a report's platform has said of it, so that nothing older can roll it back."""
+
+    report = models.OneToOneField(Report, models.PROTECT, related_name="standing")
+    state = models.CharField(max_length=20, blank=True)
+    severity = models.CharField(max_length=10, blank=True)
+    as_of = models.DateTimeField(null=True, blank=True)
+    duplicate_of = models.CharField(max_length=255, blank=True, help_text="The original's external id.")
+    awaits_original = models.BooleanField(default=False)
+    bounty_total = models.CharField(max_length=40, default="0", help_text="The highest total it has stated.")
+    bounty_parts = models.JSONField(
+        default=dict, blank=True, help_text="Single awards, by the platform's id."
+    )
+
+    objects = GuardedRows["Standing"].as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["duplicate_of"], condition=models.Q(awaits_original=True), name="standing_awaiting"
+            )
+        ]
+
+
+class Uploads(ProgramRows["Upload"]):
+    def visible_to(self, user: User) -> Self:
+        """Only its uploader: nobody knows which embargoes a file falls under."""
+        return super().visible_to(user).filter(uploader=user)
+
+
+class Upload(models.Model):
+    """A file from the import page: previewed, then imported by a worker, then deleted."""
+
+    class State(models.TextChoices):
+        PREVIEW = "preview", "Not imported yet"
+        IMPORTING = "importing", "Importing"
+        DONE = "done", "Imported"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="uploads")
+    uploader = models.ForeignKey(User, models.PROTECT, related_name="+")
+    name = models.CharField(max_length=255)
+    file = models.FileField(max_length=255, blank=True)
+    options = models.JSONField(default=dict)
+    state = models.CharField(max_length=10, choices=State, default=State.PREVIEW)
+    tally = models.JSONField(default=dict, help_text="What has been read so far, and what came of it.")
+    crashes = models.PositiveSmallIntegerField(default=0)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = Uploads.as_manager()

@@ -1,0 +1,96 @@
+"""What each kind of source can be told. The form, the API and the TOML file all follow this table."""
+
+import re
+from dataclasses import dataclass
+
+from triage.common.errors import BadInput
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    label: str
+    hint: str = ""
+    pattern: str = r"[!-~]+"
+    wanted: str = "letters, digits and punctuation, with no spaces"
+    credential: bool = False
+    """Encrypted, and never shown again."""
+    address: bool = False
+    """It says where credentials go, so changing it drops them."""
+
+    def check(self, value: str) -> None:
+        if len(value) > 4000 or not re.fullmatch(self.pattern, value):
+            raise BadInput(f"{self.name}: must be {self.wanted}")
+
+
+def _text(name: str, label: str, hint: str = "", *, credential: bool = False) -> Option:
+    return Option(name, label, hint, r"[^\x00-\x1f\ud800-\udfff]+", "one line of text", credential)
+
+
+def _token(hint: str = "") -> Option:
+    return Option("token", "API token", hint, credential=True)
+
+
+def _slug(name: str, label: str, hint: str) -> Option:
+    return Option(name, label, hint, r"[\w-][\w.-]*", "letters, digits, dots, hyphens and underscores")
+
+
+SECRET = _text("secret", "Webhook secret", "The same text as on the platform.", credential=True)
+_API_URL = Option(
+    "api_url",
+    "API address",
+    "Leave empty for the platform's own.",
+    r"https?://[\w.:\[\]-]+(/[\w./-]*)?",
+    "an address such as https://api.example.com/v1, with no password or query in it",
+    address=True,
+)
+
+OPTIONS: dict[str, tuple[Option, ...]] = {
+    "hackerone": (
+        SECRET,
+        _slug("handle", "Program handle", "As in hackerone.com/HANDLE."),
+        _text("username", "API token identifier"),
+        _token(),
+        _API_URL,
+    ),
+    "bugcrowd": (
+        SECRET,
+        _slug("program", "Program code", "The code, not the UUID."),
+        _token("In the form name:secret."),
+        _API_URL,
+    ),
+    "intigriti": (
+        SECRET,
+        _slug("program_id", "Program id", "A GUID."),
+        _token("Required: Intigriti's webhooks carry no report text."),
+        _API_URL,
+    ),
+    "github": (
+        SECRET,
+        Option("repository", "Repository", "owner/name", r"[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*", "owner/name"),
+        _token(),
+        _API_URL,
+    ),
+    "email": (
+        Option("host", "IMAP server", "", r"[\w.:-]+", "a host name or address", address=True),
+        Option("port", "Port", "993 if left empty.", r"[1-9][0-9]{0,4}", "a port number", address=True),
+        Option(
+            "security",
+            "Encryption",
+            "tls (the default), starttls or none.",
+            "tls|starttls|none",
+            "tls, starttls or none",
+            address=True,
+        ),
+        _text("username", "User name"),
+        _text("password", "Password", credential=True),
+        _text("folder", "Folder", "INBOX if left empty."),
+        Option("reply_from", "Reply from", "Such as security@example.com.", r"[^@\s]+@[^@\s]+", "an address"),
+    ),
+    "generic": (_text("secret", "Webhook secret", "whsec_ and then base64.", credential=True),),
+    "file": (),
+}
+
+
+def takes_webhooks(kind: str) -> bool:
+    return any(option.name == SECRET.name for option in OPTIONS[kind])

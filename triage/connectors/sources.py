@@ -1,0 +1,127 @@
+"""Adding and changing sources, and their webhook secrets."""
+
+import os
+import re
+from collections.abc import Mapping
+from datetime import timedelta
+
+from django.utils import timezone
+
+from triage.common.errors import BadInput, Conflict
+from triage.connectors.models import Source
+from triage.connectors.options import OPTIONS, Option
+from triage.connectors.sealing import Unsealable
+from triage.findings.change import Change
+
+OVERLAP = timedelta(days=3)
+"""How long a replaced webhook secret goes on working."""
+_PLATFORMS = frozenset(Source.Kind.values) - {Source.Kind.GENERIC, Source.Kind.FILE}
+_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+
+
+def name_check(name: str) -> None:
+    if not _NAME.fullmatch(name):
+        raise BadInput("name: a source's name is up to 100 letters, digits, hyphens and underscores")
+
+
+def source_create(change: Change, *, name: str, kind: str) -> Source:
+    name_check(name)
+    if kind not in Source.Kind.values:
+        raise BadInput(f"kind: must be one of {', '.join(Source.Kind.values)}")
+    if name in _PLATFORMS and kind != name:
+        raise BadInput(f"name: “{name}” is kept for a source of that kind")
+    if Source.objects.filter(program=change.program, name=name).exists():
+        raise Conflict(f"name: the program already has a source called “{name}”")
+    source = Source.objects.create(program=change.program, name=name, kind=kind)
+    change.record("source.created", source=name, kind=kind)
+    return source
+
+
+def source_on_demand(change: Change, *, name: str) -> Source:
+    """The source that an import names. A platform's name makes a source of that platform."""
+    name_check(name)
+    known = Source.objects.filter(program=change.program, name=name).first()
+    return known or source_create(change, name=name, kind=name if name in _PLATFORMS else Source.Kind.FILE)
+
+
+def source_update(
+    change: Change,
+    *,
+    source: Source,
+    values: Mapping[str, str],
+    active: bool | None = None,
+    secret_env: str | None = None,
+) -> list[str]:
+    """Set the given options, where an empty one is removed. Returns the names of what changed."""
+    options = {option.name: option for option in OPTIONS[source.kind]}
+    for name, value in values.items():
+        if name not in options:
+            raise BadInput(f"{name}: a source of kind {source.kind} has no such key")
+        if value:
+            options[name].check(value)
+    credentials = _readable_credentials(source, values)
+    before = source.settings | credentials
+    changed = [name for name, value in values.items() if value != before.get(name, "")]
+    if any(options[name].address for name in changed):
+        changed += _drop_credentials(credentials, options, keep=values)
+    if "secret" in changed:
+        _replace_secret(source, credentials, values["secret"])
+    for name, value in values.items():
+        (credentials if options[name].credential else source.settings)[name] = value
+    source.settings = {name: value for name, value in source.settings.items() if value}
+    source.credentials = {name: value for name, value in credentials.items() if value}
+
+    if secret_env is None and "secret" in values:
+        secret_env = ""
+    for name, given in (("active", active), ("secret_env", secret_env)):
+        if given is not None and given != getattr(source, name):
+            setattr(source, name, given)
+            changed.append(name)
+    source.save()
+    if changed:
+        change.record("source.changed", source=source.name, fields=changed)
+    return changed
+
+
+def _readable_credentials(source: Source, values: Mapping[str, str]) -> dict[str, str]:
+    """Credentials under a lost key can be replaced, but are not wiped by a change to something else."""
+    try:
+        return source.credentials
+    except Unsealable:
+        if any(option.credential and option.name in values for option in OPTIONS[source.kind]):
+            return {}
+        raise
+
+
+def _drop_credentials(
+    credentials: dict[str, str], options: dict[str, Option], *, keep: Mapping[str, str]
+) -> list[str]:
+    """Whoever changes the address must know the password, or could have it sent to themselves."""
+    dropped = [name for name in credentials if name in options and name != "secret" and name not in keep]
+    for name in dropped:
+        del credentials[name]
+    return dropped
+
+
+def _replace_secret(source: Source, credentials: dict[str, str], new: str) -> None:
+    old = credentials.get("secret") or os.environ.get(source.secret_env, "")
+    credentials["previous_secret"] = "" if old == new else old
+    source.previous_secret_until = timezone.now() + OVERLAP if new and old and old != new else None
+
+
+def previous_secret_retire(change: Change, *, source: Source) -> None:
+    if source.previous_secret_until:
+        source.previous_secret_until = None
+        source.save(update_fields=["previous_secret_until"])
+        change.record("source.changed", source=source.name, fields=["previous_secret"])
+
+
+def secrets_of(source: Source) -> list[str]:
+    """What a webhook may be signed with now."""
+    credentials = source.credentials
+    current, previous = credentials.get("secret"), credentials.get("previous_secret")
+    # A server started before the rotation still has the replaced secret in its environment.
+    if source.secret_env and (named := os.environ.get(source.secret_env)) and named != previous:
+        current = named
+    overlapping = source.previous_secret_until and source.previous_secret_until > timezone.now()
+    return [secret for secret in (current, previous if overlapping else None) if secret]
