@@ -1,0 +1,114 @@
+"""Money is a whole number of a currency's minor units. These convert it from and to what people write."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from decimal import Decimal
+
+from babel.numbers import format_currency, get_currency_symbol
+
+from triage.common.errors import BadInput
+
+# ISO 4217. Locale data has its own figures, which change between releases; stored amounts must not.
+_DECIMALS = {
+    **dict.fromkeys(("BIF", "CLP", "DJF", "GNF", "ISK", "JPY", "KMF", "KRW", "PYG", "RWF"), 0),
+    **dict.fromkeys(("UGX", "UYI", "VND", "VUV", "XAF", "XOF", "XPF"), 0),
+    **dict.fromkeys(("BHD", "IQD", "JOD", "KWD", "LYD", "OMR", "TND"), 3),
+    **dict.fromkeys(("CLF", "UYW"), 4),
+}
+LARGEST = 10**12
+_WRITTEN = re.compile(r"(?P<before>[^\d.,]*)(?P<number>[\d.,](?:[\d.,'’ ]*\d)?)(?P<after>[^\d.,]*)")
+_AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_GROUPED = re.compile(r"\d*|[1-9]\d{0,2}(_\d{3})+|[1-9]\d?(_\d{2})+_\d{3}")
+
+
+def decimals(currency: str) -> int:
+    return _DECIMALS.get(currency, 2)
+
+
+def to_decimal(minor: int, currency: str) -> Decimal:
+    return Decimal(minor).scaleb(-decimals(currency))
+
+
+def plain(minor: int, currency: str) -> str:
+    """For machines: 10000.00."""
+    return f"{to_decimal(minor, currency):f}"
+
+
+def pretty(minor: int, currency: str) -> str:
+    """For people: $10,000.00."""
+    pattern = "¤#,##0." + "0" * decimals(currency)
+    return format_currency(
+        to_decimal(minor, currency), currency, pattern.rstrip("."), locale="en_US", currency_digits=False
+    )
+
+
+def to_minor(value: Decimal | int | str, currency: str, *, mark: str | None = None) -> int:
+    """Read an amount, or say what is wrong with it. `mark` is the decimal mark, if that is known."""
+    number = _read(value, currency, mark) if isinstance(value, str) else Decimal(value)
+    shown = f"“{str(value).strip()[:40]}”"
+    if not number.is_finite():
+        raise BadInput(f"{shown} is not a finite amount.")
+    if number < 0:
+        raise BadInput(f"{shown} is negative; an amount cannot be.")
+    if number > LARGEST:
+        raise BadInput(f"{shown} is more than the largest amount, {LARGEST:,}.")
+    places = decimals(currency)
+    if number != round(number, places):
+        raise BadInput(f"{shown} is too precise: {currency} has {places or 'no'} decimals.")
+    return int(number.scaleb(places))
+
+
+def require_currency(given: str | None, currency: str) -> None:
+    if given and given.strip().upper() != currency:
+        raise BadInput(f"The amount is in {given.strip()[:20]}, but the program pays in {currency}.")
+
+
+def column_mark(cells: Iterable[str]) -> str | None:
+    """The decimal mark that a column's unambiguous cells agree on."""
+    found = (_WRITTEN.fullmatch(_normal(cell)) for cell in cells)
+    marks = {_evident_mark(match["number"]) for match in found if match} - {None}
+    return marks.pop() if len(marks) == 1 else None
+
+
+def _normal(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).strip().removeprefix("'")
+
+
+def _evident_mark(number: str) -> str | None:
+    marks = re.findall(r"[.,]", number)
+    if not marks or _AMBIGUOUS.fullmatch(number):
+        return None
+    if len(marks) > 1 and len(set(marks)) == 1:
+        return "," if marks[0] == "." else "."
+    return marks[-1]
+
+
+def _read(text: str, currency: str, mark: str | None) -> Decimal:
+    written = _WRITTEN.fullmatch(_normal(text))
+    shown = f"“{text.strip()[:40]}”"
+    unreadable = BadInput(f"{shown} is not an amount. Write a finite number, such as 1500.00.")
+    if written is None or not re.search(r"\d", written["number"]):
+        raise unreadable
+    number, around = written["number"], f"{written['before']} {written['after']}"
+    for unit in re.sub(r"[-−+()]", " ", around).split():
+        if not _names(unit, currency):
+            raise BadInput(f"{shown} is not an amount in {currency}, the program's currency.")
+    if _AMBIGUOUS.fullmatch(number) and mark is None:
+        if decimals(currency):
+            whole = re.sub(r"\D", "", number)
+            raise BadInput(
+                f"{shown} is ambiguous: the mark may set off thousands or decimals. Write {whole}, or add the decimals."
+            )
+        number = re.sub(r"\D", "", number)
+    whole, _, fraction = number.partition(_evident_mark(number) or mark or ".")
+    if not _GROUPED.fullmatch(re.sub(r"\D", "_", whole)) or re.search(r"\D", fraction):
+        raise unreadable
+    sign = "-" if re.search(r"[-−(]", around) else ""
+    return Decimal(sign + re.sub(r"\D", "", whole) + "." + (fraction or "0"))
+
+
+def _names(unit: str, currency: str) -> bool:
+    symbol = get_currency_symbol(currency, locale="en_US")
+    short = symbol.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
+    return unit.upper() in {currency, symbol, short, currency[:2] + short}

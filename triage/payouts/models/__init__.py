@@ -1,0 +1,25 @@
+from triage.payouts.models.award import Award, Credit, Difference, PlatformBounty, Pricing
+from triage.payouts.models.ledger import Account, Entry
+from triage.payouts.models.paying import Batch, BatchItem, Payee, PayeeLink
+from triage.payouts.models.rounds import Round, Share
+from triage.payouts.models.terms import BountyTable, Campaign, Rate, Terms
+
+__all__ = [
+    "Account",
+    "Award",
+    "Batch",
+    "BatchItem",
+    "BountyTable",
+    "Campaign",
+    "Credit",
+    "Difference",
+    "Entry",
+    "Payee",
+    "PayeeLink",
+    "PlatformBounty",
+    "Pricing",
+    "Rate",
+    "Round",
+    "Share",
+    "Terms",
+]

@@ -1,0 +1,184 @@
+"""Awards hang on reports, not findings, so they follow every merge, split and undo."""
+
+from typing import Self
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from triage.findings.models import Finding, Report, Reporter
+from triage.findings.models.guard import GuardedRows
+from triage.findings.states import Severity
+from triage.payouts.models.rounds import Round
+from triage.programs.access import Right
+from triage.programs.models import Membership, Program, User
+
+
+class Awards(GuardedRows["Award"]):
+    def listed_for(self, user: User, program: Program) -> Self:
+        """What `visible_to` gives and, for finance, embargoed awards too. Show those through `listing`."""
+        if Membership.objects.having(Right.PAYEES).filter(program=program, user=user).exists():
+            return self.within(program)
+        return self.visible_to(user).within(program)
+
+
+class Award(models.Model):
+    """Money owed to one reporter for one finding. Only `triage.payouts.movement` changes it."""
+
+    class State(models.TextChoices):
+        PROPOSED = "proposed"
+        APPROVED = "approved"
+        SENT = "sent"
+        PAID = "paid"
+        HELD = "held"
+        CANCELLED = "cancelled"
+        FAILED = "failed"
+        RETURNED = "returned"
+
+    class Kind(models.TextChoices):
+        BOUNTY = "bounty"
+        BONUS = "bonus"
+
+    UNPAID = (State.PROPOSED, State.APPROVED, State.HELD, State.FAILED, State.RETURNED)
+    GONE = (State.SENT, State.PAID)
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="awards")
+    report = models.ForeignKey(Report, models.PROTECT, related_name="awards")
+    reporter = models.ForeignKey(Reporter, models.PROTECT, null=True, blank=True, related_name="awards")
+    round = models.ForeignKey(Round, models.PROTECT, null=True, blank=True, related_name="awards")
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.BOUNTY)
+    state = models.CharField(max_length=10, choices=State, default=State.PROPOSED)
+    amount = models.PositiveBigIntegerField()
+    explanation = models.TextField(help_text="The arithmetic in words. It names nobody.")
+    policy = models.JSONField(null=True, blank=True, help_text="The duplicate policy that it came from.")
+    channel = models.CharField(max_length=100, blank=True, help_text="The platform that pays it, if not we.")
+
+    proposed_at = models.DateTimeField(default=timezone.now)
+    proposed_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    approved_at = models.DateTimeField(null=True, blank=True, help_text="While set, the amount is committed.")
+    approved_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    note = models.TextField(blank=True, help_text="Why it is held, was cancelled, failed or came back.")
+    held_by_hand = models.BooleanField(default=False)
+    declined = models.BooleanField(default=False, help_text="A person cancelled it: do not propose it again.")
+
+    paid_at = models.DateTimeField(null=True, blank=True)
+    paid_on = models.DateField(null=True, blank=True, help_text="In the program's time zone.")
+    days_to_pay = models.PositiveIntegerField(
+        null=True, blank=True, help_text="From its report's submission."
+    )
+    payment_reference = models.CharField(max_length=255, blank=True)
+    recovered = models.PositiveBigIntegerField(default=0, help_text="What was paid back of an overpayment.")
+    paid_by_platform = models.BooleanField(default=False, help_text="The platform itself said so.")
+    imported = models.BooleanField(default=False)
+    in_budget = models.BooleanField(default=True, help_text="False if paid outside the budget's period.")
+
+    report_paths = ("report",)
+    objects = Awards.as_manager()
+
+    class Meta:
+        indexes = [models.Index(fields=["program", "state", "paid_on"], name="award_by_state")]
+        constraints = [
+            models.CheckConstraint(condition=Q(amount__gt=0), name="award_is_positive"),
+            models.CheckConstraint(condition=Q(recovered__lte=F("amount")), name="recovered_within_award"),
+            models.CheckConstraint(
+                condition=Q(state="paid", paid_at__isnull=False) | ~Q(state="paid") & Q(paid_at=None),
+                name="paid_award_has_a_date",
+            ),
+            models.CheckConstraint(
+                condition=Q(state__in=["proposed", "cancelled"], approved_at=None)
+                | Q(state__in=["approved", "sent", "paid", "failed", "returned"], approved_at__isnull=False)
+                | Q(state="held")
+                | Q(state="paid", paid_by_platform=True),
+                name="money_moves_only_if_approved",
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def reference(self) -> str:
+        return f"A-{self.pk}"
+
+    @property
+    def net(self) -> int:
+        return self.amount - self.recovered
+
+
+class Pricing(models.Model):
+    """A bounty outside the table. It lapses when the finding's severity changes."""
+
+    finding = models.OneToOneField(Finding, models.PROTECT, related_name="pricing")
+    severity = models.CharField(max_length=10, choices=Severity)
+    amount = models.PositiveBigIntegerField()
+    reason = models.TextField()
+    set_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+
+    program_path = "finding__program"
+    finding_paths = ("finding",)
+    objects = GuardedRows["Pricing"].as_manager()
+
+
+class Credit(models.Model):
+    """A reviewer's judgement of one report, for the policies that ask for it."""
+
+    PERCENTS = (100, 75, 50, 25)
+
+    report = models.OneToOneField(Report, models.PROTECT, related_name="credit")
+    percent = models.PositiveSmallIntegerField(default=100)
+    chosen = models.BooleanField(default=False, help_text="It is the finding's best write-up.")
+    raised_from = models.CharField(
+        max_length=10, choices=Severity, blank=True, help_text="The severity before it proved more impact."
+    )
+
+    program_path = "report__program"
+    report_paths = ("report",)
+    objects = GuardedRows["Credit"].as_manager()
+
+
+class Difference(models.Model):
+    """What a reporter was paid for a finding is not what they are due now."""
+
+    class State(models.TextChoices):
+        OPEN = "open", "Awaits a decision"
+        PAY = "pay", "The rest was proposed"
+        KEEP = "keep", "Left as paid"
+        RECOVERED = "recovered", "Paid back"
+        LAPSED = "lapsed", "Overtaken by a later change"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    award = models.ForeignKey(Award, models.PROTECT, related_name="differences")
+    due = models.PositiveBigIntegerField()
+    paid = models.PositiveBigIntegerField()
+    explanation = models.TextField()
+    state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    reason = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    report_paths = ("award__report",)
+    objects = GuardedRows["Difference"].as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["award"], condition=Q(state="open"), name="one_open_difference")
+        ]
+
+    @property
+    def gap(self) -> int:
+        """Positive if more is owed, negative if too much was paid."""
+        return self.due - self.paid
+
+
+class PlatformBounty(models.Model):
+    """A platform's word that it paid. One payment may be told once on each route, under different ids."""
+
+    report = models.ForeignKey(Report, models.PROTECT, related_name="+")
+    route = models.CharField(max_length=30)
+    external_id = models.CharField(max_length=255)
+    amount = models.PositiveBigIntegerField(help_text="With its bonus.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["report", "route", "external_id"], name="one_bounty_per_id")
+        ]

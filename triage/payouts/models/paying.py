@@ -1,0 +1,117 @@
+from typing import Self
+
+from django.db import models
+from django.utils import timezone
+
+from triage.findings.models import Reporter
+from triage.payouts.models.award import Award
+from triage.programs.access import ProgramRows, Right
+from triage.programs.models import Membership, Program, User
+
+
+class Payees(models.QuerySet["Payee"]):
+    def visible_to(self, user: User) -> Self:
+        """Only finance sees payees, and only those of its programs' reporters."""
+        programs = Membership.objects.having(Right.PAYEES).filter(user=user).values("program")
+        return self.filter(pk__in=PayeeLink.objects.filter(reporter__program__in=programs).values("payee"))
+
+
+class Payee(models.Model):
+    """Where a person's money goes. One payee can stand for reporters in several programs."""
+
+    class TaxForm(models.TextChoices):
+        MISSING = "missing", "Missing"
+        REQUESTED = "requested", "Requested"
+        RECEIVED = "received", "Received, not yet checked"
+        CLEARED = "cleared", "Cleared"
+        EXEMPT = "exempt", "Not required"
+
+    CLEAR = (TaxForm.CLEARED, TaxForm.EXEMPT)
+    DETAILS = ("name", "email", "iban", "country", "is_company", "tax_form")
+
+    name = models.CharField(max_length=200, blank=True)
+    email = models.EmailField(max_length=127, blank=True)
+    iban = models.CharField("IBAN", max_length=34, blank=True)
+    country = models.CharField(max_length=2, blank=True)
+    is_company = models.BooleanField(default=False)
+    tax_form = models.CharField(max_length=10, choices=TaxForm, default=TaxForm.MISSING)
+    version = models.PositiveIntegerField(default=1)
+    changed_by = models.ManyToManyField(
+        User, blank=True, related_name="+", help_text="Since the last release."
+    )
+    held = models.BooleanField(default=False, help_text="A change awaits a second person.")
+
+    objects = Payees.as_manager()
+
+
+class PayeeLink(models.Model):
+    reporter = models.OneToOneField(Reporter, models.PROTECT, related_name="payee_link")
+    payee = models.ForeignKey(Payee, models.PROTECT, related_name="links")
+
+
+class Batch(models.Model):
+    """Awards to be paid with one file. They count as sent from its first export."""
+
+    class Provider(models.TextChoices):
+        PAYPAL = "paypal", "PayPal"
+        WISE = "wise", "Wise, by e-mail"
+        WISE_IBAN = "wise_iban", "Wise, by IBAN"
+        PLAIN = "plain", "Plain CSV"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="batches")
+    provider = models.CharField(max_length=10, choices=Provider)
+    created_at = models.DateTimeField(default=timezone.now)
+    created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    exports = models.PositiveIntegerField(default=0)
+    exported_at = models.DateTimeField(null=True, blank=True)
+    cancelled_at = models.DateTimeField(null=True, blank=True)
+    problems = models.JSONField(default=list, blank=True, help_text="The last result's unusable lines.")
+
+    objects = ProgramRows["Batch"].as_manager()
+
+    class Meta:
+        verbose_name_plural = "batches"
+
+    def __str__(self) -> str:
+        return self.reference
+
+    @property
+    def reference(self) -> str:
+        return f"B-{self.pk}"
+
+
+class BatchItem(models.Model):
+    """One attempt to pay an award."""
+
+    class State(models.TextChoices):
+        READY = "ready"
+        SENT = "sent"
+        PAID = "paid"
+        FAILED = "failed"
+        RETURNED = "returned"
+        DROPPED = "dropped"
+
+    batch = models.ForeignKey(Batch, models.PROTECT, related_name="items")
+    award = models.ForeignKey(Award, models.PROTECT, related_name="items")
+    payee = models.ForeignKey(Payee, models.PROTECT, null=True, blank=True, related_name="+")
+    payee_version = models.PositiveIntegerField(null=True, blank=True, help_text="As first exported.")
+    amount = models.PositiveBigIntegerField()
+    state = models.CharField(max_length=10, choices=State, default=State.READY)
+    payment_reference = models.CharField(max_length=255, blank=True)
+    fee = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [
+            models.UniqueConstraint(fields=["batch", "award"], name="one_item_per_award"),
+            models.UniqueConstraint(
+                fields=["award"],
+                condition=models.Q(state__in=["ready", "sent", "paid"]),
+                name="one_live_batch_per_award",
+            ),
+        ]
+
+    @property
+    def reference(self) -> str:
+        """What the provider echoes back. It names the batch, so an old result cannot settle a retry."""
+        return f"B{self.batch_id}-A{self.award_id}"

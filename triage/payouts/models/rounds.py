@@ -1,0 +1,57 @@
+from datetime import datetime, timedelta
+
+from django.db import models
+
+from triage.findings.models import Report, Reporter
+from triage.findings.models.guard import GuardedRows
+from triage.programs.access import ProgramRows
+from triage.programs.models import Program, User
+
+
+class Round(models.Model):
+    """A period with its own pool. A finding belongs to the round in which its original was submitted."""
+
+    class Late(models.TextChoices):
+        EXCLUDE = "exclude", "Late reports earn nothing"
+        NEXT = "next", "Late findings go to the next round"
+        ACCEPT = "accept", "Late reports count until the round is settled"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="rounds")
+    name = models.CharField(max_length=200)
+    opens_at = models.DateTimeField(null=True, blank=True, help_text="Empty for all earlier dates.")
+    closes_at = models.DateTimeField(null=True, blank=True, help_text="Empty until a lead sets it.")
+    pool = models.PositiveBigIntegerField()
+    late_reports = models.CharField(max_length=10, choices=Late, default=Late.EXCLUDE)
+    appeal_hours = models.PositiveIntegerField(default=0, help_text="Counted from the close.")
+    settled_at = models.DateTimeField(null=True, blank=True)
+    settled_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+
+    objects = ProgramRows["Round"].as_manager()
+
+    class Meta:
+        ordering = [models.F("opens_at").asc(nulls_first=True)]
+        constraints = [models.UniqueConstraint(fields=["program", "name"], name="one_round_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def appeals_end_at(self) -> datetime | None:
+        return self.closes_at and self.closes_at + timedelta(hours=self.appeal_hours)
+
+
+class Share(models.Model):
+    """An amount frozen when its round was settled: one line of a reporter's statement."""
+
+    round = models.ForeignKey(Round, models.PROTECT, related_name="shares")
+    report = models.ForeignKey(Report, models.PROTECT, related_name="shares")
+    reporter = models.ForeignKey(Reporter, models.PROTECT, related_name="shares")
+    amount = models.PositiveBigIntegerField()
+    explanation = models.TextField()
+
+    program_path = "round__program"
+    report_paths = ("report",)
+    objects = GuardedRows["Share"].as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["report", "reporter"], name="one_frozen_share")]
