@@ -1,5 +1,5 @@
 import pytest
-from django.core.cache import cache
+from django.conf import settings
 from django.db import connection
 from django.db.backends.sqlite3.base import DatabaseOperations
 
@@ -21,9 +21,9 @@ def other(db):
 
 
 @pytest.fixture(autouse=True)
-def _empty_cache():
+def _fresh_counters():
     yield
-    cache.clear()
+    settings.BOUNTY_COUNTERS.unlink(missing_ok=True)
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -1,6 +1,10 @@
 """The REST API."""
 
+from bounty.settings.auth import ALLAUTH_TRUSTED_PROXY_COUNT
+
 REST_FRAMEWORK = {
+    "DEFAULT_THROTTLE_CLASSES": ["triage.api.throttling.CallsPerMinute"],
+    "NUM_PROXIES": ALLAUTH_TRUSTED_PROXY_COUNT,
     "DEFAULT_AUTHENTICATION_CLASSES": [
         "triage.api.authentication.BearerAuthentication",
         "rest_framework.authentication.SessionAuthentication",

@@ -8,7 +8,8 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import BaseSerializer
 
-from triage.programs.access import ProgramRows, Right, check, rights_of
+from triage.programs.access import ProgramRows, Right, check
+from triage.programs.admission import admit
 from triage.programs.models import Program, User
 
 _Row = TypeVar("_Row", bound=Model)
@@ -27,8 +28,7 @@ class ProgramApi(GenericAPIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.actor = cast(User, request.user)
-        self.program = Program.objects.get_visible(self.actor, slug=kwargs["slug"])
-        self.rights = rights_of(self.actor, self.program)
+        self.program, self.rights = admit(self.actor, kwargs["slug"])
         check(self.rights, self.read_right if request.method in SAFE_METHODS else self.write_right)
 
     def visible(self, rows: ProgramRows[_Row]) -> QuerySet[_Row]:

@@ -8,6 +8,7 @@ from django.db import connection
 from triage.cli import database, processes
 from triage.cli.base import TriageCommand, positive
 from triage.cli.supervisor import supervise
+from triage.programs.first_run import first_run_code
 
 
 class Command(TriageCommand):
@@ -33,7 +34,7 @@ class Command(TriageCommand):
         if listener:
             address = processes.address_of(listener)
             children.append(processes.web(listener, options["web_workers"]))
-            self._say(f"Serving at {settings.BOUNTY_URL if os.environ.get('BOUNTY_URL') else address}/")
+            self._announce(settings.BOUNTY_URL if os.environ.get("BOUNTY_URL") else address)
         if only in {None, "worker"}:
             children += processes.workers(options["matchers"])
         if only == "scheduler" or (only != "web" and not options["no_scheduler"]):
@@ -41,6 +42,11 @@ class Command(TriageCommand):
         self._say(f"Running: {', '.join(child.name for child in children)}. Ctrl-C stops everything.")
         connection.close()
         supervise(children, processes.environment(address), self._say)
+
+    def _announce(self, address: str) -> None:
+        self._say(f"Serving at {address}/")
+        if code := first_run_code():
+            self._say(f"There is no lead yet. Open {address}/setup/ and enter the code {code}")
 
     def _say(self, line: str) -> None:
         self.stdout.write(line)
