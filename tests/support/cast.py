@@ -1,12 +1,11 @@
 """A program and its people, with data made through the real workflows."""
 
 import itertools
-import random
-import string
 from datetime import UTC, datetime, timedelta
 
 from django.test import Client
 
+from tests.support.words import unique_text
 from triage.common.incoming import IncomingReport
 from triage.findings.models import Finding, Report
 from triage.findings.reports import report_store
@@ -19,12 +18,6 @@ from triage.workflows.transaction import begin
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)  # A Monday.
 API, APP = "api.kiln.example", "app.kiln.example"
-
-
-def unique_text(seed, words=60):
-    """Made-up words that resemble no other seed's."""
-    rng = random.Random(str(seed))
-    return " ".join("".join(rng.choices(string.ascii_lowercase, k=rng.randint(5, 9))) for _ in range(words))
 
 
 class Cast:

@@ -6,7 +6,7 @@ from typing import Any
 from django.core.management.base import BaseCommand, CommandError
 from django.db import OperationalError
 
-from triage.cli.database import require_current
+from triage.cli.database import require_tables
 from triage.common.errors import NotFound, TriageError
 from triage.common.text import storable
 from triage.programs.models import Program, User
@@ -22,7 +22,7 @@ class TriageCommand(BaseCommand):
     def execute(self, *args: Any, **options: Any) -> str | None:
         try:
             if self.needs_database:
-                require_current()
+                require_tables(current=True)
             return super().execute(*args, **options)
         except TriageError as error:
             raise CommandError(str(error)) from error

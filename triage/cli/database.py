@@ -1,10 +1,17 @@
 """Whether the database and the code are of one version."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.files import locks
 from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from triage.common.errors import Conflict
+
+MIGRATION_LOCK = 0x626F756E7479
 
 
 def _state() -> tuple[bool, bool]:
@@ -20,15 +27,32 @@ def _state() -> tuple[bool, bool]:
     return not loader.applied_migrations, bool(executor.migration_plan(loader.graph.leaf_nodes()))
 
 
+@contextmanager
+def _alone() -> Iterator[None]:
+    """Processes that start together, on one host or several, migrate one at a time."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            try:
+                yield
+            finally:
+                cursor.execute("SELECT pg_advisory_unlock(%s)", [MIGRATION_LOCK])
+    else:
+        with (settings.BOUNTY_HOME / "migrate.lock").open("w") as file:
+            locks.lock(file, locks.LOCK_EX)
+            yield
+
+
 def prepare() -> None:
     """Create the tables, or bring them up to this version."""
-    if _state()[1]:
-        call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+    with _alone():
+        if _state()[1]:
+            call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
 
 
-def require_current() -> None:
+def require_tables(*, current: bool = False) -> None:
     empty, behind = _state()
     if empty:
         raise Conflict("The database is empty. Run `configure FILE.toml` or `serve` first.")
-    if behind:
+    if behind and current:
         raise Conflict("The database is from an older version. Run `migrate` first.")

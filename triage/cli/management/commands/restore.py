@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandParser
+
+from triage.backup.restoring import backup_restore, key_is_at_hand
+from triage.cli import database
+from triage.cli.base import TriageCommand
+
+
+class Command(TriageCommand):
+    help = "Load a backup into an empty database, SQLite or PostgreSQL, and bring it up to this version."
+    needs_database = False
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+
+    def handle(self, *, file: Path, **options: Any) -> None:
+        manifest = backup_restore(file)
+        database.prepare()
+        self.stdout.write(
+            f"Restored {manifest['rows']['findings_report']} reports and {len(manifest['files'])} files, "
+            f"as they were at {manifest['created_at']}."
+        )
+        if key_is_at_hand(manifest):
+            return
+        path = settings.BOUNTY_HOME / "secret.key"
+        if manifest["key"] is None:
+            self.stderr.write(
+                "The backup was made with another key. Until it is in BOUNTY_SECRET_KEY or "
+                f"{path}, sources' secrets, payee details and second factors cannot be read."
+            )
+            return
+        path.touch(mode=0o600)
+        path.write_text(manifest["key"])
+        self.stdout.write(f"Restored the key to {path}.")
+        if os.environ.get("BOUNTY_SECRET_KEY"):
+            self.stderr.write(
+                "BOUNTY_SECRET_KEY holds another key: add the restored one to BOUNTY_OLD_SECRET_KEYS."
+            )
