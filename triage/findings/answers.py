@@ -41,6 +41,7 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
             reply_add(change, report=report, body=text, automatic=change.actor is None)
         report.verdict_told = due
         report.save(update_fields=["verdict_told"])
+        change.told[report.pk] = report
 
 
 # Only these can leave a report in a new finding with a verdict that no longer holds.

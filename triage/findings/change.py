@@ -24,6 +24,8 @@ class Change:
     events: list[Event] = field(default_factory=list)
     touched: dict[int, Finding] = field(default_factory=dict)
     """The findings whose derived fields, owner, deadlines and awards are settled before the commit."""
+    told: dict[int, Report] = field(default_factory=dict)
+    """The reports whose verdict changed, whether or not a reply says so."""
     _loaded: dict[int, Finding] = field(default_factory=dict)
 
     def finding(self, finding_id: int) -> Finding:
