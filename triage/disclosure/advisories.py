@@ -7,6 +7,7 @@ from triage.disclosure.models import Advisory, Impact
 from triage.findings.change import Change
 from triage.findings.models import Finding
 from triage.findings.states import VALID
+from triage.programs.models import User
 
 
 def draft_for(finding: Finding) -> dict[str, str]:
@@ -35,3 +36,7 @@ def advisory_disclose(change: Change, *, finding: Finding, disclosed: bool) -> N
     advisory.disclosed_at = timezone.now() if disclosed else None
     advisory.save()
     change.record("advisory.disclosed" if disclosed else "advisory.withdrawn", finding=finding)
+
+
+def advisory_of(user: User, finding: Finding) -> Advisory:
+    return Advisory.objects.select_related("finding__program").get_visible(user, finding=finding)

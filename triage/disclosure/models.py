@@ -13,7 +13,7 @@ web_address = URLValidator(schemes=["http", "https"], message="Enter an address 
 class Part(models.Model):
     """Something that people record about a finding. It moves with the finding through merges."""
 
-    finding = models.ForeignKey(Finding, models.PROTECT, related_name="%(class)ss")
+    finding = models.ForeignKey(Finding, models.PROTECT)
     merges = models.JSONField(default=list, blank=True, help_text="The merges that carried it here.")
 
     program_path = "finding__program"

@@ -26,9 +26,10 @@ def creditable(finding: Finding) -> QuerySet[Reporter]:
 def part_save(change: Change, *, part: Part, values: Mapping[str, Any]) -> None:
     """Set the given fields of a new or stored part. Setting what it has already changes nothing."""
     before = {name: part.serializable_value(name) for name in part.editable}
-    for name in values.keys() & set(part.editable):
-        value = storable(values[name]).strip() if isinstance(values[name], str) else values[name]
-        setattr(part, f"{name}_id" if part._meta.get_field(name).is_relation else name, value)
+    for name, value in values.items():
+        if name.removesuffix("_id") not in part.editable:
+            raise BadInput(f"There is no field called {name}.")
+        setattr(part, name, storable(value).strip() if isinstance(value, str) else value)
     _check(part)
     changed = [name for name in part.editable if part.serializable_value(name) != before[name]]
     if part.pk and not changed:

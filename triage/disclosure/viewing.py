@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from triage.common.text import fitted
 from triage.disclosure.models import View
@@ -24,3 +24,9 @@ def views_log(*, user: User, rows: Iterable[object], via: str) -> None:
         shown = Q(pk__in=findings) | Q(reports__in=reports) if reports else Q(pk__in=findings)
         seen.update(Finding.objects.filter(shown, embargoed=True).values_list("pk", flat=True))
     View.objects.bulk_create([View(finding_id=pk, user=user, via=fitted(via, 255)) for pk in sorted(seen)])
+
+
+def views_of(user: User, finding: Finding) -> QuerySet[View]:
+    """Newest first, with those of the findings that were merged into it."""
+    about = Q(finding=finding) | Q(finding__merged_into=finding)
+    return View.objects.visible_to(user).filter(about).select_related("user").order_by("-pk")

@@ -46,14 +46,15 @@ def strictest(findings: Iterable[Finding]) -> Circle:
 
 def held(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     """Those under an embargo that no person chose: the matcher found them close to an embargoed one."""
-    changes = Event.objects.filter(
-        finding=OuterRef("pk"), action__in=("finding.embargoed", "finding.embargo_lifted")
-    )
+    choices = ("finding.embargoed", "finding.absorbed")  # A merge may have brought the secret itself.
+    changes = Event.objects.filter(finding=OuterRef("pk"), action__in=(*choices, "finding.embargo_lifted"))
     by_people = changes.filter(actor__isnull=False).exclude(data__has_key="followed").order_by("-pk")
     last = Coalesce(Subquery(by_people.values("action")[:1]), Value(""))
-    return (
-        findings.filter(embargoed=True, merged_into=None).alias(last=last).exclude(last="finding.embargoed")
-    )
+    return findings.filter(embargoed=True, merged_into=None).alias(last=last).exclude(last__in=choices)
+
+
+def is_held(finding: Finding) -> bool:
+    return finding.embargoed and held(Finding.objects.filter(pk=finding.pk)).exists()
 
 
 def lookalikes(finding: Finding) -> Findings:
@@ -74,7 +75,7 @@ def embargo_set(change: Change, *, finding: Finding, user_ids: Collection[int], 
     if not _can_own(change.program.pk, user_ids):
         raise BadInput("An embargo needs a reviewer or a lead on it, to own the finding.")
     was, circle = circle_of(finding), frozenset(user_ids)
-    if circle == was and not held(Finding.objects.filter(pk=finding.pk)).exists():
+    if circle == was and not is_held(finding):
         return
     _spread(change, finding, circle)
     change.record("finding.embargoed", finding=finding, reason=reason, members=sorted(circle))

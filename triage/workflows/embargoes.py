@@ -5,7 +5,7 @@ from collections.abc import Collection
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.findings.change import Change
-from triage.findings.embargo import embargo_apply, embargo_set, held, lookalikes
+from triage.findings.embargo import embargo_apply, embargo_set, is_held, lookalikes
 from triage.findings.grouping import reports_split, suggestion_dismiss
 from triage.findings.models import Finding
 from triage.programs.models import Membership, User
@@ -36,7 +36,7 @@ def release(*, actor: User, report_id: int, reason: str = "") -> Finding:
         finding = change.finding_of(report)
         if finding is None or not finding.embargoed:
             raise Conflict(f"{report} is not under embargo.")
-        if not held(Finding.objects.filter(pk=finding.pk)).exists():
+        if not is_held(finding):
             if finding.report_count == 1:
                 raise Conflict(f"{report} is all that {finding} holds. To show it, lift the embargo.")
             finding = reports_split(change, finding=finding, reports=[report], reason=reason)

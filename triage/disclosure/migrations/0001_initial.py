@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("findings", "0002_append_only_history"),
+        ("findings", "0003_indexes"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -56,11 +56,7 @@ class Migration(migrations.Migration):
                 ("authority", models.CharField(blank=True, help_text="Who assigns it.", max_length=200)),
                 (
                     "finding",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="findings.finding",
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="findings.finding"),
                 ),
             ],
             options={
@@ -118,11 +114,7 @@ class Migration(migrations.Migration):
                 ("confirmed", models.BooleanField(default=False)),
                 (
                     "finding",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="findings.finding",
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="findings.finding"),
                 ),
                 (
                     "report",
@@ -173,11 +165,7 @@ class Migration(migrations.Migration):
                 ("follow_up_on", models.DateField(blank=True, null=True)),
                 (
                     "finding",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="findings.finding",
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="findings.finding"),
                 ),
             ],
             options={
@@ -268,11 +256,7 @@ class Migration(migrations.Migration):
                 ("disclosed_at", models.DateTimeField(blank=True, null=True)),
                 (
                     "finding",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="findings.finding",
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="findings.finding"),
                 ),
             ],
             options={
@@ -300,11 +284,7 @@ class Migration(migrations.Migration):
                 ("agreed_on", models.DateField()),
                 (
                     "finding",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="findings.finding",
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="findings.finding"),
                 ),
                 (
                     "reporter",
@@ -376,11 +356,7 @@ class Migration(migrations.Migration):
                 ),
                 (
                     "finding",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="%(class)ss",
-                        to="findings.finding",
-                    ),
+                    models.ForeignKey(on_delete=django.db.models.deletion.PROTECT, to="findings.finding"),
                 ),
             ],
             options={

@@ -1,0 +1,128 @@
+"""A finding's disclosure page, and the forms behind it."""
+
+import json
+from typing import Any
+
+from django.contrib import messages
+from django.forms import model_to_dict
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from triage.common.errors import NotFound
+from triage.disclosure.advisories import advisory_of, draft_for
+from triage.disclosure.calendar import today_in
+from triage.disclosure.formats import advisory_id, as_markdown, as_osv
+from triage.disclosure.models import Advisory, Part
+from triage.disclosure.parts import PARTS
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.disclosure.forms import part_form
+from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.workflows import disclosure
+
+TITLES = {"plan": "Fix and disclosure date", "cve": "CVE id", "vendor": "Upstream vendor"}
+
+
+def viewed(request: ProgramRequest, pk: int) -> Finding:
+    finding = Finding.objects.within(request.program).get_visible(request.user, pk=pk)
+    views_log(user=request.user, rows=[finding], via=request.path)
+    return finding
+
+
+def _model(kind: str) -> type[Part]:
+    if kind not in PARTS:
+        raise NotFound("No such page.")
+    return PARTS[kind]
+
+
+def _back(request: ProgramRequest, finding: Finding) -> HttpResponse:
+    return redirect("finding-disclosure", request.program.slug, finding.pk)
+
+
+@program_view()
+@require_GET
+def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
+    finding = viewed(request, pk)
+    if finding.merged_into_id:
+        return redirect("finding-disclosure", request.program.slug, finding.merged_into_id)
+    rows = {
+        kind: model.objects.visible_to(request.user).filter(finding=finding) for kind, model in PARTS.items()
+    }
+    advisory: Any = rows["advisory"].first()
+    context = {
+        "finding": finding,
+        "impacts": rows["impact"].select_related("report"),
+        "vendors": rows["vendor"],
+        "cves": rows["cve"],
+        "credits": rows["credit"].select_related("reporter"),
+        "plan": rows["plan"].first(),
+        "advisory": advisory,
+        "preview": advisory and as_markdown(advisory),
+    }
+    return render(request, "disclosure/finding.html", context)
+
+
+@program_view(Right.TRIAGE)
+@require_http_methods(["GET", "POST"])
+def edit(request: ProgramRequest, pk: int, kind: str, part_id: int | None = None) -> HttpResponse:
+    finding, model = viewed(request, pk), _model(kind)
+    rows = model.objects.filter(finding=finding)
+    if part_id is not None:
+        part = rows.get_visible(request.user, pk=part_id)
+    else:
+        part = rows.first() if model.one_per == () else None
+    fresh = {"report": finding.original_id, "agreed_on": today_in(request.program)}
+    initial = model_to_dict(part) if part else draft_for(finding) if model is Advisory else fresh
+    form = part_form(model, finding, request.POST if request.method == "POST" else None, dict(initial))
+    if form.is_valid():
+        with refusals_on(form):
+            disclosure.save(
+                actor=request.user, finding_id=pk, model=model, values=form.cleaned_data, part_id=part_id
+            )
+            return _back(request, finding)
+    context = {"finding": finding, "form": form, "kind": kind, "part": part}
+    return render(request, "disclosure/part.html", context | {"title": TITLES.get(kind, kind.capitalize())})
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def remove(request: ProgramRequest, pk: int, kind: str, part_id: int) -> HttpResponse:
+    finding = viewed(request, pk)
+    with refusals_as_messages(request):
+        disclosure.remove(actor=request.user, finding_id=pk, model=_model(kind), part_id=part_id)
+    return _back(request, finding)
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def ask_for_credit(request: ProgramRequest, pk: int) -> HttpResponse:
+    finding = viewed(request, pk)
+    with refusals_as_messages(request):
+        asked = disclosure.ask_for_credit(actor=request.user, finding_id=pk)
+        messages.success(request, f"Asked {asked}. Record each credit when its answer comes.")
+    return _back(request, finding)
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def disclose(request: ProgramRequest, pk: int) -> HttpResponse:
+    finding = viewed(request, pk)
+    with refusals_as_messages(request):
+        disclosure.disclose(actor=request.user, finding_id=pk, disclosed="withdraw" not in request.POST)
+    return _back(request, finding)
+
+
+@program_view()
+@require_GET
+def download(request: ProgramRequest, pk: int, osv: bool) -> HttpResponse:
+    advisory = advisory_of(request.user, viewed(request, pk))
+    if osv:
+        text, kind, suffix = json.dumps(as_osv(advisory), indent=2), "application/json", "json"
+    else:
+        text, kind, suffix = as_markdown(advisory), "text/markdown; charset=utf-8", "md"
+    disposition = content_disposition_header(True, f"{advisory_id(advisory)}.{suffix}")
+    return HttpResponse(text, content_type=kind, headers={"Content-Disposition": disposition})
