@@ -95,3 +95,24 @@ def test_a_list_takes_the_same_queries_however_long(kiln, api, path, django_asse
         kiln.submit()
     with django_assert_max_num_queries(11):
         assert len(ids(api, path)) >= 12
+
+
+def test_q_searches_findings_and_reports(kiln, api):
+    report, _ = kiln.submit(body="GET /v1/teams leaks ownerId"), kiln.submit()
+    assert ids(api, "findings/?q=ownerId") == [report.finding_id]
+    assert ids(api, "reports/?q=/v1/teams") == [report.pk]
+    assert ids(api, "reports/?q=%22absent%00") == []
+
+
+def test_a_bulk_action_previews_then_reports_each_failure(kiln, api):
+    first, second = kiln.finding(), kiln.finding()
+    post(api, f"findings/{first.pk}/accept", severity="low")
+    order = {"findings": [first.pk, second.pk], "action": "decide", "state": "resolved"}
+
+    post(api, "findings/bulk", dry_run=True, **order)
+    assert ids(api, "findings/?state=resolved") == []
+
+    done, refused = post(api, "findings/bulk", **order)
+    assert (done["error"], done["replies"], refused["change"]) == ("", 1, None)
+    assert "cannot go from" in refused["error"]
+    assert ids(api, "findings/?state=resolved") == [first.pk]

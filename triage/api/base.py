@@ -1,5 +1,6 @@
 """The door to every endpoint of a program."""
 
+from collections.abc import Iterable
 from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
@@ -8,6 +9,7 @@ from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import BaseSerializer
 
+from triage.disclosure.viewing import views_log
 from triage.programs.access import ProgramRows, Right, check
 from triage.programs.admission import admit
 from triage.programs.models import Program, User
@@ -38,7 +40,18 @@ class ProgramApi(GenericAPIView):
         return rows.visible_to(self.actor).within(self.program)
 
     def one(self, rows: ProgramRows[_Row], pk: int) -> _Row:
-        return rows.within(self.program).get_visible(self.actor, pk=pk)
+        row = rows.within(self.program).get_visible(self.actor, pk=pk)
+        self._log_views([row])
+        return row
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset)
+        self._log_views(page or ())
+        return page
+
+    def _log_views(self, rows: Iterable[object]) -> None:
+        if self.request.method in SAFE_METHODS:
+            views_log(user=self.actor, rows=rows, via=self.request.path)
 
     def given(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
         """The request's body, checked."""

@@ -14,6 +14,7 @@ class JsonFormatter(logging.Formatter):
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,
+            **getattr(record, "fields", {}),
         }
         if record.exc_info and (error := record.exc_info[1]):
             # Celery puts the exception's text among the arguments, so these are left out too.

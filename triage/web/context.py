@@ -10,6 +10,7 @@ from triage.programs.access import Right
 from triage.programs.models import Program
 from triage.web.access import ProgramRequest
 from triage.web.navigation import navigation_for
+from triage.workflows.health import warnings_for
 
 
 def chrome(request: HttpRequest) -> dict[str, Any]:
@@ -23,5 +24,6 @@ def chrome(request: HttpRequest) -> dict[str, Any]:
             "program": inside.program,
             "can": {right.value: right in inside.rights for right in Right},
             "navigation": SimpleLazyObject(partial(navigation_for, inside)),
+            "banners": SimpleLazyObject(partial(warnings_for, inside.program)),
         }
     return context

@@ -6,7 +6,7 @@ from triage.findings.answers import reporters_answer
 from triage.findings.change import Change
 from triage.findings.routing.assignment import owner_ensure
 from triage.findings.summary import summary_refresh
-from triage.workflows.reactions import evidence, money, outbox, search, urgency
+from triage.workflows.reactions import disclosure, evidence, money, outbox, search, urgency
 
 # In this order: signals feed priority, and the outbox sends what all the others recorded.
 REACTIONS: tuple[Callable[[Change], None], ...] = (
@@ -20,6 +20,7 @@ REACTIONS: tuple[Callable[[Change], None], ...] = (
 
 def settle(change: Change) -> None:
     """Bring the touched findings up to date and save them, then let each area react."""
+    disclosure.react(change)  # Severities and embargoes, on which owners and replies depend.
     for finding in list(change.touched.values()):
         summary_refresh(change, finding=finding)
         owner_ensure(change, finding=finding)

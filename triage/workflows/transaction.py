@@ -1,7 +1,9 @@
 """How every write begins and ends: lock the program, check the actor, change, then settle what follows."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 
 from django.db import transaction
 
@@ -11,6 +13,8 @@ from triage.findings.models import Finding, Report
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
 from triage.workflows.settling import settle
+
+logger = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -24,6 +28,14 @@ def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) ->
         change = Change(program=program, actor=actor, quiet=quiet)
         yield change
         settle(change)
+        if logger.isEnabledFor(logging.INFO):
+            transaction.on_commit(partial(_log, change))
+
+
+def _log(change: Change) -> None:
+    for event in change.events:
+        ids = {"finding": event.finding_id, "report": event.report_id, "actor": event.actor_id}
+        logger.info(event.action, extra={"fields": {"program": change.program.slug, **ids}})
 
 
 @contextmanager

@@ -1,12 +1,15 @@
 """The query parameters of the lists."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django_filters import rest_framework as f
 
 from triage.api.fields import MAX_ID
 from triage.findings.models import Event, Finding, Message, Report
+from triage.findings.search.selectors import search_findings, search_reports
 from triage.findings.states import Severity, State
 
 
@@ -20,7 +23,19 @@ class IdFilter(f.NumberFilter):
         return None
 
 
+class SearchFilter(f.CharFilter):
+    """Any text is a search, even text with a NUL."""
+
+    field_class = forms.Field
+
+    def __init__(self, search: Callable[[QuerySet, str], QuerySet]) -> None:
+        super().__init__(
+            help_text="Words to find in reports' text.", method=lambda rows, _, text: search(rows, text)
+        )
+
+
 class FindingFilter(f.FilterSet):
+    q = SearchFilter(search_findings)
     state = f.MultipleChoiceFilter(choices=State.choices, distinct=False)
     severity = f.MultipleChoiceFilter(choices=Severity.choices, distinct=False)
     owner = f.CharFilter("owner__username")
@@ -33,6 +48,7 @@ class FindingFilter(f.FilterSet):
 
 
 class ReportFilter(f.FilterSet):
+    q = SearchFilter(search_reports)
     finding = IdFilter()
     reporter = f.CharFilter("reporter__handle")
 

@@ -2,6 +2,7 @@ from django.urls import path
 
 from triage.api.findings import inputs, reading
 from triage.api.findings.actions import Undo, finding_action, row_action
+from triage.api.findings.bulk import Bulk
 from triage.findings.models import Flag, Merge, Report
 from triage.programs.access import Right
 from triage.workflows import duplicates, messages, verdicts
@@ -34,6 +35,7 @@ REPORT_ACTIONS = {
 
 urlpatterns = [
     path("findings/", reading.Findings.as_view(), name="findings"),
+    path("findings/bulk/", Bulk.as_view(), name="findings-bulk"),
     path("findings/<int:pk>/", reading.OneFinding.as_view(), name="finding"),
     path("findings/<int:pk>/messages/", reading.Messages.as_view(), name="finding-messages"),
     *(

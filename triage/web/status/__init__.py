@@ -1,0 +1,1 @@
+"""The status page, the health check and the metrics."""

@@ -1,7 +1,32 @@
 """Whether the installation is well."""
 
+from django.conf import settings
+from django.db import connection
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_safe
+
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.workflows import health
 
 
+@require_safe
 def healthz(request: HttpRequest) -> HttpResponse:
     return HttpResponse("ok\n", content_type="text/plain")
+
+
+@program_view(Right.MANAGE)
+@require_safe
+def status(request: ProgramRequest) -> HttpResponse:
+    alive = health.workers_alive()
+    context = {
+        "workers": [(queue, job, alive[queue]) for queue, job in health.WORKERS.items()],
+        "backlogs": health.backlogs(request.program),
+        "failures": health.failures(request.program),
+        "database": connection.display_name,
+        "broker": "Redis" if settings.CELERY_BROKER_URL.startswith("redis") else "Files in the data folder",
+        "sends_mail": settings.BOUNTY_SENDS_MAIL,
+        "free_bytes": health.free_bytes(),
+    }
+    return render(request, "status/status.html", context)

@@ -1,15 +1,35 @@
-from celery import shared_task
+from typing import Any
+
+from celery import current_app, shared_task
+from celery.signals import worker_ready
 
 from triage.findings.models import Report
 from triage.programs.doorbell import ring
+from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS, worker_beat
 
-SWEEPS = {"pipeline.sweep": 3}
+SWEEPS = {"pipeline.sweep": 3, "pipeline.roll_call": HEARTBEAT_SECONDS}
 
 
 @shared_task(name="pipeline.sweep")
 def sweep() -> None:
     """Ring again for reports whose ring was lost, or whose matcher died."""
-    for program_id in (
-        Report.objects.filter(awaits_matching=True).values_list("program", flat=True).distinct()
-    ):
+    waiting = Report.objects.filter(awaits_matching=True)
+    for program_id in waiting.values_list("program", flat=True).distinct():
         ring("matching.match", program_id)
+
+
+@shared_task(name="pipeline.roll_call")
+def roll_call() -> None:
+    for queue in WORKERS:
+        current_app.send_task("pipeline.heartbeat", args=[queue], queue=queue, expires=HEARTBEAT_SECONDS)
+
+
+@shared_task(name="pipeline.heartbeat")
+def heartbeat(queue: str) -> None:
+    worker_beat(queue)
+
+
+@worker_ready.connect
+def _announce(**_: Any) -> None:
+    """Without waiting for the scheduler's first round."""
+    ring("pipeline.roll_call")

@@ -1,0 +1,67 @@
+import json
+import logging
+from datetime import timedelta
+
+import time_machine
+from django.utils import timezone
+from prometheus_client.parser import text_string_to_metric_families
+
+from triage.common.logs import JsonFormatter
+from triage.workflows.health import WORKERS, worker_beat
+
+
+def page(kiln):
+    return kiln.client(kiln.lead).get("/p/kiln/status/").text
+
+
+def test_a_banner_says_which_workers_are_not_running(kiln):
+    assert "No worker is running" in page(kiln)
+    worker_beat("general")
+    assert "The matching worker is not running" in page(kiln)
+    for queue in WORKERS:
+        worker_beat(queue)
+    assert 'class="banner"' not in page(kiln)
+
+
+def test_a_banner_says_when_a_report_has_waited_too_long(kiln):
+    with time_machine.travel(timezone.now() - timedelta(minutes=7, seconds=5)):
+        kiln.store()
+    for queue in WORKERS:
+        worker_beat(queue)
+    assert "the oldest has waited 7 minutes" in page(kiln)
+    kiln.match()
+    assert 'class="banner"' not in page(kiln)
+
+
+def test_metrics_cover_the_programs_that_the_token_leads(kiln, other, client):
+    kiln.submit(), kiln.store(), other.store()
+    worker_beat("matching")
+
+    answer = kiln.api(kiln.lead).get("/metrics", headers={"Accept": "application/openmetrics-text"})
+
+    samples = [sample for family in text_string_to_metric_families(answer.text) for sample in family.samples]
+    values = {(sample.name, *sample.labels.values()): sample.value for sample in samples}
+    assert values["bounty_waiting", "kiln", "reports"] == 1
+    assert values["bounty_reports", "kiln"] == 2
+    assert (values["bounty_worker_alive", "matching"], values["bounty_worker_alive", "general"]) == (1, 0)
+    assert "other" not in answer.text
+    assert (client.get("/metrics").status_code, kiln.api(kiln.reviewer).get("/metrics").status_code) == (
+        401,
+        403,
+    )
+
+
+def test_logs_name_what_happened_and_never_the_text(kiln, caplog, django_capture_on_commit_callbacks):
+    caplog.set_level(logging.INFO, "triage")
+    with django_capture_on_commit_callbacks(execute=True):
+        report = kiln.submit("zanzibar", "zanzibar")
+    try:
+        int(report.title)
+    except ValueError:
+        logging.getLogger("triage").exception("It failed.")
+
+    lines = [JsonFormatter().format(record) for record in caplog.records]
+
+    assert "zanzibar" not in "".join(lines)
+    first, *_, last = map(json.loads, lines)
+    assert (first["message"], first["report"], last["error"]) == ("report.received", report.pk, "ValueError")

@@ -1,0 +1,100 @@
+"""Whether work is getting done: which workers are alive, and what waits for them."""
+
+import shutil
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from django.conf import settings
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+from django.utils import timezone
+
+from triage.connectors.models import Delivery
+from triage.findings.leases import beat
+from triage.findings.models import Lease, Report
+from triage.programs.models import Program
+
+WORKERS = {
+    "general": "Reads deliveries and keeps deadlines",
+    "matching": "Groups and routes reports",
+    "network": "Polls platforms and sends the outbox",
+}
+HEARTBEAT_SECONDS = 10
+ALIVE_SECONDS = 45
+TOO_OLD = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Backlog:
+    key: str
+    label: str
+    count: int
+    oldest: datetime | None
+
+    @property
+    def age(self) -> timedelta:
+        return timezone.now() - self.oldest if self.oldest else timedelta()
+
+    @property
+    def late(self) -> bool:
+        return self.age > TOO_OLD
+
+
+def worker_beat(queue: str) -> None:
+    beat(f"worker:{queue}", ALIVE_SECONDS)
+
+
+def workers_alive() -> dict[str, bool]:
+    """A heartbeat travels as a task, so it also shows that the scheduler and the broker work."""
+    names = [f"worker:{queue}" for queue in WORKERS]
+    alive = set(Lease.objects.filter(name__in=names, expires_at__gt=Now()).values_list("name", flat=True))
+    return {queue: name in alive for queue, name in zip(WORKERS, names, strict=True)}
+
+
+def _waiting(program: Program) -> dict[tuple[str, str], QuerySet]:
+    return {
+        ("deliveries", "Deliveries to read"): Delivery.objects.waiting().filter(
+            program=program, history=False
+        ),
+        ("history", "Past reports to read"): Delivery.objects.waiting().filter(program=program, history=True),
+        ("reports", "Reports to match"): Report.objects.filter(program=program, awaits_matching=True),
+    }
+
+
+def _oldest(rows: QuerySet) -> datetime | None:
+    oldest: datetime | None = rows.order_by("pk").values_list("received_at", flat=True).first()
+    return oldest
+
+
+def backlogs(program: Program) -> list[Backlog]:
+    return [
+        Backlog(key, label, rows.count(), _oldest(rows)) for (key, label), rows in _waiting(program).items()
+    ]
+
+
+def failures(program: Program) -> dict[str, int]:
+    """What will not move until a person looks at it."""
+    return {"deliveries": Delivery.objects.filter(program=program, state=Delivery.State.FAILED).count()}
+
+
+def free_bytes() -> int:
+    return shutil.disk_usage(settings.BOUNTY_HOME).free
+
+
+def warnings_for(program: Program) -> list[str]:
+    """What every page should say at its top."""
+    alive = workers_alive()
+    if not any(alive.values()):
+        return ["No worker is running. New reports are kept, but not matched or routed until one is."]
+    found = [
+        f"The {queue} worker is not running. Its work is kept until it is."
+        for queue in alive
+        if not alive[queue]
+    ]
+    live = [rows for (key, _), rows in _waiting(program).items() if key != "history"]
+    oldest = min(filter(None, map(_oldest, live)), default=None)
+    if oldest and (age := timezone.now() - oldest) > TOO_OLD:
+        found.append(
+            f"Reports are late: the oldest has waited {age // timedelta(minutes=1):,} minutes for a worker."
+        )
+    return found
