@@ -149,7 +149,8 @@ def test_an_error_gives_the_cause_but_no_credential(home, http):
 
 
 def test_a_dry_run_notes_writes_and_sends_none(home):
-    http = Http(home.url, dry_run=True)
+    http = Http(home.url)
+    http.dry_run = True
     http.send("PUT", "/state", {"to": "café"})
     assert (http.transcript, home.requests) == (['PUT /state\n{\n  "to": "café"\n}'], [])
 

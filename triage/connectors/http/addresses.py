@@ -11,7 +11,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
 import httpx
 from django.conf import settings
 
-from triage.connectors.http.errors import Refused, Unavailable
+from triage.connectors.http.errors import Refused, Unavailable, Unreachable
 
 _NAT64 = ip_network("64:ff9b::/96")
 
@@ -54,7 +54,7 @@ def addresses_of(host: str, port: int, *, encrypted: bool) -> list[str]:
     try:
         found = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)
     except (OSError, UnicodeError):
-        raise Unavailable(f"The name {host} does not resolve.") from None
+        raise Unreachable(f"The name {host} does not resolve.") from None
     addresses = list(dict.fromkeys(str(entry[4][0]) for entry in found))
     check_addresses(host, addresses, encrypted=encrypted)
     return addresses

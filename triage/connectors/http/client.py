@@ -15,7 +15,7 @@ from django.conf import settings
 from triage.common.text import storable
 from triage.connectors.http.addresses import addresses_of, deadline, tls
 from triage.connectors.http.answers import Answer
-from triage.connectors.http.errors import Refused, Throttled, Unavailable
+from triage.connectors.http.errors import Refused, Throttled, Unavailable, Unreachable
 
 MAX_REDIRECTS = 5
 CONNECT_SECONDS = 5
@@ -47,7 +47,7 @@ def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
 class Http:
     """Calls to one service. `credentials` are headers that go to its origin and nowhere else.
 
-    With `dry_run`, writes are only noted in `transcript`. `secrets` are blanked out of error messages.
+    While `dry_run` is set, writes are only noted in `transcript`. `secrets` are blanked out of error messages.
     """
 
     def __init__(
@@ -57,11 +57,10 @@ class Http:
         headers: Mapping[str, str] | None = None,
         credentials: Mapping[str, str] | None = None,
         secrets: Iterable[str] = (),
-        dry_run: bool = False,
     ) -> None:
         self.base = parse_url(base)
         self.host = self.base.host
-        self.dry_run = dry_run
+        self.dry_run = False
         self.transcript: list[str] = []
         self.reads = self.writes = 0
         self._headers = {**(headers or {}), **(credentials or {})}
@@ -161,7 +160,7 @@ def _exchange(
                 raise Unavailable(f"{url.host} did not answer in {seconds:g} seconds.") from None
             except (httpx.HTTPError, zlib.error):
                 raise Unavailable(f"{url.host} broke off its answer.") from None
-    raise Unavailable(f"{url.host} {cause}.")
+    raise Unreachable(f"{url.host} {cause}.")
 
 
 def _certificate_failed(error: BaseException | None) -> bool:

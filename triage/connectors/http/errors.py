@@ -18,6 +18,10 @@ class Unavailable(RemoteError):
     """It may work later. The request may or may not have taken effect."""
 
 
+class Unreachable(Unavailable):
+    """No connection was made, so nothing took effect."""
+
+
 class Throttled(Unavailable):
     """The service asked us to wait."""
 

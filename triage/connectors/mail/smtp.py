@@ -1,0 +1,56 @@
+"""Sending mail through the operator's server (EMAIL_URL)."""
+
+import smtplib
+from collections.abc import Mapping, Sequence
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.mail import EmailMessage
+from django.core.validators import validate_email
+
+from triage.connectors.http.errors import Refused, Unavailable
+from triage.connectors.remote import Rate
+
+MAIL_RATE = Rate(interval=0.5, burst=30, shared="smtp")
+SUBJECT_LENGTH = 200
+
+
+def address_check(address: str) -> None:
+    try:
+        validate_email(address)
+    except ValidationError:
+        raise Refused(f"{address!r} is not an e-mail address.") from None
+
+
+def mail_compose(
+    *, to: Sequence[str], subject: str, body: str, sender: str = "", headers: Mapping[str, str] | None = None
+) -> EmailMessage:
+    for address in to:
+        address_check(address)
+    one_line = " ".join(subject.split())[:SUBJECT_LENGTH]
+    return EmailMessage(one_line, body, sender or None, list(to), headers=dict(headers or {}))
+
+
+def mail_transcript(mail: EmailMessage) -> str:
+    return f"From: {mail.from_email}\nTo: {', '.join(mail.to)}\nSubject: {mail.subject}\n\n{mail.body}"
+
+
+def mail_send(mail: EmailMessage) -> None:
+    if not settings.BOUNTY_SENDS_MAIL:
+        raise Refused("No mail server is set. The operator names one in EMAIL_URL.")
+    try:
+        mail.send()
+    except smtplib.SMTPRecipientsRefused as error:
+        raise _failure(min(code for code, _ in error.recipients.values()), "the recipient") from None
+    except smtplib.SMTPAuthenticationError as error:
+        raise _failure(error.smtp_code, "the credentials in EMAIL_URL") from None
+    except smtplib.SMTPResponseException as error:
+        raise _failure(error.smtp_code, "the message") from None
+    except OSError as error:
+        raise Unavailable(f"The mail server could not be used ({type(error).__name__}).") from None
+    except ValueError:
+        raise Refused("An address or header cannot be written in an e-mail.") from None
+
+
+def _failure(code: int, what: str) -> Refused | Unavailable:
+    return (Refused if code >= 500 else Unavailable)(f"The mail server refused {what} with {code}.")

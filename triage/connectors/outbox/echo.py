@@ -1,0 +1,86 @@
+"""Telling our own changes, when a platform reports them back, from changes that were made there."""
+
+from datetime import datetime
+
+from django.db.models import Q
+
+from triage.common.text import fitted
+from triage.connectors.outbox.models import Job, Mirror
+from triage.connectors.remote import DUPLICATE
+from triage.connectors.remotes import PLATFORMS
+from triage.findings.change import Change
+from triage.findings.flags import flag_raise, flags_clear
+from triage.findings.models import Flag, Message, Report
+from triage.findings.states import UNDECIDED, State
+
+
+def same_text(first: str, second: str) -> bool:
+    return first.split() == second.split()
+
+
+def verdict_of(report: Report) -> str:
+    """What its platform should show: one of our states, or DUPLICATE."""
+    if report.disposition == Report.Disposition.SPAM:
+        return State.SPAM
+    return report.verdict_told.partition(":")[0] or State.NEW
+
+
+def words_for(verdict: str) -> str:
+    return verdict if verdict == DUPLICATE else State(verdict).label.lower()
+
+
+def is_ours(*, report: Report, external_id: str, body: str) -> bool:
+    """Whether a staff message is a reply that we sent. If so, the reply takes the message's id."""
+    external_id = fitted(external_id, 255)
+    replies = report.messages.filter(kind=Message.Kind.REPLY)
+    if external_id and replies.filter(external_id=external_id).exists():
+        return True
+    for reply in replies.filter(Q(sent_at__isnull=False) | Q(jobs__uncertain=True), external_id=""):
+        if same_text(reply.body, body):
+            replies.filter(pk=reply.pk).update(external_id=external_id)
+            return True
+    return False
+
+
+def conflict_flag(change: Change, *, report: Report, theirs: str) -> None:
+    label = PLATFORMS[report.platform].label
+    detail = f"{report} is “{theirs}” on {label}, and “{words_for(verdict_of(report))}” here."
+    flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail)
+
+
+def conflict_clear(change: Change, *, report: Report) -> None:
+    flags = report.flags.filter(kind=Flag.Kind.PLATFORM, detail__startswith=f"{report} is “")
+    flags_clear(change, flags=flags, reason="The platform agrees again.")
+
+
+def platform_state_heard(
+    change: Change, *, report: Report, state: str, at: datetime | None, was: str = ""
+) -> bool:
+    """Weigh the state that a platform gives, having given `was` before. False: apply it as a decision.
+
+    True means that it is old news, our own echo, or against a verdict made here, which the owner is shown.
+    """
+    finding, platform = change.finding_of(report), PLATFORMS.get(report.platform)
+    if finding is None or platform is None or state not in platform.states:
+        return False
+    mirror = Mirror.objects.filter(report=report).first() or Mirror(report=report)
+    if mirror.written_at and at and at <= mirror.written_at:
+        return True
+    if report.jobs.pending().filter(kind=Job.Kind.STATE, uncertain=True).exists():
+        return True  # It may be half-way there, and reads the platform again before it goes on.
+    theirs, ours = platform.states[state], platform.states[verdict_of(report)]
+    moved = theirs != (mirror.state or platform.states.get(was or State.NEW))
+    if moved and mirror.pk:
+        Mirror.objects.filter(pk=mirror.pk).update(state=theirs)
+    decided_here = finding.state not in UNDECIDED and not finding.decided_elsewhere
+    if not (decided_here or mirror.written_at or finding.state == State.NEEDS_INFO):
+        return False
+    if moved and theirs == ours:
+        conflict_clear(change, report=report)
+    if not moved or theirs == ours:
+        return True
+    unchecked_duplicate = state == DUPLICATE and report.link == Report.Link.AUTOMATIC
+    if unchecked_duplicate or (verdict_of(report) in UNDECIDED and not decided_here):
+        return False
+    conflict_flag(change, report=report, theirs=words_for(state))
+    return True

@@ -1,0 +1,36 @@
+"""Putting jobs in the outbox."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from triage.connectors.models import Source
+from triage.connectors.outbox.models import Channel, Job, Sync
+from triage.programs.doorbell import ring
+
+
+def source_job(source: Source, kind: Job.Kind, lane: Job.Lane = Job.Lane.READ, **fields: Any) -> Job:
+    return Job(program_id=source.program_id, kind=kind, lane=lane, target=source.pk, source=source, **fields)
+
+
+def channel_job(channel: Channel, kind: Job.Kind, **fields: Any) -> Job:
+    lane = Job.Lane.CHANNEL
+    return Job(
+        program_id=channel.program_id, kind=kind, lane=lane, target=channel.pk, channel=channel, **fields
+    )
+
+
+def jobs_add(jobs: Iterable[Job]) -> None:
+    """Save them in order, but for those whose key is taken, and ring once the transaction commits."""
+    batch = list(jobs)
+    Job.objects.bulk_create(batch, ignore_conflicts=True)
+    for lane, target in {(job.lane, job.target) for job in batch}:
+        lane_ring(lane, target)
+
+
+def lane_ring(lane: int, target: int) -> None:
+    ring("outbox.run", int(lane), target)
+
+
+def sync_of(source: Source) -> Sync:
+    """The defaults, unsaved, until a lead changes them."""
+    return getattr(source, "sync", None) or Sync(source=source)

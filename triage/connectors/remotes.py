@@ -1,0 +1,47 @@
+"""Which remote serves which kind of source."""
+
+from triage.connectors.bugcrowd.client import Bugcrowd
+from triage.connectors.github.client import GitHub
+from triage.connectors.hackerone.client import HackerOne
+from triage.connectors.http.errors import Refused
+from triage.connectors.intigriti.client import Intigriti
+from triage.connectors.mail.imap import Mailbox
+from triage.connectors.models import Source
+from triage.connectors.remote import Platform, Remote
+from triage.connectors.sealing import Unsealable
+
+PLATFORMS: dict[str, type[Platform]] = {
+    Source.Kind.HACKERONE: HackerOne,
+    Source.Kind.BUGCROWD: Bugcrowd,
+    Source.Kind.INTIGRITI: Intigriti,
+    Source.Kind.GITHUB: GitHub,
+}
+REMOTES: dict[str, type[Remote]] = {**PLATFORMS, Source.Kind.EMAIL: Mailbox}
+
+
+def missing_keys(source: Source) -> list[str]:
+    keys = source.settings | source.credentials
+    return [name for name in REMOTES[source.kind].required if not keys.get(name)]
+
+
+def is_connected(source: Source) -> bool:
+    """It has what polling takes. Credentials under a lost key count, so that using them fails in view."""
+    try:
+        return source.kind in REMOTES and not missing_keys(source)
+    except Unsealable:
+        return True
+
+
+def remote_of(source: Source) -> Remote:
+    if source.kind not in REMOTES:
+        raise Refused(f"{source} has no service to connect to.")
+    if missing := missing_keys(source):
+        raise Refused(f"{source} lacks these settings: {', '.join(missing)}.")
+    return REMOTES[source.kind](source.settings | source.credentials)
+
+
+def platform_of(source: Source) -> Platform:
+    remote = remote_of(source)
+    if not isinstance(remote, Platform):
+        raise Refused(f"{source} is not a platform.")
+    return remote

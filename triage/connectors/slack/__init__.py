@@ -1,0 +1,1 @@
+"""Notices in a Slack channel."""

@@ -1,0 +1,1 @@
+"""Signed events for the team's own tools."""
