@@ -144,7 +144,7 @@ class Installation:
         if self.database_url:
             with psycopg.connect(self.database_url) as connection:
                 return connection.execute(sql).fetchall()
-        with closing(sqlite3.connect(self.home / "bounty.sqlite3", timeout=60)) as connection:
+        with closing(sqlite3.connect(self.home / "bounty.sqlite3", 60, isolation_level=None)) as connection:
             return connection.execute(sql).fetchall()
 
     def routed(self):

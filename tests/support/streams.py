@@ -5,6 +5,8 @@ from datetime import UTC, datetime, timedelta
 
 from tests.support.words import unique_text
 
+POISONS = ("This report breaks the matcher", "This report kills the matcher")
+
 
 def flood(count, *, bugs):
     """Corpus rows that tell `bugs` different bugs, each word for word the same every time."""

@@ -1,0 +1,78 @@
+import os
+import signal
+import socket
+import stat
+
+import pytest
+
+from tests.support.servers import listening, wait_for
+from tests.support.streams import flood
+
+
+def group_is_gone(process):
+    try:
+        os.killpg(process.pid, 0)
+    except ProcessLookupError:
+        return True
+    return False
+
+
+def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(embedded):
+    server = embedded.serve()
+    assert "enter the code" in embedded.log.read_text()
+    for name in ("secret.key", "bounty.sqlite3"):
+        assert stat.S_IMODE((embedded.home / name).stat().st_mode) == 0o600
+    wait_for(lambda: len(embedded.query("SELECT 1 FROM findings_lease WHERE name LIKE 'worker:%'")) == 3, "workers")
+
+    os.killpg(server.pid, signal.SIGINT)
+
+    assert server.wait(60) == 0
+    wait_for(lambda: group_is_gone(server), "every process to end")
+    assert not listening(embedded.port)
+    assert "Traceback" not in embedded.log.read_text()
+
+
+def test_a_webhook_is_only_stored_until_a_worker_runs(embedded):
+    embedded.configure()
+    embedded.serve("--only", "web")
+    assert embedded.deliver(flood(1, bugs=1)[0]) == 202
+    assert embedded.query("SELECT state FROM connectors_delivery") == [("waiting",)]
+
+    embedded.serve("--only", "worker")
+
+    embedded.wait_until_routed(1)
+
+
+@pytest.mark.parametrize("alone", ["database_url", "redis_url"])
+def test_either_server_works_without_the_other(install, request, alone):
+    server = request.getfixturevalue({"database_url": "postgres", "redis_url": "redis"}[alone])
+    site = install(**{alone: server.url()})
+    site.configure()
+    site.serve()
+    assert site.deliver(flood(1, bugs=1)[0]) == 202
+    site.wait_until_routed(1)
+
+
+def test_serve_refuses_a_taken_port_and_a_newer_database(embedded):
+    with socket.create_server(("127.0.0.1", embedded.port)):
+        assert "Choose another with --port" in embedded.run("serve", "--port", embedded.port, check=False).stderr
+
+    embedded.configure()
+    embedded.query("INSERT INTO django_migrations (app, name, applied) VALUES ('findings', '9999_later', '2030-01-01')")
+    refused = embedded.run("serve", "--port", embedded.port, check=False)
+
+    assert (refused.returncode, "written by a newer version" in refused.stderr) == (1, True)
+
+
+def test_production_settings_pass_the_deployment_checks(embedded):
+    embedded.environment["BOUNTY_URL"] = "https://triage.example.com"
+    assert "no issues" in embedded.run("check", "--deploy", "--fail-level", "WARNING").stdout
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [("DATABASE_URL", "mysql://x"), ("REDIS_URL", "amqp://x"), ("BOUNTY_URL", "triage.example.com")],
+)
+def test_a_bad_setting_is_named(embedded, name, value):
+    embedded.environment[name] = value
+    assert embedded.run("check", check=False).stderr.startswith(f"Bad settings: {name} must")
