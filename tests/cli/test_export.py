@@ -19,17 +19,20 @@ def test_each_report_is_one_line_with_its_finding(kiln, other):
 
     first, copy, waiting = export()
 
-    assert first.items() >= {
-        "external_id": "1",
-        "title": "A title",
-        "body": finding.original.body,
-        "reporter": "ada",
-        "created_at": "2026-03-02T09:01:00Z",
-        "finding": finding.pk,
-        "original": True,
-        "assignee": finding.owner.username,
-        "state": "new",
-    }.items()
+    assert (
+        first.items()
+        >= {
+            "external_id": "1",
+            "title": "A title",
+            "body": finding.original.body,
+            "reporter": "ada",
+            "created_at": "2026-03-02T09:01:00Z",
+            "finding": finding.pk,
+            "original": True,
+            "assignee": finding.owner.username,
+            "state": "new",
+        }.items()
+    )
     assert (copy["finding"], copy["original"], copy["link"]) == (finding.pk, False, "automatic")
     assert (waiting["finding"], waiting["original"], waiting["assignee"]) == (None, False, None)
 

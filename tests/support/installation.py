@@ -143,7 +143,8 @@ class Installation:
     def query(self, sql):
         if self.database_url:
             with psycopg.connect(self.database_url) as connection:
-                return connection.execute(sql).fetchall()
+                cursor = connection.execute(sql)
+                return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.home / "bounty.sqlite3", 60, isolation_level=None)) as connection:
             return connection.execute(sql).fetchall()
 

@@ -22,7 +22,9 @@ def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(em
     assert "enter the code" in embedded.log.read_text()
     for name in ("secret.key", "bounty.sqlite3"):
         assert stat.S_IMODE((embedded.home / name).stat().st_mode) == 0o600
-    wait_for(lambda: len(embedded.query("SELECT 1 FROM findings_lease WHERE name LIKE 'worker:%'")) == 3, "workers")
+    wait_for(
+        lambda: len(embedded.query("SELECT 1 FROM findings_lease WHERE name LIKE 'worker:%'")) == 3, "workers"
+    )
 
     os.killpg(server.pid, signal.SIGINT)
 
@@ -55,10 +57,14 @@ def test_either_server_works_without_the_other(install, request, alone):
 
 def test_serve_refuses_a_taken_port_and_a_newer_database(embedded):
     with socket.create_server(("127.0.0.1", embedded.port)):
-        assert "Choose another with --port" in embedded.run("serve", "--port", embedded.port, check=False).stderr
+        assert (
+            "Choose another with --port" in embedded.run("serve", "--port", embedded.port, check=False).stderr
+        )
 
     embedded.configure()
-    embedded.query("INSERT INTO django_migrations (app, name, applied) VALUES ('findings', '9999_later', '2030-01-01')")
+    embedded.query(
+        "INSERT INTO django_migrations (app, name, applied) VALUES ('findings', '9999_later', '2030-01-01')"
+    )
     refused = embedded.run("serve", "--port", embedded.port, check=False)
 
     assert (refused.returncode, "written by a newer version" in refused.stderr) == (1, True)

@@ -1,0 +1,26 @@
+"""Run the benchmarks. Each starts its own servers on loopback, and prints its figures beside their targets."""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+
+from benchmarks.corpus import DEFAULT
+
+NAMES = ("flood", "webhooks", "programs", "faults", "on_file", "engine_scale", "evidence_scale")
+
+parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
+parser.add_argument("--corpus", type=Path, default=DEFAULT, help="a folder of .jsonl.gz report streams")
+parser.add_argument("--size", type=int, default=100_000, help="reports in the large program")
+parser.add_argument("--only", choices=["embedded", "at-scale"], help="one way of running")
+parser.add_argument("--keep", type=Path, help="a folder in which the large program is kept between runs")
+options = parser.parse_args()
+
+if not options.corpus.is_dir():
+    parser.error(f"{options.corpus} is not a folder. Give one with --corpus; bounty/demo/data will do.")
+for name in options.names or NAMES:
+    if not Path(__file__).with_name(f"{name}.py").exists():
+        parser.error(f"there is no benchmark called {name}")
+    print(f"\n== {name} ({os.cpu_count()} cores, load {os.getloadavg()[0]:.1f} at the start)", flush=True)
+    import_module(f"benchmarks.{name}").run(options)
