@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from triage.dedup.engine import Engine
+from triage.dedup.stream import Stream
 from triage.dedup.types import Document
 
 
@@ -18,16 +19,16 @@ def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="dedup", description=__doc__)
     add_arguments(parser)
     args = parser.parse_args(argv)
-    engine, groups = Engine(), dict[str, str]()
+    engine = Engine()
+    stream = Stream(engine)
     for row in map(json.loads, args.file.read_text(encoding="utf-8").splitlines()):
         if "decision" in row:
-            groups[row["id"]] = groups[row["of"]]
-            engine.move(row["id"], group=groups[row["of"]], confirmed=True)
+            stream.decide(row["id"], original=row["of"])
             continue
-        features = engine.extract(Document(row["id"], row["title"], row.get("body") or ""))
+        claims = {name: row.get(name) for name in ("reporter", "weakness", "asset")}
+        features = engine.extract(Document(row["id"], row["title"], row.get("body") or "", **claims))
         outcome = engine.match(features)
-        groups[row["id"]] = outcome.sure.group if outcome.sure else row["id"]
-        engine.add(features, group=groups[row["id"]], confirmed=not outcome.sure)
+        stream.place(features, outcome)
         candidates = [{"id": c.member, "score": c.probability} for c in outcome.candidates]
         link = outcome.sure.member if outcome.sure else None
         print(json.dumps({"id": row["id"], "candidates": candidates, "duplicate_of": link}))

@@ -1,69 +1,76 @@
 """Matches each report against the findings of one program."""
 
-import math
-from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 
-from triage.dedup.features import Features, extract
+import numpy as np
+
+from triage.dedup.facts import IDENTICAL
+from triage.dedup.features import FORMAT, Features, extract
+from triage.dedup.index import Index
+from triage.dedup.model import Model, shipped
+from triage.dedup.semantic import Embedder, configured
+from triage.dedup.signals import Signals, measure
 from triage.dedup.types import Candidate, Document, Outcome
 
 __all__ = ["DEFAULT_THRESHOLD", "Engine", "Features"]
 
 DEFAULT_THRESHOLD = 0.9
+SUGGESTIONS = 5
+_WORTH_SHOWING = 0.0002
+_IDENTICAL_PROBABILITY = 0.999
+_BARRED_PROBABILITY = 0.85
 
 
 class Engine:
-    features_version = "0"
+    """By default it uses the shipped model, with embeddings if the operator has turned them on."""
 
-    def __init__(self) -> None:
-        self._features: dict[str, Features] = {}
-        self._groups: dict[str, str] = {}
-        self._postings: dict[str, set[str]] = defaultdict(set)
+    def __init__(self, model: Model | None = None, embedder: Embedder | None = None) -> None:
+        self._embedder = embedder if model else configured()
+        self.model = model or shipped(semantic=self._embedder is not None)
+        self.features_version = f"{FORMAT}+{self._embedder.version}" if self._embedder else str(FORMAT)
+        self._index = Index(self.model.background)
 
     def __contains__(self, report_id: str) -> bool:
-        return report_id in self._features
+        return report_id in self._index
 
     def extract(self, document: Document) -> Features:
-        return extract(document)
+        features = extract(document)
+        return replace(features, embedding=self._embedder.embed(document)) if self._embedder else features
 
     def add(self, features: Features, *, group: str, confirmed: bool) -> None:
-        if features.id in self:
-            for term in self._features[features.id].counts:
-                self._postings[term].discard(features.id)
-        self._features[features.id] = features
-        self._groups[features.id] = group
-        for term in features.counts:
-            self._postings[term].add(features.id)
+        """Index a report, or its new text. `confirmed` is false while its link waits for a person."""
+        self._index.add(features, group=group, confirmed=confirmed)
 
     def move(self, report_id: str, *, group: str, confirmed: bool) -> None:
-        self._groups[report_id] = group
+        self._index.move(report_id, group=group, confirmed=confirmed)
 
     def match(
         self, features: Features, *, threshold: float | None = None, exclude: Collection[str] = ()
     ) -> Outcome:
-        query = self._vector(features)
-        overlap: dict[str, float] = dict.fromkeys(self._features, 0.0)
-        for term, weight in query.items():
-            for other in self._postings.get(term, ()):
-                overlap[other] += weight
-        eligible = [o for o in overlap if overlap[o] and o != features.id and self._groups[o] not in exclude]
-        best: dict[str, Candidate] = {}
-        for other in sorted(eligible, key=lambda o: -overlap[o])[:30]:
-            cosine = sum(w * query.get(term, 0) for term, w in self._vector(self._features[other]).items())
-            group, probability = self._groups[other], 1 / (1 + math.exp(12 * (0.5 - cosine)))
-            if group not in best or probability > best[group].probability:
-                best[group] = Candidate(group, other, probability)
-        candidates = sorted(best.values(), key=lambda c: -c.probability)[:5]
-        needed = DEFAULT_THRESHOLD if threshold is None else threshold
-        return Outcome(
-            candidates, candidates[0] if candidates and candidates[0].probability >= needed else None
-        )
+        signals = self.measure(features, exclude=exclude)
+        return self.judge(signals, threshold=threshold) if signals else Outcome([], None)
 
-    def _vector(self, features: Features) -> dict[str, float]:
-        total = len(self._features) + 2
-        weights = {
-            term: (1 + math.log(count)) * (1 + math.log(total / (1 + len(self._postings.get(term, ())))))
-            for term, count in features.counts.items()
-        }
-        norm = math.hypot(*weights.values()) or 1
-        return {term: weight / norm for term, weight in weights.items()}
+    def measure(
+        self, features: Features, *, exclude: Collection[str] = (), exhaustive: bool = False
+    ) -> Signals | None:
+        """None if no indexed report has anything in common with this one."""
+        with self._index.shortlist(features, exclude=exclude, exhaustive=exhaustive) as shortlist:
+            return measure(shortlist) if shortlist.groups else None
+
+    def judge(self, signals: Signals, *, threshold: float | None = None) -> Outcome:
+        learned = self.model.probabilities(signals.table(), signals.kinship)
+        barred = signals.facts.barred()
+        chances = np.where(barred, learned * _BARRED_PROBABILITY, learned * _IDENTICAL_PROBABILITY)
+        chances[signals.facts.reasons[IDENTICAL]] = _IDENTICAL_PROBABILITY
+        rows = [
+            row for row in np.lexsort((-learned, -chances))[:SUGGESTIONS] if chances[row] >= _WORTH_SHOWING
+        ]
+        candidates = [
+            Candidate(entry.group, entry.features.id, round(float(chances[row]), 4), signals.facts.about(row))
+            for row in rows
+            for entry in [signals.shown[row]]
+        ]
+        needed = DEFAULT_THRESHOLD if threshold is None else threshold
+        sure = bool(rows) and not barred[rows[0]] and candidates[0].probability >= needed
+        return Outcome(candidates, candidates[0] if sure else None)

@@ -1,10 +1,20 @@
 """What two reports share and what differs, for a person to read."""
 
-import re
-from dataclasses import asdict, dataclass
+from collections import defaultdict
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
+from triage.dedup.fingerprints import Kind, Mark, fingerprints
+from triage.dedup.phrases import shared_phrases
+from triage.dedup.text import Parts, split, stems
 from triage.dedup.types import Document
+
+_PER_KIND = 4
+_SPELLINGS = 8
+_LABELS = {Kind.OPERATION: "GraphQL operation", Kind.FRAME: "Stack frame", Kind.LINE: "Lines"}
+# These are shown as the report wrote them, since their normal form drops case and punctuation.
+_AS_WRITTEN = (Kind.OPERATION, Kind.PARAMETER, Kind.FRAME, Kind.FUNCTION, Kind.FILE)
+_SUBSTANCE = (Kind.ROUTE, Kind.OPERATION, Kind.PARAMETER, Kind.WEAKNESS, Kind.FILE)
 
 
 @dataclass(frozen=True)
@@ -20,27 +30,109 @@ class Item:
 
 @dataclass(frozen=True)
 class Evidence:
-    shared: list[Item]
-    only_a: list[Item]
-    only_b: list[Item]
+    """Each list has the most telling first."""
+
+    shared: list[Item] = field(default_factory=list)
+    only_a: list[Item] = field(default_factory=list)
+    only_b: list[Item] = field(default_factory=list)
 
     def as_json(self) -> dict[str, Any]:
         return asdict(self)
 
 
-def _routes(document: Document) -> set[str]:
-    return set(re.findall(r"(?:/[\w-]{1,40}){2,8}", f"{document.title}\n{document.body[:50_000]}"))
+class _Reading:
+    """A report's marks by kind and value, the heaviest value first."""
+
+    def __init__(self, document: Document) -> None:
+        self.parts: Parts = split(document)
+        self._text = f"{document.title}\n{document.body}"
+        found: dict[tuple[Kind, str], list[Mark]] = defaultdict(list)
+        for mark in fingerprints(document, self.parts):
+            found[mark.kind, mark.value].append(mark)
+        self.marks: dict[Kind, dict[str, list[Mark]]] = {kind: {} for kind in Kind}
+        for (kind, value), marks in sorted(found.items(), key=lambda item: -_weight(item[1])):
+            if kind is not Kind.WEAKNESS or _weight(marks) >= 1:
+                self.marks[kind][value] = marks
+
+    def literals(self, marks: list[Mark]) -> list[str]:
+        spellings = list(dict.fromkeys(mark.literal for mark in marks))[:_SPELLINGS]
+        return [literal for literal in spellings if literal in self._text]
 
 
 def compare(a: Document, b: Document) -> Evidence:
-    left, right = _routes(a), _routes(b)
-    return Evidence(
-        shared=[Item("route", "Route", r, [r], [r]) for r in sorted(left & right)],
-        only_a=[Item("route", "Route", r, [r], []) for r in sorted(left - right)],
-        only_b=[Item("route", "Route", r, [], [r]) for r in sorted(right - left)],
-    )
+    left, right, evidence = _Reading(a), _Reading(b), Evidence()
+    for kind in Kind:
+        ours, theirs = left.marks[kind], right.marks[kind]
+        pairs = [(marks, _counterparts(kind, value, theirs)) for value, marks in ours.items()]
+        shared = [(marks, others) for marks, others in pairs if others]
+        only_a = [marks for marks, others in pairs if not others]
+        only_b = [marks for value, marks in theirs.items() if not _counterparts(kind, value, ours)]
+        evidence.shared.extend(
+            _item(m[0], left.literals(m), right.literals(o)) for m, o in shared[:_PER_KIND]
+        )
+        evidence.only_a.extend(_item(marks[0], left.literals(marks), []) for marks in only_a[:_PER_KIND])
+        evidence.only_b.extend(_item(marks[0], [], right.literals(marks)) for marks in only_b[:_PER_KIND])
+    _add_assets(evidence, (a.asset or "").strip(), (b.asset or "").strip())
+    for in_a, in_b in shared_phrases(left.parts, right.parts):
+        evidence.shared.append(Item("phrase", "Phrase", " ".join(in_a.split()), [in_a], [in_b]))
+    return evidence
 
 
 def changes_substance(before: Document, after: Document) -> bool:
-    old, new = (set(re.findall(r"\w+", f"{d.title} {d.body}".lower())) for d in (before, after))
-    return len(old & new) < 0.3 * len(old | new)
+    """Whether an edit makes it another report: a placeholder filled in, or one claim swapped for another.
+
+    Adding detail to a claim that was already made is not such an edit, however long the addition.
+    """
+    old, new = _Reading(before), _Reading(after)
+    for kind in _SUBSTANCE:
+        was, now = old.marks[kind], new.marks[kind]
+        if was and now and not was.keys() & now.keys():
+            return True
+    old_words, new_words = (set(stems(f"{r.parts.title} {r.parts.body}")) for r in (old, new))
+    kept, added = len(old_words & new_words), len(new_words - old_words)
+    if kept < 0.4 * len(old_words):
+        return added > kept
+    located = any(
+        old.marks[kind].keys() & new.marks[kind].keys() for kind in (Kind.ROUTE, Kind.OPERATION, Kind.LINE)
+    )
+    return kept < 15 and added > max(8, 2 * kept) and not located
+
+
+def _weight(marks: list[Mark]) -> float:
+    return sum(mark.weight for mark in marks)
+
+
+def _counterparts(kind: Kind, value: str, others: dict[str, list[Mark]]) -> list[Mark]:
+    """Line ranges correspond if they overlap, and everything else if it is equal."""
+    if kind is not Kind.LINE:
+        return others.get(value, [])
+    name, first, last = _span(value)
+    nearby = [(marks, *_span(other)) for other, marks in list(others.items())[:50]]
+    return [
+        mark
+        for marks, file, start, end in nearby
+        if file == name and start <= last and first <= end
+        for mark in marks
+    ]
+
+
+def _span(value: str) -> tuple[str, int, int]:
+    name, _, lines = value.rpartition(":")
+    first, last = map(int, lines.split("-"))
+    return name, first, last
+
+
+def _item(mark: Mark, in_a: list[str], in_b: list[str]) -> Item:
+    value = mark.literal if mark.kind in _AS_WRITTEN else mark.value
+    if mark.kind is Kind.LINE:
+        _, first, last = _span(mark.value)
+        value = f"{mark.literal[: mark.value.rindex(':')]}:{first}" + (f"–{last}" if last != first else "")
+    return Item(str(mark.kind), _LABELS.get(mark.kind, mark.kind.capitalize()), value, in_a, in_b)
+
+
+def _add_assets(evidence: Evidence, a: str, b: str) -> None:
+    if a and a.lower() == b.lower():
+        evidence.shared.append(Item("asset", "Asset", a, [], []))
+    elif a and b:
+        evidence.only_a.append(Item("asset", "Asset", a, [], []))
+        evidence.only_b.append(Item("asset", "Asset", b, [], []))

@@ -1,27 +1,191 @@
-"""What the engine keeps of a report."""
+"""What the engine keeps of a report: hashed terms in separate channels, and no text."""
 
-import json
-import re
+import hashlib
+import math
+import struct
 import zlib
-from collections import Counter
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from dataclasses import dataclass, field
+from enum import IntEnum
+from itertools import pairwise
 
+import numpy as np
+
+from triage.dedup.fingerprints import Kind, Mark, fingerprints
+from triage.dedup.text import WORD, Parts, split, stem, stems
 from triage.dedup.types import Document
+from triage.dedup.vocabulary import TOPICS, kin
+
+# Raise this with any change to what `extract` returns, the vocabulary included, and train again.
+FORMAT = 1
+CHANNEL_SHIFT = 27
+HASH_MASK = (1 << CHANNEL_SHIFT) - 1
+WEIGHT_SCALE = 32
+MAX_TERMS = 400
+_OPENING_WORDS = 45
+_LINES_PER_BUCKET = 6
+_HEADER = struct.Struct("<BQIHI")
 
 
-@dataclass(frozen=True)
+class Channel(IntEnum):
+    WORDS = 0
+    TITLE = 1
+    TITLE_LETTERS = 2
+    OPENING = 3
+    PAIRS = 4
+    CODE = 5
+    FIX = 6
+    PASSAGES = 7
+    FUNCTIONS = 8
+    TITLE_FUNCTIONS = 9
+    FILES = 10
+    LINES = 11
+    FRAMES = 12
+    ROUTES = 13
+    ROUTE_PARTS = 14
+    PARAMETERS = 15
+    HOSTS = 16
+    ASSET = 17
+    METHODS = 18
+    ADVISORIES = 19
+    WEAKNESSES = 20
+    WEAKNESS_KIN = 21
+    TOPICS = 22
+
+
+_CHANNEL_OF = {
+    Kind.ADVISORY: Channel.ADVISORIES,
+    Kind.ROUTE: Channel.ROUTES,
+    Kind.OPERATION: Channel.ROUTES,
+    Kind.PARAMETER: Channel.PARAMETERS,
+    Kind.WEAKNESS: Channel.WEAKNESSES,
+    Kind.FRAME: Channel.FRAMES,
+    Kind.FUNCTION: Channel.FUNCTIONS,
+    Kind.FILE: Channel.FILES,
+    Kind.HOST: Channel.HOSTS,
+    Kind.METHOD: Channel.METHODS,
+}
+Bags = dict[Channel, dict[str, float]]
+
+
+@dataclass(frozen=True, eq=False)
 class Features:
+    """`terms` are sorted, with their channel in the top bits. `author` is 0 if unknown."""
+
     id: str
-    counts: dict[str, int]
+    author: int
+    terms: np.ndarray
+    weights: np.ndarray
+    embedding: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int8))
 
     def to_bytes(self) -> bytes:
-        return zlib.compress(json.dumps([self.id, self.counts]).encode())
+        name = self.id.encode("utf-8", "surrogatepass")
+        header = _HEADER.pack(FORMAT, self.author, len(self.terms), len(self.embedding), len(name))
+        return b"".join(
+            [
+                header,
+                self.terms.astype("<u4").tobytes(),
+                self.weights.tobytes(),
+                self.embedding.tobytes(),
+                name,
+            ]
+        )
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "Features":
-        return cls(*json.loads(zlib.decompress(data)))
+        if len(data) < _HEADER.size or data[0] != FORMAT:
+            raise ValueError("These stored features are of another format; extract them again.")
+        _, author, count, dimensions, name_length = _HEADER.unpack_from(data)
+        if len(data) != _HEADER.size + 5 * count + dimensions + name_length:
+            raise ValueError("These stored features are damaged: their length is wrong.")
+        return cls(
+            id=bytes(data[len(data) - name_length :]).decode("utf-8", "surrogatepass"),
+            author=author,
+            terms=np.frombuffer(data, "<u4", count, _HEADER.size).copy(),
+            weights=np.frombuffer(data, np.uint8, count, _HEADER.size + 4 * count).copy(),
+            embedding=np.frombuffer(data, np.int8, dimensions, _HEADER.size + 5 * count).copy(),
+        )
 
 
 def extract(document: Document) -> Features:
-    text = f"{document.title}\n{document.title}\n{document.body[:50_000]}".lower()
-    return Features(document.id, dict(Counter(re.findall(r"\w{2,40}", text))))
+    parts = split(document)
+    bags = _wording(parts) | _marks(fingerprints(document, parts))
+    asset = (document.asset or "")[:200].encode("utf-8", "replace").decode().strip().lower()
+    bags[Channel.ASSET] = {asset: 1} if asset else {}
+    for word in stems(asset):
+        bags[Channel.WORDS].setdefault(word, 1)
+    hashed = [_hash(channel, bag) for channel, bag in bags.items()]
+    terms, first = np.unique(np.array([term for bag in hashed for term in bag], np.uint32), return_index=True)
+    counts = np.array([count for bag in hashed for count in bag.values()], np.float64)[first]
+    damped = np.where(counts > 1, 1 + np.log(np.maximum(counts, 1)), counts)
+    weights = np.clip(np.rint(damped * WEIGHT_SCALE), 1, 255).astype(np.uint8)
+    return Features(document.id, _author(document.reporter), terms, weights)
+
+
+def _author(reporter: str | None) -> int:
+    if not reporter:
+        return 0
+    return int.from_bytes(hashlib.blake2b(reporter.encode("utf-8", "replace"), digest_size=8).digest()) | 1
+
+
+def _hash(channel: Channel, bag: dict[str, float]) -> dict[int, float]:
+    prefix = channel << CHANNEL_SHIFT
+    hashed = {prefix | zlib.crc32(term.encode()) & HASH_MASK: count for term, count in bag.items()}
+    if channel is Channel.PASSAGES:  # The lowest hashes are the same sample of a passage in every copy of it.
+        return dict.fromkeys(sorted(hashed)[:MAX_TERMS], 1)
+    if len(hashed) > MAX_TERMS:
+        return dict(sorted(hashed.items(), key=lambda item: -item[1])[:MAX_TERMS])
+    return hashed
+
+
+def _wording(parts: Parts) -> Bags:
+    title, prose, code, fix = map(stems, (parts.title, parts.prose, parts.code, parts.fix))
+    opening = title + prose[:_OPENING_WORDS]
+    words: dict[str, float] = dict(Counter(title * 2 + opening + prose + fix))
+    for word in dict.fromkeys(code):
+        words[word] = words.get(word, 0) + 0.5
+    letters = f" {' '.join(WORD.findall(parts.title.lower()))} "
+    written = WORD.findall(f"{parts.prose} {parts.fix} {parts.code[:3000]}".lower())
+    topics = [found.name for found in TOPICS.find(f"{parts.title}\n" * 3 + parts.prose[:3000])]
+    lists = {
+        Channel.TITLE: title,
+        Channel.TITLE_LETTERS: [letters[i : i + 4] for i in range(len(letters) - 3)],
+        Channel.OPENING: opening,
+        Channel.PAIRS: [f"{a} {b}" for a, b in pairwise(title + prose + fix)],
+        Channel.CODE: [f"{a} {b}" for a, b in pairwise(WORD.findall(parts.code))],
+        Channel.FIX: fix,
+        Channel.PASSAGES: [" ".join(written[i : i + 3]) for i in range(len(written) - 2)],
+        Channel.TOPICS: topics,
+    }
+    return {Channel.WORDS: words} | {channel: dict(Counter(terms)) for channel, terms in lists.items()}
+
+
+def _marks(marks: list[Mark]) -> Bags:
+    bags: Bags = defaultdict(lambda: defaultdict(float))
+    for mark in marks:
+        for channel, term, share in _terms_of(mark):
+            bags[channel][term] += mark.weight * share
+    for channel in (Channel.WEAKNESSES, Channel.WEAKNESS_KIN):
+        # A class mentioned in passing must not weigh like the one that the report is about.
+        top = max(bags[channel].values(), default=1)
+        bags[channel] = {name: count / top * min(1, top / 3) for name, count in bags[channel].items()}
+    return dict(bags)
+
+
+def _terms_of(mark: Mark) -> list[tuple[Channel, str, float]]:
+    if mark.kind is Kind.LINE:
+        name, _, span = mark.value.rpartition(":")
+        first, last = (int(line) // _LINES_PER_BUCKET for line in span.split("-"))
+        buckets = range(first, max(first, min(last, first + 20)) + 1)
+        return [(Channel.LINES, f"{name}:{bucket}", 1 / math.sqrt(len(buckets))) for bucket in buckets]
+    terms = [(_CHANNEL_OF[mark.kind], stem(mark.value) if mark.kind is Kind.PARAMETER else mark.value, 1.0)]
+    if mark.kind is Kind.WEAKNESS:
+        terms.append((Channel.WEAKNESS_KIN, kin(mark.value), 1))
+    elif mark.kind is Kind.FRAME:
+        terms.append((Channel.FUNCTIONS, mark.value, 1))
+    elif mark.kind is Kind.FUNCTION and mark.weight > 1:
+        terms.append((Channel.TITLE_FUNCTIONS, mark.value, 1 / mark.weight))
+    elif mark.kind in (Kind.ROUTE, Kind.OPERATION):
+        words = stems(mark.value if mark.kind is Kind.ROUTE else mark.literal)
+        terms += [(Channel.ROUTE_PARTS, part, 1) for part in [*words, *map(" ".join, pairwise(words))]]
+    return terms

@@ -1,0 +1,182 @@
+"""Finds what triagers compare: hosts, routes, parameters, functions, lines, stack frames, advisories.
+
+Every repetition in these patterns is bounded, so that no text makes them slow.
+"""
+
+import re
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import NamedTuple
+
+from triage.dedup.text import Parts
+from triage.dedup.types import Document
+from triage.dedup.vocabulary import weaknesses
+
+
+class Kind(StrEnum):
+    ADVISORY = "advisory"
+    ROUTE = "route"
+    OPERATION = "operation"
+    PARAMETER = "parameter"
+    WEAKNESS = "weakness"
+    FRAME = "frame"
+    FUNCTION = "function"
+    LINE = "line"
+    FILE = "file"
+    HOST = "host"
+    METHOD = "method"
+
+
+class Mark(NamedTuple):
+    """`value` is the normal form, `literal` the text as written, `weight` how central it looks."""
+
+    kind: Kind
+    value: str
+    literal: str
+    weight: float = 1.0
+
+
+TITLE_WEIGHT = 3.0
+_SOURCE = "c|cc|cpp|h|hpp|cs|go|java|kt|js|jsx|mjs|ts|tsx|vue|py|rb|erb|rs|sol|vy|move|cairo|swift|php|pl|ex|scala|sh"
+_FILE = re.compile(
+    rf"(?<![\w-])([\w-]{{1,60}}\.(?:{_SOURCE}))\b(?!\.\w)"
+    r"(?:(?:\?plain=1)?(?:#L?|:L?|[`\",]{0,2} \(?(?:at )?(?:[Ll]ines? |L))(\d{1,5})(?:C\d{1,3})?(?:-L?(\d{1,5}))?)?"
+)
+_PATH = r"/[\w.~%{}<>:$*@\[\]█/-]{1,300}"
+_URL = re.compile(
+    rf"(?:\b(?:https?|wss?)://([\w.█-]{{1,100}})|(?<![\w./@-])((?:[a-z0-9-]{{1,40}}\.){{1,5}}"
+    rf"(?:com|net|org|io|dev|app|co|gov|mil|ru|example|test|cloud))\b(?![.(-]\w))(?::\d{{1,5}})?({_PATH})?"
+    rf"|(?:(?<![^\s`'\"(=])|(?<=\$HOST)|(?<=\$BASE))(?=/[A-Za-z._{{:])({_PATH})"
+)
+_METHOD = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE)\b")
+_READING = re.compile(
+    r"(?:^|\.)(?:github|githubusercontent|owasp|mitre|nist|wikipedia|portswigger|hackerone|youtube|medium|w3|ietf"
+    r"|stackoverflow|cwe|imgur|evil|attacker|burpcollaborator|oastify|ngrok|npmjs)\.\w+$|^(?:docs|developer|evil|attacker)\."
+)
+_NOT_A_ROUTE = re.compile(
+    r"/(?:etc|usr|tmp|var|bin|proc|dev|opt|root|home|lib|Users|src|latest/meta-data)/|/\.\./"
+)
+_IDENTIFIER = re.compile(
+    r"[{<:$*\[█]|\d+$|[A-Z_]{2,}$|(?=.*\d)[0-9a-fA-F-]{6,}$|.*\d.*\d.*\d|[a-z]{1,8}[_-]\w{0,20}\d"
+)
+_ROUTE_PREFIX = re.compile(r"api|rest|v\d{1,2}(?:\.\d)?|graphql")
+_NAME = r"[A-Za-z_][\w.\[\]-]{0,39}"
+_ROLE = r"(?:[Pp]aram(?:eter)?|field|argument|header|property|attribute)s?"
+_NAMED_PARAMETER = re.compile(
+    rf"(?<![\w.-])[`'\"*]{{0,2}}({_NAME})=?[`'\"*]{{0,2}} (?:query |GET |POST |URL |form |body |JSON )?{_ROLE}\b"
+    rf"|\b{_ROLE}(?::? (?:named |called )?[`'\"]|:\**+ )({_NAME})"
+)
+_SENT_PARAMETER = re.compile(rf"(?:[?&]|^|-d ['\"]?|`)({_NAME})=|\"({_NAME})\" ?:", re.M)
+_NOT_A_NAME = frozenset(
+    """the a an this that these those any all each every same other another its their and or of in to as with no
+    query get post url form body json request input vulnerable affected following one two first second some
+    http response hidden required optional missing text variables operationname is are on for""".split()  # noqa: SIM905
+)
+_OPERATION = re.compile(
+    r"\b(?:mutation|query|subscription)\b(?: \w{1,60})?(?: ?\([^()]{0,200}\))? ?\{(?:\s|\\n){0,40}(?:\w{1,20}: ?)?(\w{2,60})"
+    r"|\b([a-z]{1,20}[A-Z]\w{1,40})`? (?:GraphQL )?(?:mutation|query|resolver)\b"
+    r"|\b(?:mutation|resolver) `?([a-z]{1,20}[A-Z]\w{1,40})"
+)
+_FUNCTION = re.compile(
+    r"\b(?:\w{2,60}(?=\()|(?:[A-Za-z][a-z]{1,30}+\d{0,4}+[A-Z]|[A-Za-z][A-Za-z0-9]{0,30}+_)\w{1,50}|_\w{2,50})|(?<=::)\w{2,60}|(?<=`)\w{3,60}(?=`)"
+)
+_FRAME = re.compile(
+    r"#\d{1,3} {1,4}(?:0x[0-9a-f]{1,16} in )?([\w:~]{2,100})(?= ?\(| [\w./-]{1,200}:\d|$)"  # sanitizers, gdb
+    r"|\b(?:at|by) 0x[0-9A-F]{1,16}: ([\w:~]{2,100})"  # Valgrind
+    r"|\bat (?:async )?([\w.$<>]{2,200}) ?\([^()\n]{1,300}:\d"  # Java, JavaScript
+    r"|\.rb:\d{1,6}:in [`']([\w#:.]{2,100})"
+    r"|^[\w./-]{1,200}\.(?:\(\*?\w{1,60}\)\.)?(\w{2,100})\([^\n]{0,200}\n\s{1,8}\S{1,300}\.go:\d"
+    r"|File \"[^\"\n]{1,300}\", line \d{1,6}, in (?P<python>\w{2,100})",
+    re.M,
+)
+_RUNTIME_FRAME = re.compile(
+    r"__(?:asan|interceptor|sanitizer|libc|GI)|LLVMFuzzer|fuzzer::|java\.|(?:_start|main|malloc|calloc|realloc|free"
+    r"|mem(?:cpy|move|set|cmp)|str(?:len|cpy|cmp|dup)|raise|abort|operator)$"
+)
+_ADVISORY = re.compile(r"\b(?:CVE-\d{4}-\d{4,7}|GHSA(?:-[a-z0-9]{4}){3})\b", re.I)
+
+
+def fingerprints(document: Document, parts: Parts) -> list[Mark]:
+    """Every mention, those in the title first and heaviest."""
+    title = [*_places(parts.title), *_functions(parts.title), *_weaknesses(parts.title)]
+    return [
+        *(mark._replace(weight=mark.weight * TITLE_WEIGHT) for mark in title),
+        *(mark._replace(weight=mark.weight * 2) for mark in _weaknesses((document.weakness or "")[:200])),
+        *_places(parts.body),
+        *_frames(parts.body),
+        *_functions(parts.prose),
+        *_weaknesses(parts.prose),
+        *(mark._replace(weight=mark.weight / 2) for mark in _weaknesses(f"{parts.fix}\n{parts.code[:1500]}")),
+    ]
+
+
+def _weaknesses(text: str) -> Iterator[Mark]:
+    return (Mark(Kind.WEAKNESS, found.name, found.literal, found.strength) for found in weaknesses(text))
+
+
+def _functions(text: str) -> Iterator[Mark]:
+    return (Mark(Kind.FUNCTION, _plain(name), name) for name in _FUNCTION.findall(text) if _plain(name))
+
+
+def _plain(name: str) -> str:
+    return name.lower().replace("_", "").replace("-", "")
+
+
+def _places(text: str) -> Iterator[Mark]:
+    yield from _addresses(text)
+    yield from _parameters(text)
+    for match in _FILE.finditer(text):
+        name, first, last = match.groups()
+        yield Mark(Kind.FILE, name.lower(), name)
+        if first:
+            yield Mark(Kind.LINE, f"{name.lower()}:{int(first)}-{int(last or first)}", match[0])
+    for match in _OPERATION.finditer(text):
+        name = match[match.lastindex or 0]
+        yield Mark(Kind.OPERATION, _plain(name), name)
+    yield from (Mark(Kind.METHOD, method, method) for method in _METHOD.findall(text))
+    yield from (Mark(Kind.ADVISORY, name.upper(), name) for name in _ADVISORY.findall(text))
+
+
+def _addresses(text: str) -> Iterator[Mark]:
+    for match in _URL.finditer(text):
+        host = (match[1] or match[2] or "").rstrip(".")
+        path = (match[3] or match[4] or "").rstrip(".:*]")
+        if _READING.search(host.lower()):
+            continue
+        if "." in host and "█" not in host:
+            yield Mark(Kind.HOST, host.lower().removeprefix("www."), host)
+        if not _NOT_A_ROUTE.match(path) and (route := normal_route(path)):
+            yield Mark(Kind.ROUTE, route, path)
+
+
+def normal_route(path: str) -> str:
+    """`/api/v2/Invoices/8841/pdf/` becomes `/invoices/*/pdf`. Empty if nothing of a name is left."""
+    segments: list[str] = []
+    for segment in filter(None, path.split("/")):
+        if segment.startswith(("..", "%")):
+            break
+        if segments or not _ROUTE_PREFIX.fullmatch(segment):
+            name = re.split(r"[%<>\]]|\.json$", segment.lower())[0]
+            segments.append("*" if _IDENTIFIER.match(segment) or not name else name)
+    route = "/".join(segments[:8]).rstrip("/*")
+    return f"/{route}" if route else ""
+
+
+def _parameters(text: str) -> Iterator[Mark]:
+    named = ((match[1] or match[2], 2.0) for match in _NAMED_PARAMETER.finditer(text))
+    sent = ((match[1] or match[2], 1.0 if match[1] else 0.5) for match in _SENT_PARAMETER.finditer(text))
+    for name, weight in (*named, *sent):
+        innermost = re.split(r"[.\[]", name.rstrip(".[]"))[-1]
+        if (value := _plain(innermost)) and value not in _NOT_A_NAME:
+            yield Mark(Kind.PARAMETER, value, name.rstrip("."), weight)
+
+
+def _frames(text: str) -> Iterator[Mark]:
+    """The frames nearest the fault weigh most. Python prints them last."""
+    found = list(_FRAME.finditer(text))
+    names = [match[match.lastindex or 0] for match in found if not match["python"]]
+    names += [match["python"] for match in reversed(found) if match["python"]]
+    own = dict.fromkeys(name for name in names if not _RUNTIME_FRAME.match(name))
+    for depth, name in enumerate(list(own)[:12]):
+        if value := _plain(re.split(r"[.:#]", name)[-1]):
+            yield Mark(Kind.FRAME, value, name, 4 / (1 + depth) ** 1.5)

@@ -1,0 +1,62 @@
+"""An inverted index in a few sorted arrays: which reports hold a term, and how heavily."""
+
+import numpy as np
+
+_PENDING_LIMIT = 2048
+_SEGMENT_LIMIT = 2_000_000
+_ROW_MASK = (1 << 24) - 1
+
+
+class Postings:
+    """Each posting is one 64-bit number: term, row, weight. How they lie in segments never shows in a score."""
+
+    def __init__(self) -> None:
+        self._segments: list[np.ndarray] = []
+        self._pending: list[np.ndarray] = []
+
+    def add(self, row: int, terms: np.ndarray, weights: np.ndarray) -> None:
+        self._pending.append(terms.astype(np.uint64) << 32 | np.uint64(row << 8) | weights)
+        if len(self._pending) >= _PENDING_LIMIT:
+            self._settle()
+
+    def remove(self, row: int, terms: np.ndarray) -> None:
+        self._settle()
+        starts = terms.astype(np.uint64) << 32 | np.uint64(row << 8)
+        for number, segment in enumerate(self._segments):
+            first = segment.searchsorted(starts)
+            held = first[segment.searchsorted(starts | 255, "right") > first]
+            if len(held):
+                self._segments[number] = np.delete(segment, held)
+
+    def scores(self, terms: np.ndarray, weights: np.ndarray, *, rows: int, budget: int | None) -> np.ndarray:
+        """Each row's dot product with the query, from the most telling terms whose postings fit the budget."""
+        self._settle()
+        starts = terms.astype(np.uint64) << 32
+        spans = [
+            (s, s.searchsorted(starts), s.searchsorted(starts | 0xFFFFFFFF, "right")) for s in self._segments
+        ]
+        lengths = sum((last - first for _, first, last in spans), np.zeros(len(terms), np.int64))
+        chosen = np.flatnonzero(lengths)
+        if budget is not None and lengths.sum() > budget:
+            chosen = chosen[np.argsort(lengths[chosen] / weights[chosen], kind="stable")]
+            chosen = chosen[: max(1, int(np.cumsum(lengths[chosen]).searchsorted(budget)))]
+        if not len(chosen):
+            return np.zeros(rows)
+        found, factors = [], []
+        for segment, first, last in spans:
+            counts = (last - first)[chosen]
+            offsets = np.repeat(first[chosen] - np.cumsum(counts) + counts, counts)
+            found.append(segment[offsets + np.arange(len(offsets))])
+            factors.append(np.repeat(weights[chosen], counts))
+        postings = np.concatenate(found).view(np.int64)
+        return np.bincount(postings >> 8 & _ROW_MASK, (postings & 255) * np.concatenate(factors), rows)
+
+    def _settle(self) -> None:
+        """Sorts new postings into a segment, merged with its neighbours until they are much larger than it."""
+        if not self._pending:
+            return
+        fresh = np.sort(np.concatenate(self._pending))
+        self._pending = []
+        while self._segments and len(self._segments[-1]) <= min(3 * len(fresh), _SEGMENT_LIMIT):
+            fresh = np.sort(np.concatenate([self._segments.pop(), fresh]), kind="stable")
+        self._segments.append(fresh)

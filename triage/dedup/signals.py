@@ -1,0 +1,181 @@
+"""The numbers that the model reads for each shortlisted group."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from triage.dedup.facts import Facts, facts_of
+from triage.dedup.features import Channel
+from triage.dedup.index import Entry, Shortlist
+from triage.dedup.overlap import TINY, Overlap
+
+_LIKENESS = {
+    Channel.WORDS: 1.0,
+    Channel.TITLE: 0.3,
+    Channel.OPENING: 0.4,
+    Channel.PAIRS: 1.0,
+    Channel.PASSAGES: 1.0,
+    Channel.FUNCTIONS: 0.1,
+    Channel.LINES: 0.1,
+    Channel.FRAMES: 0.2,
+    Channel.ROUTES: 0.2,
+    Channel.WEAKNESSES: 0.1,
+}
+_LIKENESS_WEIGHT = np.array([_LIKENESS.get(channel, 0) for channel in Channel])
+_SWAPPED = [
+    Channel.WORDS,
+    Channel.TITLE,
+    Channel.CODE,
+    Channel.FUNCTIONS,
+    Channel.TITLE_FUNCTIONS,
+    Channel.FILES,
+    Channel.ROUTES,
+    Channel.PARAMETERS,
+    Channel.HOSTS,
+    Channel.ASSET,
+]
+_ACROSS = (
+    (Channel.TITLE, Channel.WORDS),
+    (Channel.OPENING, Channel.WORDS),
+    (Channel.ROUTE_PARTS, Channel.WORDS),
+    (Channel.PARAMETERS, Channel.WORDS),
+    (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
+)
+
+
+@dataclass(frozen=True)
+class Signals:
+    """A row per group. `columns` holds named blocks of the model's input; `shown` is who stands for each group."""
+
+    columns: dict[str, np.ndarray]
+    shown: list[Entry]
+    kinship: np.ndarray
+    facts: Facts
+
+    def table(self) -> np.ndarray:
+        return np.column_stack(list(self.columns.values())).astype(np.float32)
+
+
+def measure(shortlist: Shortlist) -> Signals:
+    overlap = Overlap(shortlist)
+    likeness = overlap.cosine @ _LIKENESS_WEIGHT
+    confirmed = np.array([member.confirmed for member in overlap.members])
+    nearest = _first_by(likeness, overlap)
+    shown = _first_by(likeness + 100 * confirmed, overlap)
+    centroids = overlap.centroids()
+    lengths = np.sqrt(np.einsum("gcs,gcs->gc", centroids, centroids)) + TINY
+    words = centroids[:, Channel.WORDS] / lengths[:, Channel.WORDS, None]
+    kinship = words @ words.T * (1 - np.eye(len(words)))
+    best = overlap.best(overlap.cosine)
+    central = np.minimum(overlap.total(overlap.cosine) / np.maximum(lengths, 1), 1)
+    summary = np.column_stack([likeness[nearest], likeness[shown], central @ _LIKENESS_WEIGHT])
+    columns = {
+        "nearest": np.sqrt(overlap.cosine[nearest]),
+        "report covered": overlap.query_covered[nearest],
+        "member covered": overlap.member_covered[nearest],
+        "shared mass": np.log1p(overlap.dot[nearest]),
+        "member sizes": np.log1p(overlap.sizes[nearest]),
+        "report sizes": np.tile(np.log1p(overlap.query_sizes), (len(nearest), 1)),
+        "both have": (overlap.sizes[nearest] * overlap.query_sizes > 0)[:, Channel.FUNCTIONS :],
+        "best": best,
+        "central": np.sqrt(central),
+        "central lead": lead(central),
+        "exclusive": np.sqrt(overlap.exclusive()),
+        "across": _across(overlap),
+        "summary": np.column_stack([summary, lead(summary), summary - summary.mean(axis=0)]),
+        "neighbours": np.column_stack(
+            [kinship.max(axis=1), kinship.mean(axis=1), (kinship * summary[:, 2]).max(axis=1)]
+        ),
+        "same place": _same_place(overlap),
+        "copied": _copied(overlap, nearest),
+        "group": _group(shortlist, overlap, nearest, confirmed, lengths),
+        "program": np.tile(_program(shortlist), (len(nearest), 1)),
+    }
+    if len(shortlist.features.embedding):
+        columns["meaning"] = _meaning(shortlist, overlap)
+    return Signals(columns, [overlap.members[row] for row in shown], kinship, facts_of(overlap))
+
+
+def lead(table: np.ndarray) -> np.ndarray:
+    """Each value less the best of the other rows in its column."""
+    if len(table) == 1:
+        return table
+    second, first = np.sort(table, axis=0)[-2:]
+    return table - np.where(table == first, second, first)
+
+
+def _first_by(scores: np.ndarray, overlap: Overlap) -> np.ndarray:
+    return np.lexsort((-scores, overlap.group_of))[overlap.starts]
+
+
+def _across(overlap: Overlap) -> np.ndarray:
+    shares = overlap.best(np.column_stack([side for pair in _ACROSS for side in overlap.across(*pair)]))
+    return np.column_stack([shares, lead(shares[:, :4])])
+
+
+def _same_place(overlap: Overlap) -> np.ndarray:
+    """A class of weakness and a place say little apart, and much when one member has both."""
+    cosine = overlap.cosine.T
+    places = [
+        cosine[Channel.ROUTES],
+        cosine[Channel.ROUTES] * cosine[Channel.PARAMETERS],
+        cosine[Channel.ROUTE_PARTS],
+        cosine[Channel.FUNCTIONS],
+        cosine[Channel.FRAMES],
+        cosine[Channel.TOPICS],
+        cosine[Channel.WORDS],
+    ]
+    both = overlap.best(np.column_stack(places) * cosine[Channel.WEAKNESSES, :, None])
+    return np.column_stack([both, lead(both)])
+
+
+def _copied(overlap: Overlap, nearest: np.ndarray) -> np.ndarray:
+    """A copy only loses things. In a template filled in again, each side names something the other lacks."""
+    copied = overlap.copied()
+    both = overlap.sizes * overlap.query_sizes > 0
+    swapped = (both * (1 - np.maximum(overlap.query_covered, overlap.member_covered)))[nearest][:, _SWAPPED]
+    best = overlap.best(copied)
+    return np.column_stack(
+        [best, lead(best), np.sqrt(np.maximum(swapped, 0)) * copied[nearest].max(axis=1)[:, None]]
+    )
+
+
+def _group(
+    shortlist: Shortlist, overlap: Overlap, nearest: np.ndarray, confirmed: np.ndarray, lengths: np.ndarray
+) -> np.ndarray:
+    author = shortlist.features.author
+    return np.column_stack(
+        [
+            np.log([min(group.size, 60) for group in shortlist.groups]),
+            np.log1p(overlap.total(confirmed.astype(int))),
+            [group.size == 1 for group in shortlist.groups],
+            np.log([min(group.age, 300) for group in shortlist.groups]),
+            [group.has_author for group in shortlist.groups],
+            [bool(author) and overlap.members[row].features.author == author for row in nearest],
+            confirmed[nearest],
+            lengths[:, Channel.WORDS] / overlap.counts,
+        ]
+    )
+
+
+def _program(shortlist: Shortlist) -> list[float]:
+    return [
+        np.log1p(min(shortlist.reports, 500)),
+        np.sqrt((shortlist.duplicates + 0.5) / (shortlist.reports + 10)),
+    ]
+
+
+def _meaning(shortlist: Shortlist, overlap: Overlap) -> np.ndarray:
+    embeddings = [shortlist.features.embedding, *(member.features.embedding for member in overlap.members)]
+    vectors = np.array(embeddings, np.float32).reshape(len(embeddings), 2, -1)
+    vectors /= np.linalg.norm(vectors, axis=2, keepdims=True)
+    # What the whole shortlist has in common is the product's vocabulary, not the bug.
+    centred = vectors - 0.8 * (overlap.total(vectors[1:]) / overlap.counts[:, None, None]).mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=2, keepdims=True)
+    blocks = []
+    for version in (vectors, centred.astype(np.float32)):
+        sums = overlap.total(version[1:])
+        blocks.append(overlap.best((version[1:] @ version[0].T).reshape(-1, 4)))
+        blocks.append((sums * version[0]).sum(axis=2) / np.linalg.norm(sums, axis=2))
+    table = np.column_stack(blocks)
+    return np.column_stack([table, lead(table)])

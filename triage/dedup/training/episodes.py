@@ -1,0 +1,96 @@
+"""Lays out what the model learns from: real streams with generated reports among them, and invented ones."""
+
+import re
+from collections import Counter
+from dataclasses import replace
+from random import Random
+
+from triage.dedup.training import variants
+from triage.dedup.training.corpus import Arrival, Episode
+from triage.dedup.training.invented import PRODUCTS, invent
+
+Streams = dict[str, list[Arrival]]
+INVENTED_PER_PRODUCT = 10
+_LARGEST_THINNED_FAMILY = 6
+
+
+def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]:
+    titles = " ".join(arrival.document.title for arrivals in web.values() for arrival in arrivals)
+    names = sorted(set(re.findall(r"\b[a-z_]{4,14}\b", titles)))
+    episodes = []
+    for program, arrivals in contests.items():
+        episodes.append(Episode(program, _with_copies(arrivals, 0.04, rng), reviewed=True))
+        episodes.append(Episode(program, _shuffled(arrivals, rng), reviewed=False))
+        episodes.append(Episode(program, _with_stuffing(_thinned(arrivals, rng), rng), reviewed=True))
+    for program, arrivals in web.items():
+        varied = _with_look_alikes(_with_copies(_with_retellings(arrivals, rng), 0.15, rng), names, rng)
+        episodes.append(Episode(program, varied, reviewed=True))
+    for product in PRODUCTS:
+        for number in range(INVENTED_PER_PRODUCT):
+            arrivals = _with_copies(invent(product, rng), 0.08, rng)
+            stuffed = _with_stuffing(arrivals, rng) if number % 3 == 0 else arrivals
+            episodes.append(Episode(product, stuffed, reviewed=number % 4 > 0))
+    return episodes
+
+
+def _shuffled(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
+    return [replace(arrival, kind="unreviewed") for arrival in rng.sample(arrivals, len(arrivals))]
+
+
+def _thinned(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
+    """A few reports of each bug, so that more of the stream is the hard part: first and second reports."""
+    seen: Counter[str | None] = Counter()
+    kept = []
+    for arrival in rng.sample(arrivals, len(arrivals)):
+        seen[arrival.family] += 1
+        if seen[arrival.family] <= (_LARGEST_THINNED_FAMILY if arrival.family else 30):
+            kept.append(replace(arrival, kind="thinned"))
+    return rng.sample(kept, len(kept))
+
+
+def _later(arrivals: list[Arrival], extra: dict[int, Arrival], rng: Random) -> list[Arrival]:
+    """Puts each extra report somewhere after the position that is its key."""
+    placed = [(float(position), arrival) for position, arrival in enumerate(arrivals)]
+    for position, arrival in extra.items():
+        placed.append((position + 0.5 + (len(arrivals) - position) * rng.random() ** 2, arrival))
+    return [arrival for _, arrival in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _sources(arrivals: list[Arrival], share: float, rng: Random) -> list[tuple[int, Arrival]]:
+    return [
+        (position, arrival)
+        for position, arrival in enumerate(arrivals)
+        if arrival.family and not arrival.probe and len(arrival.document.body) > 200 and rng.random() < share
+    ]
+
+
+def _with_copies(arrivals: list[Arrival], share: float, rng: Random) -> list[Arrival]:
+    copies = {
+        position: Arrival(variants.edited_copy(source.document, rng), source.family, "copy", probe=True)
+        for position, source in _sources(arrivals, share, rng)
+    }
+    return _later(arrivals, copies, rng)
+
+
+def _with_look_alikes(arrivals: list[Arrival], names: list[str], rng: Random) -> list[Arrival]:
+    alikes = {
+        position: Arrival(document, f"alike {document.id}", "look-alike", probe=True)
+        for position, source in _sources(arrivals, 0.3, rng)
+        if (document := variants.look_alike(source.document, names, rng))
+    }
+    return _later(arrivals, alikes, rng)
+
+
+def _with_retellings(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
+    sizes = Counter(arrival.family for arrival in arrivals)
+    arrivals, retold, probe = list(arrivals), {}, rng.random() < 0.5
+    for position, source in _sources(arrivals, 0.3, rng):
+        if sizes[source.family] == 1 and (pair := variants.halves(source.document, rng)):
+            arrivals[position] = replace(source, document=pair[0])
+            retold[position] = Arrival(pair[1], source.family, "retold", probe=probe)
+    return _later(arrivals, retold, rng)
+
+
+def _with_stuffing(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
+    documents = [arrival.document for arrival in rng.sample(arrivals, min(len(arrivals), rng.randint(8, 40)))]
+    return [Arrival(variants.stuffed(documents, rng), None, "stuffed"), *arrivals]

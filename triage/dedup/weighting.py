@@ -1,0 +1,79 @@
+"""How much a term says: little if this program, its author or reports everywhere are full of it."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from triage.dedup.features import CHANNEL_SHIFT, Channel, Features
+
+_MIX = np.uint32(2654435761)
+_BACKGROUND_BITS = 22
+# A program's table of counts has 2**bits cells once it holds this many reports.
+_TABLE_BITS = {0: 18, 24: 20, 150: 22, 3000: 24}
+_WORDING = (
+    Channel.WORDS,
+    Channel.TITLE,
+    Channel.TITLE_LETTERS,
+    Channel.OPENING,
+    Channel.PAIRS,
+    Channel.CODE,
+    Channel.FIX,
+)
+_IS_WORDING = np.isin(np.arange(len(Channel)), _WORDING)
+RAREST_SHARE = 0.004
+
+
+def cells(terms: np.ndarray, bits: int) -> np.ndarray:
+    return (terms * _MIX >> np.uint32(32 - bits)).astype(np.intp)
+
+
+def contains(sorted_terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
+    if not len(sorted_terms):
+        return np.zeros(len(wanted), bool)
+    return sorted_terms.take(sorted_terms.searchsorted(wanted), mode="clip") == wanted
+
+
+class Background:
+    """The share of reports, in programs of any kind, that hold each common term."""
+
+    def __init__(self, terms: np.ndarray, shares: np.ndarray) -> None:
+        self.terms, self.shares = terms, shares
+        self._table = np.full(1 << _BACKGROUND_BITS, 255, np.uint8)
+        telling = np.log(np.clip(shares.astype(np.float64), RAREST_SHARE, 0.7)) / np.log(RAREST_SHARE)
+        self._table[cells(terms, _BACKGROUND_BITS)] = np.rint(255 * telling)
+
+    def discount(self, features: Features, earlier: Sequence[Features]) -> np.ndarray:
+        """A report's weights, less what is common everywhere and what its author wrote in `earlier` ones."""
+        weights = features.weights * (self._table[cells(features.terms, _BACKGROUND_BITS)] / np.float32(255))
+        if earlier:
+            repeats = sum(contains(other.terms, features.terms).view(np.uint8) for other in earlier)
+            habit = repeats * _IS_WORDING[features.terms >> CHANNEL_SHIFT] / (len(earlier) + 0.7)
+            weights = weights * (1 - habit)
+        return np.ceil(weights).astype(np.uint8)
+
+
+class Rarity:
+    """Counts the program's reports that hold each term, in a hashed table that grows with the program."""
+
+    def __init__(self) -> None:
+        self._reports = 0
+        self._bits = _TABLE_BITS[0]
+        self._counts = np.zeros(1 << self._bits, np.float32)
+
+    def count(self, terms: np.ndarray, change: int) -> None:
+        self._reports += change
+        self._counts[cells(terms, self._bits)] += change
+
+    def make_room(self, held: Iterable[np.ndarray]) -> None:
+        """Call after counting a new report. `held` is the terms of every report, read only if the table grows."""
+        if self._reports in _TABLE_BITS:
+            self._bits = _TABLE_BITS[self._reports]
+            self._counts = np.zeros(1 << self._bits, np.float32)
+            for terms in held:
+                self._counts[cells(terms, self._bits)] += 1
+
+    def of(self, terms: np.ndarray) -> np.ndarray:
+        """Near 1 for a term that is new to the program, near 0 for one in every report."""
+        total = np.float32(self._reports + 4)
+        holders = np.minimum(self._counts.take(cells(terms, self._bits)), self._reports) + np.float32(0.5)
+        return np.log(total / holders) / np.log(total)
