@@ -58,7 +58,8 @@ def navigation_for(request: ProgramRequest) -> list[dict[str, Any]]:
         for item in items
         if item.right in request.rights and (url := _url(item, request.program.slug))
     }
-    here = max((url for url in urls.values() if request.path.startswith(url)), key=len, default="")
+    queue = reverse("queue", args=[request.program.slug])  # Findings are opened from it.
+    here = max((url for url in urls.values() if request.path.startswith(url)), key=len, default=queue)
     return [
         {
             "label": label,

@@ -1,3 +1,50 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from triage.web.desk import (
+    bulk,
+    calculator,
+    decisions,
+    details,
+    duplicates,
+    finding,
+    pairs,
+    queue,
+    reading,
+    reports,
+    undoing,
+)
+
+urlpatterns = [
+    path("", queue.start, name="program"),
+    path("queue/", queue.queue, name="queue"),
+    path("queue/views/", queue.view_save, name="view-save"),
+    path("queue/views/<int:pk>/delete/", queue.view_delete, name="view-delete"),
+    path("queue/bulk/", bulk.bulk_action, name="bulk"),
+    path("queue/undo/", undoing.undo_last, name="undo"),
+    path("sweep/", pairs.sweep, name="sweep"),
+    path("findings/<int:pk>/", finding.finding_page, name="finding"),
+    path("findings/<int:pk>/changes/", finding.changes, name="finding-changes"),
+    path("findings/<int:pk>/decide/", decisions.decide, name="finding-decide"),
+    path("findings/<int:pk>/assign/", decisions.assign, name="finding-assign"),
+    path("findings/<int:pk>/original/", decisions.overrule_original, name="finding-original"),
+    path("findings/<int:pk>/note/", decisions.note, name="finding-note"),
+    path("findings/<int:pk>/details/", details.details, name="finding-details"),
+    path("findings/<int:pk>/describe/", details.describe, name="finding-describe"),
+    path("findings/<int:pk>/calculator/", calculator.calculator, name="finding-calculator"),
+    path("findings/<int:pk>/grade/", calculator.grade, name="finding-grade"),
+    path("findings/<int:pk>/confirm/", duplicates.confirm, name="finding-confirm"),
+    path("findings/<int:pk>/split/", duplicates.split, name="finding-split"),
+    path("findings/<int:pk>/dismiss/", duplicates.dismiss, name="finding-dismiss"),
+    path("findings/<int:pk>/merge/", duplicates.merge, name="finding-merge"),
+    path("findings/<int:pk>/merge/targets/", duplicates.merge_picker, name="finding-merge-targets"),
+    path("merges/<int:pk>/undo/", duplicates.unmerge, name="merge-undo"),
+    path("flags/<int:pk>/clear/", decisions.flag_clear, name="flag-clear"),
+    path("reports/", reports.reports, name="reports"),
+    path("reports/<int:pk>/", finding.report_page, name="report"),
+    path("reports/<int:pk>/beside/<int:other>/", pairs.side_by_side, name="compare"),
+    path("reports/<int:pk>/reply/", decisions.reply, name="report-reply"),
+    path("reports/<int:pk>/dispose/", decisions.dispose, name="report-dispose"),
+    path("reports/<int:pk>/appeal/", decisions.appeal_open, name="appeal-open"),
+    path("reports/<int:pk>/appeal/decide/", decisions.appeal_decide, name="appeal-decide"),
+    path("attachments/<int:pk>/", reading.attachment, name="attachment"),
+]

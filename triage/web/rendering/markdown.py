@@ -54,8 +54,8 @@ class Renderer(RendererHTML):
 
     def fence(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         code, info = tokens[idx].content, tokens[idx].info.strip()
-        env["highlighted"] = env.get("highlighted", 0) + len(code)
-        language = info.split()[0] if info and env["highlighted"] <= HIGHLIGHT_BUDGET else ""
+        env["budget"] -= len(code)
+        language = info.split()[0] if info and env["budget"] >= 0 else ""
         label = f'<span class="language">{escape(info)}</span>' if info else ""
         return f"<pre>{label}<code>{highlight(code, language)}</code></pre>"
 
@@ -119,20 +119,20 @@ PARSER.block.ruler.before("table", "limit_tokens", _limit_tokens)
 PARSER.inline.ruler.at("emphasis", _emphasis_around_words)
 
 
-def render_markdown(text: str) -> SafeString:
+def render_markdown(text: str, *, coloured: bool = True) -> SafeString:
     try:
-        html = _formatted(text)
+        html = _formatted(text, HIGHLIGHT_BUDGET if coloured else 0)
     except TooIntricate:
         html = render_plain(text)
     return mark_safe(f'<div class="prose">{html}</div>')
 
 
-def _formatted(text: str) -> str:
+def _formatted(text: str, budget: int) -> str:
     if len(text) > LONGEST_FORMATTED:
         raise TooIntricate
     source = reveal(text).replace("\r\n", "\n").replace("\r", "\n")
     lines, parts = source.split("\n"), []
-    env: dict[str, Any] = {}
+    env = {"budget": budget}
     for block in _blocks(PARSER.parse(source)):
         start, end = block[0].map or (0, 0)
         typed = "\n".join(lines[start:end])

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from html import escape
+from html import escape, unescape
 
 from django.utils.safestring import SafeString, mark_safe
 
@@ -14,6 +14,7 @@ INVISIBLE = re.compile(
     r"\U0001bca0-\U0001bca3\U0001d173-\U0001d17a\U000e0000-\U000e0fff]"
     r"|(?<![\u2190-\u2bff\U0001f000-\U0001faff])\ufe0f"
 )
+TAG = re.compile(r"(<[^<>]*>)")
 MOST_TERMS = 100
 LONGEST_TERM = 200
 MARKED_LENGTH = 50_000  # The rest of a longer text is shown without marks.
@@ -28,23 +29,41 @@ def render_plain(text: str) -> SafeString:
     return mark_safe(f"<pre>\n{escape(reveal(text))}</pre>")
 
 
-def mark(text: str, shared: Iterable[str], differing: Iterable[str] = ()) -> SafeString:
-    """Escape `text`, marking the terms that it shares with another and those that set it apart."""
-    text = reveal(text)
-    kinds = {reveal(term).lower(): "differs" for term in differing} | {
-        reveal(term).lower(): "shared" for term in shared
-    }
-    terms = [term for term in kinds if term.strip() and len(term) <= LONGEST_TERM][-MOST_TERMS:]
-    if not terms:
-        return mark_safe(escape(text))
-    terms.sort(key=len, reverse=True)
-    pattern = re.compile("|".join(f"({_whole(term)})" for term in terms), re.IGNORECASE)
-    parts, position = [], 0
-    for match in pattern.finditer(text, 0, MARKED_LENGTH):
-        kind = kinds[terms[(match.lastindex or 1) - 1]]
-        parts += [escape(text[position : match.start()]), f'<mark class="{kind}">{escape(match[0])}</mark>']
-        position = match.end()
-    return mark_safe("".join(parts) + escape(text[position:]))
+class Marker:
+    """Marks the terms that a report shares with another, and those that set it apart."""
+
+    def __init__(self, shared: Iterable[str], differing: Iterable[str] = ()) -> None:
+        kinds = {reveal(term).lower(): "differs" for term in differing}
+        kinds |= {reveal(term).lower(): "shared" for term in shared}
+        terms = [term for term in kinds if term.strip() and len(term) <= LONGEST_TERM][-MOST_TERMS:]
+        terms.sort(key=len, reverse=True)
+        self._kinds = [kinds[term] for term in terms]
+        self._pattern = re.compile("|".join(f"({_whole(term)})" for term in terms) or "(?!)", re.IGNORECASE)
+
+    def text(self, text: str) -> SafeString:
+        """Plain text, escaped."""
+        return mark_safe(self._marked(reveal(text), MARKED_LENGTH))
+
+    def html(self, html: SafeString) -> SafeString:
+        """Rendered text. Only what lies between its tags is touched."""
+        pieces, budget = TAG.split(html), MARKED_LENGTH
+        for index in range(0, len(pieces), 2):
+            if pieces[index] and budget > 0:
+                text = unescape(pieces[index])
+                pieces[index] = self._marked(text, budget)
+                budget -= len(text)
+        return mark_safe("".join(pieces))
+
+    def _marked(self, text: str, limit: int) -> str:
+        parts, position = [], 0
+        for match in self._pattern.finditer(text, 0, limit):
+            kind = self._kinds[(match.lastindex or 1) - 1]
+            parts += [
+                escape(text[position : match.start()]),
+                f'<mark class="{kind}">{escape(match[0])}</mark>',
+            ]
+            position = match.end()
+        return "".join(parts) + escape(text[position:])
 
 
 def _whole(term: str) -> str:

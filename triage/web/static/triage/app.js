@@ -49,11 +49,15 @@ document.addEventListener("click", ({ target }) => {
   }
 });
 
+// A timed refresh that fails is tried again, and needs no word.
+const timed = ({ requestConfig }) => !requestConfig.triggeringEvent && "background" in requestConfig.elt.dataset;
+
 document.addEventListener("htmx:responseError", ({ detail }) => {
+  if (timed(detail)) return;
   const reasons = { 403: "You are not allowed to do that.", 404: "That is no longer there." };
   toast(reasons[detail.xhr.status] ?? `The server could not do that (error ${detail.xhr.status}).`, "error");
 });
 
 document.addEventListener("htmx:sendError", ({ detail }) => {
-  if (!detail.elt.closest("[data-background]")) toast("The server cannot be reached. What you typed is still here.", "error");
+  if (!timed(detail)) toast("The server cannot be reached. What you typed is still here.", "error");
 });

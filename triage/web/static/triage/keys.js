@@ -1,11 +1,16 @@
 // Keyboard shortcuts: pressing a key clicks, or focuses, the element whose data-key lists it.
 const FIELD = "textarea, select, input:not([type=checkbox], [type=radio])";
 
+/** A hidden button, or one in a shut menu, has a key for as long as what surrounds it is shown. */
+function usable(element) {
+  const surroundings = element.closest(".menu") ?? element.parentElement;
+  return !element.disabled && !element.closest("[aria-busy=true]") && surroundings.checkVisibility();
+}
+
 function shortcutTarget(key) {
   const scope = document.querySelector("dialog[open]") ?? document;
   return [...scope.querySelectorAll("[data-key]")].find(
-    (element) =>
-      element.dataset.key.split(" ").includes(key) && !element.disabled && !element.closest("dialog:not([open])"),
+    (element) => element.dataset.key.split(" ").includes(key) && usable(element),
   );
 }
 
@@ -23,7 +28,7 @@ document.addEventListener("keydown", (event) => {
     event.preventDefault();
     return target.form.requestSubmit();
   }
-  if (modified || event.altKey || target.matches(FIELD)) return;
+  if (modified || event.altKey || (target.matches(FIELD) && target.checkVisibility())) return;
 
   const element = shortcutTarget(key);
   // A key held down may move through a list, but never makes a second decision.

@@ -10,9 +10,10 @@ export function toast(text, level) {
   tray.append(element);
 }
 
+/** Only the latest good news stays, so that an Undo button always means the last action. */
 function expire() {
   const passing = [...tray.querySelectorAll(".toast:not(.error, .warning)")];
-  for (const element of passing.slice(0, -2)) element.remove();
+  for (const element of passing.slice(0, -1)) element.remove();
   for (const element of passing) setTimeout(() => element.remove(), LIFETIME);
 }
 

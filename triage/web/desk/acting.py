@@ -1,0 +1,116 @@
+"""What every action on the desk shares: refusals that keep what was typed, undo, and where to go next."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import wraps
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from triage.common.errors import BadInput, Conflict, Forbidden, Stale, TriageError
+from triage.findings.change import Change
+from triage.findings.models import Finding
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, View, program_view
+from triage.web.desk.filters import QueueFilter, findings_of
+from triage.web.desk.frame import desk_url, load
+from triage.web.desk.timeline import changes_since
+from triage.web.desk.undoing import undo_offer
+
+REFUSALS = (BadInput, Conflict, Forbidden)
+
+
+def id_field(*, required: bool = True, label: str | None = None) -> forms.IntegerField:
+    return forms.IntegerField(min_value=0, max_value=2**62, required=required, label=label)
+
+
+class Place(forms.Form):
+    """Where the person was when they acted."""
+
+    sweep = forms.BooleanField(required=False)
+    following = id_field(required=False)
+    """The next finding in their list."""
+    seen = id_field(required=False)
+    """The last event that their page showed."""
+
+
+@dataclass(frozen=True)
+class Done:
+    change: Change
+    text: str
+    finding_id: int | None = None
+    """The finding to show now. With none, the report that was acted on."""
+
+
+def cleaned(form: forms.Form) -> dict[str, Any]:
+    if not form.is_valid():
+        raise BadInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    return form.cleaned_data
+
+
+def refused(request: ProgramRequest, error: TriageError, **context: Any) -> HttpResponse:
+    """Only the cause is sent back, so the form stays as it was typed."""
+    if "HX-Request" not in request.headers:
+        raise error
+    status = 409 if isinstance(error, Conflict) else 422
+    response = render(request, "desk/refusal.html", {"error": error, **context}, status=status)
+    response["HX-Push-Url"] = "false"
+    return response
+
+
+def announce(request: ProgramRequest, text: str, changes: Sequence[Change], *, back: str) -> None:
+    """Say what was done. Undoing it leads to `back`."""
+    if replies := sum(len(change.recorded("reply.added")) for change in changes):
+        text += f" {replies} {'reply' if replies == 1 else 'replies'} written."
+    undoable = undo_offer(request, changes, text=text, back=back)
+    messages.success(request, text, extra_tags="undo" if undoable else "")
+
+
+def desk_action(
+    rows: Any, form: type[forms.Form] = forms.Form, right: Right = Right.TRIAGE
+) -> Callable[[Callable[..., Done]], View]:
+    """Make a view of `act(actor, row, **the form's values)`, for the one of `rows` that the URL names."""
+
+    def decorate(act: Callable[..., Done]) -> View:
+        @program_view(right)
+        @require_POST
+        @wraps(act)
+        def view(request: ProgramRequest, pk: int) -> HttpResponse:
+            row = load(request, rows, pk)
+            place = cleaned(Place(request.POST))
+            try:
+                done = act(request.user, row, **cleaned(form(request.POST)))
+            except Stale as error:
+                changes = changes_since(request.user, row, place["seen"] or 0)
+                return refused(request, error, changes=changes, version=row.version)
+            except REFUSALS as error:
+                return refused(request, error)
+            there = (
+                desk_url(request, "finding", done.finding_id)
+                if done.finding_id
+                else desk_url(request, "report", pk)
+            )
+            back = desk_url(request, "finding", pk) if isinstance(row, Finding) else there
+            if place["sweep"]:
+                there = back = desk_url(request, "sweep")
+            elif isinstance(row, Finding) and place["following"]:
+                there = _onward(request, row, place["following"]) or there
+            announce(request, done.text, [done.change], back=back)
+            return HttpResponseRedirect(there, status=303)
+
+        return view
+
+    return decorate
+
+
+def _onward(request: ProgramRequest, finding: Finding, following: int) -> str | None:
+    """Move on once the finding has left the list that the person is working through."""
+    if QueueFilter(request).selection().filter(pk=finding.pk).exists():
+        return None
+    if findings_of(request).filter(pk=following).exists():
+        return desk_url(request, "finding", following)
+    return None

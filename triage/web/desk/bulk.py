@@ -1,0 +1,111 @@
+"""Acting on the selected findings: first what it would do, then what it did."""
+
+from dataclasses import fields
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from triage.common.errors import BadInput, NotFound
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding
+from triage.findings.states import REJECTED, Severity, State
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.acting import REFUSALS, announce, cleaned, refused
+from triage.web.desk.duplicates import IdsField
+from triage.web.desk.filters import triagers_of
+from triage.web.desk.frame import desk_url, swapping
+from triage.workflows import bulk
+
+# What each button of the bulk bar asks for: its title, and the workflow's action.
+INTENTS = {
+    "accept": ("Accept", "decide"),
+    "reject": ("Reject", "decide"),
+    "move": ("Move", "decide"),
+    "assign": ("Assign", "assign"),
+    "tag": ("Tag", "tag"),
+    "merge": ("Merge", "merge"),
+}
+
+
+class BulkForm(forms.Form):
+    ids = IdsField(label="Findings")
+    versions = IdsField(required=False)
+    intent = forms.ChoiceField(choices=[(name, name) for name in INTENTS])
+    commit = forms.BooleanField(required=False)
+    silent = forms.BooleanField(required=False)
+    state = forms.CharField(required=False)
+    severity = forms.CharField(required=False)
+    reason = forms.CharField(required=False)
+    username = forms.CharField(required=False)
+    tag = forms.CharField(required=False)
+
+
+def _order(values: dict[str, Any], findings: list[Finding]) -> bulk.Order | None:
+    """None until the person has chosen what the action needs."""
+    intent = values["intent"]
+    given = {field.name: values[field.name] for field in fields(bulk.Order) if field.name in values}
+    if intent == "accept":
+        given["state"] = State.ACCEPTED if values["severity"] else ""
+    given["into_id"] = min(findings, key=lambda finding: (finding.submitted_at, finding.pk)).pk
+    order = bulk.Order(INTENTS[intent][1], reply=not values["silent"], **given)
+    return order if getattr(order, bulk.ACTIONS[order.action]) else None
+
+
+def _outcome(request: ProgramRequest) -> dict[str, Any]:
+    values = cleaned(BulkForm(request.POST))
+    ids = list(dict.fromkeys(values["ids"]))[: bulk.MOST_FINDINGS + 1]
+    found = Finding.objects.visible_to(request.user).within(request.program).in_bulk(ids)
+    if not found:
+        raise NotFound("No such finding.")
+    views_log(user=request.user, rows=list(found.values()), via=request.path)
+    order, results = _order(values, list(found.values())), []
+    if order:
+        results = bulk.apply(
+            actor=request.user,
+            program=request.program,
+            finding_ids=ids,
+            order=order,
+            versions=dict(zip(ids, values["versions"], strict=False)),
+            dry_run=not values["commit"],
+        )
+    elif values["commit"]:
+        raise BadInput("Choose what to do first.")
+    return values | {
+        "title": INTENTS[values["intent"]][0],
+        "order": order,
+        "ids": ids,
+        "versions": [found[pk].version if pk in found else 0 for pk in ids],
+        "results": [
+            (result, found.get(result.finding_id)) for result in sorted(results, key=lambda r: not r.error)
+        ],
+        "changes": [result.change for result in results if result.change],
+        "failed": sum(bool(result.error) for result in results),
+        "replies": sum(result.replies for result in results),
+    }
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def bulk_action(request: ProgramRequest) -> HttpResponse:
+    try:
+        context = _outcome(request)
+    except REFUSALS as error:
+        return refused(request, error)
+    if context["commit"]:
+        if changes := context["changes"]:
+            text = f"{context['title']}: done for {len(changes)} of {len(context['results'])} findings."
+            announce(request, text, changes, back=desk_url(request, "finding", context["ids"][0]))
+        return render(request, "desk/dialogs/bulk_done.html", context)
+    if swapping(request) == "bulk-preview":
+        return render(request, "desk/dialogs/bulk_preview.html", context)
+    rejecting = context["intent"] == "reject"
+    context |= {
+        "severities": Severity.choices[::-1],
+        "states": [(state, state.label) for state in State if (state in REJECTED) == rejecting],
+        "owners": [(name, name) for name in triagers_of(request)],
+    }
+    return render(request, "desk/dialogs/bulk.html", context)

@@ -1,0 +1,34 @@
+"""What a reviewer may decide about a finding as it stands, and what its reporters would be told."""
+
+from typing import Any
+
+from triage.findings.models import Finding
+from triage.findings.routing.assignment import eligible_members
+from triage.findings.states import REJECTED, TRANSITIONS, VALID, Severity, State
+from triage.findings.wording import templates_of
+from triage.web.access import ProgramRequest
+
+
+def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any]:
+    allowed = TRANSITIONS[finding.state]
+    texts = templates_of(request.program)
+    accepting = set() if finding.state in VALID else {State.ACCEPTED}
+    if not accepting:
+        del texts[State.ACCEPTED]
+
+    def options(states: Any) -> list[dict[str, str]]:
+        return [
+            {"value": state, "label": state.label, "text": texts.get(state, "")}
+            for state in State
+            if state in states and state in allowed
+        ]
+
+    return {
+        "acceptance": options(accepting),
+        "rejections": options(REJECTED),
+        "questions": options({State.NEEDS_INFO}),
+        "moves": options(allowed - REJECTED - accepting - {State.NEEDS_INFO}),
+        "severities": Severity.choices[::-1],
+        "answered": finding.reports.confirmed().filter(known_issue=False).count(),
+        "owners": [(member.user.username,) * 2 for member in eligible_members(finding)],
+    }

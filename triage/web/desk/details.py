@@ -1,0 +1,62 @@
+"""Editing a finding's title, weakness, asset and tags."""
+
+import re
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding
+from triage.programs.access import Right
+from triage.programs.models import Asset, User
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.acting import Done, desk_action
+from triage.web.desk.decisions import Versioned
+from triage.web.desk.filters import tags_of
+from triage.web.desk.frame import load
+from triage.web.desk.weaknesses import cwe_label, cwe_names
+from triage.workflows import verdicts
+
+_CWE = re.compile(r"(?:CWE-?)?([0-9]{1,5})\b", re.IGNORECASE)
+
+
+class DetailsForm(Versioned):
+    title = forms.CharField(required=False)
+    cwe = forms.CharField(required=False, label="Weakness")
+    asset = forms.CharField(required=False)
+    tags = forms.CharField(required=False)
+
+    def clean_cwe(self) -> int | None:
+        text = self.cleaned_data["cwe"]
+        if not text:
+            return None
+        if found := _CWE.match(text):
+            return int(found[1])
+        raise forms.ValidationError("Pick one from the list, or type its number.")
+
+    def clean_tags(self) -> list[str]:
+        return self.cleaned_data["tags"].split(",")
+
+
+@program_view(Right.TRIAGE)
+@require_GET
+def details(request: ProgramRequest, pk: int) -> HttpResponse:
+    finding = load(request, Finding.objects, pk)
+    views_log(user=request.user, rows=[finding], via=request.path)
+    context = {
+        "finding": finding,
+        "weakness": cwe_label(finding.cwe),
+        "weaknesses": map(cwe_label, cwe_names()),
+        "assets": Asset.objects.within(request.program),
+        "tags": tags_of(request),
+    }
+    return render(request, "desk/dialogs/details.html", context)
+
+
+@desk_action(Finding.objects, DetailsForm)
+def describe(actor: User, finding: Finding, **values: Any) -> Done:
+    change = verdicts.describe(actor=actor, finding_id=finding.pk, **values)
+    return Done(change, f"Saved the details of {finding}.", finding.pk)

@@ -1,0 +1,99 @@
+"""Verdicts on what is a duplicate."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding, Merge
+from triage.findings.search.selectors import search_findings
+from triage.findings.suggestions import suggestions_for
+from triage.programs.access import Right
+from triage.programs.models import User
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.acting import Done, desk_action, id_field
+from triage.web.desk.decisions import Versioned
+from triage.web.desk.filters import findings_of
+from triage.web.desk.frame import load, swapping
+from triage.workflows import duplicates
+
+MOST_TARGETS = 8
+
+
+class Ids(forms.MultipleHiddenInput):
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> list[str]:
+        """Ticked boxes, or one field of many ids, since a form may have only a thousand fields."""
+        values = data.getlist(name) if isinstance(data, QueryDict) else []
+        return " ".join(values).split()
+
+
+class IdsField(forms.Field):
+    widget = Ids
+    default_error_messages = {"required": "Choose at least one."}
+
+    def to_python(self, value: Any) -> list[int]:
+        return [id_field().clean(text) for text in value]
+
+
+class ReportsForm(forms.Form):
+    report_ids = IdsField(label="Reports")
+
+
+class MergeForm(Versioned):
+    into_id = id_field(label="The finding to merge into")
+    reason = forms.CharField(required=False)
+
+
+class OtherForm(forms.Form):
+    other_id = id_field()
+
+
+def _named(report_ids: list[int]) -> str:
+    return f"R-{report_ids[0]}" if len(report_ids) == 1 else f"{len(report_ids)} reports"
+
+
+@desk_action(Finding.objects, ReportsForm)
+def confirm(actor: User, finding: Finding, report_ids: list[int]) -> Done:
+    change = duplicates.confirm(actor=actor, finding_id=finding.pk, report_ids=report_ids)
+    return Done(change, f"Confirmed {_named(report_ids)} in {finding}.", finding.pk)
+
+
+@desk_action(Finding.objects, ReportsForm)
+def split(actor: User, finding: Finding, report_ids: list[int]) -> Done:
+    change, new = duplicates.split(actor=actor, finding_id=finding.pk, report_ids=report_ids)
+    return Done(change, f"Split {_named(report_ids)} off into {new}.", finding.pk)
+
+
+@desk_action(Finding.objects, MergeForm)
+def merge(actor: User, finding: Finding, **values: Any) -> Done:
+    change = duplicates.merge(actor=actor, finding_id=finding.pk, **values)
+    return Done(change, f"Merged {finding} into F-{values['into_id']}.", values["into_id"])
+
+
+@desk_action(Finding.objects, OtherForm)
+def dismiss(actor: User, finding: Finding, other_id: int) -> Done:
+    change = duplicates.dismiss(actor=actor, finding_id=finding.pk, other_id=other_id)
+    return Done(change, f"{finding} is not a duplicate of F-{other_id}.", finding.pk)
+
+
+@desk_action(Merge.objects)
+def unmerge(actor: User, merged: Merge) -> Done:
+    change = duplicates.unmerge(actor=actor, merge_id=merged.pk)
+    return Done(change, f"Took F-{merged.source_id} out of F-{merged.target_id}.", merged.source_id)
+
+
+@program_view(Right.TRIAGE)
+@require_GET
+def merge_picker(request: ProgramRequest, pk: int) -> HttpResponse:
+    finding = load(request, Finding.objects, pk)
+    if text := request.GET.get("find", "").strip():
+        found = search_findings(findings_of(request).exclude(pk=pk), text)
+        targets = list(found.order_by("-report_count", "pk")[:MOST_TARGETS])
+    else:
+        targets = [each.finding for each in suggestions_for(user=request.user, finding=finding)]
+    views_log(user=request.user, rows=[finding, *targets], via=request.path)
+    template = "merge_targets" if swapping(request) == "merge-targets" else "merge"
+    return render(request, f"desk/dialogs/{template}.html", {"finding": finding, "targets": targets})

@@ -1,0 +1,111 @@
+"""The open finding, with one of its reports being read."""
+
+from typing import Any
+
+from django.db.models import Max
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+
+from triage.disclosure.viewing import views_log
+from triage.findings.appeals import can_appeal
+from triage.findings.models import Finding, Flag, Merge, Report
+from triage.findings.suggestions import suggestions_for
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.choices import decision_choices
+from triage.web.desk.filters import findings_of
+from triage.web.desk.frame import desk_url, load, render_desk
+from triage.web.desk.paging import number_in
+from triage.web.desk.reading import reading
+from triage.web.desk.timeline import DEPTH, changes_since, timeline
+from triage.web.desk.weaknesses import cwe_label
+
+MEMBERS_SHOWN = 10
+MOST_LISTED = 10
+# A suggestion below this is folded away, and no key acts on it.
+LIKELY = 0.2
+
+
+@program_view()
+@require_GET
+def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
+    finding = load(request, Finding.objects.select_related("owner", "asset"), pk)
+    if finding.merged_into_id:
+        return redirect(desk_url(request, "finding", finding.merged_into_id))
+    return _show(
+        request, finding, load(request, Report.objects.select_related("reporter"), finding.original_id)
+    )
+
+
+@program_view()
+@require_GET
+def report_page(request: ProgramRequest, pk: int) -> HttpResponse:
+    report = load(request, Report.objects.select_related("reporter"), pk)
+    if report.finding_id is None:
+        return render_desk(
+            request, "desk/finding/unmatched.html", {"heading": report, **reading(request, report)}
+        )
+    return _show(
+        request, load(request, Finding.objects.select_related("owner", "asset"), report.finding_id), report
+    )
+
+
+@program_view()
+@require_GET
+def changes(request: ProgramRequest, pk: int) -> HttpResponse:
+    """What has happened to the finding since it was opened."""
+    finding = load(request, Finding.objects, pk)
+    entries = changes_since(request.user, finding, number_in(request, "seen"))
+    if not entries:
+        return HttpResponse(status=204)
+    return render(request, "desk/finding/changed.html", {"finding": finding, "changes": entries})
+
+
+def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResponse:
+    views_log(user=request.user, rows=[finding], via=request.path)
+    depth = max(number_in(request, "history"), DEPTH)
+    entries, earlier = timeline(request.user, finding, report, depth)
+    suggestions = suggestions_for(user=request.user, finding=finding)
+    views_log(user=request.user, rows=[each.finding for each in suggestions], via=request.path)
+    flags = Flag.objects.visible_to(request.user).filter(finding=finding, cleared_at=None)
+    merges = Merge.objects.visible_to(request.user).filter(target=finding, undone_at=None)
+    context = {
+        "heading": finding,
+        "finding": finding,
+        "seen": finding.events.aggregate(last=Max("pk"))["last"],
+        "weakness": cwe_label(finding.cwe),
+        "flags": flags.order_by("pk")[:MOST_LISTED],
+        "merges": merges.order_by("-pk")[:MOST_LISTED],
+        "regression_of": findings_of(request).filter(pk=finding.regression_of_id or 0).first(),
+        "regressions": findings_of(request).filter(regression_of=finding)[:MOST_LISTED],
+        "likely": [each for each in suggestions if each.probability >= LIKELY],
+        "unlikely": [each for each in suggestions if each.probability < LIKELY],
+        "timeline": entries,
+        "earlier": depth * 4 if earlier else None,
+        "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,
+        **_members(finding, report),
+        **reading(request, report),
+        **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),
+    }
+    return render_desk(request, "desk/finding/finding.html", context)
+
+
+def _members(finding: Finding, report: Report) -> dict[str, Any]:
+    """The stretch of the finding's reports that holds the open one."""
+    ids = list(finding.reports.in_line().values_list("pk", flat=True))
+    position = ids.index(report.pk) if report.pk in ids else 0
+    start = position - position % MEMBERS_SHOWN
+    shown = Report.objects.filter(pk__in=ids[start : start + MEMBERS_SHOWN])
+
+    def at(index: int) -> int | None:
+        return ids[index] if 0 <= index < len(ids) else None
+
+    return {
+        "members": shown.select_related("reporter").defer("body").in_line(),
+        "position": position + 1,
+        "previous_report": at(position - 1),
+        "next_report": at(position + 1),
+        "previous_members": at(start - MEMBERS_SHOWN),
+        "next_members": at(start + MEMBERS_SHOWN),
+    }

@@ -1,0 +1,26 @@
+"""How triage's own events read in a timeline."""
+
+SENTENCES = {
+    "finding.opened": "Opened the finding",
+    "finding.state_changed": "Set the state to {state}",
+    "finding.graded": "Set the severity to {severity}",
+    "finding.assigned": "Assigned to {owner}",
+    "finding.described": "Changed the {changed}",
+    "finding.merged": "Merged into F-{into}",
+    "finding.absorbed": "Merged F-{source} into this finding",
+    "finding.unmerged": "Undid a merge",
+    "finding.split": "Split reports off into F-{into}",
+    "finding.original_changed": "Became the original",
+    "finding.original_overruled": "Overruled the original",
+    "link.automatic": "Linked automatically",
+    "link.confirmed": "Confirmed as a duplicate",
+    "link.unconfirmed": "Left to be checked again",
+    "suggestion.dismissed": "Ruled out F-{other} as a duplicate",
+    "report.edited": "Edited by its reporter (revision {revision})",
+    "report.attached": "Received an attachment",
+    "report.disposed": "Marked as {disposition}",
+    "flag.raised": "Flagged: {kind}",
+    "flag.cleared": "Cleared the flag: {kind}",
+    "appeal.decided": "Decided the appeal (upheld: {upheld})",
+    "change.undone": "Undid a change",
+}

@@ -1,0 +1,56 @@
+"""The queue, and its saved views."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from triage.findings.queue.models import SavedView
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.acting import cleaned
+from triage.web.desk.frame import listing, load, render_desk, swapping
+from triage.web.refusals import refusals_as_messages
+from triage.workflows import saved_views
+
+
+class ViewForm(forms.Form):
+    name = forms.CharField(max_length=60)
+    query = forms.CharField(max_length=2000, required=False)
+    shared = forms.BooleanField(required=False)
+
+
+@program_view()
+@require_GET
+def start(request: ProgramRequest) -> HttpResponse:
+    return redirect("queue", request.program.slug)
+
+
+@program_view()
+@require_GET
+def queue(request: ProgramRequest) -> HttpResponse:
+    if swapping(request) == "listing":
+        return render(request, "desk/queue/refresh.html", listing(request))
+    return render_desk(request, "desk/queue/nothing_open.html", {"heading": "Queue"})
+
+
+@program_view()
+@require_POST
+def view_save(request: ProgramRequest) -> HttpResponse:
+    url = reverse("queue", args=[request.program.slug])
+    with refusals_as_messages(request):
+        values = cleaned(ViewForm(request.POST))
+        view = saved_views.save(actor=request.user, program_id=request.program.pk, **values)
+        messages.success(request, f"Saved the view “{view.name}”.")
+        url += f"?{view.query}"
+    return redirect(url)
+
+
+@program_view()
+@require_POST
+def view_delete(request: ProgramRequest, pk: int) -> HttpResponse:
+    view = load(request, SavedView.objects, pk)
+    saved_views.delete(actor=request.user, view_id=view.pk)
+    messages.success(request, f"Deleted the view “{view.name}”.")
+    return redirect("queue", request.program.slug)

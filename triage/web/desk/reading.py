@@ -1,0 +1,64 @@
+"""One report's text, revisions and attachments."""
+
+from contextlib import suppress
+from itertools import pairwise
+from typing import Any
+from urllib.parse import urlsplit
+
+from csp.decorators import csp_update
+from django.http import FileResponse
+from django.views.decorators.http import require_GET
+
+from triage.common.errors import BadInput, NotFound
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Attachment, Report
+from triage.findings.scoring import score_vector
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.frame import load
+from triage.web.rendering.diff import render_diff
+from triage.web.rendering.text import render_plain, reveal
+
+# The only files that are served as what they are. They are told by their first bytes, never by a claim.
+_PICTURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b"GIF8": "image/gif"}
+_PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif")
+
+
+def reading(request: ProgramRequest, report: Report) -> dict[str, Any]:
+    context: dict[str, Any] = {
+        "report": report,
+        "attachments": [
+            (each, each.name.lower().endswith(_PICTURE_NAMES)) for each in report.attachments.order_by("pk")
+        ],
+    }
+    with suppress(BadInput):
+        context["claimed_score"] = score_vector(report.cvss_vector)
+    with suppress(ValueError):
+        address = urlsplit(report.url)
+        context["source_host"] = address.hostname if report.url.startswith(("https://", "http://")) else None
+    if request.GET.get("show") == "raw":
+        context["raw"] = render_plain(f"{report.title}\n\n{report.body}")
+    elif request.GET.get("show") == "revisions":
+        context["edits"] = [
+            (old, render_diff(f"{old.title}\n\n{old.body}", f"{new.title}\n\n{new.body}"))
+            for old, new in pairwise([*report.revisions.all(), report])
+        ][::-1]
+    return context
+
+
+@csp_update({"sandbox": True})
+@program_view()
+@require_GET
+def attachment(request: ProgramRequest, pk: int) -> FileResponse:
+    stored = load(request, Attachment.objects.select_related("report"), pk)
+    views_log(user=request.user, rows=[stored.report], via=request.path)
+    try:
+        file = stored.file.open("rb")
+    except (FileNotFoundError, ValueError):
+        raise NotFound("This attachment's file is no longer in storage.") from None
+    start = file.read(8)
+    file.seek(0)
+    kind = next((kind for magic, kind in _PICTURES.items() if start.startswith(magic)), None)
+    name = " ".join(reveal(stored.name).split())
+    return FileResponse(
+        file, as_attachment=True, filename=name, content_type=kind or "application/octet-stream"
+    )

@@ -1,0 +1,97 @@
+// The pane: what its requests carry, where refusals go, and what follows an action.
+import "../triage/app.js";
+import { toast } from "../triage/toasts.js";
+import { forgetDrafts, restoreDrafts } from "./drafts.js";
+import { following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
+
+const REFUSED = [409, 422];
+const pane = () => document.getElementById("pane");
+const sheet = () => document.getElementById("sheet");
+const opened = () => document.querySelector("[data-open]");
+const blocks = ({ id }) => id === "pane" || id === "sheet";
+const pending = new Set();
+let before = {};
+
+/** Every address on the desk keeps the list's filters, so a reload shows the same thing. */
+function withFilters(path) {
+  const url = new URL(path, location.href);
+  for (const [name, value] of new URLSearchParams(listQuery())) url.searchParams.set(name, value);
+  return url.pathname + url.search;
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (!blocks(detail.target)) return;
+  detail.path = withFilters(detail.path);
+  if (detail.verb !== "post") return;
+  detail.parameters.following = following() ?? "";
+  detail.parameters.seen = opened()?.dataset.seen ?? "";
+});
+
+// No key acts on a finding that is about to be replaced, or on one that has not been seen yet.
+document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
+  if (!blocks(target)) return;
+  pending.add(xhr);
+  pane().ariaBusy = "true";
+  xhr.addEventListener("loadend", () => {
+    pending.delete(xhr);
+    if (!pending.size) pane().ariaBusy = null;
+  });
+});
+
+function showRefusal(detail) {
+  const form = detail.requestConfig.elt.closest("form");
+  detail.target = form?.querySelector(".refusal") ?? pane().querySelector(".pane-refusal") ?? sheet();
+  detail.swapOverride = "innerHTML";
+  // Now that the person has been told what changed, sending the same form again goes through.
+  const version = /data-version="(\d+)"/.exec(detail.serverResponse);
+  if (version && form?.elements.version) form.elements.version.value = version[1];
+}
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (REFUSED.includes(detail.xhr.status)) return showRefusal(detail);
+  if (!detail.shouldSwap) return;
+  if (!new URL(detail.xhr.responseURL).pathname.startsWith("/p/")) {
+    detail.shouldSwap = false;
+    if (!["listing", "changed"].includes(detail.target.id)) toast("You are signed out. Sign in in another tab, then try again.", "error");
+  } else if (detail.target.id === "pane") {
+    const acted = detail.requestConfig.verb === "post";
+    if (acted) forgetDrafts(detail.requestConfig.elt);
+    before = { acted, id: opened()?.dataset.open, top: pane().querySelector("[data-reading]")?.scrollTop, wide: !listed() };
+  }
+});
+
+const listed = () => document.getElementById("listing").checkVisibility();
+
+function paneShown() {
+  if (!sheet().querySelector("[data-bulk-done]")) sheet().close();
+  showOpen();
+  restoreDrafts();
+  const reading = pane().querySelector("[data-reading]");
+  if (before.id && before.id === opened()?.dataset.open) reading.scrollTop = before.top;
+  if (!document.activeElement.closest("#filters, dialog[open]")) reading?.focus({ preventScroll: true });
+  const member = pane().querySelector(".members [aria-current]");
+  if (member) member.parentElement.scrollTop = member.offsetTop - member.parentElement.offsetTop - 64;
+  if (before.acted || before.wide) refresh();
+}
+
+function sheetShown() {
+  const done = sheet().querySelector("[data-bulk-done]");
+  if (!sheet().open) sheet().showModal();
+  if (!done) return;
+  if (done.dataset.bulkDone === "0") sheet().close();
+  pickNone();
+  refresh();
+  if (opened()) htmx.ajax("get", location.pathname, { target: "#pane", source: "#pane" });
+}
+
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.id === "pane") paneShown();
+  if (target.id === "sheet") sheetShown();
+  if (target.matches(".refusal")) target.scrollIntoView({ block: "nearest" });
+});
+
+document.addEventListener("DOMContentLoaded", () => {
+  paneShown();
+  document.querySelector(".rows > [aria-current]")?.scrollIntoView({ block: "center" });
+  openFirst();
+});

@@ -1,0 +1,115 @@
+// The list of findings: which is open, which are selected, and keeping both while it refreshes.
+import { on } from "../triage/events.js";
+
+const picked = new Set();
+let shown = "";
+let viewBeforeSearch = null;
+
+const listing = () => document.getElementById("listing");
+const rows = () => [...document.querySelectorAll(".rows > li")];
+const current = () => document.querySelector(".rows > [aria-current]");
+const state = () => listing().querySelector("[data-query]").dataset;
+
+export const listQuery = () => state().query;
+export const refresh = () => htmx.trigger(listing(), "refresh");
+export const following = () => (current()?.nextElementSibling ?? current()?.previousElementSibling)?.dataset.finding;
+
+function highlight(id) {
+  for (const row of rows()) row.ariaCurrent = row.dataset.finding === id ? "true" : null;
+}
+
+export function showOpen() {
+  highlight(document.querySelector("[data-open]")?.dataset.open);
+}
+
+function open(row) {
+  if (!row) return;
+  highlight(row.dataset.finding);
+  row.scrollIntoView({ block: "nearest" });
+  row.querySelector("a").click();
+}
+
+/** On a wide screen, an empty pane takes the first finding. */
+export function openFirst() {
+  if (document.querySelector(".nothing-open")?.checkVisibility()) open(rows()[0]);
+}
+
+function showPicked() {
+  const boxes = [...document.getElementsByName("ids")].filter((box) => box.type === "checkbox");
+  for (const box of boxes) box.checked = picked.has(box.value);
+  const bar = document.getElementById("bulk");
+  if (!bar) return;
+  const count = boxes.filter((box) => box.checked).length;
+  bar.hidden = count === 0;
+  bar.querySelector("[data-picked]").textContent = count;
+}
+
+export function pickNone() {
+  picked.clear();
+  for (const master of document.querySelectorAll("#pick-all")) master.checked = false;
+  showPicked();
+}
+
+on("change", "#listing", () => {
+  // After the shared script has ticked every box for "select all".
+  for (const box of listing().querySelectorAll("[name=ids]")) picked[box.checked ? "add" : "delete"](box.value);
+  showPicked();
+});
+on("click", "[data-pick]", () => current()?.querySelector("input")?.click());
+on("click", "[data-unpick]", pickNone);
+
+on("click", "[data-step]", (button) => {
+  const step = Number(button.dataset.step);
+  const row = current() ? rows()[rows().indexOf(current()) + step] : rows()[0];
+  const page = listing().querySelector(step > 0 ? "[rel=next]" : "[rel=prev]");
+  if (row || !page) return open(row);
+  listing().addEventListener("htmx:afterSettle", () => open(rows().at(step > 0 ? 0 : -1)), { once: true });
+  page.click();
+});
+
+on("click", "[data-to-list]", (link) => (link.search = listQuery()));
+on("submit", "#save-view form", (form) => (form.elements.query.value = state().baseQuery));
+
+// A search looks everywhere, and clearing it goes back to where it began.
+on("input", "#filters [name=q]", (input) => {
+  const { view } = input.form.elements;
+  if (input.value && viewBeforeSearch === null) [viewBeforeSearch, view.value] = [view.value, "all"];
+  if (!input.value && viewBeforeSearch !== null) [viewBeforeSearch, view.value] = [null, viewBeforeSearch];
+}, { capture: true });
+
+on("submit", "#filters", (form) => {
+  form.elements.q.blur();
+  listing().addEventListener("htmx:afterSettle", () => document.getElementById("pane").checkVisibility() && open(rows()[0]), { once: true });
+});
+
+document.addEventListener("htmx:configRequest", (event) => {
+  const { detail } = event;
+  if (detail.elt.id === "filters") {
+    for (const [name, value] of [...detail.formData]) if (!value) detail.formData.delete(name);
+  } else if (detail.elt.id === "listing") {
+    // A timed refresh must not cut short what the person has just asked for.
+    const timed = detail.triggeringEvent?.type !== "refresh";
+    const busy = document.querySelector(".htmx-request, dialog[open]");
+    if (timed && (document.hidden || busy || !listing().checkVisibility())) event.preventDefault();
+    detail.path += `?${listQuery()}`;
+  }
+});
+
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (detail.target.id !== "listing") return;
+  const asked = detail.requestConfig.elt.id !== "listing";
+  if (!asked && detail.serverResponse === shown) detail.shouldSwap = false;
+  shown = detail.serverResponse;
+  if (asked) listing().scrollTop = 0;
+});
+
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.id === "desk") {
+    viewBeforeSearch = null;
+    pickNone();
+    openFirst();
+  } else if (target.id === "listing") {
+    if (document.getElementById("pane").ariaBusy !== "true") showOpen();
+    showPicked();
+  }
+});
