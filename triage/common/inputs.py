@@ -8,6 +8,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -88,6 +89,18 @@ class InputFile:
     @property
     def progress(self) -> float:
         return min(self.file.tell() / self.size, 1.0) if self.size else 1.0
+
+    @cached_property
+    def guessed(self) -> bool:
+        """Whether some of the text is being read as Windows-1252 for not being UTF-8."""
+        if not self.encoding.startswith("utf-8"):
+            return False
+        try:
+            for _ in codecs.iterdecode(iter(partial(self.binary().read, MB), b""), "utf-8", "surrogatepass"):
+                pass
+        except UnicodeDecodeError:
+            return True
+        return False
 
     def binary(self) -> IO[bytes]:
         return io.BufferedReader(_Reader(self.file, self.size), HEAD_BYTES)

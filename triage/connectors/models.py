@@ -144,9 +144,8 @@ class Standing(ReportPart):
     as_of = models.DateTimeField(null=True, blank=True)
     duplicate_of = models.CharField(max_length=255, blank=True, help_text="The original's external id.")
     awaits_original = models.BooleanField(default=False)
-    bounty_total = models.CharField(max_length=40, default="0", help_text="The highest total it has stated.")
-    bounty_parts = models.JSONField(
-        default=dict, blank=True, help_text="Single awards, by the platform's id."
+    bounties = models.JSONField(
+        default=dict, blank=True, help_text="Amount and time of each award by its id, and of the total by ''."
     )
 
     objects = GuardedRows["Standing"].as_manager()

@@ -168,15 +168,11 @@ class Migration(migrations.Migration):
                 ),
                 ("awaits_original", models.BooleanField(default=False)),
                 (
-                    "bounty_total",
-                    models.CharField(
-                        default="0", help_text="The highest total it has stated.", max_length=40
-                    ),
-                ),
-                (
-                    "bounty_parts",
+                    "bounties",
                     models.JSONField(
-                        blank=True, default=dict, help_text="Single awards, by the platform's id."
+                        blank=True,
+                        default=dict,
+                        help_text="Amount and time of each award by its id, and of the total by ''.",
                     ),
                 ),
                 (

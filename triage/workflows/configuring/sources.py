@@ -1,13 +1,14 @@
 """Where reports come from. The file holds no secret, only the names of variables that do."""
 
 import os
+from collections.abc import Iterable
 from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
 from triage.common.errors import BadInput, TriageError
 from triage.connectors.models import Source
-from triage.connectors.options import OPTIONS
+from triage.connectors.options import OPTIONS, Option
 from triage.connectors.sources import secrets_of, source_create, source_update
 from triage.findings.change import Change
 from triage.workflows.configuring.section import Section
@@ -44,7 +45,7 @@ def _source(change: Change, given: SourceKeys) -> list[str]:
     source = known or source_create(change, name=given.name, kind=given.kind.value)
     if source.kind != given.kind:
         raise BadInput(f"kind: “{source.name}” is of kind {source.kind}; give the new source another name")
-    values, variables = _split(source.kind, given.model_extra or {})
+    values, variables = options_split(OPTIONS[source.kind], given.model_extra or {})
     values |= {name: os.environ[variable] for name, variable in variables.items() if os.environ.get(variable)}
     changed = source_update(
         change, source=source, values=values, active=given.active, secret_env=variables.get("secret")
@@ -60,9 +61,11 @@ def _source(change: Change, given: SourceKeys) -> list[str]:
     return lines
 
 
-def _split(kind: str, extra: dict[str, object]) -> tuple[dict[str, str], dict[str, str]]:
+def options_split(
+    options: Iterable[Option], extra: dict[str, object]
+) -> tuple[dict[str, str], dict[str, str]]:
     """The plain values, and the variable named for each credential."""
-    credentials = {option.name for option in OPTIONS[kind] if option.credential}
+    credentials = {option.name for option in options if option.credential}
     values, variables = {}, {}
     for key, value in extra.items():
         if isinstance(value, bool) or not isinstance(value, str | int):

@@ -1,0 +1,80 @@
+import time
+from pathlib import Path
+from typing import Any
+
+from django.core.management.base import CommandError, CommandParser
+from rich.console import Console
+from rich.markup import escape
+from rich.progress import Progress
+
+from triage.cli.base import TriageCommand, program_named
+from triage.cli.reading import add_reading_arguments, reading_options
+from triage.common.errors import BadInput
+from triage.common.inputs import opened
+from triage.connectors.files.options import ReadOptions
+from triage.connectors.files.reader import Reading, in_reading_order
+from triage.workflows.importing import Importer
+from triage.workflows.matching import match_waiting, waiting_reports
+
+
+class Command(TriageCommand):
+    help = "Import files of reports, telling their format from their content. Repeating it changes nothing."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
+        parser.add_argument("--program", required=True, metavar="SLUG", help="whatever a file itself says")
+        parser.add_argument("--source", metavar="NAME", help="what the ids are unique within; made on demand")
+        parser.add_argument("--known", action="store_true", help="as known issues, which are never paid")
+        parser.add_argument("--wait", action="store_true", help="return once all are matched and routed")
+        add_reading_arguments(parser)
+
+    def handle(self, *, files: list[Path], program: str, **options: Any) -> None:
+        importer = Importer(program_named(program).pk, options["source"], options["known"])
+        reading = reading_options(options)
+        reading.dates().read(reading.date)
+        console = Console(stderr=True)
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as self.progress:
+            unread = sum(not self._import(path, importer, reading) for path in in_reading_order(files))
+            if options["wait"]:
+                self._match(importer.program_id)
+        self.stdout.write(f"{importer.tally}.")
+        if unread:
+            raise CommandError(f"{unread} of {len(files)} files could not be read; see above.")
+        if importer.tally.refused:
+            raise CommandError(f"{importer.tally.refused} refused; see above. The rest were imported.")
+
+    def _tell(self, path: Path, what: object) -> None:
+        """Causes quote the file, which must not be able to steer a terminal."""
+        line = "".join(mark if mark.isprintable() else ascii(mark)[1:-1] for mark in f"{path}: {what}")
+        if self.progress.disable:
+            self.stderr.write(line)
+        else:
+            self.progress.console.out(line, highlight=False)
+
+    def _import(self, path: Path, importer: Importer, options: ReadOptions) -> bool:
+        bar = self.progress.add_task(escape(path.name), total=1)
+        try:
+            with opened(path, encoding=options.encoding) as file:
+                reading = Reading(file, options)
+                for problems in importer.run(reading):
+                    for problem in problems:
+                        self._tell(path, problem)
+                    self.progress.update(bar, completed=file.progress)
+                for note in reading.notes:
+                    self._tell(path, f"note: {note}")
+        except BadInput as error:
+            self._tell(path, error)
+            return False
+        finally:
+            self.progress.remove_task(bar)
+        return True
+
+    def _match(self, program_id: int) -> None:
+        """Do the matching here, except while a worker holds the program."""
+        total = left = waiting_reports(program_id).count()
+        bar = self.progress.add_task("Matching", total=total)
+        while left:
+            if not match_waiting(program_id):
+                time.sleep(0.2)
+            left = waiting_reports(program_id).count()
+            self.progress.update(bar, completed=max(total - left, 0))

@@ -1,0 +1,131 @@
+"""Which report a record is about, and storing its text."""
+
+from dataclasses import dataclass, replace
+
+from triage.common.errors import BadInput, Conflict, Forbidden
+from triage.common.incoming import IncomingReport
+from triage.common.text import storable
+from triage.connectors.aliases import aliases_add, report_by_id
+from triage.connectors.bugcrowd import export, twins
+from triage.connectors.mail.threads import Mail, mail_remember, mail_thread
+from triage.connectors.models import Delivery, Source
+from triage.connectors.records import DUPLICATE, Record
+from triage.connectors.remotes import is_connected
+from triage.findings.change import Change
+from triage.findings.models import Report
+from triage.findings.reports import Stored, report_store
+from triage.findings.states import CLOSED
+from triage.programs.access import Right, rights_of
+
+
+@dataclass(frozen=True)
+class Arrival:
+    record: Record
+    source: Source
+    origin: str
+    history: bool = False
+    known_issue: bool = False
+
+    @property
+    def platform(self) -> str:
+        return self.record.platform or self.source.platform
+
+    @property
+    def strict(self) -> bool:
+        """A file's ids may come from anywhere, so a known one has to prove to be the same report."""
+        return self.origin == Delivery.Origin.FILE and self.record.thread is None
+
+
+def arrival_store(change: Change, arrival: Arrival) -> tuple[Record, Report | None, Stored]:
+    """Returns the record as it applies to the report. A refusal is raised before anything is written."""
+    record, mail = _trimmed(arrival), None
+    if record.thread and record.report:
+        mail = Mail(record.report, record.thread)
+        record = mail_thread(change, record, mail)
+    if change.actor:
+        _check_rights(change, arrival, record)
+    if record.report is None:
+        report, stored = _named(change, arrival, record), Stored.KNOWN
+    else:
+        report, stored = _store(change, arrival, record.report)
+    if report and mail:
+        mail_remember(report, mail, opens=stored == Stored.NEW)
+    return record, report, stored
+
+
+def _trimmed(arrival: Arrival) -> Record:
+    """A known issue is never paid, and while it is open it is matched like any report."""
+    record = arrival.record
+    if not arrival.known_issue:
+        return record
+    closed = record.verdict and record.verdict.state in {*CLOSED, DUPLICATE}
+    return replace(record, verdict=record.verdict if closed else None, bounties=())
+
+
+def _check_rights(change: Change, arrival: Arrival, record: Record) -> None:
+    """An import does nothing that its person could not do by hand."""
+    assert change.actor is not None
+    if record.bounties and Right.APPROVE not in rights_of(change.actor, change.program):
+        raise Forbidden("it has a bounty, which only a lead can import")
+    ids = filter(None, (record.external_id, record.verdict and record.verdict.duplicate_of))
+    for known in filter(None, (report_by_id(change.program, arrival.platform, key) for key in ids)):
+        if known.finding_id and not Report.objects.visible_to(change.actor).filter(pk=known.pk).exists():
+            raise Forbidden("it cannot be imported by you; pass it to a lead")
+
+
+def _named(change: Change, arrival: Arrival, record: Record) -> Report | None:
+    report = report_by_id(change.program, arrival.platform, record.external_id)
+    if report or (arrival.origin == Delivery.Origin.WEBHOOK and is_connected(arrival.source)):
+        return report
+    cure = "import the report first" if arrival.strict else "give the source an API token, then replay it"
+    raise BadInput(f"it names a report that is not here, and does not carry its text; {cure}")
+
+
+def _store(change: Change, arrival: Arrival, incoming: IncomingReport) -> tuple[Report, Stored]:
+    """A platform's report keeps its identity under any source, unless another report has its id."""
+    own = arrival.source.platform
+    if own == arrival.platform or not arrival.strict:
+        return _store_under(change, arrival, incoming, arrival.platform)
+    if report_by_id(change.program, own, incoming.external_id) is None:
+        try:
+            return _store_under(change, arrival, incoming, arrival.platform)
+        except Conflict:
+            if arrival.source.kind != Source.Kind.FILE:
+                raise
+    return _store_under(change, arrival, incoming, own)
+
+
+def _store_under(
+    change: Change, arrival: Arrival, incoming: IncomingReport, platform: str
+) -> tuple[Report, Stored]:
+    exported = arrival.record.format == export.FORMAT and platform == twins.PLATFORM
+    if arrival.record.platform == platform == twins.PLATFORM:
+        incoming = twins.under_one_id(change, incoming, exported=exported)
+    if (
+        arrival.strict
+        and arrival.record.platform is None
+        and (arrival.known_issue or not incoming.submitted_at)
+    ):
+        _refuse_unrelated(report_by_id(change.program, platform, incoming.external_id), incoming)
+    report, stored = report_store(
+        change,
+        incoming=incoming,
+        platform=platform,
+        source_name=arrival.source.name,
+        known_issue=arrival.known_issue,
+        strict=arrival.strict,
+    )
+    if exported:
+        aliases_add(report, [arrival.record.external_id])
+    return report, stored
+
+
+def _refuse_unrelated(known: Report | None, incoming: IncomingReport) -> None:
+    """Every audit has an H-01, and often no reporter or date to tell it from the last audit's."""
+    if known is None or storable(incoming.title) == known.title:
+        return
+    if not incoming.body or storable(incoming.body) != known.body:
+        raise Conflict(
+            f"id {known.external_id} is already known from {known.platform} with another title and text; "
+            "if this is a different report, import it under another name with --source"
+        )

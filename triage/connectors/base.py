@@ -1,0 +1,62 @@
+"""What a platform's folder provides for taking reports in."""
+
+import hmac
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from triage.common.dates import Dates
+from triage.common.inputs import decoded
+from triage.connectors.records import Record
+from triage.connectors.shapes import Node, load
+
+
+@dataclass(frozen=True)
+class Context:
+    """What is known of a document besides its content."""
+
+    event: str = ""
+    fetched_at: datetime | None = None
+    """Set if we asked the platform for it, so that it was current at that moment."""
+    dates: Dates = field(default_factory=Dates)
+
+
+def _whole(document: Node) -> Iterable[Node]:
+    return [document]
+
+
+def _json(body: bytes) -> Node:
+    return load(decoded(body))
+
+
+@dataclass(frozen=True)
+class Connector:
+    label: str
+    recognises: Callable[[Node], bool]
+    """Whether a JSON document in a file is this platform's."""
+    parse: Callable[[Node, Context], Record]
+    """Reads a document about one report. Raises BadInput, or Unhandled."""
+    split: Callable[[Node], Iterable[Node]] = _whole
+    """Makes a document of each report in a page."""
+    verify: Callable[[str, Mapping[str, str], bytes], bool] | None = None
+    """Whether a webhook's headers and body are signed with the secret."""
+    event_header: str = ""
+    decode: Callable[[bytes], Node] = _json
+
+
+def digest(key: str | bytes, message: bytes) -> bytes:
+    return hmac.digest(key.encode(errors="replace") if isinstance(key, str) else key, message, "sha256")
+
+
+def same(given: str, expected: str) -> bool:
+    """In constant time, whatever characters were given."""
+    return hmac.compare_digest(given.strip().encode(errors="replace"), expected.encode())
+
+
+def hex_signature(header: str) -> Callable[[str, Mapping[str, str], bytes], bool]:
+    """`sha256=` and the body's HMAC in hex, in either case."""
+
+    def verify(secret: str, headers: Mapping[str, str], body: bytes) -> bool:
+        return same(headers.get(header, "").lower(), f"sha256={digest(secret, body).hex()}")
+
+    return verify

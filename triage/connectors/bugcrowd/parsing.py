@@ -1,0 +1,143 @@
+"""A Bugcrowd submission, joined with the resources that its document includes."""
+
+from datetime import datetime
+from typing import Any
+
+from triage.common.incoming import IncomingReport
+from triage.connectors.base import Context
+from triage.connectors.bugcrowd.vrt import cwe_for
+from triage.connectors.records import DUPLICATE, NO_TITLE, Attached, Bounty, Comment, Record, Verdict
+from triage.connectors.shapes import Node, latest
+from triage.connectors.words import fenced, paid, sections, severity_of, state_of
+
+PLATFORM = "bugcrowd"
+_STATES = (
+    "triaged",
+    "unresolved",
+    "resolved",
+    "informational",
+    "out_of_scope",
+    "not_reproducible",
+    "not_applicable",
+)
+_READ = ("researcher", "target", "cvss_vector", "comments", "file_attachments", "monetary_rewards")
+
+
+class Included:
+    def __init__(self, document: Node) -> None:
+        self._resources = {(item["type"].text, item["id"].text): item for item in document["included"]}
+
+    def find(self, pointer: Node) -> Node:
+        return self._resources.get((pointer["type"].text, pointer["id"].text), Node(None))
+
+    def related(self, resource: Node, name: str) -> list[Node]:
+        data = resource[f"relationships.{name}.data"]
+        pointers = data if isinstance(data.value, list) else [data]
+        found = {id(item): item for pointer in pointers if (item := self.find(pointer))}
+        return list(found.values())
+
+    def one(self, resource: Node, name: str) -> Node:
+        return next(iter(self.related(resource, name)), Node(None))["attributes"]
+
+    def reached_from(self, submission: Node) -> list[Any]:
+        """What this submission needs, and no other submission."""
+        near = [item for name in _READ for item in self.related(submission, name)]
+        far = [
+            item
+            for owner in near
+            for name in ("author", "file_attachments")
+            for item in self.related(owner, name)
+        ]
+        return list({id(item): item.value for item in near + far}.values())
+
+
+def body_of(fields: Node) -> str:
+    parts = {
+        "URL": fields["bug_url"].text,
+        "HTTP request": fenced(fields["http_request"].text),
+        "Extra information": fields["extra_info"].text,
+    }
+    return sections(fields["description"].prose, parts)
+
+
+def priority_of(priority: Node) -> str | None:
+    return severity_of("p" + priority.text.lower().removeprefix("p").partition(".")[0])
+
+
+def state_for(word: str, *, duplicate: bool) -> str | None:
+    """Bugcrowd's `triaged` is its own staff's opinion, and still awaits the program's."""
+    return DUPLICATE if duplicate else "new" if word.lower() == "triaged" else state_of(word)
+
+
+def submission_record(
+    submission: Node, included: Included, context: Context, *, as_of: datetime | None
+) -> Record:
+    external_id, fields = submission["id"].required, submission["attributes"]
+    submitted_at = fields["submitted_at"].date(context.dates)
+    moved_at = latest(*(fields[f"last_transitioned_to_{state}_at"].moment for state in _STATES))
+    report = IncomingReport(
+        external_id=external_id,
+        title=fields["title"].prose or NO_TITLE,
+        body=body_of(fields) if "description" in fields else None,
+        reporter=included.one(submission, "researcher")["name"].text,
+        reporter_email=included.one(submission, "researcher")["email"].text,
+        submitted_at=submitted_at,
+        # A submission does not say when it last changed.
+        updated_at=latest(as_of, moved_at, submitted_at),
+        severity=priority_of(fields["severity"]),
+        weakness=fields["vrt_id"].text,
+        cwe=cwe_for(fields["vrt_id"].text.split(".")),
+        asset=included.one(submission, "target")["name"].text,
+    )
+    original = submission["relationships.duplicate_of.data.id"].text
+    state = state_for(fields["state"].text, duplicate=bool(fields["duplicate"] or original))
+    comments = included.related(submission, "comments")
+    return Record(
+        external_id=external_id,
+        report=report,
+        verdict=Verdict(state, report.updated_at, moved_at, report.severity, original) if state else None,
+        comments=tuple(
+            _comment(comment, submission, included)
+            for comment in sorted(comments, key=lambda comment: comment["attributes.created_at"].text)
+            if comment["attributes.body"].text.strip() and comment["id"].text
+        ),
+        bounties=_bounties(included.related(submission, "monetary_rewards")),
+        files=tuple(
+            _file(file)
+            for owner in (submission, *comments)
+            for file in included.related(owner, "file_attachments")
+        ),
+        platform=PLATFORM,
+    )
+
+
+def _comment(comment: Node, submission: Node, included: Included) -> Comment:
+    author = comment["relationships.author.data.id"].text
+    by_researcher = author and author == submission["relationships.researcher.data.id"].text
+    public = comment["attributes.visibility_scope"].text in {"everyone", "bugcrowd_and_researcher"}
+    return Comment(
+        external_id=comment["id"].text,
+        # With no author named, it is safer to owe the researcher an answer than to count one as given.
+        kind="inbound" if by_researcher or (public and not author) else "reply" if public else "note",
+        body=comment["attributes.body"].text,
+        at=comment["attributes.created_at"].moment,
+        author=included.one(comment, "author")["name"].text,
+    )
+
+
+def _bounties(rewards: list[Node]) -> tuple[Bounty, ...]:
+    kept = [reward["attributes"] for reward in rewards if not reward["attributes.cancelled"]]
+    cents = sum(reward["amount_cents"].number or 0 for reward in kept)
+    return paid(
+        f"{cents // 100}.{cents % 100:02}", at=latest(*(reward["rewarded_at"].moment for reward in kept))
+    )
+
+
+def _file(file: Node) -> Attached:
+    return Attached(
+        name=file["attributes.file_name"].text,
+        content_type=file["attributes.file_type"].text,
+        url=file["attributes.download_url"].text,
+        key=file["id"].text,
+        size=file["attributes.file_size"].number,
+    )

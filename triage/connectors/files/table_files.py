@@ -1,0 +1,42 @@
+"""CSV and xlsx: a platform's export, an audit's list of findings, or a tracker's."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import replace
+
+from triage.common.dates import Dates
+from triage.common.errors import BadInput
+from triage.common.inputs import InputFile
+from triage.common.tables import Row, read_table
+from triage.connectors.bugcrowd import export as bugcrowd
+from triage.connectors.generic.parsing import NAMES, flat_record, is_header
+from triage.connectors.hackerone import export as hackerone
+from triage.connectors.records import Entry, Problem, Record
+from triage.connectors.shapes import Node
+
+_DATE_COLUMNS = {*NAMES["created_at"], *NAMES["updated_at"], *NAMES["closed_at"]}
+
+
+def read_rows(file: InputFile, dates: Dates) -> Iterator[Entry]:
+    """Reads the file twice, since its last date may settle what its first one means."""
+    for row in read_table(file, is_header):
+        for name, cell in row.cells.items():
+            if name.endswith("_at") or name in _DATE_COLUMNS:
+                dates.learn(cell)
+    for row in read_table(file, is_header):
+        try:
+            raw = json.dumps(row.cells, ensure_ascii=False).encode(errors="backslashreplace")
+            yield replace(_record(row, dates), place=row.place, raw=raw)
+        except BadInput as error:
+            yield Problem(row.place, str(error))
+
+
+def _record(row: Row, dates: Dates) -> Record:
+    if row.problem:
+        raise BadInput(row.problem)
+    columns = set(row.cells)
+    if hackerone.is_export(columns):
+        return replace(hackerone.export_row(Node(row.cells), dates), format="HackerOne export")
+    if bugcrowd.is_export(columns):
+        return replace(bugcrowd.export_row(Node(row.cells), dates), format=bugcrowd.FORMAT)
+    return replace(flat_record(row.cells, dates, from_table=True), format="Table")

@@ -1,0 +1,1 @@
+"""Decisions that were made on a platform, recorded here as quiet changes."""

@@ -1,0 +1,114 @@
+"""What a parser makes of a delivery or a file, whichever platform it came from."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Literal
+
+from triage.common.incoming import IncomingReport
+
+DUPLICATE = "duplicate"
+WITHDRAWN = "withdrawn"
+NO_TITLE = "(no title)"
+
+
+class Unhandled(Exception):
+    """A delivery that is in order, and says nothing that we keep. The message says what it is."""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    state: str
+    """A finding's state, `DUPLICATE` or `WITHDRAWN`."""
+    as_of: datetime | None = None
+    """When this was true. A verdict never replaces a later one."""
+    decided_at: datetime | None = None
+    severity: str | None = None
+    duplicate_of: str | None = None
+    answered_at: datetime | None = None
+    """When the team first answered the reporter."""
+
+
+@dataclass(frozen=True)
+class Comment:
+    external_id: str
+    kind: Literal["inbound", "reply", "note"]
+    body: str
+    at: datetime | None = None
+    author: str = ""
+    automatic: bool = False
+
+
+@dataclass(frozen=True)
+class Bounty:
+    """Money that the platform has paid, bonuses included."""
+
+    amount: Decimal
+    currency: str | None = None
+    at: datetime | None = None
+    part: str | None = None
+    """The id of a single award. Without one, `amount` is the report's total so far."""
+
+
+@dataclass(frozen=True)
+class Attached:
+    """A file that is either here, as `content`, or at `url`."""
+
+    name: str
+    content_type: str = ""
+    content: bytes | None = None
+    url: str = ""
+    key: str = ""
+    size: int | None = None
+
+
+@dataclass(frozen=True)
+class Thread:
+    """What places a mail in a conversation."""
+
+    parents: tuple[str, ...]
+    recipients: tuple[str, ...]
+    automatic: Literal["", "answer", "notice"] = ""
+    """An `answer` is a bounce or an out-of-office; a `notice` may be a web form's mail."""
+
+
+@dataclass(frozen=True)
+class Record:
+    """All that one delivery, line or row says of one report."""
+
+    external_id: str
+    report: IncomingReport | None = None
+    """None for an event that names the report without carrying it."""
+    verdict: Verdict | None = None
+    comments: tuple[Comment, ...] = ()
+    bounties: tuple[Bounty, ...] = ()
+    files: tuple[Attached, ...] = ()
+    thread: Thread | None = None
+    platform: str | None = None
+    """None if its ids mean something only within its source."""
+    place: str = ""
+    format: str = ""
+    raw: bytes = b""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """A reviewer's word that one report duplicates another."""
+
+    id: str
+    of: str
+    place: str = ""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """A part of a file that cannot be read."""
+
+    place: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.place}: {self.cause}"
+
+
+Entry = Record | Decision | Problem

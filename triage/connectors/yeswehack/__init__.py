@@ -1,0 +1,1 @@
+"""YesWeHack, for saved API replies only."""

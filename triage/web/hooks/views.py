@@ -1,0 +1,75 @@
+"""The door for webhooks: check the signature, store the bytes, answer. Nothing here parses or locks."""
+
+import logging
+
+from allauth.account.adapter import get_adapter
+from django.conf import settings
+from django.core.exceptions import PermissionDenied
+from django.db import Error as DatabaseError
+from django.http import HttpRequest, JsonResponse
+from django.views.decorators.csrf import csrf_exempt
+from django.views.decorators.http import require_POST
+
+from triage.common.inputs import MB
+from triage.connectors.deliveries import delivery_store
+from triage.connectors.models import Delivery, Source
+from triage.connectors.registry import CONNECTORS
+from triage.connectors.sealing import Unsealable
+from triage.connectors.sources import secrets_of
+from triage.programs.throttle import count
+
+logger = logging.getLogger(__name__)
+
+BAD_SIGNATURES_PER_MINUTE = 60
+
+
+def _answer(status: int, detail: str, retry_after: int = 0) -> JsonResponse:
+    headers = {"Retry-After": str(retry_after)} if retry_after else None
+    return JsonResponse({"detail": detail}, status=status, headers=headers)
+
+
+@csrf_exempt
+@require_POST
+def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
+    limit = settings.BOUNTY_MAX_DELIVERY_BYTES
+    try:
+        body = _body(request, limit)
+    except OSError:
+        return _answer(400, "The body was cut short.")
+    if body is None:
+        return _answer(413, f"The body is over {limit / MB:g} MB, the limit.")
+    try:
+        source = Source.objects.filter(program__slug=program, name=name, active=True).first()
+        connector = CONNECTORS.get(source.kind) if source else None
+        if not (source and connector and connector.verify):
+            return _refuse(request)
+        if not any(connector.verify(secret, request.headers, body) for secret in secrets_of(source)):
+            return _refuse(request)
+        event = request.headers.get(connector.event_header, "")
+        delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
+    except (DatabaseError, Unsealable):
+        logger.exception("A delivery could not be stored.")
+        return _answer(503, "The delivery could not be stored. Send it again.", retry_after=30)
+    return _answer(202, "Stored.")
+
+
+def _body(request: HttpRequest, limit: int) -> bytes | None:
+    """None if it is too large, which is found out without reading it whole."""
+    declared = request.META.get("CONTENT_LENGTH") or ""
+    if declared.isdecimal() and (len(declared) > 12 or int(declared) > limit):
+        return None
+    # Django takes a chunked body, which declares no length, for an empty one.
+    chunked = not declared and request.META.get("wsgi.input_terminated")
+    body: bytes = (request.META["wsgi.input"] if chunked else request).read(limit + 1)
+    return body if len(body) <= limit else None
+
+
+def _refuse(request: HttpRequest) -> JsonResponse:
+    """The same for a source that does not exist, so that nobody learns which do."""
+    try:
+        caller = get_adapter().get_client_ip(request)
+    except PermissionDenied:
+        caller = "unknown"
+    if wait := count(f"hook:{caller}", limit=BAD_SIGNATURES_PER_MINUTE, seconds=60):
+        return _answer(429, "Too many badly signed deliveries.", retry_after=wait)
+    return _answer(401, "The signature is missing or wrong, or the source has no secret.")

@@ -1,0 +1,144 @@
+"""Importing a file's entries in short turns, with flat memory."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from django.db import InterfaceError, OperationalError, transaction
+from django.utils import timezone
+
+from triage.common.errors import TriageError
+from triage.connectors.arrivals import Arrival
+from triage.connectors.deliveries import delivery_of
+from triage.connectors.models import Delivery, Source
+from triage.connectors.records import DUPLICATE, Decision, Entry, Problem, Record, Unhandled, Verdict
+from triage.connectors.sources import name_check, source_on_demand
+from triage.findings.reports import Stored
+from triage.programs.models import User
+from triage.workflows.receiving import TURN_BYTES
+from triage.workflows.recording import Result, arrivals_record
+from triage.workflows.transaction import begin
+from triage.workflows.turns import Turns
+
+logger = logging.getLogger(__name__)
+
+FILES, KNOWN_ISSUES = "import", "known-issues"
+
+
+@dataclass
+class Tally:
+    read: int = 0
+    new: int = 0
+    updated: int = 0
+    known: int = 0
+    skipped: int = 0
+    refused: int = 0
+
+    def __str__(self) -> str:
+        optional = {"updated": self.updated, "skipped": self.skipped}
+        counts = {"new": self.new, "already known": self.known, "refused": self.refused}
+        counts |= {label: count for label, count in optional.items() if count}
+        return ", ".join(f"{count} {label}" for label, count in counts.items())
+
+
+@dataclass
+class Importer:
+    program_id: int
+    source_name: str | None = None
+    known_issues: bool = False
+    actor: User | None = None
+    tally: Tally = field(default_factory=Tally)
+    _sources: dict[str | None, Source] = field(default_factory=dict)
+    _turns: Turns = field(default_factory=Turns)
+
+    def __post_init__(self) -> None:
+        if self.source_name:
+            name_check(self.source_name)
+
+    def run(self, entries: Iterable[Entry]) -> Iterator[list[Problem]]:
+        """Yields after each turn has been committed, with what was refused in it."""
+        batch, size = list[Entry](), 0
+        try:
+            for entry in entries:
+                batch.append(entry)
+                size += len(entry.raw) if isinstance(entry, Record) else 0
+                if len(batch) >= self._turns.size or size > TURN_BYTES:
+                    turn, batch, size = batch, [], 0
+                    yield self._turn(turn)
+        except TriageError:
+            yield self._turn(batch)
+            raise
+        yield self._turn(batch)
+
+    def _turn(self, batch: list[Entry]) -> list[Problem]:
+        arrivals = [self._arrival(entry) for entry in batch if not isinstance(entry, Problem)]
+        outcomes = iter(self._store(arrivals) if arrivals else [])
+        problems = []
+        for entry in batch:
+            outcome = entry if isinstance(entry, Problem) else next(outcomes)
+            if isinstance(outcome, Problem):
+                problems.append(outcome)
+            elif isinstance(outcome.refusal, Unhandled):
+                self.tally.skipped += 1
+            elif outcome.refusal:
+                problems.append(Problem(entry.place, str(outcome.refusal)))
+            else:
+                setattr(self.tally, outcome.stored, getattr(self.tally, outcome.stored) + 1)
+        self.tally.read += len(batch)
+        self.tally.refused += len(problems)
+        return problems
+
+    def _store(self, arrivals: list[Arrival]) -> list[Result | Problem]:
+        try:
+            with self._turns.take(len(arrivals)), transaction.atomic():
+                results = arrivals_record(self.program_id, arrivals, actor=self.actor)
+                kept = [
+                    result
+                    for result in results
+                    if result.stored != Stored.KNOWN and result.arrival.record.raw
+                ]
+                Delivery.objects.bulk_create(map(_delivery, kept), ignore_conflicts=True)
+            return list(results)
+        except (OperationalError, InterfaceError, OSError):
+            raise
+        except Exception as error:
+            if len(arrivals) > 1:
+                return [outcome for arrival in arrivals for outcome in self._store([arrival])]
+            logger.exception("A record could not be imported.")
+            cause = error if isinstance(error, TriageError) else f"a fault of ours ({type(error).__name__})"
+            return [Problem(arrivals[0].record.place, str(cause))]
+
+    def _arrival(self, entry: Record | Decision) -> Arrival:
+        if isinstance(entry, Decision):
+            entry = Record(entry.id, verdict=Verdict(DUPLICATE, duplicate_of=entry.of), place=entry.place)
+        if entry.platform not in self._sources:
+            self._sources[entry.platform] = self._source(entry.platform)
+        return Arrival(
+            entry,
+            self._sources[entry.platform],
+            Delivery.Origin.FILE,
+            # A mail has no state to say that it is dealt with, so a reporter's last word is owed an answer.
+            history=entry.thread is None,
+            known_issue=self.known_issues,
+        )
+
+    def _source(self, platform: str | None) -> Source:
+        with begin(self.program_id, self.actor) as change:
+            of_platform = Source.objects.filter(program=change.program, kind=platform or "").order_by("pk")
+            default = platform or (KNOWN_ISSUES if self.known_issues else FILES)
+            existing = None if self.source_name else of_platform.first()
+            return existing or source_on_demand(change, name=self.source_name or default)
+
+
+def _delivery(result: Result) -> Delivery:
+    record = result.arrival.record
+    return delivery_of(
+        source=result.arrival.source,
+        body=record.raw,
+        origin=Delivery.Origin.FILE,
+        event=record.format,
+        history=result.arrival.history,
+        state=Delivery.State.DONE,
+        parsed_at=timezone.now(),
+        report=result.report,
+    )
