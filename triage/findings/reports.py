@@ -59,6 +59,8 @@ def report_store(
             known_issue=known_issue,
         )
         return _create(change, report, incoming), Stored.NEW
+    if report.reporter and report.reporter.erased_at:
+        return report, Stored.KNOWN  # Another copy would bring back what was erased.
     if strict:
         _refuse_another_report(report, incoming, known_issue)
     return report, Stored.UPDATED if _update(change, report, incoming) else Stored.KNOWN

@@ -10,6 +10,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from triage.connectors.models import Delivery
+from triage.connectors.outbox.models import Job
 from triage.findings.leases import beat
 from triage.findings.models import Lease, Report
 from triage.programs.models import Program
@@ -74,7 +75,10 @@ def backlogs(program: Program) -> list[Backlog]:
 
 def failures(program: Program) -> dict[str, int]:
     """What will not move until a person looks at it."""
-    return {"deliveries": Delivery.objects.filter(program=program, state=Delivery.State.FAILED).count()}
+    return {
+        "deliveries": Delivery.objects.filter(program=program, state=Delivery.State.FAILED).count(),
+        "outbox": Job.objects.filter(program=program, state=Job.State.FAILED).count(),
+    }
 
 
 def free_bytes() -> int:

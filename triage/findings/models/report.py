@@ -33,6 +33,7 @@ class Reporter(models.Model):
         help_text="The person's main identity, if a lead linked them. Never a chain.",
     )
     standing = models.CharField(max_length=10, choices=Standing, default=Standing.NORMAL)
+    erased_at = models.DateTimeField(null=True, blank=True)
 
     objects = ProgramRows["Reporter"].as_manager()
 
