@@ -1,0 +1,88 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.base import ProgramApi
+from triage.api.evidence import serializers
+from triage.evidence.models import Check, SourceTree
+from triage.evidence.questions import needs_info_text
+from triage.findings.models import Finding, Report
+from triage.programs.access import Right
+from triage.workflows import evidence
+
+
+class Evidence(ProgramApi):
+    serializer_class = serializers.EvidenceSerializer
+
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        """A report's signals, and what became of each thing that it cites."""
+        report = self.one(Report.objects.all(), pk)
+        return Response(
+            self.get_serializer(Check.objects.filter(report=report).first() or Check(report=report)).data
+        )
+
+    @extend_schema(request=None, responses={202: None})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Have the report checked again."""
+        evidence.check_again(actor=self.actor, report_id=self.one(Report.objects.all(), pk).pk)
+        return Response(status=202)
+
+
+class NeedsInfo(ProgramApi):
+    serializer_class = serializers.NeedsInfoSerializer
+
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        """A draft reply that asks for what the signals found wanting."""
+        return Response({"message": needs_info_text(self.one(Finding.objects.all(), pk))})
+
+
+class Managed(ProgramApi):
+    read_right = write_right = Right.MANAGE
+
+
+class Trees(Managed, ListAPIView):
+    """The assets' source trees."""
+
+    serializer_class = serializers.SourceTreeSerializer
+
+    def get_queryset(self) -> QuerySet[SourceTree]:
+        return self.visible(SourceTree.objects.all()).select_related("asset")
+
+    def post(self, request: Request, slug: str) -> Response:
+        """Give an asset a tree, in place of any that it has."""
+        tree = evidence.set_tree(
+            actor=self.actor, program_id=self.program.pk, **self.given(self.serializer_class)
+        )
+        return Response(self.get_serializer(tree).data, status=201)
+
+
+class OneTree(Managed):
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, pk: int) -> Response:
+        """Stop checking reports against the tree."""
+        evidence.remove_tree(actor=self.actor, program_id=self.program.pk, tree_id=pk)
+        return Response(status=204)
+
+
+class Refresh(Managed):
+    @extend_schema(request=None, responses={202: None})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Have the tree read again now."""
+        evidence.refresh_tree(actor=self.actor, program_id=self.program.pk, tree_id=pk)
+        return Response(status=202)
+
+
+class ExcludedClasses(Managed):
+    serializer_class = serializers.ExcludedClassesSerializer
+
+    def get(self, request: Request, slug: str) -> Response:
+        """The classes of flaw that the program excludes."""
+        return Response({"classes": [row.name for row in self.program.excluded_classes.all()]})
+
+    def put(self, request: Request, slug: str) -> Response:
+        """Replace them."""
+        names = self.given(self.serializer_class)["classes"]
+        evidence.set_excluded(actor=self.actor, program_id=self.program.pk, names=names)
+        return self.get(request, slug)
