@@ -23,8 +23,8 @@ from triage.web.desk.weaknesses import cwe_label
 
 MEMBERS_SHOWN = 10
 MOST_LISTED = 10
-# A suggestion below this is folded away, and no key acts on it.
-LIKELY = 0.2
+# Other suggestions are listed at the side, and no key acts on them.
+LIKELY, MOST_LIKELY = 0.2, 2
 
 
 @program_view()
@@ -63,11 +63,11 @@ def changes(request: ProgramRequest, pk: int) -> HttpResponse:
 
 
 def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResponse:
-    views_log(user=request.user, rows=[finding], via=request.path)
     depth = max(number_in(request, "history"), DEPTH)
     entries, earlier = timeline(request.user, finding, report, depth)
     suggestions = suggestions_for(user=request.user, finding=finding)
-    views_log(user=request.user, rows=[each.finding for each in suggestions], via=request.path)
+    likely = [each for each in suggestions[:MOST_LIKELY] if each.probability >= LIKELY]
+    views_log(user=request.user, rows=[finding, *(each.finding for each in suggestions)], via=request.path)
     flags = Flag.objects.visible_to(request.user).filter(finding=finding, cleared_at=None)
     merges = Merge.objects.visible_to(request.user).filter(target=finding, undone_at=None)
     context = {
@@ -79,8 +79,8 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "merges": merges.order_by("-pk")[:MOST_LISTED],
         "regression_of": findings_of(request).filter(pk=finding.regression_of_id or 0).first(),
         "regressions": findings_of(request).filter(regression_of=finding)[:MOST_LISTED],
-        "likely": [each for each in suggestions if each.probability >= LIKELY],
-        "unlikely": [each for each in suggestions if each.probability < LIKELY],
+        "likely": likely,
+        "unlikely": suggestions[len(likely) :],
         "timeline": entries,
         "earlier": depth * 4 if earlier else None,
         "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,
@@ -103,7 +103,6 @@ def _members(finding: Finding, report: Report) -> dict[str, Any]:
 
     return {
         "members": shown.select_related("reporter").defer("body").in_line(),
-        "position": position + 1,
         "previous_report": at(position - 1),
         "next_report": at(position + 1),
         "previous_members": at(start - MEMBERS_SHOWN),

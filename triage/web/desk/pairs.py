@@ -44,7 +44,7 @@ def _pair(request: ProgramRequest, report: Report, other: Report) -> dict[str, A
         "other": other,
         "finding": report.finding,
         "match": matches.filter(Q(other=other) | Q(other__finding=other.finding_id or 0)).first(),
-        "shared": evidence.shared,
+        "shared": [item for item in evidence.shared if item.kind != "phrase"],
         "sides": [
             _side(report, [text for item in evidence.shared for text in item.in_a], evidence.only_a),
             _side(other, [text for item in evidence.shared for text in item.in_b], evidence.only_b),

@@ -1,7 +1,7 @@
 """Plain text: spelling out what cannot be seen, and marking given strings."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from html import escape, unescape
 
 from django.utils.safestring import SafeString, mark_safe
@@ -15,8 +15,10 @@ INVISIBLE = re.compile(
     r"|(?<![\u2190-\u2bff\U0001f000-\U0001faff])\ufe0f"
 )
 TAG = re.compile(r"(<[^<>]*>)")
-MOST_TERMS = 100
-LONGEST_TERM = 200
+SIGNS = re.compile(r"[`*#|\n]")
+MOST_TERMS = 200
+LONGEST_TERM = 400
+SHORTEST_PIECE = 12
 MARKED_LENGTH = 50_000  # The rest of a longer text is shown without marks.
 
 
@@ -33,8 +35,7 @@ class Marker:
     """Marks the terms that a report shares with another, and those that set it apart."""
 
     def __init__(self, shared: Iterable[str], differing: Iterable[str] = ()) -> None:
-        kinds = {reveal(term).lower(): "differs" for term in differing}
-        kinds |= {reveal(term).lower(): "shared" for term in shared}
+        kinds = dict.fromkeys(_pieces(differing), "differs") | dict.fromkeys(_pieces(shared), "shared")
         terms = [term for term in kinds if term.strip() and len(term) <= LONGEST_TERM][-MOST_TERMS:]
         terms.sort(key=len, reverse=True)
         self._kinds = [kinds[term] for term in terms]
@@ -64,6 +65,13 @@ class Marker:
             ]
             position = match.end()
         return "".join(parts) + escape(text[position:])
+
+
+def _pieces(terms: Iterable[str]) -> Iterator[str]:
+    """Each term, and its longer stretches between Markdown's signs, where rendering will cut it."""
+    for term in (reveal(term).lower() for term in terms):
+        yield term
+        yield from (piece for piece in map(str.strip, SIGNS.split(term)) if len(piece) >= SHORTEST_PIECE)
 
 
 def _whole(term: str) -> str:

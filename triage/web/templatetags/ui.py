@@ -41,12 +41,16 @@ TIME_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600),
 
 @cache
 def _icons() -> dict[str, SafeString]:
-    symbols = re.findall(r'<symbol[^>]* id="([^"]+)"[^>]*>(.*?)</symbol>', SPRITE.read_text("utf-8"), re.S)
+    found = re.findall(r'<symbol[^>]* id="([^"]+)"[^>]*>(.*?)</symbol>', SPRITE.read_text("utf-8"), re.S)
+    symbols = dict(found)
+    for name, shapes in found:
+        if alias := re.search(r'<use href="#([^"]+)"', shapes):
+            symbols[name] = symbols[alias[1]]
     return {
         name: mark_safe(
             f'<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{" ".join(shapes.split())}</svg>'
         )
-        for name, shapes in symbols
+        for name, shapes in symbols.items()
     }
 
 
