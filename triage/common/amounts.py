@@ -95,12 +95,13 @@ def _read(text: str, currency: str, mark: str | None) -> Decimal:
         if not _names(unit, currency):
             raise BadInput(f"{shown} is not an amount in {currency}, the program's currency.")
     if _AMBIGUOUS.fullmatch(number) and mark is None:
-        if decimals(currency):
-            whole = re.sub(r"\D", "", number)
+        # 1,500 yen can only be thousands, and 1.500 is how dinars are written.
+        if (decimals(currency), number[-4]) not in {(0, ","), (3, ".")}:
             raise BadInput(
-                f"{shown} is ambiguous: the mark may set off thousands or decimals. Write {whole}, or add the decimals."
+                f"{shown} is ambiguous: its mark may set off thousands or decimals. "
+                f"For thousands, write {number[:-4]}{number[-3:]}."
             )
-        number = re.sub(r"\D", "", number)
+        mark = "."
     whole, _, fraction = number.partition(_evident_mark(number) or mark or ".")
     if not _GROUPED.fullmatch(re.sub(r"\D", "_", whole)) or re.search(r"\D", fraction):
         raise unreadable

@@ -1,7 +1,7 @@
 """Appending to the ledger, and reading the budget from its last row."""
 
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date, datetime, time
 from zoneinfo import ZoneInfo
 
 from django.utils import timezone
@@ -27,6 +27,10 @@ class Budget:
 
 def local_day(program: Program, moment: datetime | None = None) -> date:
     return timezone.localdate(moment, ZoneInfo(program.timezone))
+
+
+def local_start(program: Program, day: date) -> datetime:
+    return datetime.combine(day, time(), ZoneInfo(program.timezone))
 
 
 def _last(program: Program) -> Entry:

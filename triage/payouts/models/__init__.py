@@ -1,4 +1,4 @@
-from triage.payouts.models.award import Award, Credit, Difference, PlatformBounty, Pricing
+from triage.payouts.models.award import Award, Credit, Difference, Pricing
 from triage.payouts.models.ledger import Account, Entry
 from triage.payouts.models.paying import Batch, BatchItem, Payee, PayeeLink
 from triage.payouts.models.rounds import Round, Share
@@ -16,7 +16,6 @@ __all__ = [
     "Entry",
     "Payee",
     "PayeeLink",
-    "PlatformBounty",
     "Pricing",
     "Rate",
     "Round",

@@ -168,17 +168,3 @@ class Difference(models.Model):
     def gap(self) -> int:
         """Positive if more is owed, negative if too much was paid."""
         return self.due - self.paid
-
-
-class PlatformBounty(models.Model):
-    """A platform's word that it paid. One payment may be told once on each route, under different ids."""
-
-    report = models.ForeignKey(Report, models.PROTECT, related_name="+")
-    route = models.CharField(max_length=30)
-    external_id = models.CharField(max_length=255)
-    amount = models.PositiveBigIntegerField(help_text="With its bonus.")
-
-    class Meta:
-        constraints = [
-            models.UniqueConstraint(fields=["report", "route", "external_id"], name="one_bounty_per_id")
-        ]

@@ -1,5 +1,70 @@
+"""Recounting awards after whatever may have changed who is owed what."""
+
+from django.db.models import Q
+
 from triage.findings.change import Change
+from triage.findings.models import Collaborator, Report
+from triage.findings.states import VALID
+from triage.payouts.models import Award
+from triage.payouts.recount import awards_recount
+from triage.payouts.terms import currency_follow
+
+# These matter whatever the finding's state, since it may hold awards from an earlier verdict or a platform.
+_ANY_FINDING = frozenset(
+    {
+        "finding.state_changed",
+        "finding.merged",
+        "finding.absorbed",
+        "finding.unmerged",
+        "finding.split",
+        "award.failed",
+        "award.returned",
+        "award.recalled",
+        "award.reopened",
+        "award.paid_on_platform",
+        "difference.decided",
+    }
+)
+_VALID_FINDING = frozenset(
+    {
+        "finding.graded",
+        "finding.described",
+        "finding.asset_inferred",
+        "finding.original_changed",
+        "finding.original_overruled",
+        "link.confirmed",
+        "link.unconfirmed",
+        "report.disposed",
+        "report.updated",
+        "report.edited",
+        "bounty.set",
+        "bounty.reset",
+        "credit.set",
+    }
+)
 
 
 def react(change: Change) -> None:
-    """Not built yet."""
+    if change.recorded("program.changed"):
+        currency_follow(change)
+    if any(event.data.get("reprices") for event in change.events):
+        awards_recount(change, finding_ids=None)
+    elif finding_ids := _concerned(change):
+        awards_recount(change, finding_ids=finding_ids)
+
+
+def _concerned(change: Change) -> set[int]:
+    """In a flood of new reports this asks the database nothing."""
+    found = {event.finding_id for event in change.recorded(*_ANY_FINDING) if event.finding_id}
+    valid = {pk for pk, finding in change.touched.items() if finding.state in VALID}
+    if found and not found & valid and not Award.objects.filter(report__finding__in=found).exists():
+        found = set()
+    found |= valid.intersection(event.finding_id for event in change.recorded(*_VALID_FINDING))
+    for event in change.recorded("reporter.linked", "reporter.unlinked"):
+        people = [event.data["reporter"], event.data["person"]]
+        theirs = Q(reporter__in=people) | Q(reporter__same_as__in=people)
+        reports = Report.objects.filter(
+            theirs | Q(pk__in=Collaborator.objects.filter(theirs).values("report"))
+        )
+        found.update(reports.exclude(finding=None).values_list("finding", flat=True))
+    return found

@@ -1,0 +1,152 @@
+"""A person's say in an amount: going outside the table, bonuses, credits, and deciding differences."""
+
+from triage.common.amounts import plain
+from triage.common.errors import BadInput, Conflict
+from triage.findings.change import Change
+from triage.findings.models import Finding, Report, Reporter
+from triage.findings.states import VALID, Severity
+from triage.payouts.awards import required_reason
+from triage.payouts.models import Award, Credit, Difference, Pricing, Share
+from triage.payouts.movement import State, award_move, resting_state
+from triage.payouts.recount import channel_for
+from triage.payouts.rules import Rules
+
+
+def _require_unfrozen(finding: Finding) -> None:
+    if Share.objects.filter(report__finding=finding).exists():
+        raise Conflict(f"{finding}'s amounts were frozen when its round was settled. Add a bonus instead.")
+
+
+def _require_confirmed(report: Report) -> None:
+    if report.known_issue:
+        raise Conflict(f"{report} is a known issue, which is never paid.")
+    if not Report.objects.confirmed().filter(pk=report.pk).exists():
+        raise Conflict(f"{report} gets no money while it is spam, withdrawn or linked without a check.")
+
+
+def pricing_set(change: Change, *, finding: Finding, amount: int | None, reason: str) -> None:
+    """Name the finding's bounty, which the policy then divides; or with None, go back to the table."""
+    _require_unfrozen(finding)
+    if amount is None:
+        if Pricing.objects.filter(finding=finding).delete()[0]:
+            change.record("bounty.reset", finding=finding)
+        return
+    reason = required_reason(reason, "Going outside the table")
+    if finding.state not in VALID:
+        raise Conflict(f"Accept {finding} before naming its bounty.")
+    if Rules.of(change.program).policy.divides_a_pool:
+        raise Conflict("This program divides a pool by points, so a finding has no amount of its own.")
+    values = {"severity": finding.severity, "amount": amount, "reason": reason}
+    if not Pricing.objects.filter(finding=finding, **values).exists():
+        Pricing.objects.update_or_create(finding=finding, defaults=values | {"set_by": change.actor})
+        currency = change.program.currency
+        change.record(
+            "bounty.set", finding=finding, reason=reason, amount=plain(amount, currency), currency=currency
+        )
+
+
+def credit_set(change: Change, *, report: Report, percent: int, chosen: bool, raised_from: str) -> None:
+    finding = change.finding_of(report)
+    _require_confirmed(report)
+    if percent not in Credit.PERCENTS:
+        raise BadInput(f"Credit must be one of {', '.join(map(str, Credit.PERCENTS))} percent.")
+    if chosen and percent != 100:
+        raise BadInput("The chosen write-up has full credit.")
+    if raised_from not in {"", *Severity.values}:
+        raise BadInput(f"Severity must be one of {', '.join(Severity.values)}.")
+    if finding:
+        _require_unfrozen(finding)
+    if chosen:
+        Credit.objects.filter(report__finding=finding).exclude(report=report).update(chosen=False)
+    values = {"percent": percent, "chosen": chosen, "raised_from": raised_from}
+    if not Credit.objects.filter(report=report, **values).exists():
+        Credit.objects.update_or_create(report=report, defaults=values)
+        change.record("credit.set", report=report, percent=percent, chosen=chosen, raised_from=raised_from)
+
+
+def _propose(change: Change, award: Award) -> Award:
+    award.program, award.proposed_by = change.program, change.actor
+    award.channel = channel_for(Rules.of(change.program), award.report)
+    award_move(change, award, "award.proposed", state=resting_state(award, approved=False))
+    return award
+
+
+def bonus_add(
+    change: Change, *, report: Report, amount: int, reason: str, reporter: Reporter | None = None
+) -> Award:
+    """A bonus is never recomputed. The same amount for the same reason is the same bonus."""
+    reason = required_reason(reason, "A bonus")
+    if not amount:
+        raise BadInput("A bonus must be more than zero.")
+    _require_confirmed(report)
+    reporter = reporter or report.reporter
+    if reporter is None:
+        raise Conflict(f"{report} names no reporter to pay.")
+    if reporter != report.reporter and not report.collaborators.filter(reporter=reporter).exists():
+        raise BadInput(f"That reporter has no part in {report}.")
+    values = {
+        "kind": Award.Kind.BONUS,
+        "reporter": reporter,
+        "amount": amount,
+        "explanation": f"Bonus: {reason}",
+    }
+    same = report.awards.filter(**values).exclude(state=State.CANCELLED).first()
+    return same or _propose(change, Award(report=report, **values))
+
+
+def difference_decide(change: Change, *, difference: Difference, outcome: str, reason: str) -> None:
+    """Propose the rest of an underpayment, record that an overpayment came back, or leave either as it is."""
+    if difference.state == outcome:
+        return
+    if difference.state != Difference.State.OPEN:
+        raise Conflict(f"That difference is closed: {difference.get_state_display().lower()}.")
+    fitting = Difference.State.PAY if difference.gap > 0 else Difference.State.RECOVERED
+    if outcome not in {fitting, Difference.State.KEEP}:
+        raise BadInput(f"The outcome of this difference is “{fitting}” or “keep”.")
+    difference.reason = required_reason(reason, "Deciding a difference")
+    difference.state, difference.decided_by = outcome, change.actor
+    difference.save()
+    award = difference.award
+    change.record(
+        "difference.decided",
+        report=award.report,
+        reason=difference.reason,
+        difference=difference.pk,
+        award=award.pk,
+        outcome=outcome,
+    )
+    if outcome == Difference.State.PAY:
+        _propose_the_rest(change, difference)
+    elif outcome == Difference.State.RECOVERED:
+        _recover(change, difference)
+
+
+def _propose_the_rest(change: Change, difference: Difference) -> None:
+    show, award = Rules.of(change.program).show, difference.award
+    words = f"{show(difference.due)} is due − {show(difference.paid)} paid = {show(difference.gap)}."
+    rest = Award(
+        report=award.report,
+        reporter=award.reporter,
+        amount=difference.gap,
+        explanation=f"{difference.explanation} {words}",
+        policy=award.policy,
+    )
+    _propose(change, rest)
+
+
+def _recover(change: Change, difference: Difference) -> None:
+    anchor, left = difference.award, -difference.gap
+    person = anchor.reporter.person_id if anchor.reporter else None
+    paid = Award.objects.filter(
+        report__finding=anchor.report.finding_id, kind=Award.Kind.BOUNTY, state=State.PAID
+    )
+    for award in paid.select_related("reporter", "report").order_by("-pk"):
+        if (award.reporter.person_id if award.reporter else None) == person and (
+            part := min(left, award.net)
+        ):
+            award_move(
+                change, award, "award.recovered", reason=difference.reason, recovered=award.recovered + part
+            )
+            left -= part
+    if left:
+        raise Conflict("Part of that money is still on its way. Record its result first.")

@@ -1,0 +1,103 @@
+"""Checking that the ledger, the awards and the budget agree."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+
+from django.db.models import Sum
+
+from triage.common.amounts import pretty
+from triage.payouts.cases import cases_of
+from triage.payouts.dues import reckon
+from triage.payouts.ledger import BUDGETED
+from triage.payouts.models import Account, Award, BatchItem, Entry, Round
+from triage.payouts.movement import State, position
+from triage.payouts.recount import by_person, scope_of
+from triage.payouts.rules import Rules
+from triage.programs.models import Program
+
+_HOLDING = (Account.COMMITTED, Account.PAID, Account.OUTSIDE)
+
+
+def ledger_faults(program: Program) -> list[str]:
+    """Every disagreement, in words. While others may be writing, call it inside a change."""
+    rules = Rules.of(program)
+    held: dict[int | None, Counter[str]] = defaultdict(Counter)
+    return [
+        *_replay(rules, held),
+        *_awards(rules, held),
+        *_batches(program, held),
+        *_dues(rules),
+        *_pools(program),
+    ]
+
+
+def _replay(rules: Rules, held: dict[int | None, Counter[str]]) -> Iterator[str]:
+    """Add the ledger up from its first row, filling `held` with what each award has in each account."""
+    balances: Counter[str] = Counter()
+    expected, sound = 1, True
+    for entry in Entry.objects.within(rules.program).order_by("number").iterator():
+        if entry.number != expected:
+            yield f"Entry {expected} is missing."
+        expected = entry.number + 1
+        for accounts in (balances, held[entry.award_id]):
+            accounts[entry.source] -= entry.amount
+            accounts[entry.target] += entry.amount
+        if sound and any(getattr(entry, account) != balances[account] for account in BUDGETED):
+            sound = False
+            yield f"From entry {entry.number} on, the balances are not the sum of the entries."
+        if entry.award_id and entry.currency != rules.program.currency:
+            yield f"Entry {entry.number} is in {entry.currency}, not {rules.program.currency}."
+    funded, budget = sum(balances[account] for account in BUDGETED), rules.terms.budget or 0
+    if funded != budget:
+        yield f"The budget is {rules.show(budget)}, but the ledger holds {rules.show(funded)}."
+    if rules.terms.currency != rules.program.currency:
+        yield f"Amounts are stored in {rules.terms.currency}, but the program is in {rules.program.currency}."
+    if any(held[None][account] for account in _HOLDING):
+        yield "Money is committed or paid with no award."
+
+
+def _awards(rules: Rules, held: dict[int | None, Counter[str]]) -> Iterator[str]:
+    for award in Award.objects.within(rules.program).defer("explanation", "policy").iterator():
+        lies_in, amount = position(award)
+        for account in _HOLDING:
+            wanted, found = amount * (account == lies_in), held[award.pk][account]
+            if wanted != found:
+                yield (
+                    f"{award} is {award.state}, so {rules.show(wanted)} of it should be in “{account}”; "
+                    f"the ledger has {rules.show(found)}."
+                )
+
+
+def _batches(program: Program, held: dict[int | None, Counter[str]]) -> Iterator[str]:
+    fitting = {"ready": State.APPROVED, "sent": State.SENT, "paid": State.PAID}
+    items = BatchItem.objects.filter(batch__program=program)
+    for item in items.filter(state__in=fitting).select_related("award").iterator():
+        if (item.award.state, item.award.amount, item.award.channel) != (
+            fitting[item.state],
+            item.amount,
+            "",
+        ):
+            yield f"{item.reference} is {item.state}, which does not fit {item.award}."
+    for award_id, fees in items.filter(fee__gt=0).order_by().values_list("award").annotate(Sum("fee")):
+        if fees > held[award_id][Account.FEES]:
+            yield f"A-{award_id} has fees that are not in the ledger."
+    sent = Award.objects.within(program).filter(state=State.SENT, channel="")
+    for award in sent.exclude(pk__in=items.filter(state=BatchItem.State.SENT).values("award")):
+        yield f"{award} is sent, but in no batch."
+
+
+def _dues(rules: Rules) -> Iterator[str]:
+    for reckoning in reckon(rules, cases_of(scope_of(rules, None)).values()).values():
+        for due, awards in by_person(reckoning):
+            unpaid = [award for award in awards if award.state in Award.UNPAID]
+            owed = (due.amount if due else 0) - sum(
+                award.net for award in awards if award.state in Award.GONE
+            )
+            if unpaid and (promised := sum(award.amount for award in unpaid)) != owed:
+                yield f"{unpaid[0]} promises {rules.show(promised)}, but {rules.show(max(owed, 0))} is owed."
+
+
+def _pools(program: Program) -> Iterator[str]:
+    for round_ in Round.objects.within(program).annotate(frozen=Sum("shares__amount")):
+        if (round_.frozen or 0) > round_.pool:
+            yield f"Round “{round_}” froze {pretty(round_.frozen, program.currency)}, more than its pool."

@@ -1,0 +1,45 @@
+"""Why an award cannot be approved or paid yet."""
+
+from django.db.models import Case, CharField, Q, QuerySet, Value, When
+from django.db.models.expressions import F
+from django.db.models.functions import Coalesce
+
+from triage.common.errors import Conflict
+from triage.findings.models import Report
+from triage.payouts.models import Award, Difference
+
+PAYEE = Coalesce("reporter__payee_link__payee", "reporter__same_as__payee_link__payee")
+PROVISIONAL = "Its amount is provisional until a lead settles the round."
+PAYEE_HELD = "Its payee was changed, and a second person has to release the change."
+
+
+def with_blockers(awards: QuerySet[Award]) -> QuerySet[Award]:
+    """Annotate each award with `blocker`: a sentence that names no finding or person, or nothing."""
+    overpaid = Difference.objects.filter(state=Difference.State.OPEN, paid__gt=F("due"))
+    unconfirmed = Q(report__link=Report.Link.AUTOMATIC) | Q(
+        report__finding__original__link=Report.Link.AUTOMATIC
+    )
+    payee_held = Q(reporter__payee_link__payee__held=True) | Q(
+        reporter__payee_link=None, reporter__same_as__payee_link__payee__held=True
+    )
+    causes = (
+        (~Q(state__in=Award.UNPAID), ""),
+        (Q(round__isnull=False, round__settled_at=None), PROVISIONAL),
+        (unconfirmed, "It depends on an automatic link that nobody has checked yet."),
+        (
+            Q(kind=Award.Kind.BOUNTY, report__finding__in=overpaid.values("award__report__finding")),
+            "An overpayment for the same finding awaits a decision.",
+        ),
+        (payee_held, PAYEE_HELD),
+    )
+    whens = [When(condition, then=Value(cause)) for condition, cause in causes]
+    return awards.annotate(blocker=Case(*whens, default=Value(""), output_field=CharField()))
+
+
+def unblocked(awards: QuerySet[Award]) -> QuerySet[Award]:
+    return with_blockers(awards).filter(Q(blocker=""))
+
+
+def require_unblocked(award: Award) -> None:
+    if cause := with_blockers(Award.objects.filter(pk=award.pk)).values_list(F("blocker"), flat=True).get():
+        raise Conflict(f"{award} has to wait. {cause}")

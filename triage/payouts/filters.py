@@ -1,0 +1,144 @@
+"""Choosing awards. The list, the API and the dashboard share these, so that every figure matches its rows."""
+
+from datetime import date, timedelta
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from triage.findings.states import Severity
+from triage.payouts.figures import COMMITTED, PAID, paid_between
+from triage.payouts.ledger import local_start
+from triage.payouts.models import Award
+from triage.programs.models import Program, User
+
+STAGES = {
+    "waiting": Q(state__in=Award.UNPAID, approved_at=None),
+    "committed": COMMITTED,
+    "paid": PAID,
+    "spent": COMMITTED | PAID,
+    "stuck": Q(state__in=[Award.State.HELD, Award.State.FAILED, Award.State.RETURNED]),
+}
+SPANS = {
+    "0-2": (0, 2),
+    "3-7": (3, 7),
+    "8-14": (8, 14),
+    "15-30": (15, 30),
+    "31-90": (31, 90),
+    "91+": (91, 36500),
+}
+"""Whole days, both ends included."""
+NONE = "-"
+"""Asks for awards whose finding has no such value."""
+DAYS = [MinValueValidator(date(1971, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
+
+# Filtering by anything else could tell finance something about an embargoed finding.
+_TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget"})
+
+
+def in_period(program: Program, start: date | None, end: date | None) -> Q:
+    """An award is dated by its payment, else by its approval, else by its proposal."""
+    if not start and not end:
+        return Q()
+
+    def between(field: str) -> Q:
+        since = Q(**{f"{field}__gte": local_start(program, start)}) if start else Q()
+        return since & Q(**{f"{field}__lt": local_start(program, end + timedelta(days=1))}) if end else since
+
+    unapproved = ~PAID & Q(approved_at=None)
+    return paid_between(start, end) | COMMITTED & between("approved_at") | unapproved & between("proposed_at")
+
+
+def aged(span: str) -> Q:
+    """Unpaid for this long since its approval, or with none, since its proposal."""
+    least, most = SPANS[span]
+    now = timezone.now()
+
+    def between(field: str) -> Q:
+        return Q(
+            **{f"{field}__lte": now - timedelta(days=least), f"{field}__gt": now - timedelta(days=most + 1)}
+        )
+
+    return COMMITTED & between("approved_at") | STAGES["waiting"] & between("proposed_at")
+
+
+class IdFilter(filters.NumberFilter):
+    field_class = forms.IntegerField
+
+    def get_max_validator(self) -> MaxValueValidator:
+        return MaxValueValidator(2**63 - 1)
+
+
+class AwardFilter(filters.FilterSet):
+    state = filters.ChoiceFilter(choices=Award.State.choices)
+    stage = filters.ChoiceFilter(choices=[(name, name) for name in STAGES], method="by_stage")
+    kind = filters.ChoiceFilter(choices=Award.Kind.choices)
+    finding = IdFilter("report__finding", min_value=1)
+    reporter = IdFilter(min_value=1, method="by_person", help_text="With the identities linked to it.")
+    round = IdFilter(min_value=1)
+    severity = filters.ChoiceFilter(
+        choices=[*Severity.choices, (NONE, "Unrated")],
+        field_name="report__finding__severity",
+        method="by_value",
+    )
+    asset = filters.CharFilter("report__finding__asset__name", method="by_value")
+    cwe = IdFilter("report__finding__cwe", min_value=0, method="by_value", help_text="0 for none.")
+    start = filters.DateFilter(method="by_period", validators=DAYS)
+    end = filters.DateFilter(method="by_period", validators=DAYS)
+    age = filters.ChoiceFilter(choices=[(name, name) for name in SPANS], method="by_age")
+    took = filters.ChoiceFilter(choices=[(name, name) for name in SPANS], method="by_days_to_pay")
+    in_budget = filters.BooleanFilter(widget=filters.widgets.BooleanWidget)
+    q = filters.CharFilter(
+        method="by_text", help_text="A reporter's handle, or a reference such as A-7 or F-12."
+    )
+
+    class Meta:
+        model = Award
+        fields: list[str] = []
+
+    program: Program
+
+    def chosen(self, user: User, program: Program) -> QuerySet[Award]:
+        """The matching awards that `user` may list. The filter must be valid."""
+        self.program = program
+        asked = {name for name, value in self.form.cleaned_data.items() if value not in {None, ""}}
+        if asked <= _TELL_NOTHING or (
+            _reference(self.form.cleaned_data["q"], "A") and asked <= _TELL_NOTHING | {"q"}
+        ):
+            return self.filter_queryset(Award.objects.listed_for(user, program))
+        return self.filter_queryset(Award.objects.visible_to(user).within(program))
+
+    def by_stage(self, awards: QuerySet[Award], name: str, stage: str) -> QuerySet[Award]:
+        return awards.filter(STAGES[stage])
+
+    def by_person(self, awards: QuerySet[Award], name: str, person: int) -> QuerySet[Award]:
+        return awards.filter(Q(reporter=person) | Q(reporter__same_as=person))
+
+    def by_value(self, awards: QuerySet[Award], name: str, value: Any) -> QuerySet[Award]:
+        if value not in {NONE, 0}:
+            return awards.filter(**{name: value})
+        return awards.filter(Q(**{name: None}) | (Q(**{name: ""}) if value == NONE else Q()))
+
+    def by_period(self, awards: QuerySet[Award], name: str, day: date) -> QuerySet[Award]:
+        start, end = (day, None) if name == "start" else (None, day)
+        return awards.filter(in_period(self.program, start, end))
+
+    def by_age(self, awards: QuerySet[Award], name: str, span: str) -> QuerySet[Award]:
+        return awards.filter(aged(span))
+
+    def by_days_to_pay(self, awards: QuerySet[Award], name: str, span: str) -> QuerySet[Award]:
+        return awards.filter(days_to_pay__range=SPANS[span])
+
+    def by_text(self, awards: QuerySet[Award], name: str, text: str) -> QuerySet[Award]:
+        for letter, field in (("A", "pk"), ("F", "report__finding"), ("R", "report")):
+            if number := _reference(text, letter):
+                return awards.filter(**{field: number})
+        return awards.filter(reporter__handle__icontains=text)
+
+
+def _reference(text: str, letter: str) -> int | None:
+    number = text.upper().removeprefix(f"{letter}-")
+    return int(number) if number != text.upper() and number.isdecimal() and len(number) < 18 else None

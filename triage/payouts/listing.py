@@ -1,0 +1,124 @@
+"""Awards as one person may see them. For finance outside an embargo, that is an amount and a reference."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import datetime
+from itertools import islice
+
+from django.db.models import QuerySet
+
+from triage.common.amounts import to_decimal
+from triage.common.errors import NotFound
+from triage.findings.models.guard import hidden_from
+from triage.payouts.blockers import with_blockers
+from triage.payouts.models import Award, Entry
+from triage.programs.access import Right, rights_of
+from triage.programs.models import Program, User
+
+CSV_HEADER = (
+    "reference", "finding", "report", "reporter", "kind", "severity", "amount", "recovered", "currency", "state",
+    "channel", "proposed_at", "approved_at", "approved_by", "paid_at", "payment_reference", "explanation",
+)  # fmt: skip
+
+
+@dataclass(frozen=True)
+class Shown:
+    id: int
+    reference: str
+    amount: int
+    state: str
+    sealed: bool = True
+    blocker: str = ""
+    recovered: int = 0
+    finding: int | None = None
+    title: str = ""
+    severity: str = ""
+    report: int | None = None
+    platform: str = ""
+    reporter: str | None = None
+    reporter_id: int | None = None
+    kind: str | None = None
+    round: int | None = None
+    channel: str | None = None
+    explanation: str = ""
+    note: str = ""
+    declined: bool = False
+    proposed_at: datetime | None = None
+    proposed_by: str | None = None
+    approved_at: datetime | None = None
+    approved_by: str | None = None
+    paid_at: datetime | None = None
+    payment_reference: str = ""
+
+
+def award_listed(user: User, program: Program, pk: int) -> Award:
+    award = Award.objects.listed_for(user, program).filter(pk=pk).first()
+    if award is None:
+        raise NotFound("No such award.")
+    return award
+
+
+def entries_listed(user: User, program: Program) -> QuerySet[Entry]:
+    """An entry holds an amount and a reference, which finance may always see."""
+    entries = Entry.objects.within(program)
+    return entries if Right.PAYEES in rights_of(user, program) else entries.visible_to(user)
+
+
+def shown(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
+    """In the order of `ids`, which must come from `listed_for`."""
+    ids = list(ids)
+    awards = Award.objects.within(program).filter(pk__in=ids)
+    embargoes = program.pk in hidden_from(user).values()
+    open_ = set(awards.visible_to(user).values_list("pk", flat=True)) if embargoes else set(ids)
+    pays = Right.APPROVE in rights_of(user, program)
+    rows = with_blockers(awards).select_related("report__finding", "reporter", "proposed_by", "approved_by")
+    found = {award.pk: _shown(award, award.pk in open_, pays) for award in rows.defer("report__body")}
+    return [found[pk] for pk in ids if pk in found]
+
+
+def _shown(award: Award, is_open: bool, pays: bool) -> Shown:
+    blocker = vars(award)["blocker"]
+    bare = Shown(award.pk, award.reference, award.amount, award.state, recovered=award.recovered)
+    if not is_open:
+        return replace(bare, blocker=blocker and "It is not ready yet.")
+    finding = award.report.finding
+    return replace(
+        bare,
+        sealed=False,
+        blocker=blocker,
+        finding=award.report.finding_id,
+        title=finding.title if finding else award.report.title,
+        severity=finding.severity if finding else "",
+        report=award.report_id,
+        platform=award.report.platform,
+        reporter=award.reporter and award.reporter.handle,
+        reporter_id=award.reporter_id,
+        kind=award.kind,
+        round=award.round_id,
+        channel=award.channel,
+        explanation=award.explanation,
+        note=award.note,
+        declined=award.declined,
+        proposed_at=award.proposed_at,
+        proposed_by=award.proposed_by and award.proposed_by.username,
+        approved_at=award.approved_at,
+        approved_by=award.approved_by and award.approved_by.username,
+        paid_at=award.paid_at,
+        payment_reference=award.payment_reference if pays else "",
+    )
+
+
+def award_rows(user: User, program: Program, awards: QuerySet[Award]) -> Iterator[tuple[object, ...]]:
+    """For CSV, with its header."""
+    yield CSV_HEADER
+    ids, currency = iter(list(awards.order_by("pk").values_list("pk", flat=True))), program.currency
+    while chunk := list(islice(ids, 500)):
+        for award in shown(user, program, chunk):
+            cells = vars(award) | {
+                "finding": award.finding and f"F-{award.finding}",
+                "report": award.report and f"R-{award.report}",
+                "amount": to_decimal(award.amount, currency),
+                "recovered": to_decimal(award.recovered, currency),
+                "currency": currency,
+            }
+            yield tuple(cells[name] for name in CSV_HEADER)

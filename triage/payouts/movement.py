@@ -1,0 +1,131 @@
+"""The one way that an award changes: its row, its ledger entries, its batch item and its Event together."""
+
+from datetime import date, datetime
+from typing import Any
+
+from django.db.models import Q
+
+from triage.common.amounts import plain
+from triage.common.text import fitted
+from triage.findings.change import Change
+from triage.payouts.ledger import ledger_post, local_day
+from triage.payouts.models import Account, Award, BatchItem, Payee, Terms
+from triage.payouts.rules import terms_of
+
+State = Award.State
+UNAPPROVED = {"approved_at": None, "approved_by": None}
+UNPAID = {"paid_at": None, "paid_on": None, "days_to_pay": None, "in_budget": True}
+
+# What a batch item becomes when its award enters a state. Anything else drops it from its batch.
+_ITEM_FOLLOWS: dict[tuple[str, str], str] = {
+    (BatchItem.State.READY, State.APPROVED): BatchItem.State.READY,
+    (BatchItem.State.READY, State.SENT): BatchItem.State.SENT,
+    (BatchItem.State.SENT, State.SENT): BatchItem.State.SENT,
+    (BatchItem.State.SENT, State.PAID): BatchItem.State.PAID,
+    (BatchItem.State.SENT, State.FAILED): BatchItem.State.FAILED,
+    (BatchItem.State.SENT, State.RETURNED): BatchItem.State.RETURNED,
+    (BatchItem.State.PAID, State.PAID): BatchItem.State.PAID,
+    (BatchItem.State.PAID, State.RETURNED): BatchItem.State.RETURNED,
+}
+
+
+def position(award: Award) -> tuple[Account, int]:
+    """The account in which the award's money lies, and how much."""
+    if award.state == State.PAID:
+        return Account.PAID if award.in_budget else Account.OUTSIDE, award.net
+    return Account.COMMITTED, award.amount if award.approved_at else 0
+
+
+def _origin(account: Account) -> Account:
+    return Account.FUNDING if account == Account.OUTSIDE else Account.REMAINING
+
+
+def award_move(
+    change: Change, award: Award, action: str, *, reason: str = "", capped: bool = False, **values: Any
+) -> None:
+    """Save `values` on a stored or new award, and write what follows from them."""
+    stored = award.pk is not None
+    (source, before), was = position(award), award.amount
+    counted_on = award.paid_on if source != Account.COMMITTED else None
+    for name, value in values.items():
+        setattr(award, name, value)
+    award.save()
+    target, after = position(award)
+
+    def post(out_of: Account, into: Account, amount: int, day: date | None = None) -> None:
+        ledger_post(
+            change, action, source=out_of, target=into, amount=amount, award=award, day=day, capped=capped
+        )
+
+    if source == target:
+        post(_origin(target), target, after - before)
+    elif before == after and Account.OUTSIDE not in {source, target}:
+        post(source, target, after, award.paid_on)
+    else:
+        post(source, _origin(source), before, counted_on)
+        post(_origin(target), target, after, award.paid_on)
+    if stored:
+        _item_follow(award)
+    currency = change.program.currency
+    change.record(
+        action,
+        report=award.report,
+        reason=reason,
+        award=award.pk,
+        state=award.state,
+        channel=award.channel,
+        amount=plain(award.amount, currency),
+        currency=currency,
+        **({"was": plain(was, currency)} if was != award.amount else {}),
+    )
+
+
+def _item_follow(award: Award) -> None:
+    for item in award.items.filter(state__in={state for state, _ in _ITEM_FOLLOWS}):
+        following = _ITEM_FOLLOWS.get((item.state, award.state), BatchItem.State.DROPPED)
+        item.state = BatchItem.State.DROPPED if award.channel else following
+        if item.state == BatchItem.State.PAID:
+            item.payment_reference = award.payment_reference
+        item.save(update_fields=["state", "payment_reference"])
+
+
+def payee_of(reporter_id: int | None) -> Payee | None:
+    """A reporter's own payee, or else that of the identity which they were linked to."""
+    if reporter_id is None:
+        return None
+    own = Q(links__reporter=reporter_id)
+    return (
+        Payee.objects.filter(own).first()
+        or Payee.objects.filter(links__reporter__identities=reporter_id).first()
+    )
+
+
+def resting_state(award: Award, *, approved: bool, held_by_hand: bool | None = None) -> str:
+    """The state of an award that is waiting: held, if it or its payee is."""
+    by_hand = award.held_by_hand if held_by_hand is None else held_by_hand
+    if by_hand or ((payee := payee_of(award.reporter_id)) and payee.held):
+        return State.HELD
+    return State.APPROVED if approved else State.PROPOSED
+
+
+def within_period(terms: Terms, day: date, *, imported: bool) -> bool:
+    """Whether a payment counts against the budget. With no period set, it began with the program."""
+    if not imported:
+        return terms.budget_starts is None or day >= terms.budget_starts
+    starts = terms.budget_starts or local_day(terms.program, terms.program.created_at)
+    return starts <= day <= (terms.budget_ends or date.max)
+
+
+def as_paid(change: Change, award: Award, *, at: datetime, reference: str = "") -> dict[str, Any]:
+    """The values of an award that was paid at `at`."""
+    day = local_day(change.program, at)
+    return {
+        "state": State.PAID,
+        "paid_at": at,
+        "paid_on": day,
+        "days_to_pay": max((at - award.report.submitted_at).days, 0),
+        "payment_reference": fitted(reference, 255),
+        "in_budget": within_period(terms_of(change.program), day, imported=award.imported),
+        "held_by_hand": False,
+        "note": "",
+    }

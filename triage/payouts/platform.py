@@ -1,0 +1,157 @@
+"""Awards that a platform pays: hearing that it did, and asking it to."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+
+from django.db.models import Q, Sum
+from django.utils import timezone
+
+from triage.common.amounts import pretty, require_currency, to_decimal, to_minor
+from triage.common.errors import BadInput
+from triage.findings.change import Change
+from triage.findings.flags import flag_raise
+from triage.findings.models import Flag, Report
+from triage.payouts.awards import award_fail
+from triage.payouts.blockers import require_unblocked
+from triage.payouts.models import Award
+from triage.payouts.movement import State, as_paid, award_move
+from triage.payouts.splits import apportion
+
+
+def _known_paid(report: Report) -> int:
+    return report.awards.filter(paid_by_platform=True).aggregate(total=Sum("amount"))["total"] or 0
+
+
+def bounty_import(
+    change: Change,
+    *,
+    report: Report,
+    total: Decimal,
+    currency: str | None,
+    at: datetime | None,
+    history: bool = False,
+) -> None:
+    """Take a platform's word that it has paid `total` for the report so far, bonuses included.
+
+    Webhooks, the API and exports give one payment different ids, or none, so only what exceeds the
+    total that we know is recorded. It settles our own awards first. The budget never refuses it.
+    """
+    try:
+        require_currency(currency, change.program.currency)
+        news = to_minor(total, change.program.currency) - _known_paid(report)
+    except BadInput as error:
+        detail = f"Its bounty of {total} on the platform is not in the ledger. {error}"
+        flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail, once=True)
+        return
+    if news <= 0:
+        return
+    now = timezone.now()
+    at = min(at or (report.submitted_at if history else now), now)
+    ours = _settled_by(report, news)
+    if not ours:
+        words = f"Paid on {report.platform}."
+        ours = [
+            Award(
+                program=change.program,
+                report=report,
+                reporter=report.reporter,
+                amount=news,
+                explanation=words,
+            )
+        ]
+    weights = [award.amount for award in ours]
+    for award, amount in zip(ours, apportion(news, weights), strict=True):
+        if amount:
+            _settle(change, award, report=report, amount=amount, at=at, history=history)
+
+
+def _settled_by(report: Report, amount: int) -> list[Award]:
+    """Our awards that this payment stands for. One that left by our own channel is never among them."""
+    theirs = Q(report=report)
+    if report.finding_id and report.reporter:
+        person = report.reporter.person_id
+        theirs |= Q(report__finding=report.finding_id) & (Q(reporter=person) | Q(reporter__same_as=person))
+    unsettled = Q(state__in=Award.UNPAID) | Q(state__in=Award.GONE, channel=report.platform, recovered=0)
+    found = Award.objects.filter(theirs, unsettled, paid_by_platform=False).select_related("report")
+    awards = sorted(found.order_by("pk"), key=lambda award: award.state not in Award.GONE)
+    gone = [award for award in awards if award.state in Award.GONE]
+    bounties = [award for award in awards if award.kind == Award.Kind.BOUNTY]
+    for group in (*([award] for award in gone), gone, bounties, *([award] for award in awards), awards):
+        if sum(award.amount for award in group) == amount:
+            return group
+    return bounties or awards[:1]
+
+
+def _settle(
+    change: Change, award: Award, *, report: Report, amount: int, at: datetime, history: bool
+) -> None:
+    currency = change.program.currency
+    if amount != award.amount:
+        award.explanation += f" {report.platform} paid {pretty(amount, currency)} in place of {pretty(award.amount, currency)}."
+    award.report, award.imported = report, history and not award.approved_at
+    award_move(
+        change,
+        award,
+        "award.paid_on_platform",
+        amount=amount,
+        channel=report.platform,
+        paid_by_platform=True,
+        **as_paid(change, award, at=at, reference=award.payment_reference),
+    )
+
+
+@dataclass(frozen=True)
+class Dispatch:
+    """What to ask a platform to pay."""
+
+    report: Report
+    amount: Decimal
+    currency: str
+    bonus: bool
+    reference: str
+    already_paid: Decimal
+    """What the platform is known to have paid for the report. If it shows more, do not send again."""
+
+
+def _dispatchable(award_id: int) -> Award | None:
+    awards = Award.objects.filter(pk=award_id, state__in=[State.APPROVED, State.SENT]).exclude(channel="")
+    return awards.select_related("report", "program").first()
+
+
+def award_preview(award_id: int) -> Dispatch | None:
+    """None if the award is not to be sent. Raises Conflict while it has to wait."""
+    award = _dispatchable(award_id)
+    if award is None:
+        return None
+    require_unblocked(award)
+    currency = award.program.currency
+    return Dispatch(
+        report=award.report,
+        amount=to_decimal(award.amount, currency),
+        currency=currency,
+        bonus=award.kind == Award.Kind.BONUS,
+        reference=award.reference,
+        already_paid=to_decimal(_known_paid(award.report), currency),
+    )
+
+
+def award_dispatch(change: Change, *, award_id: int) -> Dispatch | None:
+    """As `award_preview`, just before the request. The award is sent from now on, so nothing recomputes it."""
+    dispatch, award = award_preview(award_id), _dispatchable(award_id)
+    if award and award.state == State.APPROVED:
+        award_move(change, award, "award.sent", state=State.SENT)
+    return dispatch
+
+
+def award_delivered(change: Change, *, award_id: int, reference: str = "") -> None:
+    if award := _dispatchable(award_id):
+        paid = as_paid(change, award, at=timezone.now(), reference=reference)
+        award_move(change, award, "award.paid_on_platform", paid_by_platform=True, **paid)
+
+
+def award_refused(change: Change, *, award_id: int, cause: str) -> None:
+    """Only for a definite refusal: after a timeout the platform may have paid."""
+    award = _dispatchable(award_id)
+    if award and award.state == State.SENT:
+        award_fail(change, award=award, reason=cause[:500].strip() or "The platform refused it.")

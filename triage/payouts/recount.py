@@ -1,0 +1,162 @@
+"""Bringing awards in line with what is due. What is unpaid changes; what was paid raises a difference."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import asdict
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from triage.common.amounts import plain
+from triage.findings.change import Change
+from triage.findings.models import Finding, Report
+from triage.findings.states import UNDECIDED, VALID
+from triage.payouts.cases import cases_of
+from triage.payouts.dues import Due, Reckoning, reckon
+from triage.payouts.models import Award, Difference
+from triage.payouts.movement import UNAPPROVED, State, award_move, resting_state
+from triage.payouts.rules import Rules
+
+
+def scope_of(rules: Rules, finding_ids: Collection[int] | None) -> QuerySet[Finding]:
+    """These findings with all that may share a pool with them, or for None all that may involve money."""
+    findings, awards = Finding.objects.within(rules.program), Award.objects.within(rules.program)
+    if finding_ids is None:
+        return findings.filter(Q(state__in=VALID) | Q(pk__in=awards.values("report__finding")))
+    running = [round_ for round_ in rules.rounds if not round_.settled_at]
+    if not running:
+        return findings.filter(pk__in=finding_ids)
+    valid = findings.filter(state__in=VALID)
+    if start := rules.span(running[0])[0]:
+        since = Q(reports__submitted_at__gte=start) | Q(reports__substance_at__gte=start)
+        valid = valid.filter(since)
+    provisional = awards.filter(round__in=running).exclude(state=State.CANCELLED).values("report__finding")
+    return findings.filter(Q(pk__in=finding_ids) | Q(pk__in=valid.values("pk")) | Q(pk__in=provisional))
+
+
+def awards_recount(change: Change, *, finding_ids: Collection[int] | None) -> None:
+    """Safe to repeat. None recounts the whole program, which only a change of its terms calls for."""
+    rules = Rules.of(change.program)
+    findings = scope_of(rules, finding_ids)
+    recount = _Recount(change, rules)
+    standing = Difference.objects.filter(
+        award__report__finding__in=findings, state__in=[Difference.State.OPEN, Difference.State.KEEP]
+    )
+    for difference in standing:
+        recount.differences[difference.award_id].append(difference)
+    for reckoning in reckon(rules, cases_of(findings).values()).values():
+        for due, awards in by_person(reckoning):
+            recount.person(reckoning, due, awards)
+    Award.objects.bulk_update(recount.reworded, ["amount", "explanation", "policy"], batch_size=200)
+
+
+def by_person(reckoning: Reckoning) -> list[tuple[Due | None, list[Award]]]:
+    awards: dict[int | None, list[Award]] = {person: [] for person in reckoning.dues}
+    for award in reckoning.case.awards:
+        awards.setdefault(award.reporter.person_id if award.reporter else None, []).append(award)
+    return [(reckoning.dues.get(person or 0), theirs) for person, theirs in awards.items()]
+
+
+def channel_for(rules: Rules, report: Report) -> str:
+    return report.platform if report.platform in rules.terms.platform_channels else ""
+
+
+class _Recount:
+    def __init__(self, change: Change, rules: Rules) -> None:
+        self.change, self.rules = change, rules
+        self.differences: dict[int, list[Difference]] = defaultdict(list)
+        self.reworded: list[Award] = []
+        """Changes that need no Event: new words for the same amount, or a provisional amount."""
+
+    def person(self, reckoning: Reckoning, due: Due | None, awards: list[Award]) -> None:
+        gone = [award for award in awards if award.state in Award.GONE]
+        unpaid = [award for award in awards if award.state in Award.UNPAID]
+        paid, amount = sum(award.net for award in gone), due.amount if due else 0
+        promised = sum(award.amount for award in unpaid)
+        # A provisional amount moves with every verdict, which must not bring back what a person cancelled.
+        declined = any(
+            award.declined and (award.amount == amount - paid or (award.round_id or 0) == reckoning.round_id)
+            for award in awards
+        )
+        if due and not paid and (len(unpaid) == 1 or promised != amount):
+            if unpaid or not (declined or self.change.quiet):
+                self._propose(reckoning, due, unpaid)
+        elif promised != amount - paid:
+            self._cancel(unpaid, "Part of it has been paid." if due else reckoning.note)
+            promised = 0
+        differs = bool(paid) and amount != paid + promised and not declined and _judged(reckoning, gone)
+        words = due.words if due else reckoning.note or "Nothing is due to this reporter for the finding now."
+        self._differ(awards, gone[-1] if differs else None, due=amount, paid=paid, words=words)
+
+    def _propose(self, reckoning: Reckoning, due: Due, unpaid: list[Award]) -> None:
+        unpaid = sorted(
+            unpaid, key=lambda award: (award.amount != due.amount, award.report_id != due.report.pk)
+        )
+        self._cancel(unpaid[1:], "The reporter has another award for the same finding.")
+        award = unpaid[0] if unpaid else Award(program=self.change.program, amount=due.amount)
+        policy = asdict(reckoning.policy) if reckoning.policy else None
+        sums: dict[str, Any] = {"amount": due.amount, "explanation": due.words, "policy": policy}
+        same = bool(unpaid) and (award.report_id, award.reporter_id, award.round_id) == (
+            due.report.pk,
+            due.reporter_id,
+            reckoning.round_id,
+        )
+        if same and (award.amount == due.amount or (reckoning.provisional and not award.approved_at)):
+            if any(getattr(award, name) != value for name, value in sums.items()):
+                for name, value in sums.items():
+                    setattr(award, name, value)
+                self.reworded.append(award)
+            return
+        if not same:
+            award.report, award.reporter_id, award.round_id = due.report, due.reporter_id, reckoning.round_id
+            award.channel = channel_for(self.rules, due.report)
+        award_move(
+            self.change,
+            award,
+            "award.recomputed" if unpaid else "award.proposed",
+            state=resting_state(award, approved=False),
+            proposed_at=timezone.now(),
+            proposed_by_id=self.change.actor.pk if self.change.actor else award.proposed_by_id,
+            note=award.note if award.held_by_hand else "",
+            **sums | UNAPPROVED,
+        )
+
+    def _cancel(self, awards: list[Award], cause: str) -> None:
+        note = cause or "After a change to the finding, it is no longer due."
+        for award in awards:
+            values: dict[str, Any] = {"state": State.CANCELLED, "note": note, "held_by_hand": False}
+            award_move(self.change, award, "award.cancelled", reason=note, **values | UNAPPROVED)
+
+    def _differ(self, awards: list[Award], anchor: Award | None, *, due: int, paid: int, words: str) -> None:
+        """Leave one open difference on `anchor`, unless these very amounts were decided; or with None, none."""
+        known = False
+        for award in awards:
+            for difference in self.differences[award.pk]:
+                if anchor and (difference.due, difference.paid) == (due, paid) and not known:
+                    known = True
+                elif difference.state == Difference.State.OPEN:
+                    difference.state = Difference.State.LAPSED
+                    difference.save(update_fields=["state"])
+                    self.change.record("difference.lapsed", report=award.report, award=award.pk)
+        if anchor and not known:
+            program = self.change.program
+            raised = Difference.objects.create(
+                program=program, award=anchor, due=due, paid=paid, explanation=words
+            )
+            self.change.record(
+                "difference.raised",
+                report=anchor.report,
+                difference=raised.pk,
+                award=anchor.pk,
+                due=plain(due, program.currency),
+                paid=plain(paid, program.currency),
+            )
+
+
+def _judged(reckoning: Reckoning, gone: list[Award]) -> bool:
+    """Whether there is an amount of ours to hold a payment against. A platform may pay before we decide."""
+    if reckoning.provisional:
+        return False
+    ours = reckoning.case.finding.state not in UNDECIDED and reckoning.case.decided_here
+    return ours or not all(award.paid_by_platform for award in gone)

@@ -1,0 +1,152 @@
+"""Rounds: setting them up, what settling waits for, and settling."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from triage.common.amounts import pretty
+from triage.common.errors import BadInput, Conflict
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.findings.conversation import reply_add
+from triage.findings.models import Finding, Flag, Report
+from triage.findings.states import UNDECIDED
+from triage.payouts.cases import cases_of
+from triage.payouts.dues import reckon
+from triage.payouts.models import Award, Round, Share
+from triage.payouts.recount import scope_of
+from triage.payouts.rules import Rules, terms_of
+
+
+def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[str]]:
+    """Add a round, or set the given fields on the one of that name."""
+    rounds, name = Round.objects.within(change.program), storable(name)
+    round_ = rounds.filter(name=name).first() or Round(program=change.program, name=name)
+    added = round_.pk is None
+    changed = [field for field, value in values.items() if getattr(round_, field) != value]
+    if not changed and not added:
+        return round_, []
+    if round_.settled_at:
+        raise Conflict(f"Round “{name}” is settled, so its {changed[0]} cannot change.")
+    for field in changed:
+        setattr(round_, field, values[field])
+    if not round_.pool:
+        raise BadInput(f"Round “{name}” needs a pool above zero.")
+    if round_.opens_at and round_.closes_at and round_.closes_at <= round_.opens_at:
+        raise BadInput(f"Round “{name}” closes before it opens.")
+    round_.save()
+    terms_of(change.program).save()
+    for earlier, later in pairwise(rounds.all()):
+        if not earlier.closes_at or not later.opens_at or later.opens_at < earlier.closes_at:
+            raise BadInput(f"Rounds “{earlier}” and “{later}” overlap: one must close before the next opens.")
+    change.record("round.set", round=round_.pk, fields=changed, reprices=True)
+    pool = pretty(round_.pool, change.program.currency)
+    return round_, [
+        f"round {name}: " + (f"added, with a pool of {pool}" if added else f"{', '.join(changed)} changed")
+    ]
+
+
+def round_remove(change: Change, *, round_: Round) -> None:
+    if round_.settled_at:
+        raise Conflict(f"Round “{round_}” is settled, and stays on record.")
+    round_.awards.update(round=None)
+    change.record("round.removed", round=round_.pk, reprices=True)
+    round_.delete()
+
+
+@dataclass(frozen=True)
+class Waits:
+    """What keeps a round from being settled. The rows are not narrowed to any one user."""
+
+    clock: str
+    findings: QuerySet[Finding]
+    links: QuerySet[Report]
+    appeals: QuerySet[Report]
+    unmatched: QuerySet[Report]
+
+    def sentences(self) -> list[str]:
+        counts = {
+            "Undecided findings": self.findings.count(),
+            "Unchecked links": self.links.count(),
+            "Open appeals": self.appeals.count(),
+            "Reports not matched yet": self.unmatched.count(),
+        }
+        return [self.clock] * bool(self.clock) + [
+            f"{what}: {count}." for what, count in counts.items() if count
+        ]
+
+
+def _clock(round_: Round, now: datetime) -> str:
+    if round_.closes_at is None or round_.appeals_end_at is None:
+        return "It has no closing time yet."
+    if now < round_.closes_at:
+        return "It is still open."
+    return "Its appeal window is still open." if now < round_.appeals_end_at else ""
+
+
+def waits_of(rules: Rules, round_: Round) -> Waits:
+    start, end = rules.span(round_)
+    reports = Report.objects.within(rules.program).alias(at=Coalesce("substance_at", "submitted_at"))
+    reports = reports.filter(Q(at__gte=start) if start else Q(), Q(at__lt=end) if end else Q())
+    standing = reports.standing()
+    theirs = Finding.objects.filter(pk__in=standing.filter(known_issue=False).values("finding"))
+    # A link from outside the round, such as an older known issue, can still change who is paid in it.
+    links = Report.objects.standing().filter(link=Report.Link.AUTOMATIC)
+    links = links.filter(Q(pk__in=standing.values("pk")) | Q(pk__in=theirs.values("original")))
+    appeals = Flag.objects.filter(kind=Flag.Kind.APPEAL, cleared_at=None)
+    return Waits(
+        clock=_clock(round_, timezone.now()),
+        findings=theirs.filter(state__in=UNDECIDED),
+        links=links,
+        appeals=reports.filter(pk__in=appeals.values("report")),
+        unmatched=standing.filter(finding=None),
+    )
+
+
+def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
+    """Freeze the amounts. With `tell`, each report that earned something gets its statement as a reply."""
+    if round_.settled_at:
+        return
+    rules = Rules.of(change.program)
+    if waiting := waits_of(rules, round_).sentences():
+        raise Conflict(f"Round “{round_}” cannot be settled yet. {' '.join(waiting)}")
+    reckonings = reckon(rules, cases_of(scope_of(rules, ())).values())
+    ours = {pk: reckoning for pk, reckoning in reckonings.items() if reckoning.round_id == round_.pk}
+    shares = Share.objects.bulk_create(
+        Share(
+            round=round_,
+            report=due.report,
+            reporter_id=due.reporter_id,
+            amount=due.amount,
+            explanation=due.words,
+        )
+        for reckoning in ours.values()
+        for due in reckoning.dues.values()
+    )
+    round_.settled_at, round_.settled_by = timezone.now(), change.actor
+    round_.save()
+    round_.awards.filter(state__in=Award.UNPAID).update(
+        proposed_by=change.actor, proposed_at=round_.settled_at
+    )
+    change.record("round.settled", round=round_.pk, shares=len(shares), reprices=True)
+    for finding_id in ours:
+        change.record("bounty.frozen", finding=change.finding(finding_id), round=round_.pk)
+    if tell:
+        _tell(change, rules, round_)
+
+
+def _tell(change: Change, rules: Rules, round_: Round) -> None:
+    """One reply for each report, about that report alone: its readers may not see a reporter's others."""
+    amounts: dict[Report, list[Share]] = defaultdict(list)
+    for share in round_.shares.select_related("report").defer("report__body").order_by("pk"):
+        amounts[share.report].append(share)
+    for report, shares in amounts.items():
+        lines = [f"- {rules.show(share.amount)}. {share.explanation}" for share in shares]
+        body = "\n".join([f"Round “{round_}” is settled. This report has earned:", "", *lines])
+        reply_add(change, report=report, body=body, automatic=True)

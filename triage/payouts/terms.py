@@ -1,0 +1,192 @@
+"""Changing what a program pays: its terms, budget, tables and campaigns. Each says what changed."""
+
+from dataclasses import fields
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Model
+from django.utils import timezone
+
+from triage.common.amounts import pretty, to_decimal, to_minor
+from triage.common.errors import BadInput, Conflict
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.payouts.files import WISE_VALUES
+from triage.payouts.ledger import budget_of, ledger_post
+from triage.payouts.models import Account, Award, BountyTable, Campaign, Pricing, Rate, Round, Terms
+from triage.payouts.movement import State, award_move, within_period
+from triage.payouts.rounds import round_set
+from triage.payouts.rules import Policy, Rates, in_force, terms_of, versions_of
+from triage.programs.models import Asset, Program
+
+AMOUNTS = ("budget", "thanks", "paypal_item_limit")
+POLICY_FIELDS = frozenset(field.name for field in fields(Policy))
+MAX_MULTIPLIER = 100
+MAX_HOURS = 24 * 366
+
+
+def asset_named(program: Program, name: str) -> Asset:
+    asset = Asset.objects.within(program).filter(name=storable(name)).first()
+    if asset is None:
+        raise BadInput(f"The program has no asset called “{storable(name)}”.")
+    return asset
+
+
+def terms_set(change: Change, **values: Any) -> list[str]:
+    """Set the given fields of Terms. Amounts are in minor units."""
+    terms = terms_of(change.program)
+    before = {name: getattr(terms, name) for name in values if getattr(terms, name) != values[name]}
+    for name in before:
+        setattr(terms, name, values[name])
+    if terms.budget_starts and terms.budget_ends and terms.budget_ends < terms.budget_starts:
+        raise BadInput("The budget's period ends before it starts.")
+    if unknown := set(terms.wise_columns) - set(WISE_VALUES):
+        raise BadInput(f"Wise has no column “{min(unknown)}”. Choose from {', '.join(WISE_VALUES)}.")
+    terms.save()
+    if before.keys() & {"budget_starts", "budget_ends"}:
+        _period_follow(change, terms)
+    if "budget" in before:
+        _budget_follow(change, terms, before["budget"])
+
+    def shown(name: str, value: Any) -> str:
+        if value is None:
+            return "none"
+        return pretty(value, terms.currency) if name in AMOUNTS else str(value)
+
+    changes = {name: [shown(name, was), shown(name, values[name])] for name, was in before.items()}
+    if changes:
+        change.record("terms.changed", changes=changes, reprices=bool(POLICY_FIELDS & changes.keys()))
+    return [f"payouts: {name} {was} → {now}" for name, (was, now) in changes.items()]
+
+
+def pool_ensure(change: Change) -> list[str]:
+    """A policy that divides a pool needs a round. If there is none, the whole budget becomes one."""
+    terms = terms_of(change.program)
+    if not Policy.of(terms).divides_a_pool or Round.objects.within(change.program).exists():
+        return []
+    if not terms.budget:
+        raise BadInput(f"The {terms.duplicate_policy} policy divides a pool: add a round, or set a budget.")
+    return round_set(change, name="Main", pool=terms.budget)[1]
+
+
+def _budget_follow(change: Change, terms: Terms, before: int | None) -> None:
+    budget = budget_of(change.program)
+    used = budget.committed + budget.paid
+    if terms.budget is not None and terms.budget < used and (before is None or terms.budget < before):
+        raise Conflict(f"The budget cannot be below the {pretty(used, terms.currency)} committed and paid.")
+    more = (terms.budget or 0) - (before or 0)
+    ledger_post(change, "budget.set", source=Account.FUNDING, target=Account.REMAINING, amount=more)
+
+
+def _period_follow(change: Change, terms: Terms) -> None:
+    paid = Award.objects.within(change.program).filter(state=State.PAID)
+    moved = [
+        pk
+        for pk, day, imported, counted in paid.values_list("pk", "paid_on", "imported", "in_budget")
+        if day and within_period(terms, day, imported=imported) != counted
+    ]
+    for pk in moved:
+        award = paid.select_related("report").defer("report__body").get(pk=pk)
+        award_move(change, award, "award.period_changed", in_budget=not award.in_budget)
+
+
+def currency_follow(change: Change) -> None:
+    """After a change of currency, amounts keep their face value. Once awards exist it is refused."""
+    program, terms = change.program, terms_of(change.program)
+    old, new = terms.currency, program.currency
+    if old == new:
+        return
+    if Award.objects.within(program).exists():
+        raise Conflict(f"The currency cannot change from {old} to {new}: the program has awards in {old}.")
+    ledger_post(
+        change,
+        "budget.set",
+        source=Account.REMAINING,
+        target=Account.FUNDING,
+        amount=terms.budget or 0,
+        currency=old,
+    )
+    terms.currency = new
+    rows: list[tuple[Model, tuple[str, ...]]] = [(terms, AMOUNTS)]
+    rows += [(rate, ("low", "high")) for rate in Rate.objects.filter(table__program=program)]
+    rows += [(round_, ("pool",)) for round_ in Round.objects.within(program)]
+    rows += [(pricing, ("amount",)) for pricing in Pricing.objects.within(program)]
+    for row, names in rows:
+        for name in names:
+            if amount := getattr(row, name):
+                try:
+                    setattr(row, name, to_minor(to_decimal(amount, old), new))
+                except BadInput as error:
+                    raise Conflict(
+                        f"The currency cannot change to {new} while an amount is set that it cannot hold. {error}"
+                    ) from None
+        row.save()
+    _budget_follow(change, terms, 0)
+
+
+def table_set(
+    change: Change, *, rates: Rates, effective_from: datetime | None = None, earliest: bool = False
+) -> list[str]:
+    """Make `rates` the whole table from `effective_from`, replacing a version of that very moment.
+
+    With no moment it applies to reports submitted from now on, or to all if it is the first.
+    `earliest` sets the undated version that comes before all others.
+    """
+    program, versions = change.program, versions_of(change.program)
+    for (_, severity), (low, high) in rates.items():
+        if low > high:
+            raise BadInput(f"The range for {severity} runs downwards: give the lower amount first.")
+    if effective_from or earliest or not versions:
+        starts = effective_from
+        unchanged = (starts, rates) in versions
+    else:
+        starts = timezone.now()
+        unchanged = in_force(versions, starts).rates == rates
+    if unchanged:
+        return []
+    table, _ = BountyTable.objects.get_or_create(program=program, effective_from=starts)
+    table.rates.all().delete()
+    Rate.objects.bulk_create(
+        Rate(table=table, asset_id=asset_id, severity=severity, low=low, high=high)
+        for (asset_id, severity), (low, high) in rates.items()
+    )
+    terms_of(program).save()
+    change.record("table.set", table=table.pk, effective_from=starts, reprices=True)
+    when = f"for reports submitted from {starts:%Y-%m-%d %H:%M %Z}" if starts else "for all dates"
+    return [f"bounties: a table of {len(rates)} rates {when}"]
+
+
+def campaign_set(
+    change: Change,
+    *,
+    name: str,
+    starts_at: datetime,
+    ends_at: datetime,
+    multiplier: Decimal,
+    asset: Asset | None = None,
+    severity: str = "",
+) -> list[str]:
+    """Add a campaign, or change the one of that name."""
+    name = storable(name)
+    if ends_at <= starts_at:
+        raise BadInput(f"Campaign “{name}” ends before it starts.")
+    if not 0 < multiplier <= MAX_MULTIPLIER or multiplier != round(multiplier, 2):
+        raise BadInput(f"A multiplier is above 0 and at most {MAX_MULTIPLIER}, with up to two decimals.")
+    values = {
+        "starts_at": starts_at,
+        "ends_at": ends_at,
+        "multiplier": multiplier,
+        "asset": asset,
+        "severity": severity,
+    }
+    if Campaign.objects.within(change.program).filter(name=name, **values).exists():
+        return []
+    campaign, added = Campaign.objects.update_or_create(program=change.program, name=name, defaults=values)
+    change.record("campaign.set", campaign=campaign.pk, multiplier=str(multiplier), reprices=True)
+    return [f"campaign {name}: {'added' if added else 'changed'}"]
+
+
+def campaign_remove(change: Change, *, campaign: Campaign) -> None:
+    change.record("campaign.removed", campaign=campaign.pk, reprices=True)
+    campaign.delete()

@@ -1,0 +1,73 @@
+"""What other terms would have cost."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+from triage.common.errors import BadInput
+from triage.findings.models import Finding
+from triage.findings.states import VALID, Severity
+from triage.payouts.cases import Case, cases_of
+from triage.payouts.dues import Reckoning, reckon
+from triage.payouts.models import Round
+from triage.payouts.rules import Rates, Rules, Version
+from triage.programs.models import Program, User
+
+MOST_CHANGES = 20
+
+
+@dataclass(frozen=True)
+class Cost:
+    total: int
+    reporters: int
+    by_severity: dict[str, int]
+
+
+@dataclass(frozen=True)
+class Comparison:
+    findings: int
+    now: Cost
+    other: Cost
+    largest: list[tuple[int, int, int]]
+    """The findings whose cost moves most: id, cost now, other cost."""
+
+
+def cost_compare(user: User, program: Program, *, policy: dict[str, Any], rates: Rates | None) -> Comparison:
+    """Price every accepted finding afresh, by today's terms and by others. `rates` stands for all dates.
+
+    Verdicts made elsewhere count too, so that an imported history can answer the question.
+    """
+    findings = Finding.objects.visible_to(user).within(program).live().filter(state__in=VALID)
+    cases = [replace(case, awards=[], shares=[]) for case in cases_of(findings).values()]
+    for case in cases:
+        case.finding.decided_elsewhere = False
+    rules = Rules.of(program)
+    for round_ in rules.rounds:
+        round_.settled_at = None
+    other = replace(rules, policy=replace(rules.policy, **policy))
+    if rates is not None:
+        other = replace(other, versions=[Version(None, rates)])
+    before, after = _afresh(rules, cases), _afresh(other, cases)
+    moves = [(pk, before[pk].total, after[pk].total) for pk in before if before[pk].total != after[pk].total]
+    moves.sort(key=lambda move: -abs(move[2] - move[1]))
+    return Comparison(len(cases), _cost(before), _cost(after), moves[:MOST_CHANGES])
+
+
+def _afresh(rules: Rules, cases: list[Case]) -> dict[int, Reckoning]:
+    if rules.policy.divides_a_pool and not rules.rounds:
+        if not rules.terms.budget:
+            raise BadInput(
+                f"The {rules.policy.duplicate_policy} policy divides a pool: add a round, or set a budget."
+            )
+        rules = replace(rules, rounds=[Round(pk=-1, name="Main", pool=rules.terms.budget)])
+    return reckon(rules, cases)
+
+
+def _cost(reckonings: dict[int, Reckoning]) -> Cost:
+    by_severity: Counter[str] = Counter()
+    for reckoning in reckonings.values():
+        by_severity[reckoning.case.finding.severity] += reckoning.total
+    people = {person for reckoning in reckonings.values() for person in reckoning.dues}
+    return Cost(
+        by_severity.total(), len(people), {name: by_severity[name] for name in reversed(Severity.values)}
+    )

@@ -1,0 +1,123 @@
+"""Approving, paying and adjusting awards."""
+
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from triage.common.amounts import require_currency, to_minor
+from triage.common.errors import Conflict, Forbidden
+from triage.findings.change import Change
+from triage.findings.models import Reporter
+from triage.payouts import adjustments, awards
+from triage.payouts.listing import award_listed
+from triage.payouts.models import Award, Difference
+from triage.programs.access import Right
+from triage.programs.models import Program, User
+from triage.workflows.transaction import acting, acting_on, acting_on_report
+
+WITH_A_REASON: dict[str, Callable[..., None]] = {
+    "hold": awards.award_hold,
+    "cancel": awards.award_cancel,
+    "fail": awards.award_fail,
+    "return": awards.award_return,
+}
+PLAIN: dict[str, Callable[..., None]] = {
+    "release": awards.award_release,
+    "reopen": awards.award_reopen,
+    "retry": awards.award_retry,
+}
+
+
+@contextmanager
+def _acting_on_award(actor: User, program: Program, award_id: int) -> Iterator[tuple[Change, Award]]:
+    with acting(actor, program.pk, Right.APPROVE) as change:
+        yield change, award_listed(actor, change.program, award_id)
+
+
+def _minor(change: Change, amount: str, currency: str | None = None) -> int:
+    require_currency(currency, change.program.currency)
+    return to_minor(amount, change.program.currency)
+
+
+def approve(*, actor: User, program: Program, award_id: int, amount: str = "", currency: str = "") -> None:
+    """`amount`, if given, is the one that the approver saw."""
+    with _acting_on_award(actor, program, award_id) as (change, award):
+        awards.award_approve(change, award=award, amount=_minor(change, amount, currency) if amount else None)
+
+
+def approve_each(*, actor: User, program: Program, seen: Collection[tuple[int, str]]) -> list[str]:
+    """Approve those that can be, and say why the others cannot. `seen` has each id with its amount."""
+    refusals = []
+    for award_id, amount in seen:
+        try:
+            approve(actor=actor, program=program, award_id=award_id, amount=amount)
+        except (Conflict, Forbidden) as error:
+            refusals.append(str(error))
+    return refusals
+
+
+def pay(
+    *,
+    actor: User,
+    program: Program,
+    award_id: int,
+    reference: str = "",
+    fee: str = "",
+    currency: str = "",
+    paid_at: datetime | None = None,
+) -> None:
+    with _acting_on_award(actor, program, award_id) as (change, award):
+        cost = _minor(change, fee or "0", currency)
+        awards.award_pay(change, award=award, reference=reference, fee=cost, at=paid_at)
+
+
+def move(*, actor: User, program: Program, award_id: int, action: str, reason: str = "") -> None:
+    """One of the actions in `WITH_A_REASON` or `PLAIN`."""
+    with _acting_on_award(actor, program, award_id) as (change, award):
+        if action in PLAIN:
+            PLAIN[action](change, award=award)
+        else:
+            WITH_A_REASON[action](change, award=award, reason=reason)
+
+
+def route(*, actor: User, program: Program, award_id: int, on_platform: bool) -> None:
+    with _acting_on_award(actor, program, award_id) as (change, award):
+        awards.award_route(change, award=award, on_platform=on_platform)
+
+
+def price(*, actor: User, finding_id: int, amount: str | None, reason: str = "", currency: str = "") -> None:
+    """Go outside the table, or with no amount back to it."""
+    with acting_on(actor, finding_id) as (change, finding):
+        minor = _minor(change, amount, currency) if amount else None
+        adjustments.pricing_set(change, finding=finding, amount=minor, reason=reason)
+
+
+def add_bonus(
+    *,
+    actor: User,
+    report_id: int,
+    amount: str,
+    reason: str,
+    currency: str = "",
+    reporter_id: int | None = None,
+) -> Award:
+    with acting_on_report(actor, report_id) as (change, report):
+        reporters = Reporter.objects.within(change.program)
+        reporter = reporters.get_visible(actor, pk=reporter_id) if reporter_id else None
+        minor = _minor(change, amount, currency)
+        return adjustments.bonus_add(change, report=report, amount=minor, reason=reason, reporter=reporter)
+
+
+def credit(
+    *, actor: User, report_id: int, percent: int = 100, chosen: bool = False, raised_from: str = ""
+) -> None:
+    with acting_on_report(actor, report_id) as (change, report):
+        adjustments.credit_set(change, report=report, percent=percent, chosen=chosen, raised_from=raised_from)
+
+
+def decide_difference(
+    *, actor: User, program: Program, difference_id: int, outcome: str, reason: str
+) -> None:
+    with acting(actor, program.pk, Right.APPROVE) as change:
+        difference = Difference.objects.within(program).get_visible(actor, pk=difference_id)
+        adjustments.difference_decide(change, difference=difference, outcome=outcome, reason=reason)
