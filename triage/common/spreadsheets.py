@@ -36,3 +36,11 @@ def csv_lines(rows: Iterable[Sequence[object]]) -> Iterator[str]:
 
 def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return "".join(csv_lines(rows))
+
+
+def download_headers(name: str) -> dict[str, str]:
+    """For a response that carries CSV. `name` is ours, never a user's text."""
+    return {
+        "Content-Type": "text/csv; charset=utf-8",
+        "Content-Disposition": f'attachment; filename="{name}.csv"',
+    }

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from triage.common.amounts import to_decimal
 from triage.common.errors import NotFound
+from triage.findings.models import Report, Reporter
 from triage.findings.models.guard import hidden_from
 from triage.payouts.blockers import with_blockers
 from triage.payouts.models import Award, Entry
@@ -16,8 +17,9 @@ from triage.programs.access import Right, rights_of
 from triage.programs.models import Program, User
 
 CSV_HEADER = (
-    "reference", "finding", "report", "reporter", "kind", "severity", "amount", "recovered", "currency", "state",
-    "channel", "proposed_at", "approved_at", "approved_by", "paid_at", "payment_reference", "explanation",
+    "reference", "finding", "report", "reporter", "kind", "severity", "amount", "recovered", "currency",
+    "state", "channel", "proposed_at", "approved_at", "approved_by", "paid_at", "payment_reference",
+    "explanation",
 )  # fmt: skip
 
 
@@ -30,15 +32,15 @@ class Shown:
     sealed: bool = True
     blocker: str = ""
     recovered: int = 0
-    finding: int | None = None
+    finding_id: int | None = None
     title: str = ""
     severity: str = ""
-    report: int | None = None
+    report_id: int | None = None
     platform: str = ""
     reporter: str | None = None
     reporter_id: int | None = None
     kind: str | None = None
-    round: int | None = None
+    round_id: int | None = None
     channel: str | None = None
     explanation: str = ""
     note: str = ""
@@ -56,6 +58,14 @@ def award_listed(user: User, program: Program, pk: int) -> Award:
     if award is None:
         raise NotFound("No such award.")
     return award
+
+
+def reporter_listed(user: User, program: Program, pk: int) -> Reporter:
+    """Someone known only through an embargoed finding is absent too."""
+    reporter = Reporter.objects.within(program).get_visible(user, pk=pk)
+    if not Report.objects.visible_to(user).filter(Q(reporter=pk) | Q(collaborators__reporter=pk)).exists():
+        raise NotFound("No such reporter.")
+    return reporter
 
 
 def entries_listed(user: User, program: Program) -> QuerySet[Entry]:
@@ -86,15 +96,15 @@ def _shown(award: Award, is_open: bool, pays: bool) -> Shown:
         bare,
         sealed=False,
         blocker=blocker,
-        finding=award.report.finding_id,
+        finding_id=award.report.finding_id,
         title=finding.title if finding else award.report.title,
         severity=finding.severity if finding else "",
-        report=award.report_id,
+        report_id=award.report_id,
         platform=award.report.platform,
         reporter=award.reporter and award.reporter.handle,
         reporter_id=award.reporter_id,
         kind=award.kind,
-        round=award.round_id,
+        round_id=award.round_id,
         channel=award.channel,
         explanation=award.explanation,
         note=award.note,
@@ -115,8 +125,8 @@ def award_rows(user: User, program: Program, awards: QuerySet[Award]) -> Iterato
     while chunk := list(islice(ids, 500)):
         for award in shown(user, program, chunk):
             cells = vars(award) | {
-                "finding": award.finding and f"F-{award.finding}",
-                "report": award.report and f"R-{award.report}",
+                "finding": award.finding_id and f"F-{award.finding_id}",
+                "report": award.report_id and f"R-{award.report_id}",
                 "amount": to_decimal(award.amount, currency),
                 "recovered": to_decimal(award.recovered, currency),
                 "currency": currency,

@@ -88,7 +88,8 @@ def _settle(
 ) -> None:
     currency = change.program.currency
     if amount != award.amount:
-        award.explanation += f" {report.platform} paid {pretty(amount, currency)} in place of {pretty(award.amount, currency)}."
+        theirs, ours = pretty(amount, currency), pretty(award.amount, currency)
+        award.explanation += f" Paid on {report.platform}: {theirs} in place of {ours}."
     award.report, award.imported = report, history and not award.approved_at
     award_move(
         change,
@@ -137,7 +138,7 @@ def award_preview(award_id: int) -> Dispatch | None:
 
 
 def award_dispatch(change: Change, *, award_id: int) -> Dispatch | None:
-    """As `award_preview`, just before the request. The award is sent from now on, so nothing recomputes it."""
+    """As `award_preview`, just before the request. From now on it is sent, and never recomputed."""
     dispatch, award = award_preview(award_id), _dispatchable(award_id)
     if award and award.state == State.APPROVED:
         award_move(change, award, "award.sent", state=State.SENT)

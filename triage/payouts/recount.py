@@ -129,7 +129,7 @@ class _Recount:
             award_move(self.change, award, "award.cancelled", reason=note, **values | UNAPPROVED)
 
     def _differ(self, awards: list[Award], anchor: Award | None, *, due: int, paid: int, words: str) -> None:
-        """Leave one open difference on `anchor`, unless these very amounts were decided; or with None, none."""
+        """Leave one difference open, unless these very amounts were decided; with no `anchor`, none."""
         known = False
         for award in awards:
             for difference in self.differences[award.pk]:

@@ -15,13 +15,13 @@ PENDING = "pending"
 
 # Providers do not publish their result columns, so each is known by several names, likeliest first.
 REFERENCE = (
-    "sender_item_id", "reference", "reference_id", "payment_reference", "reference_number", "unique_identifier",
-    "customer_id", "custom_number", "our_reference", "award", "award_id",
+    "sender_item_id", "reference", "reference_id", "payment_reference", "reference_number",
+    "unique_identifier", "customer_id", "custom_number", "our_reference", "award", "award_id",
 )  # fmt: skip
 STATUS = ("transaction_status", "status", "state", "result", "payment_status", "item_status")
 AMOUNT = (
-    "amount", "payout_amount", "payout_item_amount", "amount_paid", "target_amount_after_fees", "target_amount",
-    "gross", "value",
+    "amount", "payout_amount", "payout_item_amount", "amount_paid", "target_amount_after_fees",
+    "target_amount", "gross", "value",
 )  # fmt: skip
 CURRENCY = ("currency", "currency_code", "target_currency")
 FEE = ("fee", "fees", "payout_item_fee", "source_fee_amount", "total_fees", "fee_amount")
@@ -68,7 +68,7 @@ def read_result(source: bytes | IO[bytes], currency: str) -> list[Line]:
             rows = list(islice(read_table(file, _is_header), MOST_LINES + 1))
         except NoHeader:
             raise BadInput(
-                "This is not a result file: it needs a header with a reference (or e-mail), a status and an amount."
+                "A result file needs a header with a reference (or e-mail), a status and an amount."
             ) from None
         if file.damage:
             raise BadInput(f"The file cannot be used: {file.damage}.")

@@ -102,7 +102,9 @@ class Rules:
         if version.effective_from:
             day = version.effective_from.astimezone(ZoneInfo(self.program.timezone)).date()
             table += f" of {day.isoformat()}"
-        subject = severity.capitalize() + (" on this asset" if (asset_id, severity) in version.rates else "")
+        subject = severity.capitalize() + (
+            " on this asset" if asset_id and (asset_id, severity) in version.rates else ""
+        )
         if low == high:
             price = Price(low, f"{subject} pays {self.show(low)} by {table}.")
         else:

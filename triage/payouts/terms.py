@@ -118,9 +118,7 @@ def currency_follow(change: Change) -> None:
                 try:
                     setattr(row, name, to_minor(to_decimal(amount, old), new))
                 except BadInput as error:
-                    raise Conflict(
-                        f"The currency cannot change to {new} while an amount is set that it cannot hold. {error}"
-                    ) from None
+                    raise Conflict(f"An amount that is set does not fit {new}. {error}") from None
         row.save()
     _budget_follow(change, terms, 0)
 

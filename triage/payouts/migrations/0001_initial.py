@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("findings", "0002_append_only_history"),
+        ("findings", "0001_initial"),
         ("programs", "0001_initial"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
@@ -580,26 +580,6 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
-            name="PlatformBounty",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("route", models.CharField(max_length=30)),
-                ("external_id", models.CharField(max_length=255)),
-                ("amount", models.PositiveBigIntegerField(help_text="With its bonus.")),
-                (
-                    "report",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT, related_name="+", to="findings.report"
-                    ),
-                ),
-            ],
-        ),
-        migrations.CreateModel(
             name="Pricing",
             fields=[
                 (
@@ -924,12 +904,6 @@ class Migration(migrations.Migration):
                 condition=models.Q(("state__in", ["ready", "sent", "paid"])),
                 fields=("award",),
                 name="one_live_batch_per_award",
-            ),
-        ),
-        migrations.AddConstraint(
-            model_name="platformbounty",
-            constraint=models.UniqueConstraint(
-                fields=("report", "route", "external_id"), name="one_bounty_per_id"
             ),
         ),
         migrations.AddConstraint(

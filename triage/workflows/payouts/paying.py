@@ -6,9 +6,8 @@ from typing import IO, Any
 
 from triage.common.errors import Conflict, Forbidden, NotFound, Stale
 from triage.findings.change import Change
-from triage.findings.models import Reporter
-from triage.findings.reporters.profiles import reporters_visible
 from triage.payouts import batches, payees
+from triage.payouts.listing import reporter_listed
 from triage.payouts.models import Award, Batch, Payee
 from triage.payouts.movement import payee_of
 from triage.payouts.result_files import read_result
@@ -16,13 +15,6 @@ from triage.payouts.results import Outcome, result_apply
 from triage.programs.access import Right, require, rights_of
 from triage.programs.models import Program, User
 from triage.workflows.transaction import acting, begin
-
-
-def reporter_listed(user: User, program: Program, pk: int) -> Reporter:
-    reporter = reporters_visible(user, program).filter(pk=pk).first()
-    if reporter is None:
-        raise NotFound("No such reporter.")
-    return reporter
 
 
 def _programs_of(payee: Payee | None, program: Program) -> list[int]:

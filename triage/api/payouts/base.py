@@ -1,0 +1,59 @@
+"""What the money endpoints share: amounts as decimal strings, and CSV."""
+
+from typing import Any
+
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers as s
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.response import Response
+
+from triage.api.base import ProgramApi
+from triage.common.amounts import plain, to_minor
+from triage.common.errors import BadInput
+
+CSV = {(200, "text/csv"): OpenApiTypes.STR}
+
+
+@extend_schema_field({"type": "string", "format": "decimal", "example": "1500.00"})
+class AmountField(s.CharField):
+    """Minor units inside, and a decimal string with the currency's own decimals outside."""
+
+    def to_representation(self, value: Any) -> str:
+        return plain(value, self.context["currency"])
+
+    def run_validators(self, value: Any) -> None:
+        """CharField's validators are for text."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        try:
+            return to_minor(super().to_internal_value(data), self.context["currency"])
+        except BadInput as error:
+            raise s.ValidationError(str(error)) from error
+
+
+class OrCsv(DefaultContentNegotiation):
+    """For an endpoint that answers with CSV, but refuses in JSON, whatever the caller accepts."""
+
+    def select_renderer(self, request: Any, renderers: Any, format_suffix: Any = None) -> Any:
+        return renderers[0], renderers[0].media_type
+
+
+class MoneyApi(ProgramApi):
+    def get_serializer_context(self) -> dict[str, Any]:
+        known = not getattr(self, "swagger_fake_view", False)
+        return {"currency": self.program.currency if known else ""}
+
+    def given(self, serializer: type[s.BaseSerializer], *, partial: bool = False) -> dict[str, Any]:
+        parsed = serializer(data=self.request.data, context=self.get_serializer_context(), partial=partial)
+        parsed.is_valid(raise_exception=True)
+        return dict(parsed.validated_data)
+
+    def answer(self, serializer: type[s.BaseSerializer], value: Any, status: int = 200) -> Response:
+        return Response(serializer(value, context=self.get_serializer_context()).data, status=status)
+
+    def page_of(self, serializer: type[s.BaseSerializer], rows: Any) -> Response:
+        """`rows` is what `paginate_queryset` gave, or something made from it."""
+        return self.get_paginated_response(
+            serializer(rows, many=True, context=self.get_serializer_context()).data
+        )
