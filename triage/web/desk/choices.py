@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from triage.evidence.questions import needs_info_text
 from triage.findings.models import Finding
 from triage.findings.routing.assignment import eligible_members
 from triage.findings.states import REJECTED, TRANSITIONS, VALID, Severity, State
@@ -11,7 +12,7 @@ from triage.web.access import ProgramRequest
 
 def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any]:
     allowed = TRANSITIONS[finding.state]
-    texts = templates_of(request.program)
+    texts = templates_of(request.program) | {State.NEEDS_INFO: needs_info_text(finding)}
     accepting = set() if finding.state in VALID else {State.ACCEPTED}
     if not accepting:
         del texts[State.ACCEPTED]

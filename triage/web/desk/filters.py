@@ -8,6 +8,8 @@ from django import forms
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
+from triage.evidence.models import Signal
+from triage.evidence.reading import with_signal
 from triage.findings.models import Finding, Flag, Tag
 from triage.findings.queue.listing import SORTS, VIEWS, in_order, in_view, rated
 from triage.findings.search.selectors import search_findings
@@ -59,6 +61,7 @@ class QueueFilter(forms.Form):
     asset = choice()
     tag = choice()
     has = choice(NEEDS, "Marked")
+    signal = choice(Signal.Kind.choices, "Evidence")
 
     def __init__(self, request: ProgramRequest) -> None:
         super().__init__(request.GET, auto_id="filter-%s", label_suffix="")
@@ -106,6 +109,8 @@ class QueueFilter(forms.Form):
             findings = findings.filter(rated(chosen["severity"]))
         if "has" in chosen:
             findings = findings.filter(_marked(chosen["has"]))
+        if "signal" in chosen:
+            findings = with_signal(findings, chosen["signal"])
         return in_order(search_findings(findings, chosen.get("q", "")), chosen.get("sort", "priority"))
 
 

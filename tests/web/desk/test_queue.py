@@ -1,0 +1,80 @@
+import pytest
+
+from tests.support.cast import API, APP
+from triage.findings.queue.models import SavedView
+from triage.web.desk import paging
+from triage.workflows import embargoes, verdicts
+
+
+def test_a_reviewer_starts_in_their_own_queue_and_a_lead_with_none_in_the_teams(kiln, desk, desk_as):
+    mine, theirs = kiln.finding(asset=API), kiln.finding(asset=APP)
+    assert desk_as(kiln.reviewer).listed() == [mine]
+    assert set(desk.listed()) == {mine, theirs}
+
+
+def test_views_count_and_list_the_same_findings(kiln, desk):
+    new, asked, accepted, rejected = (kiln.finding() for _ in range(4))
+    verdicts.decide(actor=kiln.lead, finding_id=asked.pk, state="needs_info")
+    verdicts.accept(actor=kiln.lead, finding_id=accepted.pk, severity="low")
+    verdicts.reject(actor=kiln.lead, finding_id=rejected.pk, state="spam")
+    expected = {"mine": [], "team": [new], "waiting": [asked], "accepted": [accepted], "closed": [rejected]}
+    assert {view: desk.listed(view=view) for view in expected} == expected
+    counts = {tab["name"]: tab["count"] for tab in desk.get("queue").context["tabs"]}
+    assert counts == {view: len(rows) for view, rows in expected.items()} | {"all": 4}
+
+
+def test_filters_and_sorting_come_from_the_url(kiln, desk):
+    low = kiln.finding("Leak in /v1/teams", severity="low", asset=API)
+    high = kiln.finding(severity="high", asset=APP)
+    kiln.copy(low)
+    verdicts.describe(actor=kiln.lead, finding_id=high.pk, tags=["auth"])
+    assert desk.listed(severity="high") == desk.listed(tag="auth") == desk.listed(asset=APP) == [high]
+    assert (
+        desk.listed(q="/v1/teams") == desk.listed(has="links") == desk.listed(owner="api-reviewer") == [low]
+    )
+    assert desk.listed(sort="severity") == desk.listed(sort="newest") == [high, low]
+    assert desk.listed(sort="reports") == desk.listed(sort="oldest") == [low, high]
+
+
+@pytest.mark.parametrize("name", ["view", "state", "sort", "owner", "q"])
+def test_a_bad_filter_is_named_and_hides_nothing(kiln, desk, name):
+    finding = kiln.finding()
+    response = desk.get("queue", **{name: "x\x00", "page": "9" * 40})
+    assert response.context["listed"].rows == [finding]
+    assert "is ignored" in response.text
+
+
+def test_pages_cover_every_finding_once_and_one_past_the_end_is_the_last(kiln, desk, monkeypatch):
+    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    findings = [kiln.finding() for _ in range(3)]
+    pages = [desk.listed(sort="oldest", page=number) for number in (1, 2, 9)]
+    assert pages == [findings[:2], findings[2:], findings[2:]]
+
+
+def test_an_embargo_leaves_no_row_count_tag_or_search_hit(kiln, desk_as):
+    secret = kiln.finding("Zeroday escape")
+    verdicts.describe(actor=kiln.lead, finding_id=secret.pk, tags=["zeroday"])
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    outsider = desk_as(kiln.reviewer)
+    response = outsider.get("queue", view="all")
+    assert "zeroday" not in response.text.lower()
+    assert {tab["count"] for tab in response.context["tabs"]} == {0}
+    assert outsider.listed(q="escape") == outsider.get("reports", q="escape").context["listed"].rows == []
+
+
+def test_a_saved_view_is_private_unless_shared_and_only_its_author_or_a_lead_deletes_it(kiln, desk, desk_as):
+    author, colleague = desk_as(kiln.reviewer), desk_as(kiln.app_reviewer)
+    assert author.post("view-save", name="Highs", query="severity=high").url.endswith("queue/?severity=high")
+    author.post("view-save", name="Lows", query="severity=low", shared="on")
+    assert [view.name for view in colleague.get("queue").context["saved_views"]] == ["Lows"]
+    shared = SavedView.objects.get(shared=True)
+    assert colleague.post("view-delete", shared.pk).status_code == 403
+    desk.post("view-delete", shared.pk)
+    assert [view.name for view in SavedView.objects.all()] == ["Highs"]
+
+
+def test_the_report_list_has_reports_that_are_not_matched_yet(kiln, desk):
+    kiln.finding()
+    waiting = kiln.store("Still waiting")
+    assert desk.get("reports", kind="unmatched").context["listed"].rows == [waiting]
+    assert "waits to be matched" in desk.get("report", waiting.pk).text

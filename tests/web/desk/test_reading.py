@@ -1,0 +1,106 @@
+from datetime import timedelta
+
+import pytest
+from django.core.files.base import ContentFile
+from django.utils import timezone
+
+from tests.support.cast import START, unique_text
+from triage.findings.attachments import attachment_add
+from triage.findings.models import Report
+from triage.workflows import duplicates, embargoes, messages, verdicts
+from triage.workflows.transaction import begin
+
+
+def test_a_report_is_shown_rendered_raw_and_as_its_edits(kiln, desk):
+    shared = unique_text("shared")
+    report = kiln.submit("Title", f"**old** line\n{shared}", external_id="7")
+    kiln.submit("Title", f"**new** line\n{shared}", external_id="7", updated_at=START + timedelta(days=1))
+    assert "<strong>new</strong> line" in desk.get("report", report.pk).text
+    assert "**new** line" in desk.get("report", report.pk, show="raw").text
+    assert (
+        "<del>**old** line</del><ins>**new** line</ins>"
+        in desk.get("report", report.pk, show="revisions").text
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "served_as"),
+    [
+        ("poc.html", b"<script>alert(1)</script>", "application/octet-stream"),
+        ("poc.png", b"<svg onload=alert(1)>", "application/octet-stream"),
+        ('a"\r\nSet-Cookie: b.svg', b"\x89PNG\r\n\x1a\n<script>", "image/png"),
+    ],
+)
+def test_an_attachment_is_never_active_content(kiln, desk, name, content, served_as):
+    report = kiln.submit()
+    with begin(kiln.program.pk) as change:
+        stored = attachment_add(
+            change, report=report, name=name, content=ContentFile(content), content_type="text/html"
+        )
+    response = desk.get("attachment", stored.pk)
+    assert b"".join(response.streaming_content) == content
+    assert (response["Content-Type"], response["X-Content-Type-Options"]) == (served_as, "nosniff")
+    assert response["Content-Disposition"].startswith("attachment;")
+    assert "sandbox" in response["Content-Security-Policy"]
+
+
+def test_side_by_side_marks_what_is_shared_and_what_differs(kiln, desk):
+    a = kiln.submit("One", "Send GET /v1/teams/members and then GET /v1/billing/export")
+    b = kiln.submit("Two", "A call to `GET /v1/teams/members` leaks")
+    left, right = (side["body"] for side in desk.get("compare", a.pk, b.pk).context["sides"])
+    assert '<mark class="differs">/v1/billing/export</mark>' in left
+    assert all("/v1/teams/members</mark>" in side and 'class="shared"' in side for side in (left, right))
+
+
+def test_a_match_with_a_rejected_finding_shows_why_it_was_rejected(kiln, desk):
+    rejected = kiln.finding()
+    verdicts.reject(
+        actor=kiln.lead, finding_id=rejected.pk, state="out_of_scope", reason="A partner runs it."
+    )
+    again = kiln.copy(rejected)
+    for response in (
+        desk.get("finding", again.finding_id),
+        desk.get("compare", again.pk, rejected.original_id),
+    ):
+        assert "Rejected as out of scope:</strong> A partner runs it." in response.text
+
+
+def test_a_regression_names_the_fixed_finding_unless_that_is_under_embargo(kiln, desk, desk_as):
+    fixed = kiln.finding()
+    verdicts.accept(actor=kiln.lead, finding_id=fixed.pk, severity="low")
+    verdicts.decide(actor=kiln.lead, finding_id=fixed.pk, state="resolved")
+    again = kiln.copy(fixed, submitted_at=timezone.now() + timedelta(days=1))
+    assert desk.get("finding", again.finding_id).context["regression_of"] == fixed
+    embargoes.embargo(actor=kiln.lead, finding_id=fixed.pk, usernames=["lead"])
+    assert f">{fixed}<" not in desk_as(kiln.viewer).get("finding", again.finding_id).text
+
+
+def test_the_timeline_does_not_name_a_finding_under_embargo(kiln, desk, desk_as):
+    finding = kiln.finding()
+    _, secret = duplicates.split(actor=kiln.lead, finding_id=finding.pk, report_ids=[kiln.copy(finding).pk])
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    assert f"into {secret}" in desk.get("finding", finding.pk).text
+    assert f"into {secret}" not in desk_as(kiln.viewer).get("finding", finding.pk).text
+
+
+def test_a_flood_of_links_is_one_line_and_hides_no_note(kiln, desk):
+    finding = kiln.finding()
+    messages.note(actor=kiln.lead, finding_id=finding.pk, body="Reproduced.")
+    for _ in range(27):
+        kiln.copy(finding)
+    response = desk.get("finding", finding.pk)
+    assert "Reproduced." in response.text
+    assert response.text.count("Linked automatically") == 1
+    assert "Opened the finding" not in response.text
+    assert "Opened the finding" in desk.get("finding", finding.pk, history=response.context["earlier"]).text
+
+
+def test_the_sweep_checks_a_link_against_a_confirmed_report_and_can_skip(kiln, desk):
+    finding = kiln.finding()
+    early = kiln.copy(finding, submitted_at=START - timedelta(days=1))
+    late = kiln.copy(finding)
+    confirmed = Report.objects.get(link="confirmed")
+    pairs = [desk.get("sweep", skip=skip).context for skip in range(3)]
+    assert [(each["report"], each["other"]) for each in pairs] == [
+        (r, confirmed) for r in (early, late, early)
+    ]
