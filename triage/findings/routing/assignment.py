@@ -1,69 +1,95 @@
 """Giving each finding an owner."""
 
 from collections.abc import Collection
-
-from django.db.models import Count
+from functools import partial
 
 from triage.common.errors import BadInput
 from triage.findings.change import Change
+from triage.findings.deadlines.wakeups import findings_resettle, in_play
 from triage.findings.embargo import circle_of
 from triage.findings.models import Finding
-from triage.programs.access import Right, Role
-from triage.programs.models import Membership, User
+from triage.findings.routing.choice import Candidate, choose
+from triage.findings.routing.roster import (
+    asset_mentioned,
+    candidates_of,
+    loads_in,
+    routes_for,
+    rules_of,
+    subject_of,
+)
+from triage.programs.models import Asset, User
 
 
-def eligible_members(finding: Finding) -> list[Membership]:
+def eligible_members(finding: Finding) -> list[Candidate]:
     """Those who may triage it and, under an embargo, see it."""
-    members = (
-        Membership.objects.having(Right.TRIAGE).filter(program=finding.program_id).select_related("user")
-    )
     circle = circle_of(finding)
-    return [member for member in members.order_by("pk") if circle is None or member.user_id in circle]
+    return [member for member in candidates_of(finding.program) if circle is None or member.user_id in circle]
 
 
 def owner_ensure(change: Change, *, finding: Finding) -> None:
-    """Route a finding that has no owner, or one who may no longer work on it."""
-    if not finding.merged_into_id and finding.owner_id not in {m.user_id for m in eligible_members(finding)}:
-        finding_route(change, finding=finding)
+    """Route a finding that has no owner, one who may no longer work on it, or one who is away while it waits."""
+    if finding.merged_into_id:
+        return
+    members = eligible_members(finding)
+    owner = next((member for member in members if member.user_id == finding.owner_id), None)
+    if finding.owner_id is None:
+        _asset_infer(change, finding)
+        _route(change, finding, members)
+    elif owner is None:
+        _route(change, finding, members, because=f"{finding.owner} can no longer own it")
+    elif owner.away and finding.needs_attention and not finding.owner_is_manual:
+        present = [member for member in members if not member.away]
+        _route(change, finding, present, because=f"{owner.name} is away")
 
 
 def finding_route(
     change: Change, *, finding: Finding, avoid: Collection[int] = (), because: str = ""
 ) -> None:
-    """The least loaded reviewer of its asset, else of all reviewers, else of the leads."""
+    """Choose its owner afresh. If there is nobody but those to `avoid`, it stays where it is."""
     members = [member for member in eligible_members(finding) if member.user_id not in avoid]
-    reviewers = [member for member in members if member.role == Role.REVIEWER]
-    covering = set(Membership.objects.filter(assets=finding.asset_id or 0).values_list("pk", flat=True))
-    tiers = [
-        (
-            [member for member in reviewers if member.pk in covering],
-            "Lightest load among its asset's reviewers",
-        ),
-        (reviewers, "Lightest load among all reviewers"),
-        (members, "No reviewer is available, so it goes to a lead"),
-    ]
-    waiting = Finding.objects.filter(program=change.program, needs_attention=True).exclude(pk=finding.pk)
-    load = dict(waiting.values_list("owner").annotate(Count("pk")))
-    for candidates, reason in tiers:
-        if candidates:
-            owner = min(candidates, key=lambda member: load.get(member.user_id, 0)).user
-            _assign(change, finding, owner, f"{because}: {reason}" if because else reason, manual=False)
-            return
+    _route(change, finding, members, because=because)
+
+
+def work_reroute(change: Change, *, user_id: int) -> None:
+    """Call after a member's removal or change of role: what they may no longer own finds a new owner.
+
+    Closed findings keep the name of who handled them, until something brings them back.
+    """
+    if all(member.user_id != user_id for member in candidates_of(change.program)):
+        findings_resettle(change, findings=in_play(change.program).filter(owner=user_id))
 
 
 def finding_assign(
     change: Change, *, finding: Finding, owner: User, reason: str = "", manual: bool = True
 ) -> None:
-    if owner.pk not in {member.user_id for member in eligible_members(finding)}:
+    member = next((member for member in eligible_members(finding) if member.user_id == owner.pk), None)
+    if member is None:
         raise BadInput(f"{owner} cannot own {finding}: an owner is a reviewer or lead who can see it.")
     if (owner.pk, manual) != (finding.owner_id, finding.owner_is_manual):
-        _assign(change, finding, owner, reason or f"Assigned by {change.actor}", manual=manual)
+        _assign(change, finding, member, reason or f"Assigned by {change.actor}", manual=manual)
 
 
-def _assign(change: Change, finding: Finding, owner: User, reason: str, *, manual: bool) -> None:
+def _asset_infer(change: Change, finding: Finding) -> None:
+    if finding.asset_id or finding.original is None:
+        return
+    assets = {asset.pk: asset for asset in Asset.objects.within(change.program)}
+    if found := asset_mentioned(assets.values(), finding.original):
+        finding.asset = assets[found.asset_id]
+        change.record("finding.asset_inferred", finding=finding, asset=finding.asset.name, pattern=found.pattern)
+
+
+def _route(change: Change, finding: Finding, members: list[Candidate], *, because: str = "") -> None:
+    rules = rules_of(change.program)
+    subject = subject_of(finding, finding.original, with_text=any(rule.text for rule in rules))
+    others = Finding.objects.filter(program=change.program).exclude(pk=finding.pk)
+    choice = choose(subject, members, routes_for(rules), partial(loads_in, others))
+    if choice and (choice.owner.user_id != finding.owner_id or finding.owner_is_manual):
+        reason = f"{because}. {choice.reason}" if because else choice.reason
+        _assign(change, finding, choice.owner, reason, manual=False)
+
+
+def _assign(change: Change, finding: Finding, owner: Candidate, reason: str, *, manual: bool) -> None:
     before = {"owner": finding.owner_id, "reason": finding.owner_reason, "manual": finding.owner_is_manual}
-    event = change.record(
-        "finding.assigned", finding=finding, reason=reason, owner=owner.username, before=before
-    )
-    finding.owner, finding.owner_reason, finding.owner_is_manual = owner, event.reason, manual
-    finding.save()
+    event = change.record("finding.assigned", finding=finding, reason=reason, owner=owner.name, before=before)
+    finding.owner_id, finding.owner_reason, finding.owner_is_manual = owner.user_id, event.reason, manual
+    finding.save(update_fields=["owner", "owner_reason", "owner_is_manual"])

@@ -1,0 +1,100 @@
+"""A finding's priority: a product of factors, each with its reason. Pure functions."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from triage.findings.models import Finding
+from triage.findings.reporters.tally import Counts, crowd, trust
+from triage.findings.states import Severity
+
+POINTS = {"": 10, "none": 1, "low": 3, "medium": 10, "high": 30, "critical": 100}
+UNVERIFIED = 0.5
+CREDIBLE = 0.5
+"""A claim of critical is believed enough to wake someone while its discounts leave more than this."""
+PER_DOUBLING = 0.25
+DUE_SOON, OVERDUE = 1.2, 1.5
+
+
+class Reason(NamedTuple):
+    key: str
+    text: str
+    factor: float
+
+
+LIKELY_CRITICAL = Reason("critical", "Likely critical", 1)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A severity that nobody has checked, with what is known of the person who claims it."""
+
+    report_id: int
+    submitted_at: datetime
+    severity: str
+    record: Counts
+    evidence_weight: float = 1
+
+    def discounts(self) -> list[Reason]:
+        reasons = [_record_reason(self.record)]
+        if size := crowd(self.record, self.severity):
+            reasons.append(Reason("crowd", f"One of {size} or more open claims by its reporter", 2 / size))
+        return reasons + _evidence(self.evidence_weight)
+
+    def reasons(self) -> list[Reason]:
+        text = f"Claimed {self.severity}" if self.severity else "No severity claimed"
+        return [Reason("severity", text, POINTS[self.severity] * UNVERIFIED), *self.discounts()]
+
+    @property
+    def credible_critical(self) -> bool:
+        return self.severity == Severity.CRITICAL and product(self.discounts()) > CREDIBLE
+
+
+def _record_reason(record: Counts) -> Reason:
+    factor = trust(record)
+    if not record.judged_claims:
+        return Reason("record", "Reporter has no record yet", factor)
+    verdict = "mostly held up" if factor > 1 else "mostly failed" if factor < 1 else "held up half the time"
+    return Reason("record", f"Reporter’s earlier claims {verdict}", factor)
+
+
+def _evidence(weight: float) -> list[Reason]:
+    text = "Well evidenced" if weight > 1 else "Weakly evidenced"
+    return [] if weight == 1 else [Reason("evidence", text, round(weight, 3))]
+
+
+def product(reasons: Iterable[Reason]) -> float:
+    return round(math.prod(reason.factor for reason in reasons), 6)
+
+
+def priority_reasons(
+    *,
+    severity: str = "",
+    claims: Iterable[Claim] = (),
+    asset_weight: float = 1,
+    reporters: int = 1,
+    deadline: Reason | None = None,
+    critical: bool = False,
+) -> list[Reason]:
+    """Start from our own severity or the weightiest claim, so that a weak duplicate drags nothing down."""
+    starts = [[Reason("severity", f"Rated {severity}", POINTS[severity])]] if severity else []
+    starts += [claim.reasons() for claim in claims]
+    reasons = max(starts, key=product, default=[Reason("severity", "No standing claim", POINTS["none"])])
+    if asset_weight != 1:
+        reasons.append(Reason("asset", f"Asset weight {asset_weight:g}", asset_weight))
+    if reporters > 1:
+        factor = min(1 + PER_DOUBLING * math.log2(reporters), 2)
+        reasons.append(Reason("reporters", f"{reporters} independent reporters", round(factor, 2)))
+    return [*reasons, *([deadline] if deadline else []), *([LIKELY_CRITICAL] if critical else [])]
+
+
+def deadline_reason(label: str, *, overdue: bool) -> Reason:
+    if overdue:
+        return Reason("deadline", f"{label} overdue", OVERDUE)
+    return Reason("deadline", f"{label} due soon", DUE_SOON)
+
+
+def likely_critical(finding: Finding) -> bool:
+    return any(reason["key"] == LIKELY_CRITICAL.key for reason in finding.priority_reasons)

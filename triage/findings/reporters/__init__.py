@@ -1,0 +1,1 @@
+"""The people who report: their record, their standing and their identities."""

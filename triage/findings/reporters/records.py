@@ -1,0 +1,64 @@
+"""Keeping each person's stored record up to date."""
+
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import asdict, fields
+
+from django.db.models import Q, QuerySet
+
+from triage.findings.models import Report, Reporter
+from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
+from triage.findings.routing.models import Record
+
+_COLUMNS = (
+    "finding",
+    "submitted_at",
+    "claimed_severity",
+    "disposition",
+    "link",
+    "finding__state",
+    "finding__severity",
+)
+
+
+def identities_of(person_ids: Collection[int]) -> QuerySet[Reporter]:
+    return Reporter.objects.filter(Q(pk__in=person_ids) | Q(same_as__in=person_ids))
+
+
+def tallies(reports: QuerySet[Report]) -> defaultdict[int, Tally]:
+    """By person, over those of `reports` that have been matched."""
+    outcomes = defaultdict(list)
+    rows = reports.filter(known_issue=False, finding__isnull=False).values_list(
+        "reporter", "reporter__same_as", "pk", "finding__original", *_COLUMNS
+    )
+    for reporter_id, main_id, report_id, original_id, *columns in rows:
+        outcomes[main_id or reporter_id].append(Outcome._make([*columns, report_id == original_id]))
+    return defaultdict(Tally, {person_id: tally(found) for person_id, found in outcomes.items()})
+
+
+def records_recount(records: Collection[Record]) -> list[int]:
+    """Count these again, in place and in the database. Returns the people whose claims now weigh otherwise."""
+    if not records:
+        return []
+    identities = identities_of([record.pk for record in records])
+    counted = tallies(Report.objects.filter(reporter__in=identities, finding__embargoed=False))
+    moved = [record.pk for record in records if _weighs_otherwise(record, counted[record.pk])]
+    for record in records:
+        for name, value in asdict(counted[record.pk]).items():
+            setattr(record, name, value)
+        record.stale = False
+    Record.objects.bulk_create(
+        records,
+        update_conflicts=True,
+        unique_fields=["reporter"],
+        update_fields=["stale", *(field.name for field in fields(Tally))],
+    )
+    return moved
+
+
+def _weighs_otherwise(before: Counts, after: Counts) -> bool:
+    return (
+        trust(before) != trust(after)
+        or bool(before.judged_claims) != bool(after.judged_claims)
+        or any(crowd(before, claimed) != crowd(after, claimed) for claimed in after.open_claims)
+    )

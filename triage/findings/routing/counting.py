@@ -1,0 +1,32 @@
+"""Many counts in one query, each answered from an index."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db import connection
+from django.db.models import QuerySet
+
+
+def count_ranges(
+    rows: QuerySet, field: str, ranges: Sequence[tuple[Any, Any]], *, limit: int = 2**31 - 1
+) -> list[int]:
+    """For each (low, high), how many of `rows` have low <= field < high, up to `limit`.
+
+    GROUP BY would read every row, and SQLite calls back into Python to find a time's local day.
+    """
+    if not ranges:
+        return []
+    column = rows.model._meta.get_field(field)
+    sql, params = rows.order_by().values_list(field).query.sql_with_params()
+    name = connection.ops.quote_name(field)
+    count = (
+        f"(SELECT COUNT(*) FROM (SELECT 1 FROM ({sql}) source WHERE {name} >= %s AND {name} < %s LIMIT %s) found)"
+    )
+    values = [
+        value
+        for bounds in ranges
+        for value in (*params, *(column.get_db_prep_value(bound, connection) for bound in bounds), limit)
+    ]
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT {', '.join([count] * len(ranges))}", values)
+        return list(cursor.fetchone())

@@ -1,0 +1,79 @@
+"""Loading what `choice` decides from."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from triage.findings.deadlines.policy import today_in
+from triage.findings.models import Finding, Report
+from triage.findings.routing.assets import Inference, infer_asset
+from triage.findings.routing.choice import LOAD_LIMIT, Candidate, Route, Subject
+from triage.findings.routing.counting import count_ranges
+from triage.findings.routing.models import Absence, Rule, Team
+from triage.programs.access import Right, Role
+from triage.programs.models import Asset, Membership, Program
+
+
+def triagers(program_id: int) -> QuerySet[Membership]:
+    return Membership.objects.having(Right.TRIAGE).filter(program=program_id).order_by("pk")
+
+
+def candidates_of(program: Program) -> list[Candidate]:
+    """Everyone who may own a finding, as they stand today."""
+    today = today_in(program)
+    absent = Absence.objects.filter(member=OuterRef("pk"), first_day__lte=today, last_day__gte=today)
+    rows = (
+        triagers(program.pk)
+        .annotate(away=Exists(absent))
+        .values_list("user", "user__username", "role", "capacity__limit", "away", "assets")
+    )
+    assets = defaultdict(set)
+    for *member, asset_id in rows:
+        assets[tuple(member)].add(asset_id)
+    return [
+        Candidate(user_id, name, role == Role.LEAD, frozenset(ids - {None}), capacity, away)
+        for (user_id, name, role, capacity, away), ids in assets.items()
+    ]
+
+
+def rules_of(program: Program) -> list[Rule]:
+    """In order, with the fallback among them."""
+    return list(Rule.objects.within(program).select_related("team"))
+
+
+def routes_for(rules: Sequence[Rule]) -> list[Route]:
+    teams = defaultdict(set)
+    if team_ids := [rule.team_id for rule in rules if rule.team_id]:
+        for team_id, user_id in Team.objects.filter(pk__in=team_ids).values_list("pk", "members"):
+            teams[team_id].add(user_id)
+    return [Route(rule, frozenset([rule.member_id] if rule.member_id else teams[rule.team_id])) for rule in rules]
+
+
+def waiting(findings: QuerySet[Finding]) -> QuerySet[Finding]:
+    """Those that count as their owner's load."""
+    return findings.filter(needs_attention=True, held=False)
+
+
+def loads_in(findings: QuerySet[Finding], user_ids: Sequence[int], *, limit: int = LOAD_LIMIT) -> list[int]:
+    return count_ranges(waiting(findings), "owner", [(pk, pk + 1) for pk in user_ids], limit=limit)
+
+
+def subject_of(finding: Finding, original: Report | None, *, with_text: bool) -> Subject:
+    """Reading the text can take a query and a megabyte, so it is left out unless a rule asks."""
+    return Subject(
+        number=finding.pk,
+        asset_id=finding.asset_id,
+        cwe=finding.cwe,
+        severity=finding.severity or finding.claimed_severity,
+        weakness=original.weakness if original else "",
+        sources=(original.source_name, original.platform) if original else (),
+        text=f"{original.title}\n{original.body}" if original and with_text else "",
+    )
+
+
+def asset_mentioned(assets: Iterable[Asset], report: Report) -> Inference | None:
+    patterns = {asset.pk: [asset.name, *asset.patterns] for asset in assets}
+    if not patterns:
+        return None
+    return infer_asset(patterns, claimed=report.claimed_asset, title=report.title, body=report.body)
