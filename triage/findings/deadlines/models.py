@@ -1,3 +1,4 @@
+from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
@@ -84,6 +85,19 @@ class Clock(models.Model):
             ),
         ]
 
+    @property
+    def warns_at(self) -> datetime:
+        """From here on it is due soon: in the last quarter of its time, and at most two days ahead."""
+        return self.due_at - min((self.due_at - self.started_at) / 4, timedelta(days=2))
+
+    @property
+    def mark(self) -> str:
+        """Its status, or for a running one that presses, "due" or "overdue"."""
+        now = timezone.now()
+        if self.status != Clock.Status.RUNNING or now < self.warns_at:
+            return self.status
+        return "overdue" if now >= self.due_at else "due"
+
 
 class Alarms(GuardedRows["Alarm"]):
     def sounding(self) -> Self:
@@ -93,10 +107,11 @@ class Alarms(GuardedRows["Alarm"]):
 class Alarm(models.Model):
     """The call to the member on duty about a likely critical."""
 
-    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="alarms")
     report = models.OneToOneField(Report, models.PROTECT, related_name="alarm")
     called = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
+    since = models.DateTimeField(help_text="When the claim was made, or the finding was rated critical.")
     raised_at = models.DateTimeField(default=timezone.now)
     escalates_at = models.DateTimeField(null=True, blank=True, db_index=True)
     escalated_at = models.DateTimeField(null=True, blank=True)
@@ -107,6 +122,9 @@ class Alarm(models.Model):
     report_paths = ("report",)
     objects = Alarms.as_manager()
 
+    class Meta:
+        indexes = [models.Index(fields=["program", "raised_at"], name="alarm_by_date")]
+
 
 class Wakeup(models.Model):
     """When the sweep is next to look at a finding, so that it never has to look at them all."""
@@ -115,3 +133,6 @@ class Wakeup(models.Model):
     program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
     at = models.DateTimeField(null=True, blank=True, db_index=True)
     settle = models.BooleanField(default=False, help_text="Its owner and counts are in doubt too.")
+
+    class Meta:
+        indexes = [models.Index(fields=["program"], condition=models.Q(settle=True), name="wakeup_settles")]

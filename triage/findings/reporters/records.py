@@ -6,10 +6,13 @@ from dataclasses import asdict, fields
 
 from django.db.models import Q, QuerySet
 
+from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
 from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
 from triage.findings.routing.models import Record
+from triage.programs.doorbell import ring
 
+COUNTED_AT_ONCE = 300
 _COLUMNS = (
     "finding",
     "submitted_at",
@@ -36,8 +39,23 @@ def tallies(reports: QuerySet[Report]) -> defaultdict[int, Tally]:
     return defaultdict(Tally, {person_id: tally(found) for person_id, found in outcomes.items()})
 
 
+def records_of(person_ids: Collection[int]) -> dict[int, Record]:
+    """Someone who has none yet gets an empty, stale one."""
+    stored = Record.objects.in_bulk(person_ids)
+    return {pk: stored.get(pk) or Record(reporter_id=pk, stale=True) for pk in person_ids}
+
+
+def records_update(change: Change, *, records: Collection[Record]) -> list[int]:
+    """Recount now, but for long records: the sweep counts those once for many arrivals."""
+    long = [record for record in records if record.reports > COUNTED_AT_ONCE]
+    if fresh := [record.pk for record in long if not record.stale]:
+        Record.objects.filter(pk__in=fresh).update(stale=True)
+        ring("deadlines.tend", change.program.pk)
+    return records_recount([record for record in records if record.reports <= COUNTED_AT_ONCE])
+
+
 def records_recount(records: Collection[Record]) -> list[int]:
-    """Count these again, in place and in the database. Returns the people whose claims now weigh otherwise."""
+    """Count these again, in place and in the database. Returns those whose other claims now weigh otherwise."""
     if not records:
         return []
     identities = identities_of([record.pk for record in records])
@@ -57,7 +75,7 @@ def records_recount(records: Collection[Record]) -> list[int]:
 
 
 def _weighs_otherwise(before: Counts, after: Counts) -> bool:
-    return (
+    return bool(after.open_claims) and (
         trust(before) != trust(after)
         or bool(before.judged_claims) != bool(after.judged_claims)
         or any(crowd(before, claimed) != crowd(after, claimed) for claimed in after.open_claims)

@@ -1,0 +1,114 @@
+"""Starting, pausing and stopping the stored clocks, so that they agree with `timers`."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+
+from triage.findings.deadlines.calendar import ROUND_THE_CLOCK
+from triage.findings.deadlines.models import Clock, Policy
+from triage.findings.deadlines.policy import calendar_of, time_allowed
+from triage.findings.deadlines.timers import Timer, done_at
+from triage.findings.models import Finding, Report
+
+ESCALATION_STEP = timedelta(hours=1)
+URGENT_ESCALATION_STEP = timedelta(minutes=5)
+_STATE = ("finding_id", "status", "pauses", "halted_at", "due_at", "urgent", "escalates_at")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def next_step(moment: datetime, step: timedelta) -> datetime:
+    """Round up, so that deadlines missed in the same hour share one mail."""
+    return moment + (_EPOCH - moment) % step
+
+
+class Timekeeper:
+    """Sets clocks by one policy at one moment. `save` writes the new ones."""
+
+    def __init__(self, policy: Policy, now: datetime) -> None:
+        self.policy, self.now = policy, now
+        self.calendar = calendar_of(policy)
+        self._new: list[Clock] = []
+
+    def keep(
+        self, finding: Finding, reports: Mapping[int, Report], stored: Iterable[Clock], timers: Iterable[Timer]
+    ) -> list[Clock]:
+        """Bring the finding's clocks in line with `timers`, and return those that run."""
+        # Each of a reporter's messages gets a clock of its own; the other kinds resume theirs.
+        unclaimed = {
+            (clock.kind, clock.report_id): clock
+            for clock in stored
+            if clock.kind != Clock.Kind.REPLY or clock.status not in Clock.STOPPED
+        }
+        kept = []
+        for timer in timers:
+            clock = unclaimed.pop((timer.kind, timer.report_id), None) or self._start(timer)
+            before = _state(clock)
+            self._set(clock, finding, timer)
+            _save_if_changed(clock, before)
+            kept.append(clock)
+        for clock in unclaimed.values():
+            self._stop(clock, finding, reports.get(clock.report_id or 0))
+        return [clock for clock in kept if clock.status == Clock.Status.RUNNING]
+
+    def save(self) -> None:
+        Clock.objects.bulk_create(self._new)
+
+    def _start(self, timer: Timer) -> Clock:
+        clock = Clock(
+            program_id=self.policy.program_id,
+            report_id=timer.report_id,
+            kind=timer.kind,
+            started_at=min(max(timer.started_at, _EPOCH), self.now),
+            historic=timer.historic,
+        )
+        self._new.append(clock)
+        return clock
+
+    def _set(self, clock: Clock, finding: Finding, timer: Timer) -> None:
+        clock.finding_id = finding.pk
+        if clock.halted_at and not timer.paused:
+            clock.pauses = [*clock.pauses, [clock.halted_at.timestamp(), self.now.timestamp()]]
+        clock.halted_at = (clock.halted_at or self.now) if timer.paused else None
+        clock.status = Clock.Status.PAUSED if timer.paused else Clock.Status.RUNNING
+        clock.urgent = timer.critical_since is not None
+        due = self._due(clock, finding.severity or finding.claimed_severity, timer.critical_since)
+        if timer.paused or clock.historic or clock.escalated_at or finding.held:
+            clock.escalates_at = None
+        elif clock.escalates_at is None or due != clock.due_at:
+            step = URGENT_ESCALATION_STEP if clock.urgent else ESCALATION_STEP
+            clock.escalates_at = next_step(max(due, self.now), step)
+        clock.due_at = due
+
+    def _due(self, clock: Clock, severity: str, critical_since: datetime | None) -> datetime:
+        pauses = [(datetime.fromtimestamp(a, UTC), datetime.fromtimestamp(b, UTC)) for a, b in clock.pauses]
+        usual = self.calendar.due(clock.started_at, time_allowed(self.policy, clock.kind, severity), pauses)
+        if critical_since is None:
+            return usual
+        start = max(clock.started_at, min(critical_since, self.now))
+        urgent = ROUND_THE_CLOCK.due(start, timedelta(hours=self.policy.critical_hours), pauses)
+        return urgent if start == clock.started_at else min(urgent, usual)
+
+    def _stop(self, clock: Clock, finding: Finding, report: Report | None) -> None:
+        """History is not held against the team, and a deadline that lapses is not to its credit."""
+        before = _state(clock)
+        clock.finding_id = finding.pk
+        if clock.status not in Clock.STOPPED:
+            done = done_at(clock.kind, finding, report, self.now)
+            ended = min(done or self.now, self.now)
+            late = min(ended, clock.halted_at or ended) > clock.due_at
+            if clock.historic or not (done or late):
+                clock.delete()
+                return
+            if clock.halted_at and clock.halted_at < ended:
+                clock.pauses = [*clock.pauses, [clock.halted_at.timestamp(), ended.timestamp()]]
+            clock.status = Clock.Status.MISSED if late else Clock.Status.MET
+            clock.halted_at, clock.escalates_at = ended, None
+        _save_if_changed(clock, before)
+
+
+def _state(clock: Clock) -> list[object]:
+    return [getattr(clock, name) for name in _STATE]
+
+
+def _save_if_changed(clock: Clock, before: list[object]) -> None:
+    if clock.pk and _state(clock) != before:
+        clock.save(update_fields=_STATE)

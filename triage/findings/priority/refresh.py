@@ -1,0 +1,124 @@
+"""Storing the priority, deadlines and alarms of a batch of findings, in a fixed number of reads."""
+
+from collections import defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from datetime import datetime
+
+from django.utils import timezone
+
+from triage.findings.change import Change
+from triage.findings.deadlines.alarms import alarms_keep
+from triage.findings.deadlines.clocks import Timekeeper
+from triage.findings.deadlines.models import Alarm, Clock
+from triage.findings.deadlines.policy import policy_of
+from triage.findings.deadlines.timers import timers_of
+from triage.findings.deadlines.wakeups import wakeups_set
+from triage.findings.models import Finding, Report
+from triage.findings.priority.claims import claims_of, critical_reports, heeded
+from triage.findings.priority.score import Reason, deadline_reason, priority_reasons, product
+from triage.findings.reporters.records import records_of
+from triage.findings.routing.models import Record
+from triage.programs.models import Asset
+
+_READ = (
+    "finding",
+    "known_issue",
+    "claimed_severity",
+    "evidence_weight",
+    "submitted_at",
+    "received_at",
+    "disposition",
+    "first_response_at",
+    "reply_owed_since",
+    "verdict_told",
+    "link",
+    "linked_at",
+    "reporter__same_as",
+    "reporter__standing",
+)
+
+
+class Batch:
+    """Findings with their reports and their reporters' records, which the caller may recount before `refresh`."""
+
+    def __init__(self, change: Change, findings: Collection[Finding]) -> None:
+        self.change = change
+        self.findings = {finding.pk: finding for finding in findings}
+        rows = Report.objects.filter(finding__in=self.findings).select_related("reporter", "alarm")
+        self.reports = {report.pk: report for report in rows.only(*_READ, "alarm").order_by("pk")}
+        people = {report.reporter.person_id for report in self.reports.values() if report.reporter}
+        self.records: dict[int, Record] = records_of(people)
+
+    def refresh(self, *, bounty_waits: Collection[int]) -> None:
+        now = timezone.now()
+        keeper = Timekeeper(policy_of(self.change.program), now)
+        weights = self._asset_weights()
+        reports, clocks = self._reports_by_finding(), self._clocks_by_finding()
+        wakeups = {}
+        for pk, finding in self.findings.items():
+            own = reports[pk]
+            alarms: list[Alarm] = [report.alarm for report in own if hasattr(report, "alarm")]
+            claims = claims_of(finding, own, self.records)
+            critical = critical_reports(finding, own, claims, alarms, now)
+            timers = timers_of(
+                finding,
+                own,
+                critical=critical,
+                bounty_waits=pk in bounty_waits,
+                reopened_at=now if self.change.actor and pk in self.change.touched else None,
+            )
+            running = keeper.keep(finding, self.reports, clocks[pk], timers)
+            reasons = priority_reasons(
+                severity=finding.severity,
+                claims=claims,
+                asset_weight=weights.get(finding.asset_id or 0, 1),
+                reporters=len({report.reporter.person_id for report in heeded(own) if report.reporter}),
+                deadline=_pressure(running, now),
+                critical=bool(critical),
+            )
+            _store(finding, reasons, min((clock.due_at for clock in running), default=None))
+            steps = (moment for clock in running for moment in (clock.warns_at, clock.due_at))
+            wakeups[pk] = min((moment for moment in steps if moment > now), default=None)
+            alarms_keep(
+                self.change,
+                policy=keeper.policy,
+                finding=finding,
+                reports=self.reports,
+                alarms=alarms,
+                critical=critical,
+            )
+        keeper.save()
+        wakeups_set(self.change, times=wakeups)
+
+    def _asset_weights(self) -> dict[int, float]:
+        ids = {finding.asset_id for finding in self.findings.values() if finding.asset_id}
+        return dict(Asset.objects.filter(pk__in=ids).values_list("pk", "weight")) if ids else {}
+
+    def _reports_by_finding(self) -> Mapping[int | None, list[Report]]:
+        grouped = defaultdict(list)
+        for report in self.reports.values():
+            grouped[report.finding_id].append(report)
+        return grouped
+
+    def _clocks_by_finding(self) -> Mapping[int | None, list[Clock]]:
+        """A report's clocks go where it has moved. Both ends of a move are always in one batch."""
+        grouped = defaultdict(list)
+        for clock in Clock.objects.filter(finding__in=self.findings):
+            report = self.reports.get(clock.report_id or 0)
+            grouped[report.finding_id if report else clock.finding_id].append(clock)
+        return grouped
+
+
+def _pressure(running: Sequence[Clock], now: datetime) -> Reason | None:
+    pressing = [clock for clock in running if clock.warns_at <= now]
+    if not pressing:
+        return None
+    first = min(pressing, key=lambda clock: clock.due_at)
+    return deadline_reason(Clock.Kind(first.kind).label, overdue=first.due_at <= now)
+
+
+def _store(finding: Finding, reasons: list[Reason], due_at: datetime | None) -> None:
+    described = [reason._asdict() for reason in reasons]
+    if (described, due_at) != (finding.priority_reasons, finding.due_at):
+        finding.priority, finding.priority_reasons, finding.due_at = product(reasons), described, due_at
+        finding.save(update_fields=["priority", "priority_reasons", "due_at"])
