@@ -1,5 +1,6 @@
 """Reading a program's policy: its calendar, the time allowed, and whose turn it is on call."""
 
+import re
 from collections.abc import Container, Sequence
 from datetime import date, timedelta
 from functools import cache
@@ -36,6 +37,8 @@ def today_in(program: Program) -> date:
 def public_holidays(region: str) -> Container[date]:
     """For an ISO 3166 code such as US or DE-BY. Raises NotImplementedError for an unknown one."""
     country, _, subdivision = region.partition("-")
+    if not re.fullmatch("[A-Z]{2}(-[A-Z0-9]{1,3})?", region):
+        raise NotImplementedError(region)
     return holidays.country_holidays(country, subdiv=subdivision or None)
 
 

@@ -37,10 +37,14 @@ def timers_of(
     reports: Sequence[Report],
     *,
     critical: Mapping[int, datetime],
-    bounty_waits: bool,
+    bounty_since: datetime | None,
     reopened_at: datetime | None = None,
 ) -> Iterator[Timer]:
-    """`critical` has the reports that make it a likely critical. A person's split or reopening starts triage anew."""
+    """A timer's start is read only when its clock is made.
+
+    `critical` has the reports that make it a likely critical. `reopened_at` is given when a person
+    acts, so that a finding which they split off or reopen does not begin overdue.
+    """
     owed = [
         report
         for report in reports
@@ -61,8 +65,8 @@ def timers_of(
             critical_since=min(critical.values(), default=None),
         )
     if finding.state in VALID and finding.decided_at and reports:
-        if bounty_waits:
-            yield Timer(Kind.BOUNTY, None, finding.decided_at)
+        if bounty_since:
+            yield Timer(Kind.BOUNTY, None, bounty_since)
         if finding.state != State.RESOLVED:
             answered = any(report.reply_owed_since and report.first_response_at for report in owed)
             yield Timer(

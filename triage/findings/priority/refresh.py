@@ -64,7 +64,7 @@ class Batch:
                 finding,
                 own,
                 critical=critical,
-                bounty_waits=pk in bounty_waits,
+                bounty_since=now if pk in bounty_waits else None,
                 reopened_at=now if self.change.actor and pk in self.change.touched else None,
             )
             running = keeper.keep(finding, self.reports, clocks[pk], timers)

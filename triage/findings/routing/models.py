@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 
 from triage.findings.models import Reporter
@@ -26,12 +28,20 @@ class Team(models.Model):
         return sorted(user.username for user in self.members.all())
 
 
+class Rules(ProgramRows["Rule"]):
+    def ordered_rules(self) -> Self:
+        return self.filter(position__isnull=False).select_related("team", "member")
+
+    def fallback(self) -> "Rule | None":
+        return self.filter(position=None).first()
+
+
 class Rule(models.Model):
     """Sends the findings that meet all its conditions to a member or a team. An empty list is no condition."""
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="routing_rules")
-    name = models.CharField(max_length=200)
-    position = models.PositiveIntegerField(null=True, help_text="Empty for the program's fallback.")
+    name = models.CharField(max_length=200, blank=True, help_text="Empty for the program's fallback.")
+    position = models.PositiveIntegerField(null=True, help_text="Likewise.")
 
     assets = models.JSONField(default=list, blank=True, help_text="Ids, so that a rename keeps the rule.")
     weaknesses = models.JSONField(default=list, blank=True)
@@ -42,7 +52,7 @@ class Rule(models.Model):
     member = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     team = models.ForeignKey(Team, models.PROTECT, null=True, blank=True, related_name="rules")
 
-    objects = ProgramRows["Rule"].as_manager()
+    objects = Rules.as_manager()
 
     class Meta:
         ordering = ["position"]

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from django.db.models import Exists, OuterRef, QuerySet
 
+from triage.common.errors import BadInput
+from triage.common.text import storable
 from triage.findings.deadlines.policy import today_in
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assets import Inference, infer_asset
@@ -17,6 +19,13 @@ from triage.programs.models import Asset, Membership, Program
 
 def triagers(program_id: int) -> QuerySet[Membership]:
     return Membership.objects.having(Right.TRIAGE).filter(program=program_id).order_by("pk")
+
+
+def triager_named(program: Program, username: str) -> Membership:
+    member = triagers(program.pk).filter(user__username=storable(username)).select_related("user").first()
+    if member is None:
+        raise BadInput(f"The program has no reviewer or lead called “{storable(username)}”.")
+    return member
 
 
 def candidates_of(program: Program) -> list[Candidate]:

@@ -1,0 +1,152 @@
+"""Editing teams, rules and the fallback. Each setter says whether it changed anything."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from django.db.models import Max
+
+from triage.common.errors import BadInput, Conflict
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.findings.routing.choice import UNRATED
+from triage.findings.routing.models import TEAM_PREFIX, Rule, Team
+from triage.findings.routing.roster import triager_named
+from triage.findings.states import Severity
+from triage.programs.models import Asset, Program
+
+NAME_LIMIT = 200
+VALUE_LIMIT = 100
+SEVERITIES = (*reversed(Severity.values), UNRATED)
+_RULE_FIELDS = ("name", "assets", "weaknesses", "severities", "sources", "text", "member_id", "team_id")
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A rule as a person writes it. `to` is a username, or "team:" and a team's name."""
+
+    name: str
+    to: str
+    assets: Sequence[str] = ()
+    weaknesses: Sequence[str] = ()
+    severities: Sequence[str] = ()
+    sources: Sequence[str] = ()
+    text: Sequence[str] = ()
+
+
+def _name(text: str) -> str:
+    name = " ".join(storable(text).split())
+    if not 0 < len(name) <= NAME_LIMIT:
+        raise BadInput(f"A name or value has between 1 and {NAME_LIMIT} characters.")
+    return name
+
+
+def _values(texts: Iterable[str]) -> list[str]:
+    values = list(dict.fromkeys(map(_name, texts)))
+    if len(values) > VALUE_LIMIT:
+        raise BadInput(f"A condition has at most {VALUE_LIMIT} values.")
+    return values
+
+
+def _destination(program: Program, to: str) -> dict[str, object]:
+    if not to.startswith(TEAM_PREFIX):
+        return {"member": triager_named(program, to).user, "team": None}
+    name = storable(to.removeprefix(TEAM_PREFIX)).strip()
+    team = Team.objects.within(program).filter(name=name).first()
+    if team is None:
+        raise BadInput(f"The program has no team called “{name}”.")
+    return {"member": None, "team": team}
+
+
+def rule_build(program: Program, draft: Draft) -> Rule:
+    """A checked rule that is not saved yet."""
+    assets = dict(Asset.objects.within(program).values_list("name", "pk"))
+    if unknown := [name for name in draft.assets if name not in assets]:
+        raise BadInput(f"The program has no asset called “{storable(unknown[0])}”.")
+    if not set(draft.severities) <= set(SEVERITIES):
+        raise BadInput(f"A severity is one of {', '.join(SEVERITIES)}.")
+    return Rule(
+        program=program,
+        name=_name(draft.name),
+        assets=sorted({assets[name] for name in draft.assets}),
+        weaknesses=_values(draft.weaknesses),
+        severities=[severity for severity in SEVERITIES if severity in draft.severities],
+        sources=_values(draft.sources),
+        text=_values(draft.text),
+        **_destination(program, draft.to),
+    )
+
+
+def rule_save(change: Change, *, draft: Draft, replacing: Rule | None = None) -> tuple[Rule, bool]:
+    """A new rule goes last. Findings that have an owner keep them."""
+    rule, rules = rule_build(change.program, draft), Rule.objects.within(change.program)
+    if replacing:
+        rule.pk, rule.position = replacing.pk, replacing.position
+        if all(getattr(rule, field) == getattr(replacing, field) for field in _RULE_FIELDS):
+            return replacing, False
+    else:
+        rule.position = (rules.aggregate(last=Max("position"))["last"] or 0) + 1
+    if rules.filter(name=rule.name).exclude(pk=rule.pk).exists():
+        raise Conflict(f"There is a rule called “{rule}” already.")
+    rule.save()
+    change.record("routing.rule_saved", rule=rule.pk, name=rule.name, to=rule.to)
+    return rule, True
+
+
+def rule_remove(change: Change, *, rule: Rule) -> None:
+    change.record("routing.rule_removed", rule=rule.pk, name=rule.name)
+    rule.delete()
+
+
+def rules_order(change: Change, *, first: Sequence[int]) -> bool:
+    """Put these rules first, in this order. The others follow as they stood."""
+    rules = {rule.pk: rule for rule in Rule.objects.within(change.program).ordered_rules()}
+    if unknown := [pk for pk in first if pk not in rules]:
+        raise BadInput(f"The program has no rule {unknown[0]}.")
+    order = list(dict.fromkeys([*first, *rules]))
+    if order == list(rules):
+        return False
+    for position, pk in enumerate(order, 1):
+        rules[pk].position = position
+    Rule.objects.bulk_update(rules.values(), ["position"])
+    change.record("routing.rules_ordered", rules=order)
+    return True
+
+
+def fallback_set(change: Change, *, to: str) -> bool:
+    """With an empty `to`, what no rule or asset places goes to any reviewer."""
+    stored = Rule.objects.within(change.program).fallback()
+    if to == (stored.to if stored else ""):
+        return False
+    if stored:
+        stored.delete()
+    if to:
+        Rule.objects.create(program=change.program, name="", **_destination(change.program, to))
+    change.record("routing.fallback_set", to=to)
+    return True
+
+
+def team_save(
+    change: Change, *, name: str, usernames: Sequence[str], replacing: Team | None = None
+) -> tuple[Team, bool]:
+    name = _name(name)
+    users = {triager_named(change.program, username).user for username in usernames}
+    if not users:
+        raise BadInput("A team needs at least one member.")
+    team = replacing or Team(program=change.program)
+    if replacing and (name, users) == (team.name, set(team.members.all())):
+        return team, False
+    if Team.objects.within(change.program).filter(name=name).exclude(pk=team.pk).exists():
+        raise Conflict(f"There is a team called “{name}” already.")
+    team.name = name
+    team.save()
+    team.members.set(users)
+    change.record("routing.team_saved", team=team.pk, name=name, users=sorted(user.pk for user in users))
+    return team, True
+
+
+def team_remove(change: Change, *, team: Team) -> None:
+    if rule := team.rules.first():
+        user = f"Rule “{rule}”" if rule.name else "The fallback"
+        raise Conflict(f"{user} sends findings to {team}. Change that first.")
+    change.record("routing.team_removed", team=team.pk, name=team.name)
+    team.delete()

@@ -1,0 +1,79 @@
+"""Keeping records, priorities and deadlines in step with a change."""
+
+from collections.abc import Collection
+
+from django.db.models import QuerySet
+
+from triage.findings.change import Change
+from triage.findings.deadlines.editing import ON_CALL_KEYS
+from triage.findings.deadlines.wakeups import SETTLED_AT_ONCE, findings_wake, in_play
+from triage.findings.models import Event, Finding
+from triage.findings.priority.refresh import Batch
+from triage.findings.reporters.identities import findings_by
+from triage.findings.reporters.records import identities_of, records_of, records_recount, records_update
+from triage.findings.states import VALID
+from triage.payouts.figures import awaiting_approval
+
+# These change what became of every report in a finding; other events, only of the report they name.
+_MOVE_RECORDS = (
+    "finding.state_changed",
+    "finding.graded",
+    "finding.absorbed",
+    "finding.split",
+    "finding.unmerged",
+    "finding.original_changed",
+    "finding.original_overruled",
+    "finding.embargoed",
+    "finding.embargo_lifted",
+)
+
+
+def touched_refresh(change: Change) -> None:
+    batch = Batch(change, list(change.touched.values()))
+    everyone = bool(change.recorded(*_MOVE_RECORDS))
+    named = {event.report_id for event in change.events}
+    people = {
+        report.reporter.person_id
+        for report in batch.reports.values()
+        if report.reporter and (everyone or report.pk in named or batch.records[report.reporter.person_id].stale)
+    }
+    moved = records_update(change, records=[batch.records[person_id] for person_id in people])
+    _store(batch)
+    claims_refresh(change, person_ids=moved, but=batch.findings)
+
+
+def claims_refresh(change: Change, *, person_ids: Collection[int], but: Collection[int] = ()) -> None:
+    """These people's records have moved, and with them the priority of what they have waiting."""
+    if person_ids:
+        theirs = in_play(change.program).filter(findings_by(identities_of(person_ids)))
+        _refresh_soon(change, theirs.exclude(pk__in=but))
+
+
+def settings_follow(change: Change, event: Event) -> None:
+    """Refresh what an event that names no finding has made stale."""
+    data, findings = event.data, in_play(change.program)
+    if event.action in {"reporter.linked", "reporter.unlinked"}:
+        people = [data["person"], *([data["reporter"]] if event.action == "reporter.unlinked" else [])]
+        records_recount(records_of(people).values())
+    elif event.action == "asset.changed" and "weight" in data["fields"]:
+        _refresh_soon(change, findings.filter(asset=data["asset"]))
+    elif (event.action == "program.changed" and "timezone" in data["fields"]) or (
+        event.action == "deadlines.changed" and not ON_CALL_KEYS.issuperset(data["keys"])
+    ):
+        _refresh_soon(change, findings)
+
+
+def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:
+    if finding_ids:
+        _store(Batch(change, [change.adopt(finding) for finding in Finding.objects.filter(pk__in=finding_ids)]))
+
+
+def _refresh_soon(change: Change, findings: QuerySet[Finding]) -> None:
+    ids = list(findings.order_by("-needs_attention", "-priority").values_list("pk", flat=True))
+    findings_refresh(change, finding_ids=ids[:SETTLED_AT_ONCE])
+    findings_wake(change, finding_ids=ids[SETTLED_AT_ONCE:])
+
+
+def _store(batch: Batch) -> None:
+    accepted = [pk for pk, finding in batch.findings.items() if finding.state in VALID]
+    batch.refresh(bounty_waits=awaiting_approval(accepted) if accepted else ())
