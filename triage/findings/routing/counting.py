@@ -19,14 +19,15 @@ def count_ranges(
     column = rows.model._meta.get_field(field)
     sql, params = rows.order_by().values_list(field).query.sql_with_params()
     name = connection.ops.quote_name(field)
-    count = (
-        f"(SELECT COUNT(*) FROM (SELECT 1 FROM ({sql}) source WHERE {name} >= %s AND {name} < %s LIMIT %s) found)"
-    )
+    count = f"(SELECT COUNT(*) FROM (SELECT 1 FROM source WHERE {name} >= %s AND {name} < %s LIMIT %s) found)"
     values = [
         value
         for bounds in ranges
-        for value in (*params, *(column.get_db_prep_value(bound, connection) for bound in bounds), limit)
+        for value in (*(column.get_db_prep_value(bound, connection) for bound in bounds), limit)
     ]
     with connection.cursor() as cursor:
-        cursor.execute(f"SELECT {', '.join([count] * len(ranges))}", values)
+        cursor.execute(
+            f"WITH source AS NOT MATERIALIZED ({sql}) SELECT {', '.join([count] * len(ranges))}",
+            [*params, *values],
+        )
         return list(cursor.fetchone())

@@ -1,0 +1,75 @@
+"""The rows behind each figure, as one member may see them."""
+
+from datetime import datetime, timedelta
+
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from triage.common.text import storable
+from triage.findings.deadlines.models import Clock
+from triage.findings.models import Finding, Report
+from triage.findings.routing.roster import waiting
+from triage.findings.routing.workload.period import Period
+from triage.programs.models import Program, User
+
+AGES = {
+    "0-1": ("Under a day", -36_500, 1),
+    "1-3": ("1 to 3 days", 1, 3),
+    "3-7": ("3 to 7 days", 3, 7),
+    "7-30": ("7 to 30 days", 7, 30),
+    "30+": ("Over 30 days", 30, 700_000),
+}
+ROW_SETS = {
+    "reports": "Reports submitted",
+    "saved": "Reports that joined an earlier finding",
+    "findings": "Findings first reported",
+    "decided": "Findings decided",
+    "backlog": "Findings waiting now",
+    "overdue": "Waiting findings that are overdue",
+    "held": "Held findings",
+}
+CLOCK_VIEWS = {"running": "Running", "overdue": "Overdue", "paused": "Paused", "met": "Met", "missed": "Missed"}
+
+
+class Rows:
+    def __init__(self, user: User, program: Program, period: Period) -> None:
+        self.program, self.period, self.now = program, period, timezone.now()
+        self.reports = Report.objects.visible_to(user).within(program)
+        self.findings = Finding.objects.visible_to(user).within(program)
+        self.clocks = Clock.objects.visible_to(user).within(program)
+
+    def age_bounds(self, age: str) -> tuple[datetime, datetime]:
+        _, youngest, oldest = AGES[age]
+        return self.now - timedelta(days=oldest), self.now - timedelta(days=youngest)
+
+    def named(self, name: str, *, member: str = "", age: str = "") -> QuerySet:
+        """One of `ROW_SETS`. `member` and `age` narrow the sets of findings."""
+        submitted = self.period.lookup("submitted_at")
+        if name in {"reports", "saved"}:
+            reports = self.reports.filter(**submitted)
+            if name == "saved":
+                return reports.filter(finding__isnull=False).exclude(finding__original=F("pk"))
+            return reports
+        findings = {
+            "findings": self.findings.live().filter(**submitted),
+            "decided": self.findings.filter(decided_by__isnull=False, **self.period.lookup("decided_at")),
+            "backlog": waiting(self.findings),
+            "overdue": waiting(self.findings).filter(due_at__lte=self.now),
+            "held": self.findings.filter(needs_attention=True, held=True),
+        }[name]
+        if member:
+            field = "decided_by" if name == "decided" else "owner"
+            findings = findings.filter(**{f"{field}__username": storable(member)})
+        if age:
+            start, end = self.age_bounds(age)
+            findings = findings.filter(submitted_at__gte=start, submitted_at__lt=end)
+        return findings
+
+    def deadlines(self, view: str, *, kind: str = "", member: str = "") -> QuerySet[Clock]:
+        """One of `CLOCK_VIEWS`. The period applies to those that have stopped."""
+        clocks = self.clocks.overdue() if view == "overdue" else self.clocks.filter(status=view)
+        if view in Clock.STOPPED:
+            clocks = clocks.filter(**self.period.lookup("halted_at"))
+        if member:
+            clocks = clocks.filter(finding__owner__username=storable(member))
+        return clocks.filter(kind=kind) if kind else clocks
