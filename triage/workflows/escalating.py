@@ -91,6 +91,7 @@ def _tell_leads(change: Change, due: QuerySet[Alarm] | QuerySet[Clock], what: st
             headline=f"{what}: {_references(plain)}",
             path=_deadlines_page(change),
             key=key,
+            channels=True,
         )
     for finding in Finding.objects.filter(pk__in=[pk for pk, embargoed in findings.items() if embargoed]):
         circle = eligible_members(finding)

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 
 def count_ranges(
-    rows: QuerySet, field: str, ranges: Sequence[tuple[Any, Any]], *, limit: int = 2**31 - 1
+    rows: QuerySet, field: str, ranges: Sequence[tuple[Any, Any]], *, limit: int | None = None
 ) -> list[int]:
     """For each (low, high), how many of `rows` have low <= field < high, up to `limit`.
 
@@ -23,7 +23,7 @@ def count_ranges(
     values = [
         value
         for bounds in ranges
-        for value in (*(column.get_db_prep_value(bound, connection) for bound in bounds), limit)
+        for value in (*(column.get_db_prep_value(bound, connection) for bound in bounds), limit or 2**31)
     ]
     with connection.cursor() as cursor:
         cursor.execute(

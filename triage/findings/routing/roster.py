@@ -64,8 +64,14 @@ def waiting(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.filter(needs_attention=True, held=False)
 
 
-def loads_in(findings: QuerySet[Finding], user_ids: Sequence[int], *, limit: int = LOAD_LIMIT) -> list[int]:
+def loads_in(findings: QuerySet[Finding], user_ids: Sequence[int], *, limit: int | None = LOAD_LIMIT) -> list[int]:
     return count_ranges(waiting(findings), "owner", [(pk, pk + 1) for pk in user_ids], limit=limit)
+
+
+def members_with_loads(program: Program, findings: QuerySet[Finding]) -> list[tuple[Candidate, int]]:
+    members = candidates_of(program)
+    loads = loads_in(findings.filter(program=program), [member.user_id for member in members], limit=None)
+    return list(zip(members, loads, strict=True))
 
 
 def subject_of(finding: Finding, original: Report | None, *, with_text: bool) -> Subject:

@@ -1,6 +1,6 @@
 """Editing teams, rules and the fallback. Each setter says whether it changed anything."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from django.db.models import Max
@@ -31,6 +31,11 @@ class Draft:
     severities: Sequence[str] = ()
     sources: Sequence[str] = ()
     text: Sequence[str] = ()
+
+
+def draft_of(rule: Rule, asset_names: Mapping[int, str]) -> Draft:
+    assets = [asset_names.get(pk, "a removed asset") for pk in rule.assets]
+    return Draft(rule.name, rule.to, assets, rule.weaknesses, rule.severities, rule.sources, rule.text)
 
 
 def _name(text: str) -> str:

@@ -7,7 +7,7 @@ from django.db.models import Count
 
 from triage.findings.deadlines.models import Clock
 from triage.findings.routing.counting import count_ranges
-from triage.findings.routing.roster import candidates_of, waiting
+from triage.findings.routing.roster import members_with_loads
 from triage.findings.routing.workload.rows import AGES, Rows
 
 
@@ -112,11 +112,10 @@ def _kept(rows: Rows) -> list[Kept]:
 
 
 def _loads(rows: Rows, overdue: dict[int | None, int]) -> list[Load]:
-    members = candidates_of(rows.program)
-    each = [(member.user_id, member.user_id + 1) for member in members]
-    loads = count_ranges(waiting(rows.findings), "owner", each)
+    members = members_with_loads(rows.program, rows.findings)
+    each = [(member.user_id, member.user_id + 1) for member, _ in members]
     decided = count_ranges(rows.named("decided"), "decided_by", each)
     return [
         Load(member.name, member.away, member.capacity, load, overdue.get(member.user_id, 0), verdicts)
-        for member, load, verdicts in zip(members, loads, decided, strict=True)
+        for (member, load), verdicts in zip(members, decided, strict=True)
     ]

@@ -1,0 +1,69 @@
+"""Forms only read what was typed. The services check it, for files and the API alike."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from triage.common.errors import BadInput
+from triage.findings.routing.models import TEAM_PREFIX, Team
+from triage.findings.routing.roster import triagers
+from triage.findings.routing.workload.period import Period
+from triage.programs.models import Program
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+
+
+class LinesField(forms.CharField):
+    """A list, one value on each line."""
+
+    widget = forms.Textarea(attrs={"rows": 2})
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(map(str, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[Any]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
+def choices_set(form: forms.BaseForm, name: str, choices: list[Any]) -> None:
+    field = form.fields[name]
+    assert isinstance(field, forms.ChoiceField)
+    field.choices = choices
+
+
+def member_choices(program: Program) -> list[tuple[str, str]]:
+    return [(name, name) for name in sorted(triagers(program.pk).values_list("user__username", flat=True))]
+
+
+def destination_choices(program: Program) -> list[tuple[str, Any]]:
+    teams = [(f"{TEAM_PREFIX}{team}", f"Team {team}") for team in Team.objects.within(program)]
+    return [*teams, *member_choices(program)]
+
+
+class Filters(forms.Form):
+    """A query string. A value that cannot be read is refused by name."""
+
+    def __init__(self, query: QueryDict) -> None:
+        super().__init__(query)
+        for field in self.fields.values():
+            field.required = False
+        if not self.is_valid():
+            name, errors = next(iter(self.errors.items()))
+            raise BadInput(f"{name}: {errors[0]}")
+
+
+class PeriodFilters(Filters):
+    start = DayField(label="From")
+    end = DayField(label="To")
+
+    def period(self, program: Program) -> Period:
+        """Also fills the fields in, so that the page shows the days that it counts."""
+        period = Period.of(program, self.cleaned_data["start"], self.cleaned_data["end"])
+        self.data = {**dict(self.data.items()), "start": period.first, "end": period.last}
+        return period

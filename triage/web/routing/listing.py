@@ -1,0 +1,35 @@
+"""Showing rows a page at a time, or all of them as CSV."""
+
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import StreamingHttpResponse
+
+from triage.common.spreadsheets import csv_lines
+from triage.disclosure.viewing import views_log
+from triage.web.access import ProgramRequest
+
+PAGE_SIZE = 50
+
+
+def page_of(request: ProgramRequest, rows: QuerySet) -> Page:
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    views_log(user=request.user, rows=page, via=request.path)
+    return page
+
+
+def wants_csv(request: ProgramRequest) -> bool:
+    return request.GET.get("format") == "csv"
+
+
+def csv_file(
+    request: ProgramRequest, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
+) -> StreamingHttpResponse:
+    return StreamingHttpResponse(
+        csv_lines(chain([header], rows)),
+        content_type="text/csv; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{request.program.slug}-{name}.csv"'},
+    )

@@ -1,0 +1,139 @@
+"""The routing rules, and their preview."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from triage.common.errors import BadInput
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding
+from triage.findings.routing.choice import LOAD_LIMIT
+from triage.findings.routing.models import Rule, Team
+from triage.findings.routing.preview import Preview, preview
+from triage.findings.routing.roster import members_with_loads
+from triage.findings.routing.rules import SEVERITIES, Draft, draft_of, rule_build
+from triage.programs.access import Right
+from triage.programs.models import Asset, Program
+from triage.web.access import ProgramRequest, program_view
+from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.routing.forms import LinesField, choices_set, destination_choices
+from triage.workflows import routing
+
+
+class RuleForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="Given as the reason on each assignment.")
+    to = forms.ChoiceField(label="Send to", help_text="In a team, the member with the lightest load gets it.")
+    assets = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
+    severities = forms.MultipleChoiceField(
+        choices=[(severity, severity.title()) for severity in SEVERITIES],
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="Ours if it has one, else the highest claimed.",
+    )
+    weaknesses = LinesField(help_text="One on each line: CWE-79, or words from the weakness’s name.")
+    sources = LinesField(help_text="One on each line: a source’s name, or a platform.")
+    text = LinesField(help_text="One on each line: words or phrases in the title or text, in any case.")
+
+    def __init__(self, program: Program, *args: Any, **options: Any) -> None:
+        super().__init__(*args, **options)
+        choices_set(self, "to", destination_choices(program))
+        choices_set(self, "assets", [(asset.name, asset.name) for asset in Asset.objects.within(program)])
+
+
+def _rule(request: ProgramRequest, pk: int) -> Rule:
+    return Rule.objects.within(request.program).ordered_rules().get_visible(request.user, pk=pk)
+
+
+def _asset_names(program: Program) -> dict[int, str]:
+    return dict(Asset.objects.within(program).values_list("pk", "name"))
+
+
+def _preview(request: ProgramRequest, **options: Any) -> Preview:
+    found = preview(request.user, request.program, **options)
+    views_log(user=request.user, rows=[outcome.finding for outcome in found.outcomes], via=request.path)
+    return found
+
+
+@program_view(Right.MANAGE)
+@require_GET
+def overview(request: ProgramRequest) -> HttpResponse:
+    program, user = request.program, request.user
+    rules, assets = Rule.objects.visible_to(user).within(program), _asset_names(program)
+    stored = rules.fallback()
+    context = {
+        "rules": [(rule.pk, draft_of(rule, assets)) for rule in rules.ordered_rules()],
+        "fallback": stored.to if stored else "",
+        "destinations": destination_choices(program),
+        "teams": Team.objects.visible_to(user).within(program).prefetch_related("members"),
+        "members": members_with_loads(program, Finding.objects.visible_to(user)),
+        "most": LOAD_LIMIT,
+    }
+    return render(request, "routing/settings.html", context)
+
+
+@program_view(Right.MANAGE)
+@require_http_methods(["GET", "POST"])
+def edit(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
+    program, rule = request.program, None if pk is None else _rule(request, pk)
+    initial = vars(draft_of(rule, _asset_names(program))) if rule else None
+    form, tried = RuleForm(program, request.POST or None, initial=initial), None
+    if form.is_valid():
+        draft = Draft(**form.cleaned_data)
+        with refusals_on(form):
+            if "preview" in request.POST:
+                tried = _preview(request, draft=rule_build(program, draft), replacing=pk)
+            else:
+                routing.save_rule(actor=request.user, program_id=program.pk, draft=draft, rule_id=pk)
+                messages.success(request, "Saved. The rule applies to new findings.")
+                return redirect("settings-routing", program.slug)
+    context = {"form": form, "rule": rule, "preview": tried}
+    return render(request, "routing/rule.html", context, status=422 if form.errors else 200)
+
+
+@program_view(Right.MANAGE)
+@require_GET
+def preview_all(request: ProgramRequest) -> HttpResponse:
+    return render(request, "routing/preview.html", {"preview": _preview(request)})
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def move(request: ProgramRequest, pk: int) -> HttpResponse:
+    _rule(request, pk)
+    try:
+        place = int(request.POST.get("place", ""))
+    except ValueError:
+        raise BadInput("place: Enter a whole number.") from None
+    routing.move_rule(actor=request.user, program_id=request.program.pk, rule_id=pk, place=place)
+    return redirect("settings-routing", request.program.slug)
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def remove(request: ProgramRequest, pk: int) -> HttpResponse:
+    routing.remove_rule(actor=request.user, program_id=request.program.pk, rule_id=pk)
+    messages.success(request, "The rule is removed.")
+    return redirect("settings-routing", request.program.slug)
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def fallback(request: ProgramRequest) -> HttpResponse:
+    with refusals_as_messages(request):
+        routing.set_fallback(actor=request.user, program_id=request.program.pk, to=request.POST.get("to", ""))
+        messages.success(request, "The fallback is saved.")
+    return redirect("settings-routing", request.program.slug)
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def reroute(request: ProgramRequest, pk: int) -> HttpResponse:
+    Finding.objects.within(request.program).get_visible(request.user, pk=pk)
+    with refusals_as_messages(request):
+        finding = routing.reroute(actor=request.user, finding_id=pk).finding(pk)
+        messages.success(request, f"The rules give {finding} to {finding.owner}.")
+    return redirect("finding", request.program.slug, pk)
