@@ -52,11 +52,11 @@ def set_fallback(*, actor: User, program_id: int, to: str) -> None:
 
 
 def save_team(
-    *, actor: User, program_id: int, name: str, members: Sequence[str], team_id: int | None = None
+    *, actor: User, program_id: int, name: str, usernames: Sequence[str], team_id: int | None = None
 ) -> Team:
     with acting(actor, program_id, Right.MANAGE) as change:
         replacing = None if team_id is None else _team(change, actor, team_id)
-        return rules.team_save(change, name=name, usernames=members, replacing=replacing)[0]
+        return rules.team_save(change, name=name, usernames=usernames, replacing=replacing)[0]
 
 
 def remove_team(*, actor: User, program_id: int, team_id: int) -> None:

@@ -100,6 +100,10 @@ class Absence(models.Model):
             )
         ]
 
+    @property
+    def username(self) -> str:
+        return self.member.user.username
+
 
 class Record(models.Model):
     """A person's `Tally`, kept under their main identity. Embargoed findings are left out of it."""

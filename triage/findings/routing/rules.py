@@ -33,6 +33,10 @@ class Draft:
     text: Sequence[str] = ()
 
 
+def asset_names_of(program: Program) -> dict[int, str]:
+    return dict(Asset.objects.within(program).values_list("pk", "name"))
+
+
 def draft_of(rule: Rule, asset_names: Mapping[int, str]) -> Draft:
     assets = [asset_names.get(pk, "a removed asset") for pk in rule.assets]
     return Draft(rule.name, rule.to, assets, rule.weaknesses, rule.severities, rule.sources, rule.text)
@@ -64,7 +68,7 @@ def _destination(program: Program, to: str) -> dict[str, object]:
 
 def rule_build(program: Program, draft: Draft) -> Rule:
     """A checked rule that is not saved yet."""
-    assets = dict(Asset.objects.within(program).values_list("name", "pk"))
+    assets = {name: pk for pk, name in asset_names_of(program).items()}
     if unknown := [name for name in draft.assets if name not in assets]:
         raise BadInput(f"The program has no asset called “{storable(unknown[0])}”.")
     if not set(draft.severities) <= set(SEVERITIES):

@@ -17,7 +17,7 @@ from triage.workflows import routing
 
 class TeamForm(forms.Form):
     name = forms.CharField(max_length=200)
-    members = forms.MultipleChoiceField(widget=forms.CheckboxSelectMultiple)
+    usernames = forms.MultipleChoiceField(label="Members", widget=forms.CheckboxSelectMultiple)
 
 
 class AwayForm(forms.Form):
@@ -31,9 +31,9 @@ class AwayForm(forms.Form):
 def team(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     program = request.program
     stored = None if pk is None else Team.objects.within(program).get_visible(request.user, pk=pk)
-    initial = {"name": stored.name, "members": stored.usernames} if stored else None
+    initial = {"name": stored.name, "usernames": stored.usernames} if stored else None
     form = TeamForm(request.POST or None, initial=initial)
-    choices_set(form, "members", member_choices(program))
+    choices_set(form, "usernames", member_choices(program))
     if form.is_valid():
         with refusals_on(form):
             routing.save_team(actor=request.user, program_id=program.pk, team_id=pk, **form.cleaned_data)

@@ -15,7 +15,7 @@ from triage.findings.routing.choice import LOAD_LIMIT
 from triage.findings.routing.models import Rule, Team
 from triage.findings.routing.preview import Preview, preview
 from triage.findings.routing.roster import members_with_loads
-from triage.findings.routing.rules import SEVERITIES, Draft, draft_of, rule_build
+from triage.findings.routing.rules import SEVERITIES, Draft, asset_names_of, draft_of, rule_build
 from triage.programs.access import Right
 from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest, program_view
@@ -48,10 +48,6 @@ def _rule(request: ProgramRequest, pk: int) -> Rule:
     return Rule.objects.within(request.program).ordered_rules().get_visible(request.user, pk=pk)
 
 
-def _asset_names(program: Program) -> dict[int, str]:
-    return dict(Asset.objects.within(program).values_list("pk", "name"))
-
-
 def _preview(request: ProgramRequest, **options: Any) -> Preview:
     found = preview(request.user, request.program, **options)
     views_log(user=request.user, rows=[outcome.finding for outcome in found.outcomes], via=request.path)
@@ -62,7 +58,7 @@ def _preview(request: ProgramRequest, **options: Any) -> Preview:
 @require_GET
 def overview(request: ProgramRequest) -> HttpResponse:
     program, user = request.program, request.user
-    rules, assets = Rule.objects.visible_to(user).within(program), _asset_names(program)
+    rules, assets = Rule.objects.visible_to(user).within(program), asset_names_of(program)
     stored = rules.fallback()
     context = {
         "rules": [(rule.pk, draft_of(rule, assets)) for rule in rules.ordered_rules()],
@@ -79,7 +75,7 @@ def overview(request: ProgramRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def edit(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     program, rule = request.program, None if pk is None else _rule(request, pk)
-    initial = vars(draft_of(rule, _asset_names(program))) if rule else None
+    initial = vars(draft_of(rule, asset_names_of(program))) if rule else None
     form, tried = RuleForm(program, request.POST or None, initial=initial), None
     if form.is_valid():
         draft = Draft(**form.cleaned_data)

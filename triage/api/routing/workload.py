@@ -1,0 +1,64 @@
+"""The leads' figures."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.routing.rules import LeadApi
+from triage.findings.routing.workload.figures import workload
+from triage.findings.routing.workload.period import Period
+from triage.findings.routing.workload.rows import Rows
+
+
+class WorkloadQuery(s.Serializer):
+    start = s.DateField(source="first", required=False, help_text="By default, 29 days before the end.")
+    end = s.DateField(source="last", required=False, help_text="Included. By default, today.")
+
+
+class ArrivalsSerializer(s.Serializer):
+    first_day = s.DateField()
+    last_day = s.DateField()
+    reports = s.IntegerField()
+    findings = s.IntegerField()
+
+
+class BacklogAgeSerializer(s.Serializer):
+    age = s.CharField(help_text="In days.")
+    findings = s.IntegerField()
+
+
+class DeadlinesKeptSerializer(s.Serializer):
+    kind = s.CharField()
+    met = s.IntegerField()
+    missed = s.IntegerField()
+
+
+class ReviewerLoadSerializer(s.Serializer):
+    member = s.CharField()
+    away = s.BooleanField()
+    capacity = s.IntegerField(allow_null=True)
+    waiting = s.IntegerField()
+    overdue = s.IntegerField()
+    decided = s.IntegerField()
+
+
+class WorkloadSerializer(ArrivalsSerializer):
+    saved = s.IntegerField(help_text="Reports that joined an earlier finding.")
+    backlog = s.IntegerField(help_text="Findings waiting now.")
+    overdue = s.IntegerField()
+    held = s.IntegerField()
+    arrivals = ArrivalsSerializer(many=True)
+    ages = BacklogAgeSerializer(many=True)
+    deadlines = DeadlinesKeptSerializer(many=True)
+    loads = ReviewerLoadSerializer(many=True)
+
+
+class Workload(LeadApi):
+    @extend_schema(parameters=[WorkloadQuery], responses=WorkloadSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """Reports against findings, the backlog, deadlines met, and each reviewer's load."""
+        query = WorkloadQuery(data=request.query_params)
+        query.is_valid(raise_exception=True)
+        rows = Rows(self.actor, self.program, Period.of(self.program, **query.validated_data))
+        return Response(WorkloadSerializer(workload(rows)).data)
