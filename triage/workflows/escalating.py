@@ -42,7 +42,9 @@ def alarms_sound(change: Change) -> None:
         )
         if finding.embargoed or recent[: STORM_ALARMS + 1].count() <= STORM_ALARMS:
             headline = f"{finding} is a likely critical: please acknowledge it"
-            members_notify(change, user_ids=user_ids, headline=headline, finding=finding, key=f"alarm:{event.pk}")
+            members_notify(
+                change, user_ids=user_ids, headline=headline, finding=finding, key=f"alarm:{event.pk}"
+            )
         else:
             members_notify(
                 change,

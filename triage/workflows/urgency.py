@@ -35,7 +35,8 @@ def touched_refresh(change: Change) -> None:
     people = {
         report.reporter.person_id
         for report in batch.reports.values()
-        if report.reporter and (everyone or report.pk in named or batch.records[report.reporter.person_id].stale)
+        if report.reporter
+        and (everyone or report.pk in named or batch.records[report.reporter.person_id].stale)
     }
     moved = records_update(change, records=[batch.records[person_id] for person_id in people])
     _store(batch)
@@ -65,7 +66,9 @@ def settings_follow(change: Change, event: Event) -> None:
 
 def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:
     if finding_ids:
-        _store(Batch(change, [change.adopt(finding) for finding in Finding.objects.filter(pk__in=finding_ids)]))
+        _store(
+            Batch(change, [change.adopt(finding) for finding in Finding.objects.filter(pk__in=finding_ids)])
+        )
 
 
 def _refresh_soon(change: Change, findings: QuerySet[Finding]) -> None:

@@ -50,7 +50,16 @@ class AlarmSerializer(s.ModelSerializer):
 
     class Meta:
         model = Alarm
-        fields = ["id", "finding", "report", "called", "raised_at", "escalated_at", "ended_at", "acknowledged_by"]
+        fields = [
+            "id",
+            "finding",
+            "report",
+            "called",
+            "raised_at",
+            "escalated_at",
+            "ended_at",
+            "acknowledged_by",
+        ]
 
 
 class AlarmFilter(f.FilterSet):

@@ -53,7 +53,9 @@ def alarms_keep(
             called_id=member.user_id if member else finding.owner_id,
             escalates_at=timezone.now() + timedelta(minutes=policy.acknowledge_minutes),
         )
-        change.record("alarm.raised", finding=finding, user=alarm.called_id, called=str(alarm.called or "nobody"))
+        change.record(
+            "alarm.raised", finding=finding, user=alarm.called_id, called=str(alarm.called or "nobody")
+        )
 
 
 def alarm_end(change: Change, *, alarm: Alarm) -> None:

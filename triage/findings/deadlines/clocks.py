@@ -29,7 +29,11 @@ class Timekeeper:
         self._new: list[Clock] = []
 
     def keep(
-        self, finding: Finding, reports: Mapping[int, Report], stored: Iterable[Clock], timers: Iterable[Timer]
+        self,
+        finding: Finding,
+        reports: Mapping[int, Report],
+        stored: Iterable[Clock],
+        timers: Iterable[Timer],
     ) -> list[Clock]:
         """Bring the finding's clocks in line with `timers`, and return those that run."""
         # Each of a reporter's messages gets a clock of its own; the other kinds resume theirs.

@@ -109,5 +109,7 @@ def _region(text: str) -> str:
         if region:
             public_holidays(region)
     except NotImplementedError:
-        raise BadInput(f"No public holidays are known for “{region}”. Give a code such as US or DE-BY.") from None
+        raise BadInput(
+            f"No public holidays are known for “{region}”. Give a code such as US or DE-BY."
+        ) from None
     return region

@@ -81,7 +81,9 @@ class Clock(models.Model):
             models.Index(fields=["program", "status", "kind", "halted_at", "finding"], name="clock_outcomes"),
             models.Index(fields=["program", "status", "due_at", "finding"], name="clock_by_due"),
             models.Index(
-                fields=["escalates_at"], condition=models.Q(escalates_at__isnull=False), name="clock_escalates"
+                fields=["escalates_at"],
+                condition=models.Q(escalates_at__isnull=False),
+                name="clock_escalates",
             ),
         ]
 

@@ -85,7 +85,9 @@ def _report_timers(finding: Finding, report: Report, critical_since: datetime | 
     if report.first_response_at is None:
         if finding.state in UNDECIDED or not report.verdict_told:
             awaited = report.disposition == Report.Disposition.NEEDS_INFO
-            yield Timer(Kind.FIRST_RESPONSE, report.pk, report.submitted_at, awaited, historic, critical_since)
+            yield Timer(
+                Kind.FIRST_RESPONSE, report.pk, report.submitted_at, awaited, historic, critical_since
+            )
     elif report.reply_owed_since and finding.flag_count:
         yield Timer(Kind.REPLY, report.pk, report.reply_owed_since)
 

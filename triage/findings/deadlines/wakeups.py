@@ -38,7 +38,7 @@ def findings_wake(change: Change, *, finding_ids: Sequence[int], settle: bool = 
 
 
 def findings_resettle(change: Change, *, findings: QuerySet[Finding]) -> None:
-    """Settle the most urgent of these with this change and the rest soon after, so the lock is held briefly."""
+    """Settle the most urgent with this change and the rest soon after, so the lock is held briefly."""
     ids = list(findings.order_by("-needs_attention", "-priority", "pk").values_list("pk", flat=True))
     for finding in Finding.objects.filter(pk__in=ids[:SETTLED_AT_ONCE]).order_by("-priority", "pk"):
         change.touch(finding)

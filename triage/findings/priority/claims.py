@@ -43,7 +43,11 @@ def claims_of(finding: Finding, reports: Sequence[Report], records: Mapping[int,
 
 
 def critical_reports(
-    finding: Finding, reports: Sequence[Report], claims: Sequence[Claim], alarms: Sequence[Alarm], now: datetime
+    finding: Finding,
+    reports: Sequence[Report],
+    claims: Sequence[Claim],
+    alarms: Sequence[Alarm],
+    now: datetime,
 ) -> dict[int, datetime]:
     """The reports that make it a likely critical, each with the moment since when.
 

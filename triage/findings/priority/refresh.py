@@ -39,7 +39,7 @@ _READ = (
 
 
 class Batch:
-    """Findings with their reports and their reporters' records, which the caller may recount before `refresh`."""
+    """Findings, their reports, and their reporters' records, which may be recounted before `refresh`."""
 
     def __init__(self, change: Change, findings: Collection[Finding]) -> None:
         self.change = change

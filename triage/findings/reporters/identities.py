@@ -30,13 +30,17 @@ def standing_set(change: Change, *, reporter: Reporter, standing: str, reason: s
     identities = identities_of([reporter.person_id])
     identities.update(standing=standing)
     change.record(
-        "reporter.standing_changed", reason=reason, reporter=reporter.pk, standing=standing, was=reporter.standing
+        "reporter.standing_changed",
+        reason=reason,
+        reporter=reporter.pk,
+        standing=standing,
+        was=reporter.standing,
     )
     findings_resettle(change, findings=in_play(change.program).filter(findings_by(identities)))
 
 
 def identity_link(change: Change, *, main: Reporter, other: Reporter, reason: str) -> None:
-    """Make `other`, with any identities it has, part of `main`'s person. The stricter standing holds for all."""
+    """Make `other` and its identities part of `main`'s person. The stricter standing holds for all."""
     _need(reason, "Linking identities")
     if main.person_id == other.person_id:
         raise Conflict(f"{main} and {other} are one person already.")

@@ -79,7 +79,9 @@ class Profile:
 
 def profile_of(user: User, program: Program, reporter_id: int) -> Profile:
     person_id = reporter_visible(user, program, reporter_id).person_id
-    identities = list(reporters_visible(user, program).filter(pk__in=identities_of([person_id])).order_by("pk"))
+    identities = list(
+        reporters_visible(user, program).filter(pk__in=identities_of([person_id])).order_by("pk")
+    )
     ids = [identity.pk for identity in identities]
     reports = Report.objects.visible_to(user).filter(reporter__in=ids)
     decisions = Event.objects.visible_to(user).within(program).filter(action__in=_DECISIONS)

@@ -55,7 +55,7 @@ def records_update(change: Change, *, records: Collection[Record]) -> list[int]:
 
 
 def records_recount(records: Collection[Record]) -> list[int]:
-    """Count these again, in place and in the database. Returns those whose other claims now weigh otherwise."""
+    """Count these again, in place and in the database. Returns those whose claims now weigh otherwise."""
     if not records:
         return []
     identities = identities_of([record.pk for record in records])

@@ -61,7 +61,10 @@ def infer_asset(
         ((place_of(text), Inference(pk, text)) for pk, texts in patterns.items() for text in texts),
         key=lambda pair: -len("".join(pair[0]).replace("*", "")),
     )
-    for mentions in (Counter(_mentions(claimed)), Counter([*_mentions(title)] * TITLE_WEIGHT + [*_mentions(body)])):
+    for mentions in (
+        Counter(_mentions(claimed)),
+        Counter([*_mentions(title)] * TITLE_WEIGHT + [*_mentions(body)]),
+    ):
         votes, evidence = Counter[int](), dict[int, Inference]()
         for mention, count in mentions.items():
             if hit := next((hit for pattern, hit in exact_first if covers(pattern, mention)), None):

@@ -27,7 +27,7 @@ def eligible_members(finding: Finding) -> list[Candidate]:
 
 
 def owner_ensure(change: Change, *, finding: Finding) -> None:
-    """Route a finding that has no owner, one who may no longer work on it, or one who is away while it waits."""
+    """Route a finding whose owner is missing, may no longer work on it, or is away while it waits."""
     if finding.merged_into_id:
         return
     members = eligible_members(finding)
@@ -75,7 +75,9 @@ def _asset_infer(change: Change, finding: Finding) -> None:
     assets = {asset.pk: asset for asset in Asset.objects.within(change.program)}
     if found := asset_mentioned(assets.values(), finding.original):
         finding.asset = assets[found.asset_id]
-        change.record("finding.asset_inferred", finding=finding, asset=finding.asset.name, pattern=found.pattern)
+        change.record(
+            "finding.asset_inferred", finding=finding, asset=finding.asset.name, pattern=found.pattern
+        )
 
 
 def _route(change: Change, finding: Finding, members: list[Candidate], *, because: str = "") -> None:

@@ -28,7 +28,9 @@ def capacity_set(change: Change, *, member: Membership, limit: int | None) -> bo
     return True
 
 
-def absence_add(change: Change, *, member: Membership, first_day: date, last_day: date) -> tuple[Absence, bool]:
+def absence_add(
+    change: Change, *, member: Membership, first_day: date, last_day: date
+) -> tuple[Absence, bool]:
     if last_day < first_day:
         raise BadInput(f"The last day away, {last_day}, is before the first, {first_day}.")
     absence, added = Absence.objects.get_or_create(member=member, first_day=first_day, last_day=last_day)

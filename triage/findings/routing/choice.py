@@ -87,7 +87,11 @@ def _tiers(
             team = f": lightest load in team {rule.team}" if rule.team_id else ""
             yield [member for member in members if member.user_id in users], f"Rule “{rule}”{team}", rule
     covering = [member for member in members if subject.asset_id in member.assets]
-    yield [member for member in covering if not member.lead], "Lightest load among its asset’s reviewers", None
+    yield (
+        [member for member in covering if not member.lead],
+        "Lightest load among its asset’s reviewers",
+        None,
+    )
     yield [member for member in covering if member.lead], "Lightest load among its asset’s leads", None
     for rule, users in routes:
         if rule.position is None:
@@ -109,7 +113,9 @@ def choose(
             passed = f" (nobody was free for rule “{rule}”)"
     present = [member for member in members if not member.away]
     owner = _lightest(subject, present or members, loads, within_capacity=False)
-    return Choice(owner, "Everyone is away or at capacity, so it goes to the lightest load") if owner else None
+    return (
+        Choice(owner, "Everyone is away or at capacity, so it goes to the lightest load") if owner else None
+    )
 
 
 def _lightest(

@@ -37,7 +37,7 @@ class Rules(ProgramRows["Rule"]):
 
 
 class Rule(models.Model):
-    """Sends the findings that meet all its conditions to a member or a team. An empty list is no condition."""
+    """Sends findings that meet all its conditions to a member or a team. An empty list is no condition."""
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="routing_rules")
     name = models.CharField(max_length=200, blank=True, help_text="Empty for the program's fallback.")

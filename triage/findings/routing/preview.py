@@ -43,8 +43,10 @@ class Preview:
         return sum(outcome.choice.rule is self.draft for outcome in self.matched)
 
 
-def preview(user: User, program: Program, *, draft: Rule | None = None, replacing: int | None = None) -> Preview:
-    """Deal the latest findings out again, from empty queues, with everyone present and no capacity reached."""
+def preview(
+    user: User, program: Program, *, draft: Rule | None = None, replacing: int | None = None
+) -> Preview:
+    """Deal the latest findings again, from empty queues, with everyone present and no capacity reached."""
     rules = rules_of(program)
     if draft:
         draft.position = 0

@@ -56,7 +56,9 @@ def routes_for(rules: Sequence[Rule]) -> list[Route]:
     if team_ids := [rule.team_id for rule in rules if rule.team_id]:
         for team_id, user_id in Team.objects.filter(pk__in=team_ids).values_list("pk", "members"):
             teams[team_id].add(user_id)
-    return [Route(rule, frozenset([rule.member_id] if rule.member_id else teams[rule.team_id])) for rule in rules]
+    return [
+        Route(rule, frozenset([rule.member_id] if rule.member_id else teams[rule.team_id])) for rule in rules
+    ]
 
 
 def waiting(findings: QuerySet[Finding]) -> QuerySet[Finding]:
@@ -64,7 +66,9 @@ def waiting(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.filter(needs_attention=True, held=False)
 
 
-def loads_in(findings: QuerySet[Finding], user_ids: Sequence[int], *, limit: int | None = LOAD_LIMIT) -> list[int]:
+def loads_in(
+    findings: QuerySet[Finding], user_ids: Sequence[int], *, limit: int | None = LOAD_LIMIT
+) -> list[int]:
     return count_ranges(waiting(findings), "owner", [(pk, pk + 1) for pk in user_ids], limit=limit)
 
 

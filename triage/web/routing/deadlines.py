@@ -44,7 +44,9 @@ def deadlines(request: ProgramRequest) -> HttpResponseBase:
     clocks = clocks.order_by("-due_at" if view in Clock.STOPPED else "due_at", "finding", "pk")
     if wants_csv(request):
         return _csv(request, clocks)
-    alarms = Alarm.objects.visible_to(request.user).within(program).sounding().select_related("finding", "called")
+    alarms = (
+        Alarm.objects.visible_to(request.user).within(program).sounding().select_related("finding", "called")
+    )
     shown, members = list(alarms.order_by("pk")[:ALARMS_SHOWN]), candidates_of(program)
     views_log(user=request.user, rows=shown, via=request.path)
     context = {
@@ -61,7 +63,16 @@ def deadlines(request: ProgramRequest) -> HttpResponseBase:
 
 
 def _csv(request: ProgramRequest, clocks: QuerySet[Clock]) -> HttpResponseBase:
-    columns = ("finding", "report", "kind", "status", "finding__owner__username", "started_at", "due_at", "halted_at")
+    columns = (
+        "finding",
+        "report",
+        "kind",
+        "status",
+        "finding__owner__username",
+        "started_at",
+        "due_at",
+        "halted_at",
+    )
     rows = (
         (f"F-{finding_id}", report_id and f"R-{report_id}", *rest)
         for finding_id, report_id, *rest in clocks.values_list(*columns).iterator()

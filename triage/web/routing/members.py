@@ -39,7 +39,9 @@ def team(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
             routing.save_team(actor=request.user, program_id=program.pk, team_id=pk, **form.cleaned_data)
             messages.success(request, "The team is saved.")
             return redirect("settings-routing", program.slug)
-    return render(request, "routing/team.html", {"form": form, "team": stored}, status=422 if form.errors else 200)
+    return render(
+        request, "routing/team.html", {"form": form, "team": stored}, status=422 if form.errors else 200
+    )
 
 
 @program_view(Right.MANAGE)
@@ -60,10 +62,14 @@ def capacity(request: ProgramRequest) -> HttpResponse:
             form.fields[username] = forms.IntegerField(required=False)
     if form.is_valid():
         with refusals_as_messages(request):
-            routing.set_capacities(actor=request.user, program_id=request.program.pk, limits=form.cleaned_data)
+            routing.set_capacities(
+                actor=request.user, program_id=request.program.pk, limits=form.cleaned_data
+            )
             messages.success(request, "Capacities are saved.")
     else:
-        messages.error(request, f"The capacity of {next(iter(form.errors))} must be a whole number, or empty.")
+        messages.error(
+            request, f"The capacity of {next(iter(form.errors))} must be a whole number, or empty."
+        )
     return redirect("settings-routing", request.program.slug)
 
 
@@ -79,7 +85,10 @@ def away(request: ProgramRequest) -> HttpResponse:
             messages.success(request, "Saved. Waiting work is rerouted on the first day away.")
             return redirect("away", program.slug)
     absences = Absence.objects.visible_to(request.user).within(program).select_related("member__user")
-    context = {"form": form, "absences": absences.filter(last_day__gte=today_in(program), member__active=True)}
+    context = {
+        "form": form,
+        "absences": absences.filter(last_day__gte=today_in(program), member__active=True),
+    }
     return render(request, "routing/away.html", context, status=422 if form.errors else 200)
 
 

@@ -27,14 +27,18 @@ SEVERITIES = Severity.values[::-1]
 
 class PolicyForm(forms.Form):
     workdays = forms.MultipleChoiceField(
-        label="Working days", choices=[(day, day.title()) for day in WEEKDAYS], widget=forms.CheckboxSelectMultiple
+        label="Working days",
+        choices=[(day, day.title()) for day in WEEKDAYS],
+        widget=forms.CheckboxSelectMultiple,
     )
     country = forms.CharField(
         label="Public holidays of", required=False, help_text="A country or region code, such as US or DE-BY."
     )
     holidays = LinesField(label="Other days off", help_text="One date on each line, such as 2027-12-24.")
     critical_hours = forms.FloatField(label="Hours to answer and triage", help_text="Weekends included.")
-    acknowledge_minutes = forms.IntegerField(label="Minutes to acknowledge", help_text="Then the leads are mailed.")
+    acknowledge_minutes = forms.IntegerField(
+        label="Minutes to acknowledge", help_text="Then the leads are mailed."
+    )
     on_call = LinesField(
         label="On-call rota", help_text="One username on each line. With none, the finding’s owner is mailed."
     )

@@ -23,7 +23,8 @@ COLUMNS = {"reports": "Reports", "valid": "Valid", "share": "Valid share", "late
 class ReporterFilters(Filters):
     q = forms.CharField(label="Handle", widget=forms.SearchInput)
     standing = forms.ChoiceField(
-        choices=[("", "Any"), *Reporter.Standing.choices], widget=forms.Select(attrs={"data-autosubmit": True})
+        choices=[("", "Any"), *Reporter.Standing.choices],
+        widget=forms.Select(attrs={"data-autosubmit": True}),
     )
     sort = forms.ChoiceField(choices=[(sort, sort) for sort in SORTS])
 

@@ -51,7 +51,9 @@ def dashboard(request: ProgramRequest) -> HttpResponseBase:
     if table := form.cleaned_data["csv"]:
         return csv_file(request, table, TABLES[table], map(astuple, getattr(figures, table)))
     dates = urlencode({"start": figures.first_day, "end": figures.last_day})
-    rows_url, clocks_url = (reverse(name, args=[request.program.slug]) for name in ("workload-rows", "deadlines"))
+    rows_url, clocks_url = (
+        reverse(name, args=[request.program.slug]) for name in ("workload-rows", "deadlines")
+    )
     context = {
         "form": form,
         "figures": figures,
@@ -101,7 +103,11 @@ def _charts(figures: Workload, rows_url: str) -> dict[str, dict[str, Any]]:
             "stacked": True,
             "labels": [load.member for load in loads],
             "series": [
-                {"label": "In time", "data": [load.waiting - load.overdue for load in loads], "color": "accent"},
+                {
+                    "label": "In time",
+                    "data": [load.waiting - load.overdue for load in loads],
+                    "color": "accent",
+                },
                 {"label": "Overdue", "data": [load.overdue for load in loads], "color": "red"},
             ],
             "links": [link(set="backlog", member=load.member) for load in loads],
@@ -113,7 +119,11 @@ def _charts(figures: Workload, rows_url: str) -> dict[str, dict[str, Any]]:
 @require_GET
 def rows(request: ProgramRequest) -> HttpResponseBase:
     form = RowFilters(request.GET)
-    name, member, age = form.cleaned_data["set"] or "reports", form.cleaned_data["member"], form.cleaned_data["age"]
+    name, member, age = (
+        form.cleaned_data["set"] or "reports",
+        form.cleaned_data["member"],
+        form.cleaned_data["age"],
+    )
     period = form.period(request.program)
     found = Rows(request.user, request.program, period).named(name, member=member, age=age)
     found = found.order_by("-submitted_at")
@@ -128,7 +138,9 @@ def rows(request: ProgramRequest) -> HttpResponseBase:
         "of_reports": of_reports,
         "page": page_of(
             request,
-            found.prefetch_related("finding", "reporter").defer("body") if of_reports else found.prefetch_related("owner"),
+            found.prefetch_related("finding", "reporter").defer("body")
+            if of_reports
+            else found.prefetch_related("owner"),
         ),
     }
     return render(request, "routing/rows.html", context)

@@ -107,7 +107,9 @@ def _ages(rows: Rows) -> list[Age]:
 
 
 def _kept(rows: Rows) -> list[Kept]:
-    met, missed = (dict(rows.deadlines(view).values_list("kind").annotate(Count("pk"))) for view in Clock.STOPPED)
+    met, missed = (
+        dict(rows.deadlines(view).values_list("kind").annotate(Count("pk"))) for view in Clock.STOPPED
+    )
     return [Kept(kind, label, met.get(kind, 0), missed.get(kind, 0)) for kind, label in Clock.Kind.choices]
 
 

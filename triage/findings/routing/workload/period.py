@@ -46,7 +46,9 @@ class Period:
         return 1 if days <= MAX_PARTS else 7 * math.ceil(days / 7 / MAX_PARTS)
 
     def parts(self) -> list["Period"]:
-        starts = (self.first + timedelta(days=n) for n in range(0, (self.last - self.first).days + 1, self.step))
+        starts = (
+            self.first + timedelta(days=n) for n in range(0, (self.last - self.first).days + 1, self.step)
+        )
         return [Period(day, min(day + timedelta(days=self.step - 1), self.last), self.zone) for day in starts]
 
     def lookup(self, field: str) -> dict[str, datetime]:

@@ -28,7 +28,13 @@ ROW_SETS = {
     "overdue": "Waiting findings that are overdue",
     "held": "Held findings",
 }
-CLOCK_VIEWS = {"running": "Running", "overdue": "Overdue", "paused": "Paused", "met": "Met", "missed": "Missed"}
+CLOCK_VIEWS = {
+    "running": "Running",
+    "overdue": "Overdue",
+    "paused": "Paused",
+    "met": "Met",
+    "missed": "Missed",
+}
 
 
 class Rows:

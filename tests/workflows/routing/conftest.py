@@ -1,0 +1,3 @@
+from tests.support.watch import watch
+
+__all__ = ["watch"]

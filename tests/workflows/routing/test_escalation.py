@@ -1,0 +1,138 @@
+from datetime import date, timedelta
+
+import pytest
+from django.utils import timezone
+
+from tests.support.cast import API, START
+from tests.support.watch import fresh
+from triage.connectors.outbox.models import Job
+from triage.findings.deadlines.models import Alarm, Clock
+from triage.findings.models import Event
+from triage.findings.priority import likely_critical
+from triage.workflows import duplicates, embargoes, escalating, messages, reporters, routing, verdicts
+from triage.workflows.outbox.running import run_due
+
+
+def mail():
+    """Who is told what, of the notices that go out at once."""
+    jobs = Job.objects.filter(user__isnull=False, priority=Job.Priority.URGENT).order_by("pk")
+    return [(job.user.username, job.summary) for job in jobs]
+
+
+@pytest.fixture
+def rota(watch, kiln):
+    kiln.configure(deadlines={"on_call": ["app-reviewer", "api-reviewer"]})
+
+
+def test_a_likely_critical_on_a_saturday_calls_at_once_and_runs_on_hours(watch, kiln, rota, mailoutbox):
+    watch.advance(days=5)
+    finding = fresh(kiln, "Sandbox escape through hostd", severity="critical", asset=API)
+    assert likely_critical(finding)
+    assert finding.due_at == timezone.now() + timedelta(hours=4)
+
+    run_due()
+    (call,) = (message for message in mailoutbox if message.to == ["app-reviewer@kiln.example"])
+    assert f"{finding} is a likely critical" in call.subject
+    assert f"/p/kiln/findings/{finding.pk}/" in call.body
+    assert "hostd" not in call.subject + call.body
+
+
+def test_the_leads_are_told_once_if_nobody_acknowledges(watch, kiln, rota):
+    finding = fresh(kiln, severity="critical")
+    watch.advance(minutes=29)
+    assert len(mail()) == 1
+    watch.advance(minutes=1)
+    watch.advance(minutes=60)
+    assert mail()[1:] == [("lead", f"Nobody has acknowledged a likely critical: {finding}")]
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        lambda user, finding: routing.acknowledge(actor=user, finding_id=finding.pk),
+        lambda user, finding: messages.reply(actor=user, report_id=finding.original_id, body="On it."),
+        lambda user, finding: verdicts.reject(actor=user, finding_id=finding.pk, state="spam"),
+    ],
+)
+def test_an_answer_spares_the_leads(watch, kiln, rota, answer):
+    answer(kiln.reviewer, fresh(kiln, severity="critical"))
+    watch.advance(hours=1)
+    assert (len(mail()), Alarm.objects.get().acknowledged_by) == (1, kiln.reviewer)
+
+
+def test_the_call_follows_the_rota_and_skips_who_is_away(watch, kiln, rota):
+    watch.advance(days=7)
+    fresh(kiln, severity="critical")
+    days = {"first_day": date(2026, 3, 9), "last_day": date(2026, 3, 9)}
+    routing.add_absence(actor=kiln.lead, program_id=kiln.program.pk, username="api-reviewer", **days)
+    fresh(kiln, severity="critical")
+    assert [username for username, _ in mail()] == ["api-reviewer", "app-reviewer"]
+
+
+def test_without_a_rota_the_owner_is_called_once_for_all_duplicates(watch, kiln):
+    finding = fresh(kiln, severity="critical", asset=API)
+    kiln.copy(finding, severity="critical", submitted_at=START)
+    assert [username for username, _ in mail()] == ["api-reviewer"]
+
+
+def test_rating_an_undecided_finding_critical_calls_too(watch, kiln, rota):
+    finding = fresh(kiln, severity="low")
+    watch.advance(hours=6)
+    verdicts.decide(actor=kiln.lead, finding_id=finding.pk, severity="critical")
+    assert [username for username, _ in mail()] == ["app-reviewer"]
+    assert Clock.objects.get(kind="triage").due_at == START + timedelta(hours=10)
+
+
+def test_a_critical_linked_to_an_accepted_low_is_not_buried(watch, kiln, rota):
+    finding = fresh(kiln)
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    copy = kiln.copy(finding, severity="critical", submitted_at=START)
+    assert (likely_critical(finding), finding.due_at, len(mail())) == (True, START + timedelta(hours=4), 1)
+    _, new = duplicates.split(actor=kiln.lead, finding_id=finding.pk, report_ids=[copy.pk])
+    assert (likely_critical(new), Alarm.objects.get().finding, len(mail())) == (True, new, 1)
+
+
+def test_one_account_can_call_three_times(watch, kiln):
+    findings = [fresh(kiln, severity="critical", reporter="loud") for _ in range(6)]
+    assert [alarm.finding for alarm in Alarm.objects.sounding().order_by("pk")] == findings[:3]
+
+
+def test_a_storm_of_new_accounts_is_summed_up(watch, kiln, rota, monkeypatch):
+    monkeypatch.setattr(escalating, "STORM_ALARMS", 2)
+    for _ in range(5):
+        fresh(kiln, severity="critical")
+    assert ["faster" in summary for _, summary in mail()] == [False, False, True]
+    assert Alarm.objects.sounding().count() == 5
+
+
+def test_missed_deadlines_reach_the_leads_once_in_one_mail(watch, kiln, monkeypatch):
+    monkeypatch.setattr(escalating, "ESCALATED_AT_ONCE", 2)
+    findings = []
+    for _ in range(7):
+        watch.advance(minutes=5)
+        findings.append(fresh(kiln))
+    watch.advance(hours=24)
+    assert (mail(), Clock.objects.overdue().count()) == ([], 7)
+    watch.advance(minutes=25)
+    watch.advance(hours=3)
+    assert mail() == [("lead", f"Past a deadline: {', '.join(map(str, findings[:5]))} and 2 more")]
+    assert Event.objects.filter(action="deadline.escalated").count() == 7
+
+
+def test_an_embargoed_finding_escalates_only_inside_its_circle(watch, kiln):
+    finding = fresh(kiln)
+    embargoes.embargo(actor=kiln.lead, finding_id=finding.pk, usernames=["lead", "api-reviewer"])
+    kiln.configure(members=[{"username": "outside-lead", "role": "lead"}])
+    watch.advance(days=1)
+    assert mail() == [("lead", f"Past a deadline: {finding}")]
+
+
+def test_old_imports_and_held_reporters_call_nobody(watch, kiln, rota):
+    old = kiln.finding(severity="critical", submitted_at=START - timedelta(days=30))
+    kiln.copy(old, severity="critical", submitted_at=START - timedelta(days=29))
+    held = fresh(kiln, reporter="loud")
+    reporters.set_standing(actor=kiln.lead, reporter_id=held.original.reporter_id, standing="throttled", reason="Flood")
+    fresh(kiln, reporter="loud", severity="critical")
+    watch.advance(days=60)
+    assert (mail(), Alarm.objects.count()) == ([], 0)
+    assert Clock.objects.overdue().count() == 8

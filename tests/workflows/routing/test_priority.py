@@ -1,0 +1,151 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from tests.support.cast import API, START
+from tests.support.watch import fresh
+from triage.common.errors import BadInput, Conflict, Forbidden, NotFound
+from triage.findings.deadlines.models import Clock
+from triage.findings.models import Finding, Report
+from triage.findings.reporters import records
+from triage.findings.reporters.profiles import people, profile_of
+from triage.workflows import embargoes, reporters, urgency, verdicts
+from triage.workflows.tending import programs_to_tend
+from triage.workflows.transaction import begin
+
+
+def now(finding):
+    return Finding.objects.get(pk=finding.pk)
+
+
+def factors(finding):
+    return {reason["key"]: reason["factor"] for reason in now(finding).priority_reasons}
+
+
+def person(finding):
+    return now(finding).original.reporter_id
+
+
+def test_two_hundred_reports_from_one_account_do_not_push_down_a_critical(watch, kiln):
+    for _ in range(200):
+        kiln.store(body="", severity="critical", reporter="flood", submitted_at=START)
+    kiln.match()
+    watch.advance(days=3)
+    critical, low = fresh(kiln, severity="critical"), fresh(kiln, severity="low")
+    assert Finding.objects.count() > 150
+    assert list(Finding.objects.order_by("-priority", "pk")[:2]) == [critical, low]
+
+
+def test_priority_rises_as_the_deadline_nears_with_no_change(watch, kiln):
+    finding, seen = fresh(kiln, severity="high"), []
+    for hours in (17, 1, 6):
+        watch.advance(hours=hours)
+        seen.append(factors(finding).get("deadline"))
+    assert seen == [None, 1.2, 1.5]
+    assert now(finding).version == finding.version
+    assert programs_to_tend() == set()
+
+
+def test_a_verdict_reweighs_the_reporters_other_claims(watch, kiln):
+    first, second, waiting = (fresh(kiln, severity="high", reporter="ada") for _ in range(3))
+    assert factors(waiting)["record"] == 1
+    verdicts.reject(actor=kiln.lead, finding_id=first.pk, state="not_applicable")
+    assert factors(waiting)["record"] == 0.8
+    verdicts.accept(actor=kiln.lead, finding_id=second.pk, severity="high")
+    assert factors(waiting)["record"] == 1
+
+
+def test_long_records_and_wide_changes_are_finished_by_the_sweep(watch, kiln, monkeypatch):
+    monkeypatch.setattr(records, "COUNTED_AT_ONCE", 1)
+    monkeypatch.setattr(urgency, "SETTLED_AT_ONCE", 1)
+    findings = [fresh(kiln, reporter="ada", asset=API) for _ in range(4)]
+    kiln.configure(assets=[{"name": API, "weight": 3}])
+    assert sum("asset" in factors(finding) for finding in findings) == 1
+    watch.sweep()
+    assert {(factors(finding)["asset"], factors(finding)["crowd"]) for finding in findings} == {(3, 0.5)}
+
+
+def test_evidence_multiplies_the_claim(watch, kiln):
+    finding = fresh(kiln, severity="high")
+    with begin(kiln.program.pk) as change:
+        Report.objects.update(evidence_weight=0.5)
+        change.touch(change.finding(finding.pk))
+    assert now(finding).priority == 7.5
+
+
+def test_a_change_reads_no_more_for_a_finding_with_many_reports(watch, kiln):
+    def queries(finding):
+        with CaptureQueriesContext(connection) as captured, begin(kiln.program.pk) as change:
+            urgency.findings_refresh(change, finding_ids=[finding.pk])
+        return len(captured)
+
+    small, large = fresh(kiln), fresh(kiln)
+    for _ in range(8):
+        kiln.copy(large, submitted_at=START, severity="critical")
+    assert queries(small) == queries(large)
+
+
+def test_a_duplicate_of_a_valid_report_costs_no_standing(watch, kiln):
+    finding = fresh(kiln)
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="high")
+    copy = kiln.copy(finding, confirm=True, severity="high")
+    profile = profile_of(kiln.viewer, kiln.program, copy.reporter_id)
+    assert (profile.tally.valid_share, profile.tally.duplicates, profile.trust) == (1, 1, 1.2)
+
+
+def test_held_reports_are_kept_and_come_back(watch, kiln):
+    alone, shared = fresh(kiln, reporter="loud"), fresh(kiln, severity="low")
+    kiln.copy(shared, reporter="loud", severity="critical")
+    standing = {"actor": kiln.lead, "reporter_id": person(alone)}
+    reporters.set_standing(**standing, standing="blocked", reason="Abuse")
+    later = fresh(kiln, reporter="loud")
+    assert [now(finding).held for finding in (alone, later, shared)] == [True, True, False]
+    assert factors(shared)["severity"] == 1.5
+    assert not Clock.objects.filter(finding__in=[alone, later]).exists()
+
+    reporters.set_standing(**standing, standing="normal")
+    assert (now(alone).held, now(later).held, now(later).due_at is None) == (False, False, False)
+
+
+def test_linked_identities_are_one_person_until_unlinked(watch, kiln):
+    finding = fresh(kiln, reporter="ada")
+    other = kiln.copy(finding, reporter="ada", platform="bugcrowd", confirm=True).reporter_id
+    third = person(fresh(kiln, reporter="ada@mail.example", platform="mail"))
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    verdicts.decide(actor=kiln.lead, finding_id=finding.pk, state="resolved")
+    assert (now(finding).reporter_count, people(kiln.lead, kiln.program).count()) == (2, 3)
+
+    reporters.link(actor=kiln.lead, reporter_id=other, other_id=third, reason="Same key")
+    reporters.link(actor=kiln.lead, reporter_id=person(finding), other_id=third, reason="Confirmed by mail")
+    (ada,) = people(kiln.lead, kiln.program, text="MAIL.example")
+    assert (now(finding).reporter_count, ada.record.reports, ada.identities.count()) == (1, 3, 2)
+    with pytest.raises(Conflict, match="one person already"):
+        reporters.link(actor=kiln.lead, reporter_id=other, other_id=third, reason="Again")
+
+    reporters.unlink(actor=kiln.lead, reporter_id=other, reason="A mistake")
+    assert now(finding).reporter_count == 2
+    assert sorted(found.record.reports for found in people(kiln.lead, kiln.program)) == [1, 2]
+
+
+def test_linking_takes_a_lead_a_reason_and_one_program(kiln, other):
+    first, second, foreign = person(kiln.finding()), person(kiln.finding()), person(other.finding())
+    with pytest.raises(Forbidden):
+        reporters.link(actor=kiln.reviewer, reporter_id=first, other_id=second, reason="Same")
+    with pytest.raises(BadInput, match="takes a reason"):
+        reporters.link(actor=kiln.lead, reporter_id=first, other_id=second, reason=" ")
+    with pytest.raises(NotFound):
+        reporters.link(actor=kiln.lead, reporter_id=first, other_id=foreign, reason="Same")
+
+
+def test_an_embargoed_finding_leaves_no_trace_in_a_record(watch, kiln):
+    secret, plain = (fresh(kiln, reporter="ada", severity="high") for _ in range(2))
+    only = fresh(kiln, reporter="bo")
+    for finding in (secret, only):
+        embargoes.embargo(actor=kiln.lead, finding_id=finding.pk, usernames=["lead"])
+    verdicts.accept(actor=kiln.lead, finding_id=secret.pk, severity="high")
+
+    assert factors(plain)["record"] == 1
+    assert [(found.handle, found.record.reports) for found in people(kiln.viewer, kiln.program)] == [("ada", 1)]
+    assert [profile_of(user, kiln.program, person(plain)).tally.valid for user in (kiln.viewer, kiln.lead)] == [0, 1]
+    with pytest.raises(NotFound):
+        profile_of(kiln.viewer, kiln.program, person(only))
