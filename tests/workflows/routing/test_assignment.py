@@ -11,7 +11,7 @@ from triage.findings.models import Event, Finding
 from triage.findings.routing.models import Rule, Team
 from triage.findings.routing.preview import preview
 from triage.findings.routing.rules import Draft, rule_build
-from triage.workflows import embargoes, membership, routing, verdicts
+from triage.workflows import embargoes, members, routing, verdicts
 
 
 def owner(finding):
@@ -19,7 +19,7 @@ def owner(finding):
 
 
 def remove(kiln, user):
-    membership.remove_member(actor=kiln.lead, program_id=kiln.program.pk, username=user.username)
+    members.remove(actor=kiln.lead, member_id=user.memberships.get().pk)
 
 
 def away(kiln, user, first, last, actor=None):

@@ -9,7 +9,8 @@ from triage.findings.deadlines.models import Clock
 from triage.findings.decisions import finding_decide
 from triage.findings.models import Report
 from triage.payouts.models import Award
-from triage.workflows import awards, duplicates, messages, verdicts
+from triage.workflows import duplicates, messages, verdicts
+from triage.workflows.payouts import awards
 from triage.workflows.transaction import begin
 from triage.workflows.undo import undo
 
@@ -41,7 +42,7 @@ def test_the_default_deadlines_from_arrival_to_fix(watch, kiln):
         "resolution": ("running", 30 + 42 * 24),
     }
 
-    awards.approve(actor=kiln.finance, award_id=Award.objects.get().pk)
+    awards.approve(actor=kiln.finance, program=kiln.program, award_id=Award.objects.get().pk)
     verdicts.decide(actor=kiln.reviewer, finding_id=finding.pk, state="resolved")
     finding.refresh_from_db()
     assert (clocks(finding)["bounty"][0], clocks(finding)["resolution"][0], finding.due_at) == ("met", "met", None)
