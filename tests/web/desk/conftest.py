@@ -14,9 +14,9 @@ class Desk:
     def get(self, name, *args, **query):
         return self.client.get(self.url(name, *args), query, follow=True)
 
-    def post(self, name, /, *args, query=None, target="pane", **data):
+    def post(self, name, /, *args, filters=None, target="pane", **data):
         headers = {"HX-Request": "true", "HX-Target": target}
-        response = self.client.post(self.url(name, *args), data, query_params=query, headers=headers)
+        response = self.client.post(self.url(name, *args), data, query_params=filters, headers=headers)
         return self.client.get(response.url, headers=headers) if response.status_code == 303 else response
 
     def listed(self, **query):
