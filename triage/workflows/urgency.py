@@ -12,7 +12,7 @@ from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
 from triage.findings.reporters.records import identities_of, records_of, records_recount, records_update
 from triage.findings.states import VALID
-
+from triage.payouts.figures import awaiting_approval
 
 # These change what became of every report in a finding; other events, only of the report they name.
 _MOVE_RECORDS = (
@@ -79,4 +79,4 @@ def _refresh_soon(change: Change, findings: QuerySet[Finding]) -> None:
 
 def _store(batch: Batch) -> None:
     accepted = [pk for pk, finding in batch.findings.items() if finding.state in VALID]
-    batch.refresh(bounty_waits=())
+    batch.refresh(bounty_waits=awaiting_approval(accepted) if accepted else ())

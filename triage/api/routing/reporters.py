@@ -14,6 +14,7 @@ from triage.api.base import ProgramApi
 from triage.api.fields import IdField
 from triage.findings.models import Reporter
 from triage.findings.reporters.profiles import people, profile_of, reporter_visible
+from triage.payouts.figures import earnings
 from triage.programs.access import Right
 from triage.workflows import reporters
 
@@ -88,7 +89,7 @@ class ProfileApi(ProgramApi):
         profile = profile_of(self.actor, self.program, pk)
         shown = {
             **vars(profile),
-            "paid": 0, "owed": 0,
+            **earnings(self.actor, self.program, [identity.pk for identity in profile.identities]),
             "report_ids": profile.reports.values_list("pk", flat=True),
             "undecided": profile.undecided,
             "trust": profile.trust,

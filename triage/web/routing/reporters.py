@@ -8,6 +8,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from triage.findings.models import Reporter
 from triage.findings.reporters.profiles import SORTS, people, profile_of, ranked, reporter_visible
+from triage.payouts.figures import earnings
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_as_messages
@@ -57,7 +58,7 @@ def reporter(request: ProgramRequest, pk: int) -> HttpResponse:
     context = {
         "profile": profile,
         "page": page_of(request, profile.reports.select_related("finding").defer("body")),
-        "earnings": {},
+        "earnings": earnings(user, program, [identity.pk for identity in profile.identities]),
         "decisions": profile.decisions.select_related("actor")[:20],
         "standings": Reporter.Standing.choices,
         "find": find,
