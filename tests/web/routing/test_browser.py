@@ -1,0 +1,20 @@
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect
+
+from tests.support.watch import fresh
+
+
+def test_a_chart_leads_to_its_rows_and_the_pages_are_accessible(transactional_db, kiln, page_as):
+    kiln.configure(routing={"rules": [{"name": "Highs", "severities": ["high"], "to": "lead"}]})
+    finding = fresh(kiln, "Escape through hostd", severity="critical")
+    page = page_as(kiln.lead)
+    reporter = f"reporters/{finding.original.reporter_id}/"
+    for path in ("settings/routing/", "settings/deadlines/", "deadlines/", reporter, "workload/"):
+        page.goto(f"/p/kiln/{path}")
+        violations = Axe().run(page).response["violations"]
+        assert [found["id"] for found in violations if found["impact"] in {"serious", "critical"}] == [], path
+
+    chart = page.get_by_role("img", name="Waiting findings by the time")
+    page.wait_for_function("canvas => Chart.getChart(canvas)", arg=chart.element_handle())
+    chart.click(position={"x": 70, "y": 100})
+    expect(page.get_by_role("link", name="Escape through hostd")).to_be_visible()
