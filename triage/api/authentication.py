@@ -7,7 +7,7 @@ from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
-from triage.programs.credentials import token_find
+from triage.programs.credentials import token_use
 from triage.programs.models import ApiToken, User
 
 
@@ -16,7 +16,7 @@ class BearerAuthentication(BaseAuthentication):
         scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
         if scheme.lower() != "bearer":
             return None
-        token = token_find(secret.strip())
+        token = token_use(secret.strip())
         if token is None:
             raise AuthenticationFailed("This token is unknown, expired or revoked.")
         return token.user, token

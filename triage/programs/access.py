@@ -33,6 +33,12 @@ RIGHTS: dict[str, frozenset[Right]] = {
     Role.LEAD: frozenset({Right.VIEW, Right.TRIAGE, Right.MANAGE, Right.APPROVE}),
     Role.FINANCE: frozenset({Right.VIEW, Right.APPROVE, Right.PAYEES}),
 }
+ROLE_PURPOSES = {
+    Role.VIEWER: "Reads findings, reports and figures, and changes nothing.",
+    Role.REVIEWER: "Decides on findings, groups duplicates and answers reporters.",
+    Role.LEAD: "Reviews, approves awards, and manages settings and members.",
+    Role.FINANCE: "Approves and pays awards. The only role that sees payees’ details.",
+}
 
 
 def roles_with(right: Right) -> list[str]:

@@ -1,4 +1,4 @@
-"""API tokens and one-time sign-in links."""
+"""API tokens, one-time sign-in links and the links of invitations."""
 
 import hashlib
 import secrets
@@ -9,45 +9,82 @@ from django.conf import settings
 from django.urls import reverse
 from django.utils import timezone
 
-from triage.programs.models import ApiToken, SignInLink, User
+from triage.common.errors import BadInput, NotFound
+from triage.common.text import fitted
+from triage.programs.models import ApiToken, Invitation, SignInLink, User
 
 TOKEN_DAYS = 365
+LONGEST_TOKEN_DAYS = 730
 LINK_DAYS = 7
+ACTIVITY_STEP = timedelta(hours=1)
 
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _usable(secret: str) -> dict[str, Any]:
-    return {
-        "digest": _digest(secret),
-        "revoked_at": None,
-        "expires_at__gt": timezone.now(),
-        "user__is_active": True,
-    }
+def _stored(secret: str, days: int) -> dict[str, Any]:
+    return {"digest": _digest(secret), "expires_at": timezone.now() + timedelta(days=days)}
 
 
 def token_create(*, user: User, name: str = "", days: int = TOKEN_DAYS) -> str:
+    if not 1 <= days <= LONGEST_TOKEN_DAYS:
+        raise BadInput(f"A token lasts from 1 to {LONGEST_TOKEN_DAYS} days.")
     secret = f"bt_{secrets.token_urlsafe(32)}"
-    expires_at = timezone.now() + timedelta(days=days)
-    ApiToken.objects.create(user=user, name=name, digest=_digest(secret), expires_at=expires_at)
+    ApiToken.objects.create(user=user, name=fitted(name, 100), **_stored(secret, days))
     return secret
 
 
-def token_find(secret: str) -> ApiToken | None:
-    return ApiToken.objects.select_related("user").filter(**_usable(secret)).first()
+def token_use(secret: str) -> ApiToken | None:
+    tokens = ApiToken.objects.usable().filter(digest=_digest(secret), user__is_active=True)
+    token = tokens.select_related("user").first()
+    if token and timezone.now() - token.active_at > ACTIVITY_STEP:  # So that reads seldom write.
+        token.active_at = timezone.now()
+        token.save(update_fields=["active_at"])
+    return token
+
+
+def token_revoke(*, user: User, token_id: int) -> None:
+    token = ApiToken.objects.filter(user=user, pk=token_id)
+    if not token.revoke() and not token.exists():
+        raise NotFound("No such token.")
 
 
 def link_create(*, user: User) -> str:
+    """Only for the operator's commands: the link opens the account, with all of its programs."""
     secret = secrets.token_urlsafe(32)
-    expires_at = timezone.now() + timedelta(days=LINK_DAYS)
-    SignInLink.objects.create(user=user, digest=_digest(secret), expires_at=expires_at)
+    SignInLink.objects.create(user=user, **_stored(secret, LINK_DAYS))
     return settings.BOUNTY_URL + reverse("sign-in-link", args=[secret])
 
 
-def link_redeem(secret: str) -> User | None:
-    """Use a link up. Of two requests that race, one gets the user."""
-    if not SignInLink.objects.filter(**_usable(secret)).update(revoked_at=timezone.now()):
-        return None
-    return User.objects.get(sign_in_links__digest=_digest(secret))
+def links_revoke(*, user: User) -> None:
+    SignInLink.objects.filter(user=user).revoke()
+
+
+def link_redeem(secret: str) -> User:
+    """Use up a link, and any other to the same account."""
+    link = SignInLink.objects.filter(digest=_digest(secret))
+    if not link.revoke():
+        raise NotFound(
+            "This link has been used or has expired. Whoever runs this server can print a new one "
+            "with the command “link”."
+        )
+    user = link.get().user
+    links_revoke(user=user)
+    return user
+
+
+def invitation_create(**fields: Any) -> tuple[Invitation, str]:
+    """The invitation, and its link."""
+    secret = secrets.token_urlsafe(32)
+    invitation = Invitation.objects.create(**fields, **_stored(secret, LINK_DAYS))
+    return invitation, settings.BOUNTY_URL + reverse("invitation", args=[secret])
+
+
+def invitation_find(secret: str) -> Invitation:
+    found = Invitation.objects.usable().filter(digest=_digest(secret)).select_related("program").first()
+    if found is None:
+        raise NotFound(
+            "This invitation has been used or withdrawn, or has expired. Ask a lead for a new one."
+        )
+    return found

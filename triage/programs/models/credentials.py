@@ -1,6 +1,22 @@
-from django.db import models
+from typing import Self, TypeVar
 
+from django.db import models
+from django.utils import timezone
+
+from triage.programs.access import ProgramRows, Role
+from triage.programs.models.program import Asset, Program
 from triage.programs.models.user import User
+
+_Row = TypeVar("_Row", bound=models.Model)
+
+
+class Credentials(models.QuerySet[_Row]):
+    def usable(self) -> Self:
+        return self.filter(revoked_at=None, expires_at__gt=timezone.now())
+
+    def revoke(self) -> int:
+        """How many this call revoked: of two that race for one row, one gets it."""
+        return self.usable().update(revoked_at=timezone.now())
 
 
 class Credential(models.Model):
@@ -14,11 +30,38 @@ class Credential(models.Model):
     class Meta:
         abstract = True
 
+    @property
+    def state(self) -> str:
+        if self.revoked_at:
+            return "revoked"
+        return "active" if self.expires_at > timezone.now() else "expired"
+
 
 class ApiToken(Credential):
     user = models.ForeignKey(User, models.CASCADE, related_name="api_tokens")
     name = models.CharField(max_length=100, blank=True)
+    active_at = models.DateTimeField(default=timezone.now, help_text="Last made or used, within an hour.")
+
+    objects = Credentials["ApiToken"].as_manager()
 
 
 class SignInLink(Credential):
     user = models.ForeignKey(User, models.CASCADE, related_name="sign_in_links")
+
+    objects = Credentials["SignInLink"].as_manager()
+
+
+class Invitations(ProgramRows["Invitation"], Credentials["Invitation"]):
+    pass
+
+
+class Invitation(Credential):
+    """A role for whoever holds the link. It names no account, so it can never open one."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="invitations")
+    email = models.EmailField(blank=True)
+    role = models.CharField(max_length=16, choices=Role)
+    assets = models.ManyToManyField(Asset, blank=True, related_name="invitations")
+    invited_by = models.ForeignKey(User, models.PROTECT, related_name="+")
+
+    objects = Invitations.as_manager()

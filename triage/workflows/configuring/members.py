@@ -7,15 +7,17 @@ from pydantic import Field
 from triage.common.errors import BadInput
 from triage.findings.change import Change
 from triage.programs.access import Role
+from triage.programs.accounts import email_set, user_create, user_find
 from triage.programs.credentials import link_create
-from triage.programs.models import Asset, Membership, User
-from triage.workflows.configuring.section import Name, Section, update
+from triage.programs.models import Program, User
+from triage.workflows.configuring.section import Name, Section
+from triage.workflows.membership import assets_named, has_lead, member_set, members_settle
 
 
 class MemberKeys(Section):
     username: Annotated[str, Field(pattern=r"^[\w.@+-]+$", max_length=150)]
     role: Role
-    email: Annotated[str, Field(pattern=r"^[^@\s]+@[^@\s]+$", max_length=254)] | None = None
+    email: Annotated[str, Field(pattern=r"^[^@\s\x00]+@[^@\s\x00]+$", max_length=254)] | None = None
     assets: list[Name] | None = None
 
 
@@ -24,29 +26,43 @@ class Keys(Section):
 
 
 def apply(change: Change, keys: Keys) -> list[str]:
-    lines = [line for number, given in enumerate(keys.members, 1) for line in _member(change, number, given)]
-    if not Membership.objects.current().filter(program=change.program, role=Role.LEAD).exists():
+    lines, seen = [], set()
+    for number, given in enumerate(keys.members, 1):
+        if given.username.casefold() in seen:
+            raise BadInput(f"members[{number}].username: {given.username} is listed twice")
+        seen.add(given.username.casefold())
+        lines += _member(change, f"members[{number}]", given)
+    if not has_lead(change.program):
         raise BadInput('members: a program needs at least one member with role = "lead"')
+    members_settle(change)
     return lines
 
 
-def _member(change: Change, number: int, given: MemberKeys) -> list[str]:
-    label = f"member {given.username}"
-    user = User.objects.filter(username=given.username).first() or User.objects.create_user(given.username)
-    member, created = Membership.objects.get_or_create(
-        program=change.program, user=user, defaults={"role": given.role.value}
-    )
-    lines = update(user, label, {"email": given.email})
-    lines += update(member, label, {"role": given.role.value, "active": True})
-    if given.assets is not None:
-        assets = {
-            asset.name: asset for asset in Asset.objects.filter(program=change.program, name__in=given.assets)
-        }
-        if unknown := [name for name in given.assets if name not in assets]:
-            raise BadInput(f"members[{number}].assets: the program has no asset called {unknown[0]!r}")
-        if set(assets.values()) != set(member.assets.all()):
-            member.assets.set(assets.values())
-            lines.append(f"{label}: assets {', '.join(assets) or 'none'}")
-    return (
-        [f"{label}: added as {member.role}, signs in once at {link_create(user=user)}"] if created else lines
-    )
+def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
+    user = user_find(given.username) or user_create(username=given.username)
+    try:
+        assets = None if given.assets is None else assets_named(change.program, given.assets)
+    except BadInput as error:
+        raise BadInput(f"{key}.assets: {error}") from error
+    others = Program.objects.visible_to(user).exclude(pk=change.program.pk).order_by("slug")
+    elsewhere = ", ".join(others.values_list("slug", flat=True))
+    is_new = not user.memberships.filter(program=change.program, active=True).exists()
+    changes = member_set(change, user=user, role=given.role, assets=assets)
+    if given.email and given.email.lower() != user.email:
+        if elsewhere:  # Whoever gets an account's mail can reset its password.
+            raise BadInput(
+                f"{key}.email: {user} is also a member of {elsewhere}, so only they can change it. "
+                "Leave the key out, or choose another username if this is someone else"
+            )
+        changes.append(f"email {user.email or 'none'} → {given.email}")
+        email_set(user=user, email=given.email)
+    if is_new:
+        changes = [f"added as {given.role.value}, {_way_in(user, elsewhere)}"]
+    return [f"member {user}: {line}" for line in changes]
+
+
+def _way_in(user: User, elsewhere: str) -> str:
+    shared = f"with the account that they have in {elsewhere}, " if elsewhere else ""
+    if user.last_login or user.has_usable_password():
+        return f"{shared}signs in as before"
+    return f"{shared}signs in once at {link_create(user=user)}"

@@ -1,0 +1,82 @@
+from typing import Any
+
+from rest_framework import serializers
+
+from triage.findings.wording import DEFAULTS
+from triage.programs.access import Role
+from triage.programs.models import ApiToken, Asset, Invitation, Membership, Program
+from triage.workflows.configuring.program import HEAVIEST, SLUG
+
+
+def _names(**options: Any) -> serializers.ListField:
+    return serializers.ListField(child=serializers.CharField(max_length=200), **options)
+
+
+class ProgramSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Program
+        fields = ["slug", "name", "currency", "timezone", "require_totp", "created_at"]
+        read_only_fields = ["slug"]
+
+
+class NewProgramSerializer(serializers.Serializer):
+    slug = serializers.RegexField(SLUG, max_length=50)
+    name = serializers.CharField(max_length=200, required=False)
+    currency = serializers.CharField(min_length=3, max_length=3, required=False)
+    timezone = serializers.CharField(max_length=64, required=False)
+
+
+class AssetSerializer(serializers.ModelSerializer):
+    name = serializers.CharField(max_length=200)
+    weight = serializers.FloatField(min_value=0, max_value=HEAVIEST, required=False, help_text="Above 0.")
+    patterns = _names(required=False, help_text="Further hosts and paths that mean it.")
+
+    class Meta:
+        model = Asset
+        fields = ["id", "name", "weight", "patterns"]
+
+
+class MemberSerializer(serializers.ModelSerializer):
+    username = serializers.CharField(source="user.username")
+    email = serializers.CharField(source="user.email", allow_blank=True)
+    assets: Any = serializers.SlugRelatedField("name", many=True, read_only=True)
+
+    class Meta:
+        model = Membership
+        fields = ["id", "username", "email", "role", "assets"]
+
+
+class MemberChangeSerializer(serializers.Serializer):
+    role = serializers.ChoiceField(Role.choices)
+    assets = _names(required=False, help_text="The names of the assets that they review.")
+
+
+class NewInvitationSerializer(MemberChangeSerializer):
+    email = serializers.EmailField(max_length=254, required=False, allow_blank=True)
+
+
+class InvitationSerializer(serializers.ModelSerializer):
+    email = serializers.CharField(allow_blank=True)
+    invited_by = serializers.CharField(source="invited_by.username")
+    assets: Any = serializers.SlugRelatedField("name", many=True, read_only=True)
+
+    class Meta:
+        model = Invitation
+        fields = ["id", "email", "role", "assets", "invited_by", "expires_at"]
+
+
+class InvitedSerializer(serializers.Serializer):
+    invitation = InvitationSerializer()
+    link = serializers.CharField(help_text="Shown only here. Whoever opens it can join, once.")
+    mailed = serializers.BooleanField()
+
+
+class ReplyTemplatesSerializer(serializers.Serializer):
+    def get_fields(self) -> dict[str, serializers.Field]:
+        return {key: serializers.CharField(allow_blank=True) for key in DEFAULTS}
+
+
+class TokenSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = ApiToken
+        fields = ["id", "name", "created_at", "active_at", "expires_at", "revoked_at"]

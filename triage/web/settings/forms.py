@@ -1,0 +1,112 @@
+"""The forms of a program's settings. The workflows check them again, by the rules of `configure`."""
+
+from typing import Any
+
+from babel.numbers import get_currency_name, list_currencies
+from django import forms
+from django.http import HttpRequest, QueryDict
+
+from triage.findings.wording import DEFAULTS
+from triage.programs.access import ROLE_PURPOSES, Role
+from triage.programs.models import Program
+from triage.workflows.configuring.program import HEAVIEST, SLUG, time_zones
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+def _currencies() -> list[tuple[str, str]]:
+    return [(code, f"{code} · {get_currency_name(code, locale='en')}") for code in sorted(list_currencies())]
+
+
+class _ProgramFields(forms.Form):
+    name = forms.CharField(label="Program name", max_length=200)
+    currency = forms.ChoiceField(
+        choices=_currencies, initial="USD", help_text="It cannot change once there are awards."
+    )
+    timezone = forms.ChoiceField(
+        label="Time zone",
+        choices=lambda: [(name, name.replace("_", " ")) for name in time_zones()],
+        initial="UTC",
+        help_text="For business days, and the times on every page.",
+    )
+
+
+class NewProgramForm(_ProgramFields):
+    slug = forms.RegexField(
+        SLUG,
+        label="Short name",
+        max_length=50,
+        strip=True,
+        help_text="Used in addresses and commands, such as kiln. It cannot be changed.",
+        error_messages={"invalid": "Use only letters, digits, - and _, starting with a letter or a digit."},
+    )
+
+    field_order = ["name", "slug"]
+
+
+class ProgramForm(_ProgramFields):
+    require_totp = forms.BooleanField(
+        label="Require two-step sign-in",
+        required=False,
+        help_text="Members and their API tokens are kept out until they set up an authenticator app.",
+    )
+
+
+class AssetForm(forms.Form):
+    name = forms.CharField(max_length=200, help_text="As reporters name it, such as api.example.com.")
+    weight = forms.FloatField(
+        initial=1, max_value=HEAVIEST, help_text="Multiplies the priority of its findings. 1 is ordinary."
+    )
+    patterns = forms.CharField(
+        label="Other hosts and paths",
+        required=False,
+        widget=forms.Textarea({"rows": 3, "placeholder": "*.example.com\n/v1/teams", "class": "mono"}),
+        help_text="One on each line. A report that names no asset but mentions one of these is filed here.",
+    )
+
+    def clean_patterns(self) -> list[str]:
+        return [line.strip() for line in self.cleaned_data["patterns"].splitlines() if line.strip()]
+
+
+class MemberForm(forms.Form):
+    role = forms.ChoiceField(
+        choices=[(role.value, role.label) for role in ROLE_PURPOSES], initial=Role.REVIEWER
+    )
+    assets = forms.MultipleChoiceField(
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text="New findings on these go to this reviewer first. They can still see the others.",
+    )
+
+    def __init__(self, *args: Any, program: Program, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        field = self.fields["assets"]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [(asset.name, asset.name) for asset in program.assets.all()]
+        if not field.choices:
+            del self.fields["assets"]
+
+
+class InvitationForm(MemberForm):
+    email = forms.EmailField(label="E-mail address", required=False, max_length=254)
+
+    field_order = ["email"]
+
+
+class RepliesForm(forms.Form):
+    LABELS = {
+        "duplicate_uncited": "Duplicate of an embargoed finding",
+        "needs_info": "Needs information",
+    }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for key, default in DEFAULTS.items():
+            widget = forms.Textarea({"rows": 2, "placeholder": default})
+            self.fields[key] = forms.CharField(label=self.LABELS.get(key), required=False, widget=widget)
+
+    def clean(self) -> dict[str, str]:
+        """Browsers send line ends as CRLF, which would make an untouched reply look changed."""
+        return {key: text.replace("\r\n", "\n") for key, text in self.cleaned_data.items()}

@@ -1,0 +1,88 @@
+"""Changing who is in a program. After any of it, call `members_settle`."""
+
+from collections.abc import Collection
+
+from triage.common.errors import BadInput, Conflict
+from triage.common.text import storable
+from triage.findings.change import Change
+from triage.findings.embargo import circle_of, embargo_apply
+from triage.findings.models import Finding
+from triage.findings.routing.assignment import work_reroute
+from triage.programs.access import Right
+from triage.programs.models import Asset, Invitation, Membership, Program, User
+
+
+def has_lead(program: Program) -> bool:
+    return Membership.objects.within(program).having(Right.MANAGE).exists()
+
+
+def assets_named(program: Program, names: Collection[str]) -> list[Asset]:
+    assets = {asset.name: asset for asset in Asset.objects.within(program)}
+    if unknown := [name for name in names if name not in assets]:
+        raise BadInput(f"The program has no asset called “{storable(unknown[0])}”.")
+    return [asset for name, asset in assets.items() if name in names]
+
+
+def member_set(change: Change, *, user: User, role: str, assets: Collection[Asset] | None) -> list[str]:
+    """Add a member or change one, and say what changed. `assets=None` leaves theirs as they are."""
+    role = str(role)
+    member, _ = Membership.objects.get_or_create(
+        program=change.program, user=user, defaults={"role": role, "active": False}
+    )
+    joined = not member.active
+    lines = [] if role == member.role else [f"role {member.role} → {role}"]
+    if assets is not None and set(assets) != set(member.assets.all()):
+        member.assets.set(assets)
+        lines.append(f"assets {', '.join(map(str, assets)) or 'none'}")
+    if joined or lines:
+        member.role, member.active = role, True
+        member.save()
+        change.record(
+            "member.added" if joined else "member.changed",
+            user=user.pk,
+            role=role,
+            assets=list(member.assets.values_list("pk", flat=True)),
+        )
+    return lines
+
+
+def member_remove(change: Change, *, member: Membership) -> None:
+    """The row stays, so that the history keeps its names."""
+    member.active = False
+    member.save()
+    member.assets.clear()
+    change.record("member.removed", user=member.user_id)
+
+
+def members_settle(change: Change) -> None:
+    """Leave no program without a lead, and no work or invitation with someone who lost the right to it."""
+    user_ids = [event.data["user"] for event in change.recorded("member.changed", "member.removed")]
+    if not user_ids:
+        return
+    if not has_lead(change.program):
+        raise Conflict("A program needs a lead. Make someone else a lead first.")
+    members = Membership.objects.within(change.program)
+    leads = set(members.having(Right.MANAGE).values_list("user", flat=True))
+    Invitation.objects.within(change.program).exclude(invited_by__in=leads).revoke()
+    _embargoes_mend(change, user_ids, leads)
+    for user_id in user_ids:
+        work_reroute(change, user_id=user_id)
+
+
+def _embargoes_mend(change: Change, user_ids: Collection[int], leads: set[int]) -> None:
+    """Those who left come off every embargo. One that nobody could work on any more goes to the leads."""
+    members = Membership.objects.within(change.program)
+    present = set(members.current().values_list("user", flat=True))
+    triagers = set(members.having(Right.TRIAGE).values_list("user", flat=True))
+    affected = Finding.objects.within(change.program).filter(
+        embargoed=True, merged_into=None, embargo_members__in=user_ids
+    )
+    for finding_id in sorted(set(affected.values_list("pk", flat=True))):
+        finding = change.finding(finding_id)
+        circle, reason = (circle_of(finding) or frozenset()) & present, "A member left the program."
+        if not circle & triagers:
+            circle, reason = (
+                circle | leads,
+                "No reviewer or lead was left on the embargo, so the leads joined it.",
+            )
+        embargo_apply(change, finding=finding, circle=circle, reason=reason)

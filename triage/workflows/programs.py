@@ -1,0 +1,114 @@
+"""Creating a program and changing its settings from pages and the API, by the rules of `configure`."""
+
+from typing import Any, TypeVar
+
+from django.db import IntegrityError, transaction
+from django.db.models import ForeignObjectRel, QuerySet
+from pydantic import ValidationError
+
+from triage.common.errors import BadInput, Conflict, Forbidden
+from triage.programs.access import Right, Role
+from triage.programs.accounts import user_create
+from triage.programs.first_run import is_first_run_code
+from triage.programs.models import Asset, Membership, Program, User
+from triage.workflows.configuring.file import ProgramFile, configure
+from triage.workflows.configuring.program import AssetKeys, Keys, apply, asset_add, asset_set
+from triage.workflows.configuring.section import Section
+from triage.workflows.membership import member_set
+from triage.workflows.transaction import acting, begin
+
+_Keys = TypeVar("_Keys", bound=Section)
+
+
+def _checked(keys: type[_Keys], values: dict[str, Any]) -> _Keys:
+    try:
+        return keys.model_validate(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        cause = first["msg"].removeprefix("Value error, ")
+        raise BadInput(f"{'.'.join(map(str, first['loc'][:1]))}: {cause}") from error
+
+
+def may_create(user: User) -> bool:
+    return Membership.objects.having(Right.MANAGE).filter(user=user).exists()
+
+
+def require_may_create(user: User) -> None:
+    if not may_create(user):
+        raise Forbidden("Creating a program takes the role of lead in another.")
+
+
+def create(*, actor: User, **values: Any) -> Program:
+    """A further program, with the actor as its lead."""
+    require_may_create(actor)
+    return _create(actor, values)
+
+
+@transaction.atomic
+def create_first(*, code: str, username: str, email: str, password: str, **values: Any) -> User:
+    if not is_first_run_code(code):
+        raise BadInput("This is not the code that the server printed when it started.")
+    lead = user_create(username=username, email=email, password=password)
+    _create(lead, values)
+    return lead
+
+
+@transaction.atomic
+def _create(lead: User, values: dict[str, Any]) -> Program:
+    keys = _checked(ProgramFile, values)
+    try:
+        program = Program.objects.create(slug=keys.slug, name=keys.name or keys.slug)
+    except IntegrityError:
+        raise Conflict(f"The short name {keys.slug} is taken.") from None
+    with begin(program.pk, lead) as change:
+        change.record("program.created")
+        member_set(change, user=lead, role=Role.LEAD, assets=None)
+    configure(keys)
+    program.refresh_from_db()
+    return program
+
+
+def edit(*, actor: User, program_id: int, **values: Any) -> Program:
+    """`values` are keys of the file's top level, such as `timezone`."""
+    with acting(actor, program_id, Right.MANAGE) as change:
+        apply(change, _checked(Keys, values | {"slug": change.program.slug}))
+    return change.program
+
+
+def add_asset(*, actor: User, program_id: int, **values: Any) -> Asset:
+    with acting(actor, program_id, Right.MANAGE) as change:
+        given = _checked(AssetKeys, values)
+        _require_free(Asset.objects.within(change.program), given.name)
+        return asset_add(change, given=given)
+
+
+def edit_asset(*, actor: User, asset_id: int, **values: Any) -> Asset:
+    with acting(actor, Asset.objects.get_visible(actor, pk=asset_id).program_id, Right.MANAGE) as change:
+        asset = Asset.objects.get_visible(actor, pk=asset_id)
+        given = _checked(AssetKeys, {"name": asset.name} | values)
+        _require_free(Asset.objects.within(change.program).exclude(pk=asset.pk), given.name)
+        asset_set(change, asset=asset, given=given)
+    return asset
+
+
+def _require_free(assets: QuerySet[Asset], name: str) -> None:
+    if assets.filter(name=name).exists():
+        raise Conflict(f"There is already an asset called “{name}”.")
+
+
+def remove_asset(*, actor: User, asset_id: int) -> None:
+    """Only one that nothing rests on: a rule that lost its asset would match every report."""
+    with acting(actor, Asset.objects.get_visible(actor, pk=asset_id).program_id, Right.MANAGE) as change:
+        asset = Asset.objects.get_visible(actor, pk=asset_id)
+        if _in_use(asset):
+            raise Conflict(f"Reports, rules or bounties refer to {asset}, so it stays. You can rename it.")
+        change.record("asset.removed", asset=asset.pk, name=asset.name)
+        asset.delete()
+
+
+def _in_use(asset: Asset) -> bool:
+    return any(
+        link.related_model._base_manager.filter(**{link.field.name: asset}).exists()
+        for link in Asset._meta.get_fields(include_hidden=True)
+        if isinstance(link, ForeignObjectRel) and link.related_model._meta.app_label != "programs"
+    )
