@@ -30,6 +30,8 @@ class Route:
     """What writes send, or a function of a `Cast` that returns it."""
     query: Mapping[str, object] | Callable = field(default_factory=dict)
     """The query string, likewise."""
+    refusal: int | None = None
+    """For a page of one's own account: what it answers while there is nothing for it to work on."""
 
 
 def once(make):

@@ -1,0 +1,214 @@
+"""Sends a route's requests as everyone who might, and says what was answered wrongly."""
+
+from contextlib import contextmanager
+from copy import deepcopy
+
+from django.apps import apps
+from django.db import transaction
+from django.db.models import F
+from django.test import Client
+from django.urls import get_resolver, reverse
+
+from tests.access.route import METHODS, PUBLIC, SIGNED_IN
+from triage.findings.models import Event, Report
+from triage.programs.access import RIGHTS
+from triage.programs.models import Membership, Program
+
+REFUSED = {401, 403, 404, 405}
+
+
+def mounted(resolver=None, prefix="", namespace=""):
+    """Every URL as its name, its pattern and its view. One with no name has its pattern for a name."""
+    for entry in (resolver or get_resolver()).url_patterns:
+        pattern = prefix + str(entry.pattern)
+        if hasattr(entry, "url_patterns"):
+            yield from mounted(entry, pattern, f"{entry.namespace}:" if entry.namespace else namespace)
+        else:
+            yield namespace + entry.name if entry.name else pattern, pattern, entry.callback
+
+
+@contextmanager
+def rolled_back():
+    with transaction.atomic():
+        yield
+        transaction.set_rollback(True)
+
+
+def _value(given, cast):
+    return given(cast) if callable(given) else given
+
+
+def _owned_keys(model):
+    """Paths from a row to each program that it points at, directly or through one other row."""
+    for key in model._meta.fields:
+        if key.related_model is Program:
+            yield key.name
+        elif key.is_relation and any(far.name == "program" for far in key.related_model._meta.fields):
+            yield f"{key.name}__program"
+
+
+def straddling():
+    """The tables in which a row points into two programs."""
+    for model in apps.get_models(include_auto_created=True):
+        first, *others = [*_owned_keys(model)] or [None]
+        rows = model._base_manager
+        for path in others:
+            if any(rows.filter(**{f"{first}__{side}": F(path)}).exists() for side in ("lt", "gt")):
+                yield model._meta.label
+
+
+class Walk:
+    def __init__(self, kiln, other, routes):
+        self.kiln, self.other, self.faults = kiln, other, []
+        self.patterns = {name: pattern for name, pattern, _ in mounted()}
+        self.roles = {role: getattr(kiln, role) for role in RIGHTS}
+        # Made before any request, since those are rolled back.
+        self.inputs = {
+            (id(route), cast): {
+                "args": {name: _value(given, cast) for name, given in route.args.items()},
+                "data": _value(route.data, cast),
+                "query": _value(route.query, cast),
+            }
+            for route in routes
+            for cast in (kiln, other)
+        }
+        users = [*self.roles.values(), other.lead]
+        self.cookies = {user: kiln.client(user).cookies for user in users}
+        self.bearers = {user: kiln.api(user).defaults for user in users}
+        self.secrets = [
+            title.encode() for title in Report.objects.within(other.program).values_list("title", flat=True)
+        ]
+        self.client = Client(raise_request_exception=False)
+
+    def send(self, route, method, user, **swapped):
+        given = self.inputs[id(route), self.kiln] | swapped
+        pattern = self.patterns[route.name]
+        slug = {name: self.kiln.slug for name in ("slug", "program") if f":{name}>" in pattern}
+        url = reverse(route.name, kwargs=slug | given["args"])
+        is_api = route.name.startswith("api:")
+        self.client.cookies = deepcopy(self.cookies[user]) if user and not is_api else Client().cookies
+        options = {"query_params": given["query"], **(self.bearers[user] if user and is_api else {})}
+        if method != "get":
+            options["data"] = deepcopy(given["data"])
+            if is_api or method != "post":
+                options["content_type"] = "application/json"
+        response = getattr(self.client, method)(url, **options)
+        response.body = b"".join(response.streaming_content) if response.streaming else response.content
+        return response
+
+    def expect(self, route, method, who, user, wanted, **swapped):
+        with rolled_back():
+            response = self.send(route, method, user, **swapped)
+        if not wanted(response):
+            cause = repr(response.exc_info[1]) if response.exc_info else response.get("Location", "")
+            self.fault(route, method, who, f"{response.status_code} {cause}, not {wanted.__name__}")
+        if user != self.other.lead and any(len(text) > 20 and text in response.body for text in self.secrets):
+            self.fault(route, method, who, "shows another program's report")
+
+    def fault(self, route, method, who, what):
+        self.faults.append(f"{method.upper()} {route.name} as {who}: {what}")
+
+    def route(self, route):
+        listed = {method: need for method in METHODS if (need := getattr(route, method))}
+        for method, need in listed.items():
+            if need == PUBLIC:
+                self.open_to_all(route, method)
+            else:
+                self.expect(route, method, "nobody", None, sent_to_sign_in)
+                (self.personal if need == SIGNED_IN else self.of_a_program)(route, method)
+        able = self.able(next(iter(listed.values())))
+        for method in METHODS:
+            if method not in listed and (
+                route.name.startswith("api:") or method in {"get", "post", "delete"}
+            ):
+                self.expect(route, method, "a member", able, refused)
+
+    def able(self, need):
+        return next(
+            (self.roles[role] for role in ("lead", "finance") if need in RIGHTS[role]), self.roles["lead"]
+        )
+
+    def everyone(self):
+        return {**self.roles, "an outsider": self.other.lead}.items()
+
+    def open_to_all(self, route, method):
+        for who, user in [("nobody", None), *self.everyone()]:
+            self.expect(route, method, who, user, no_error)
+
+    def personal(self, route, method):
+        """An object in such a URL is the lead's own."""
+        for who, user in self.everyone():
+            if route.refusal:
+                self.expect(route, method, who, user, {403: forbidden, 404: not_found}[route.refusal])
+            elif route.args and who != "lead":
+                self.expect(route, method, who, user, not_found)
+            else:
+                self.expect(route, method, who, user, served if who == "lead" else no_error)
+
+    def of_a_program(self, route, method):
+        need = getattr(route, method)
+        for role, user in self.roles.items():
+            self.expect(route, method, role, user, served if need in RIGHTS[role] else forbidden)
+        self.expect(route, method, "an outsider", self.other.lead, not_found)
+        user = self.able(need)
+        with rolled_back():
+            Program.objects.update(require_totp=True)
+            self.expect(route, method, "a member without the required TOTP", user, forbidden)
+        self.with_foreign_ids(route, method, user, "a member, with another program's ids")
+        with rolled_back():
+            role = user.memberships.get(program=self.kiln.program).role
+            Membership.objects.create(program=self.other.program, user=user, role=role)
+            self.with_foreign_ids(route, method, user, "a member of both, under the wrong slug")
+
+    def with_foreign_ids(self, route, method, user, who):
+        ours, theirs = (self.inputs[id(route), cast] for cast in (self.kiln, self.other))
+        for name, value in theirs["args"].items():
+            if value != ours["args"][name]:
+                self.expect(route, method, who, user, not_found, args=ours["args"] | {name: value})
+                if isinstance(value, int):
+                    self.expect(
+                        route, method, "a huge id", user, not_found, args=ours["args"] | {name: 10**30}
+                    )
+        sent = ("query",) if method == "get" else ("query", "data")
+        if not any(callable(getattr(route, part)) and ours[part] != theirs[part] for part in sent):
+            return
+        foreign = {part: theirs[part] for part in sent}
+        self.expect(route, method, who, user, no_error, **foreign)
+        if method == "get":
+            return
+        history = Event.objects.within(self.other.program)
+        with rolled_back():
+            before = history.count()
+            self.send(route, method, user, **foreign)
+            if history.count() != before:
+                self.fault(route, method, who, "changed the other program")
+            for table in straddling():
+                self.fault(route, method, who, f"left a row of {table} in both programs")
+
+
+def _to_sign_in(response):
+    return response.status_code == 302 and response["Location"].startswith(reverse("account_login"))
+
+
+def sent_to_sign_in(response):
+    return response.status_code == 401 or _to_sign_in(response)
+
+
+def served(response):
+    return no_error(response) and response.status_code not in REFUSED and not _to_sign_in(response)
+
+
+def no_error(response):
+    return response.status_code < 500
+
+
+def refused(response):
+    return response.status_code in REFUSED
+
+
+def forbidden(response):
+    return response.status_code == 403
+
+
+def not_found(response):
+    return response.status_code == 404
