@@ -112,7 +112,7 @@ def _recent(report: Report) -> int:
 def report_check(
     report: Report, policy: Policy, sources: Mapping[int, Source], *, sole_asset: bool
 ) -> Result:
-    """`sources` are by asset id. With no asset to go by, every tree is read, and nothing is called missing."""
+    """`sources` are by asset id. With no asset to go by, all are read, and nothing is called missing."""
     result = Result(signals_of(_claims(report, _recent(report)), policy) if _has_signals(report) else [])
     asset_id = (report.finding.asset_id if report.finding else None) or report.asset_id
     if not sources or (asset_id and asset_id not in sources):
@@ -156,7 +156,7 @@ def _stored(verdict: Verdict, asset: str) -> dict[str, Any]:
 
 
 def results_store(change: Change, results: Mapping[Check, Result]) -> None:
-    """Keep the results for the reports that have not changed, or been asked about again, since they were read."""
+    """Keep the results, except for reports that have been changed or asked about since they were read."""
     tickets = dict(Check.objects.filter(pk__in=[check.pk for check in results]).values_list("pk", "ticket"))
     fresh = {check: result for check, result in results.items() if tickets.get(check.pk) == check.ticket}
     for check, result in fresh.items():

@@ -41,7 +41,8 @@ class Cited:
 _SUFFIXES = f"{CODE_SUFFIXES}|cmake|md|yml|yaml|toml"
 _PATH = re.compile(
     rf"(?<![\w./+@-])(/?(?:[\w.+@-]{{1,80}}/){{0,20}}\w[\w.+-]{{0,80}}\.(?:{_SUFFIXES}))(?![\w(/]|\.\w)"
-    r"(?:(?::L?|#L|`?,? \(?(?:(?:at|on|around|near) )?(?:[Ll]ines?:? ~?|L))(\d{1,7})(?: ?[-–] ?L?(\d{1,7}))?)?"
+    r"(?:(?::L?|#L|`?,? \(?(?:(?:at|on|around|near) )?(?:[Ll]ines?:? ~?|L))"
+    r"(\d{1,7})(?: ?[-–] ?L?(\d{1,7}))?)?"
 )
 _ADDRESS = re.compile(r"https?://[^\s<>)\]`]{1,2000}")
 _BROWSED = re.compile(r"/(?:blob|blame)/[^/]+/(.+)")
@@ -50,8 +51,9 @@ _QUOTED = re.compile(r"`([A-Za-z_]\w{3,80})`( function\b)?|\bfunction `?([A-Za-z
 _COMPOUND = re.compile(r"[A-Za-z0-9]_+[A-Za-z0-9]|[a-z][A-Z]")
 _WORD = re.compile(r"\w+")
 _NOT_THEIRS = re.compile(
-    r"\b(should|could|consider|instead|propos|suggest|recommend|introduc|e\.g\.|such as|for example|hypothetic"
-    r"|attach|poc\b|proof.of.concept|harness|exploit\b|my |our |i wrote|there is no|does not (have|exist))",
+    r"\b(should|could|consider|instead|propos|suggest|recommend|introduc|e\.g\.|such as|for example"
+    r"|hypothetic|attach|poc\b|proof.of.concept|harness|exploit\b|my |our |i wrote|there is no"
+    r"|does not (have|exist))",
     re.I,
 )
 _OWN_NAME = re.compile(

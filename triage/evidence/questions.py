@@ -7,7 +7,7 @@ from triage.findings.wording import templates_of
 
 QUESTIONS: dict[str, str] = {
     Kind.NO_EVIDENCE: "Which steps, in order, show the problem, and what do you see at the last one?",
-    Kind.CODE_MISSING: "We could not find this in our source: {}. Which repository and revision did you read?",
+    Kind.CODE_MISSING: "We could not find this in our source: {}. Which repository and revision is it in?",
     Kind.CODE_ABSENT: "We could not find this in our current source: {}. Which revision did you read?",
     Kind.CODE_OLDER: "This has changed since: {}. Does the problem still occur in the latest revision?",
     Kind.OUT_OF_SCOPE: "The report names {}, which is not in scope. Does it affect a host that is?",

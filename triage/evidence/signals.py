@@ -78,7 +78,8 @@ _PROOFS = {
     ),
 }
 _PLACEHOLDER = re.compile(
-    r"[\[<](?:add|insert|enter|describe|your|list any|replace with|provide|todo)[ :][^\]>\n]{2,120}[\]>](?!\()"
+    r"[\[<](?:add|insert|enter|describe|your|list any|replace with|provide|todo)"
+    r"[ :][^\]>\n]{2,120}[\]>](?!\()"
     r"|\[(?:attachment / reference|company name|program name|target url|date)\]|\blorem ipsum\b",
     re.I,
 )

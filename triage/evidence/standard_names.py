@@ -14,71 +14,16 @@ _FAMILIES = re.compile(
     r"|\w+_(s|r|l|chk|unlocked)$"
     r"|(Create|Open|Close|Read|Write|Load|Get|Set|Virtual|Heap|Nt|Rtl|Reg|WSA|Crypt|Cert|Shell)[A-Z]\w+$"
 )
-_OTHERS = frozenset(
-    [
-        "addEventListener",
-        "appendChild",
-        "checkOutput",
-        "check_output",
-        "createElement",
-        "execFile",
-        "execSync",
-        "getElementById",
-        "getParameter",
-        "hasOwnProperty",
-        "literal_eval",
-        "parseInt",
-        "parse_qs",
-        "postMessage",
-        "querySelector",
-        "readFile",
-        "readFileSync",
-        "readObject",
-        "safe_load",
-        "secure_getenv",
-        "setAttribute",
-        "setInterval",
-        "setTimeout",
-        "spawnSync",
-        "structuredClone",
-        "toString",
-        "writeFile",
-        "writeFileSync",
-    ]
-)
-_HEADERS = frozenset(
-    [
-        "assert",
-        "ctype",
-        "errno",
-        "fcntl",
-        "float",
-        "inttypes",
-        "limits",
-        "locale",
-        "math",
-        "netdb",
-        "poll",
-        "pthread",
-        "setjmp",
-        "signal",
-        "socket",
-        "stdarg",
-        "stdbool",
-        "stddef",
-        "stdint",
-        "stdio",
-        "stdlib",
-        "string",
-        "strings",
-        "time",
-        "types",
-        "unistd",
-        "wchar",
-        "windows",
-        "winsock2",
-    ]
-)
+_OTHERS = """
+    addEventListener appendChild check_output createElement execFile execSync getElementById
+    getParameter hasOwnProperty literal_eval parseInt parse_qs postMessage querySelector readFile
+    readFileSync readObject safe_load secure_getenv setAttribute setInterval setTimeout spawnSync
+    structuredClone toString writeFile writeFileSync
+"""
+_HEADERS = """
+    assert ctype errno fcntl float inttypes limits locale math netdb poll pthread setjmp signal socket
+    stdarg stdbool stddef stdint stdio stdlib string strings time types unistd wchar windows winsock2
+"""
 
 
 @cache
@@ -89,7 +34,7 @@ def _lexers() -> list[Lexer]:
 
 def is_standard_name(name: str) -> bool:
     """Names of one word, such as `strlcpy`, are never counted as missing, and so need no list."""
-    if name in _OTHERS or _FAMILIES.match(name):
+    if name in _OTHERS.split() or _FAMILIES.match(name):
         return True
     firsts = (next(iter(lexer.get_tokens(f"{name}()"))) for lexer in _lexers())
     return any(text == name and (token in Name.Builtin or token in Keyword) for token, text in firsts)
@@ -97,4 +42,4 @@ def is_standard_name(name: str) -> bool:
 
 def is_standard_file(path: str) -> bool:
     stem, _, suffix = path.rpartition("/")[2].rpartition(".")
-    return stem in {"h": _HEADERS, "py": sys.stdlib_module_names}.get(suffix, ())
+    return stem in {"h": _HEADERS.split(), "py": sys.stdlib_module_names}.get(suffix, ())

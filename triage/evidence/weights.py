@@ -6,7 +6,7 @@ from math import prod
 from triage.evidence.signals import Kind
 
 WEIGHTS: dict[str, float] = {Kind.PROOF: 1.15, Kind.NO_EVIDENCE: 0.8, Kind.PLACEHOLDER: 0.75}
-"""Only the signals that tell valid reports from invalid ones. `benchmarks/evidence_signals.py` checks this."""
+"""Only signals that tell valid reports from invalid ones. `benchmarks/evidence_signals.py` checks this."""
 LOWEST, HIGHEST = 0.6, 1.25
 """Signals order reports of like severity. They must not bury a critical one under a low one."""
 

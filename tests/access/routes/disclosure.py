@@ -39,6 +39,8 @@ IMPACT = FINDING | {"kind": "impact", "part_id": LISTED["impact"]}
 
 ROUTES = [
     Route("disclosure", get=VIEW),
+    Route("results", get=VIEW),
+    Route("api:results", get=VIEW),
     Route("finding-disclosure", get=VIEW, args=FINDING),
     Route("finding-embargo", get=VIEW, post=TRIAGE, args=FINDING),
     Route("embargo-lift", post=TRIAGE, args=FINDING),

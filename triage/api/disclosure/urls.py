@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.api.disclosure import embargo, parts, serializers
+from triage.api.disclosure import embargo, parts, results, serializers
 
 LISTS = {
     "impact": serializers.ImpactSerializer,
@@ -21,6 +21,7 @@ urlpatterns = [
     path(f"{FINDING}/advisory/disclosed/", parts.Disclosed.as_view(), name="advisory-disclosed"),
     path(f"{FINDING}/credits/ask/", parts.AskForCredit.as_view(), name="credits-ask"),
     path("disclosure/dates/", parts.DatesDue.as_view(), name="disclosure-dates"),
+    path("results/", results.Results.as_view(), name="results"),
 ]
 for kind, shape in LISTS.items():
     urlpatterns += [

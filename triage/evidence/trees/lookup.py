@@ -14,7 +14,10 @@ from triage.evidence.trees.index import Progress, progress_of, unpacked
 MOST_WORDS = 12
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]+")
 _FILES = "SELECT f.id, f.path, f.length FROM files f"
-_REMOVALS = "SELECT r.id, r.path, r.shrank_by, c.id, c.day, c.subject FROM removals r JOIN commits c ON c.id = r.commit_id"
+_REMOVALS = """
+    SELECT r.id, r.path, r.shrank_by, c.id, c.day, c.subject
+    FROM removals r JOIN commits c ON c.id = r.commit_id
+"""
 
 
 def squeezed(text: str) -> str:

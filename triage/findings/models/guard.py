@@ -9,12 +9,19 @@ from triage.programs.access import ProgramRows
 from triage.programs.models import User
 
 _Row = TypeVar("_Row", bound=models.Model)
+_Rows = TypeVar("_Rows", bound=models.QuerySet)
 
 
 def hidden_from(user: User) -> dict[int, int]:
     """The embargoed findings that `user` may not know of, each with its program's id."""
     findings = apps.get_model("findings", "Finding").objects
     return dict(findings.filter(embargoed=True).exclude(embargo_members=user).values_list("pk", "program"))
+
+
+def _without(rows: _Rows, path: str, *groups: object) -> _Rows:
+    for ids in groups:
+        rows = rows.exclude(**{f"{path}__in": ids})
+    return rows
 
 
 class GuardedRows(ProgramRows[_Row]):
@@ -28,11 +35,15 @@ class GuardedRows(ProgramRows[_Row]):
         hidden = hidden_from(user)
         if not hidden:
             return rows
+        # Until it is first matched, any report might be about the embargoed flaw. So might a finding that
+        # an import opened for such a report.
+        unmatched = apps.get_model("findings", "Report").objects.filter(
+            program__in=set(hidden.values()), awaits_matching=True, index_entry=None
+        )
+        premature = unmatched.filter(finding__original=models.F("pk")).values("finding")
         for path in getattr(self.model, "finding_paths", ()):
-            rows = rows.exclude(**{f"{path or 'pk'}__in": list(hidden)})
+            rows = _without(rows, path or "pk", list(hidden), premature)
         for path in getattr(self.model, "report_paths", ()):
-            via = f"{path}__" if path else ""
-            rows = rows.exclude(**{f"{via}finding__in": list(hidden)})
-            # Until it is matched, any report might be about the embargoed flaw.
-            rows = rows.exclude(**{f"{via}finding": None, f"{via}program__in": set(hidden.values())})
+            rows = _without(rows, f"{path}__finding" if path else "finding", list(hidden), premature)
+            rows = _without(rows, path or "pk", unmatched.values("pk"))
         return rows

@@ -28,7 +28,7 @@ class ExcludedForm(forms.Form):
         label="Excluded classes",
         required=False,
         widget=forms.Textarea(attrs={"rows": 5}),
-        help_text="One a line, such as self-XSS or CWE-1021. A report gets a signal if its title or weakness names one.",
+        help_text="One a line, such as self-XSS or CWE-1021. Titles and weaknesses are searched for them.",
     )
 
 

@@ -1,3 +1,5 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from triage.web.results import views
+
+urlpatterns = [path("results/", views.results, name="results")]

@@ -1,0 +1,105 @@
+"""The worst bug under embargo with a report held for it, and lesser ones on their way to disclosure."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.urls import reverse
+
+from bounty.demo.arrivals import arrive
+from bounty.demo.audit import audit_import
+from bounty.demo.stage import Demo
+from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, Vendor
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding
+from triage.findings.states import VALID, State
+from triage.workflows import disclosure, embargoes, verdicts
+
+SECRET = "hostd-untar"
+IMPACTS = (
+    ("Writes a file anywhere on the host that the host service can", "high", "production"),
+    ("Runs code on the host, outside every sandbox", "critical", "replica"),
+    ("Reads the disks of other tenants' sandboxes on that host", "critical", "replica"),
+)
+ADVISORIES = {
+    "snap-export-authz": ("Any team could export another team's snapshot", "1.19.3"),
+    "switcher-html": ("A team's name could run script in an invited user's session", "1.19.3"),
+    "hook-follows-30x": ("Webhook deliveries followed redirects to internal addresses", "1.19.4"),
+    "promo-toctou": ("A promotional credit could be redeemed twice", "1.19.4"),
+}
+
+
+def stage(demo: Demo) -> None:
+    with demo.at(demo.end - timedelta(days=2)):
+        audit_import(demo)
+        secret = demo.finding(SECRET)
+        _embargo(demo, secret)
+        for finding in Finding.objects.live().filter(state__in=VALID).exclude(pk=secret.pk):
+            impact = {"description": finding.title[:300], "severity": finding.severity, "shown": "production"}
+            _add(demo, finding, Impact, **impact, report=finding.original, customer_data="no", confirmed=True)
+        for family, (summary, version) in ADVISORIES.items():
+            _disclose(demo, demo.finding(family), summary, version)
+    original, at = demo.reports(SECRET)[0], demo.end - timedelta(hours=7)
+    again = {"id": "held", "family": SECRET, "reporter": "r0074", "severity": "critical", "created_at": at}
+    with demo.at(at):
+        arrive(demo, again | {"title": f"Also seen: {original.title}", "body": original.body})
+
+
+def _add(demo: Demo, finding: Finding, model: type[Part], **values: Any) -> None:
+    disclosure.save(actor=demo.lead, finding_id=finding.pk, model=model, values=values)
+
+
+def _embargo(demo: Demo, finding: Finding) -> None:
+    today, members = demo.end.date(), ["lead", "api-reviewer"]
+    embargoes.embargo(
+        actor=demo.lead, finding_id=finding.pk, usernames=members, reason="Unfixed sandbox escape."
+    )
+    finding.refresh_from_db()
+    views_log(
+        user=finding.owner or demo.lead,
+        rows=[finding],
+        via=reverse("finding", args=[demo.program.slug, finding.pk]),
+    )
+    for description, severity, shown in reversed(IMPACTS):
+        impact = {
+            "description": description,
+            "severity": severity,
+            "shown": shown,
+            "report": finding.original,
+        }
+        _add(demo, finding, Impact, **impact, customer_data="no", confirmed=True)
+    _add(
+        demo,
+        finding,
+        Plan,
+        fix_owner="Host runtime team",
+        fix_url="https://git.kiln.example/private/reviews/4127",
+        fix_due_on=today + timedelta(days=3),
+        disclose_on=today + timedelta(days=30),
+    )
+    _add(
+        demo,
+        finding,
+        Vendor,
+        name="Guestagent project",
+        contact="security@guestagent.example",
+        status="acknowledged",
+        notified_on=today - timedelta(days=9),
+        follow_up_on=today - timedelta(days=1),
+    )
+    _add(demo, finding, Cve, stage="requested", authority="The upstream project")
+    _add(demo, finding, Advisory, summary="A sandbox could write files on its host")
+
+
+def _disclose(demo: Demo, finding: Finding, summary: str, version: str) -> None:
+    if finding.state not in VALID or finding.original is None:
+        return
+    day = (demo.end - timedelta(days=3)).date()
+    verdicts.decide(actor=demo.lead, finding_id=finding.pk, state=State.RESOLVED)
+    _add(demo, finding, Plan, fix_owner="Platform team", fixed_on=day, retest="passed")
+    if reporter := finding.original.reporter:
+        _add(demo, finding, Credit, reporter=reporter, name=reporter.handle, agreed_on=day)
+    details = (
+        f"{summary}. The hosted service is fixed. Self-hosted installations should upgrade to {version}."
+    )
+    _add(demo, finding, Advisory, summary=summary, details=details, product="Kiln", fixed=version)
+    disclosure.disclose(actor=demo.lead, finding_id=finding.pk)

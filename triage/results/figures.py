@@ -1,0 +1,199 @@
+"""The results of one period. They are the same for every member, whatever embargoes they are on."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from datetime import date, timedelta
+from statistics import median
+from typing import Any
+
+from django.db.models import Count, F, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils import timezone
+
+from triage.common.amounts import to_decimal
+from triage.disclosure.formats import credits_of, cves_of
+from triage.disclosure.impacts import customer_data_of
+from triage.disclosure.models import Advisory, Impact, Plan
+from triage.findings.models import Finding, Report
+from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State, severity_rank
+from triage.payouts.figures import days_to_payment, paid_against_pool, paid_by_finding
+from triage.results.period import Period
+
+Figures = dict[str, Any]
+TOP = 10
+HOUR = timedelta(hours=1)
+OUTCOMES: dict[str, Iterable[str]] = {
+    "resolved": [State.RESOLVED],
+    "accepted": VALID - {State.RESOLVED},
+    "undecided": UNDECIDED,
+    **{state.value: [state] for state in State if state in REJECTED},
+}
+
+
+def results_of(period: Period) -> Figures:
+    program, reports = period.program, period.reports()
+    findings = Finding.objects.filter(pk__in=reports.values("finding"))
+    accepted = findings.filter(state__in=VALID)
+    states = dict(findings.values_list("state").annotate(Count("pk")))
+    rated = dict(accepted.filter(embargoed=False).values_list("severity").annotate(Count("pk")))
+    days, today = _by_day(period), period.day_of(timezone.now())
+    end = period.end or max(today, period.start or today, days[-1]["day"] if days else today)
+    return {
+        "program": program.name,
+        "currency": program.currency,
+        "timezone": program.timezone,
+        "start": period.start or (days[0]["day"] if days else end),
+        "end": end,
+        "generated_at": timezone.now(),
+        **_counts(reports),
+        "findings": sum(states.values()),
+        "accepted": sum(states.get(state, 0) for state in VALID),
+        "embargoed": accepted.filter(embargoed=True).count(),
+        "by_day": days,
+        "outcomes": {name: sum(states.get(state, 0) for state in group) for name, group in OUTCOMES.items()},
+        "severities": {severity: rated.get(severity, 0) for severity in reversed(Severity.values)},
+        "money": paid_against_pool(program, period.start, period.end),
+        "times": _times(period, findings),
+        "customer_data": _customer_data(accepted),
+        **_disclosed(accepted, reports),
+        "audits": _audits(period, accepted),
+    }
+
+
+def _counts(reports: QuerySet[Report]) -> Figures:
+    repeat = Q(finding__isnull=False) & ~Q(finding__original=F("pk")) & ~Q(disposition__in=Report.VOID)
+    counts = reports.aggregate(
+        reports=Count("pk"),
+        researchers=Count(Coalesce("reporter__same_as", "reporter"), distinct=True),
+        duplicates=Count("pk", filter=repeat),
+        unconfirmed_duplicates=Count("pk", filter=repeat & Q(link=Report.Link.AUTOMATIC)),
+        unmatched=Count("pk", filter=Q(finding=None)),
+    )
+    return counts | {
+        "duplicate_share": counts["duplicates"] / counts["reports"] if counts["reports"] else None
+    }
+
+
+def _by_day(period: Period) -> list[Figures]:
+    """Only the days with a report. A finding counts on the day of its first report in the period."""
+    reports: Counter[date] = Counter()
+    first: dict[int | None, date] = {}
+    for submitted_at, finding_id in (
+        period.reports().order_by("submitted_at").values_list("submitted_at", "finding")
+    ):
+        day = period.day_of(submitted_at)
+        reports[day] += 1
+        first.setdefault(finding_id, day)
+    first.pop(None, None)
+    findings = Counter(first.values())
+    return [{"day": day, "reports": count, "findings": findings[day]} for day, count in reports.items()]
+
+
+def _spread(hours: Iterable[float]) -> Figures:
+    ordered = sorted(max(value, 0) for value in hours)
+    return {
+        "count": len(ordered),
+        "median_hours": round(median(ordered), 2) if ordered else None,
+        "p90_hours": round(ordered[math.ceil(0.9 * len(ordered)) - 1], 2) if ordered else None,
+    }
+
+
+def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
+    """Each runs from submission, and counts only what has happened. A date that we made up starts no clock."""
+    answered = period.reports().filter(dated=True).exclude(first_response_at=None)
+    ours = findings.filter(original__dated=True, original__known_issue=False)
+    decided = ours.exclude(decided_at=None).values_list("submitted_at", "decided_at")
+    valid = ours.filter(state__in=VALID)
+    plans = Plan.objects.filter(finding__in=valid).exclude(fixed_on=None).exclude(retest=Plan.Retest.FAILED)
+    fixes = {
+        pk: (end - start) / HOUR
+        for pk, start, end in valid.values_list("pk", "submitted_at", "resolved_at")
+        if end
+    } | {
+        pk: (day - period.day_of(start)) / HOUR
+        for pk, start, day in plans.values_list("finding", "finding__submitted_at", "fixed_on")
+    }
+    return {
+        "response": _spread(
+            (end - start) / HOUR for start, end in answered.values_list("submitted_at", "first_response_at")
+        ),
+        "decision": _spread((end - start) / HOUR for start, end in decided),
+        "fix": _spread(fixes.values()),
+        "payment": _spread(24 * days for days in days_to_payment(period.program, period.start, period.end)),
+    }
+
+
+def _customer_data(accepted: QuerySet[Finding]) -> Figures:
+    impacts = defaultdict(list)
+    for impact in Impact.objects.filter(finding__in=accepted):
+        impacts[impact.finding_id].append(impact)
+    answers, total = Counter(map(customer_data_of, impacts.values())), accepted.count()
+    reached, not_reached = answers[Impact.CustomerData.YES], answers[Impact.CustomerData.NO]
+    unknown = total - reached - not_reached
+    if not total:
+        statement = "No finding has been accepted, so there is nothing to assess for access to customer data."
+    elif not_reached == total:
+        statement = "No report showed access to customer data: every accepted finding was assessed."
+    else:
+        statement = (
+            f"Of {total:,} accepted finding{'s' * (total != 1)}, {reached:,} reached customer data, "
+            f"{not_reached:,} did not, and {unknown:,} {'has' if unknown == 1 else 'have'} not been assessed."
+        )
+    return {
+        "reached": reached,
+        "not_reached": not_reached,
+        "not_assessed": unknown,
+        "none_reached": 0 < total == not_reached,
+        "statement": statement,
+    }
+
+
+def _disclosed(accepted: QuerySet[Finding], reports: QuerySet[Report]) -> Figures:
+    """The words are the advisory's, never a report's."""
+    public = Advisory.objects.filter(finding__in=accepted.filter(embargoed=False)).exclude(disclosed_at=None)
+    advisories = list(public.select_related("finding__program").defer("details"))
+    paid = (
+        paid_by_finding(advisories[0].finding.program, [a.finding_id for a in advisories])
+        if advisories
+        else {}
+    )
+    advisories.sort(
+        key=lambda a: (-severity_rank(a.finding.severity), -paid.get(a.finding_id, 0), a.finding_id)
+    )
+    top = [
+        {
+            "id": advisory.finding_id,
+            "summary": advisory.summary,
+            "severity": advisory.finding.severity,
+            "resolved": advisory.finding.state == State.RESOLVED,
+            "reports": reports.filter(finding=advisory.finding_id).count(),
+            "paid": paid.get(advisory.finding_id, to_decimal(0, advisory.finding.program.currency)),
+            "cves": cves_of(advisory),
+            "credits": credits_of(advisory),
+        }
+        for advisory in advisories[:TOP]
+    ]
+    return {"disclosed": len(advisories), "top_findings": top}
+
+
+def _audits(period: Period, accepted: QuerySet[Finding]) -> list[Figures]:
+    """Each source of known issues, whatever its date, against the researchers of the period."""
+    known = Report.objects.standing().filter(program=period.program, known_issue=True).exclude(finding=None)
+    audits = defaultdict(set)
+    for name, finding_id in known.values_list("source_name", "finding"):
+        audits[name].add(finding_id)
+    researched = (
+        period.reports().filter(finding__in=known.values("finding")).exclude(disposition__in=Report.VOID)
+    )
+    shared = set(researched.values_list("finding", flat=True))
+    valid = set(accepted.values_list("pk", flat=True)) if audits else set()
+    return [
+        {
+            "name": name,
+            "both": len(found & shared),
+            "audit_only": len(found - shared),
+            "researchers_only": len(valid - found),
+        }
+        for name, found in sorted(audits.items())
+    ]
