@@ -19,10 +19,11 @@ DIGEST = Option(
 )
 DIGEST_MINUTES = 10
 DIGEST_LINES = 20
+SWITCH = "true|false"
 
 
 def switch(name: str, label: str, hint: str) -> Option:
-    return Option(name, label, hint, "true|false", "true or false")
+    return Option(name, label, hint, SWITCH, "true or false")
 
 
 DETAILS = switch(

@@ -124,7 +124,7 @@ class Platform(Remote):
     def bounties(self, external_id: str) -> dict[str, Decimal]:
         raise Unsupported(f"{self.label} has no bounties.")
 
-    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str) -> str:
+    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str, bonus: bool) -> str:
         """Pay, and return the bounty's id."""
         raise Unsupported(f"{self.label} has no bounties.")
 

@@ -157,7 +157,7 @@ class Bugcrowd(Platform):
             if not dig(row, "attributes", "cancelled")
         }
 
-    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str) -> str:
+    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str, bonus: bool) -> str:
         require_dollars(self.label, currency)
         return self._create(external_id, "monetary_reward", amount_cents=int(amount * 100), comment=message)
 

@@ -145,11 +145,15 @@ class HackerOne(Platform):
 
     def bounties(self, external_id: str) -> dict[str, Decimal]:
         rows = _related(self._report(external_id), "bounties")
-        return {str(row.get("id")): amount_of(dig(row, "attributes", "amount")) for row in rows}
+        return {
+            str(row.get("id")): amount_of(dig(row, "attributes", "amount"))
+            + amount_of(dig(row, "attributes", "bonus_amount"))
+            for row in rows
+        }
 
-    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str) -> str:
+    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str, bonus: bool) -> str:
         require_dollars(self.label, currency)
-        body = {"data": {"message": message, "amount": number_of(amount)}}
+        body = {"data": {"message": message, "bonus_amount" if bonus else "amount": number_of(amount)}}
         return _id(self.http.send("POST", f"/reports/{segment(external_id)}/bounties", body))
 
     def _report(self, external_id: str) -> dict[str, Any]:

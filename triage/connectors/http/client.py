@@ -47,7 +47,7 @@ def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
 class Http:
     """Calls to one service. `credentials` are headers that go to its origin and nowhere else.
 
-    While `dry_run` is set, writes are only noted in `transcript`. `secrets` are blanked out of error messages.
+    `secrets` are blanked out of errors. While `dry_run` is set, writes are only noted in `transcript`.
     """
 
     def __init__(
@@ -68,6 +68,11 @@ class Http:
         self._secrets = sorted(filter(None, [*secrets, *tokens]), key=len, reverse=True)
         if not all(value.isascii() and value.isprintable() for value in self._headers.values()):
             raise Refused("The credentials hold a line break or a character that is not ASCII.")
+
+    @classmethod
+    def to(cls, url: str) -> "Http":
+        """For an endpoint whose URL is its credential."""
+        return cls(url, secrets=re.findall(r"[^/?&=]{8,}", parse_url(url).raw_path.decode()))
 
     def get(self, path: str, params: Mapping[str, Any] | None = None) -> Answer:
         url = self._under_base(path)

@@ -5,10 +5,11 @@ from typing import Any
 
 from triage.connectors.http.answers import Answer, dig, objects
 from triage.connectors.http.client import Http
-from triage.connectors.http.errors import Refused, Unavailable
+from triage.connectors.http.errors import Unavailable
 from triage.connectors.remote import (
     DUPLICATE,
     Cursor,
+    Doubt,
     Entry,
     Page,
     Platform,
@@ -116,18 +117,17 @@ class Intigriti(Platform):
         return str(self._send("POST", external_id, "comments/external", message=body).get("messageId") or "")
 
     def bounties(self, external_id: str) -> dict[str, Decimal]:
-        """There is one bounty, and it is owed from the moment of acceptance."""
-        submission = self._submission(external_id)
-        amount = amount_of(dig(submission, "reward", "totalBountyPayout", "value"))
-        return {external_id: amount} if amount or dig(submission, "state", "acceptedAt") else {}
+        return {external_id: amount_of(dig(self._submission(external_id), "reward", "totalPayout", "value"))}
 
-    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str) -> str:
+    def award(self, external_id: str, *, amount: Decimal, currency: str, message: str, bonus: bool) -> str:
+        money = {"value": number_of(amount), "currency": currency}
+        if bonus:
+            researcher = dig(self._submission(external_id), "submitter", "userId")
+            answer = self._send("POST", external_id, "company-bonuses", amount=money, researcherId=researcher)
+            return str(answer.get("payoutIds", 0) or external_id)
         if self.position(external_id).state not in OPEN:
-            raise Refused(
-                "Intigriti has accepted or closed this submission, so it takes no bounty. Pay a bonus there."
-            )
-        bounty = {"value": number_of(amount), "currency": currency}
-        self._send("POST", external_id, "custom-bounty", message=message, customBounty=bounty)
+            raise Doubt("Intigriti has accepted or closed it, so its bounty is settled. Look there.")
+        self._send("POST", external_id, "custom-bounty", message=message, customBounty=money)
         self._trigger(external_id, ACCEPT)
         return external_id
 

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from triage.common.text import fitted
 from triage.connectors.outbox.models import Job, Mirror
@@ -12,6 +12,9 @@ from triage.findings.change import Change
 from triage.findings.flags import flag_raise, flags_clear
 from triage.findings.models import Flag, Message, Report
 from triage.findings.states import UNDECIDED, State
+
+CONFLICT = "here, but"
+"""In the detail of a flag about differing states, and of no other."""
 
 
 def same_text(first: str, second: str) -> bool:
@@ -42,15 +45,19 @@ def is_ours(*, report: Report, external_id: str, body: str) -> bool:
     return False
 
 
+def conflicts_of(report: Report) -> QuerySet[Flag]:
+    return report.flags.filter(kind=Flag.Kind.PLATFORM, cleared_at=None, detail__contains=CONFLICT)
+
+
 def conflict_flag(change: Change, *, report: Report, theirs: str) -> None:
-    label = PLATFORMS[report.platform].label
-    detail = f"{report} is “{theirs}” on {label}, and “{words_for(verdict_of(report))}” here."
-    flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail)
+    label, ours = PLATFORMS[report.platform].label, words_for(verdict_of(report))
+    detail = f"{report} is “{ours}” {CONFLICT} “{fitted(theirs, 40)}” on {label}."
+    if not conflicts_of(report).exclude(detail=detail).update(detail=detail):
+        flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail)
 
 
 def conflict_clear(change: Change, *, report: Report) -> None:
-    flags = report.flags.filter(kind=Flag.Kind.PLATFORM, detail__startswith=f"{report} is “")
-    flags_clear(change, flags=flags, reason="The platform agrees again.")
+    flags_clear(change, flags=conflicts_of(report), reason="The platform agrees again.")
 
 
 def platform_state_heard(

@@ -85,7 +85,8 @@ class Jobs(GuardedRows["Job"]):
 
     def listed(self) -> Self:
         """Without the standing job that polls each source, unless it is in trouble."""
-        return self.exclude(kind=Job.Kind.POLL, note="")
+        rows = self.exclude(kind=Job.Kind.POLL, note="")
+        return rows.select_related("source", "channel", "user").with_blocked()
 
 
 class Job(models.Model):
@@ -173,6 +174,22 @@ class Job(models.Model):
     def destination(self) -> str:
         return str(self.source or self.user or self.channel)
 
+    @property
+    def can_retry(self) -> bool:
+        """A state that was held back may be out of date by now; a reply or an award is checked again."""
+        if self.state == self.State.PENDING:
+            return bool(self.note)
+        held_back = self.state in {self.State.DRY_RUN, self.State.SKIPPED}
+        return self.state == self.State.FAILED or (
+            held_back and self.kind in {self.Kind.REPLY, self.Kind.AWARD}
+        )
+
+    @property
+    def can_discard(self) -> bool:
+        """A waiting job that may have taken effect has to find out first."""
+        stoppable = self.state == self.State.PENDING and not self.uncertain and self.kind != self.Kind.POLL
+        return self.state == self.State.FAILED or stoppable
+
 
 class Pace(models.Model):
     """How much of one rate limit is spent, in Unix seconds."""
@@ -185,7 +202,7 @@ class Pace(models.Model):
 class Sighting(models.Model):
     """The version of a report that a listing last showed, so that it is not fetched twice."""
 
-    source = models.ForeignKey(Source, models.PROTECT, related_name="+", db_index=False)
+    source = models.ForeignKey(Source, models.PROTECT, related_name="sightings", db_index=False)
     external_id = models.CharField(max_length=255)
     stamp = models.CharField(max_length=255)
 

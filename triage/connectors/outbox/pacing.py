@@ -22,6 +22,10 @@ class Meter:
         room = (self.rate.burst - 1) * self.rate.interval / (2 if sparing else 1)
         return pace is None or (pace.paused_until <= now and pace.spent_until - now <= room)
 
+    def pause_left(self) -> float:
+        pace = Pace.objects.filter(key=self.key).first()
+        return max(pace.paused_until - time.time(), 0) if pace else 0
+
     def charge(self, requests: int) -> None:
         if requests:
             self._update(spent_until=Greatest(F("spent_until"), time.time()) + requests * self.rate.interval)

@@ -22,9 +22,8 @@ class Slack(Notifier):
 
     def notify(self, subject: str, lines: Sequence[Line]) -> None:
         text = "\n".join([f"*{escape(subject, quote=False)}*", *map(_line, lines)])
-        url = self.keys["url"]
         body = {"text": text, "unfurl_links": False, "unfurl_media": False}
-        Http(url, secrets=[url, url.rpartition("/")[2]]).send("POST", "", body)
+        Http.to(self.keys["url"]).send("POST", "", body)
 
 
 def _line(line: Line) -> str:

@@ -1,0 +1,105 @@
+"""Queueing what the team's channels should hear of a change."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.urls import reverse
+from django.utils import timezone
+
+from triage.connectors.outbox.jobs import channel_job, jobs_add
+from triage.connectors.outbox.models import Channel, Job
+from triage.connectors.outbox.notices import BROADCAST, notice_fields
+from triage.findings.change import Change
+from triage.findings.conversation import UNDO_WINDOW
+from triage.findings.models import Event, Finding, Flag
+from triage.findings.states import VALID
+
+TRACKERS = (Channel.Kind.JIRA, Channel.Kind.GITHUB)
+EVENTS = {
+    "finding.opened": (),
+    "finding.assigned": ("owner",),
+    "finding.state_changed": ("state", "severity"),
+    "finding.graded": ("state", "severity"),
+    "finding.merged": ("into",),
+    "finding.split": ("into",),
+    "link.automatic": ("probability",),
+    "link.confirmed": (),
+    "award.approved": ("award", "amount"),
+    "award.paid": ("award", "amount"),
+}
+"""What webhooks hear of, with the keys of each event's data that they get."""
+_NEWS = (*EVENTS, "alarm.raised", "flag.raised", "finding.embargo_lifted")
+
+
+def finding_url(finding: Finding) -> str:
+    return settings.BOUNTY_URL + reverse("finding", args=[finding.program.slug, finding.pk])
+
+
+def news_queue(change: Change) -> None:
+    events = [event for event in change.recorded(*_NEWS) if event.finding_id]
+    if change.quiet:  # What a platform decided is news to nobody, but for a conflict with our verdict.
+        events = [event for event in events if event.data.get("kind") == Flag.Kind.PLATFORM]
+    if events:
+        channels = Channel.objects.filter(program=change.program, active=True)
+        jobs_add(job for channel in channels for event in events for job in _jobs(change, channel, event))
+
+
+def _jobs(change: Change, channel: Channel, event: Event) -> Iterator[Job]:
+    finding = change.finding(event.finding_id or 0)
+    if channel.kind == Channel.Kind.OWNERS:
+        yield from _for_owner(channel, event, finding)
+    elif finding.embargoed:
+        return
+    elif channel.kind in BROADCAST:
+        yield from _for_everyone(channel, event, finding)
+    elif channel.kind in TRACKERS:
+        yield from _for_tracker(channel, event, finding)
+    elif event.action in EVENTS:
+        thread = f"channel:{channel.pk}:finding:{finding.pk}"
+        fields = {"finding": finding, "report": event.report, "summary": event.action, "thread": thread}
+        yield channel_job(channel, Job.Kind.EVENT, data={"event": event.pk}, **fields)
+
+
+def _for_everyone(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
+    if event.action == "alarm.raised":
+        fields = notice_fields(f"{finding} is likely critical", finding)
+        yield channel_job(channel, Job.Kind.NOTICE, priority=Job.Priority.URGENT, **fields)
+    elif event.action == "finding.opened" and not (event.report and event.report.known_issue):
+        yield channel_job(
+            channel, Job.Kind.NOTICE, **notice_fields(f"{finding} is new", finding, undecided=True)
+        )
+
+
+def _for_owner(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
+    if not finding.owner_id or finding.owner_id == event.actor_id:
+        return
+    if event.action == "finding.assigned":
+        fields = notice_fields(f"{finding} is yours", finding, undecided=event.actor_id is None, owned=True)
+    elif event.action == "flag.raised":
+        fields = notice_fields(f"{finding}: {Flag.Kind(event.data['kind']).label}", finding)
+    else:
+        return
+    yield channel_job(channel, Job.Kind.NOTICE, user_id=finding.owner_id, **fields)
+
+
+def _for_tracker(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
+    accepted = event.action == "finding.state_changed" and event.data["before"]["state"] not in VALID
+    if finding.state in VALID and (accepted or event.action == "finding.embargo_lifted"):
+        due_at = timezone.now() + UNDO_WINDOW
+        thread = f"channel:{channel.pk}:finding:{finding.pk}"
+        yield channel_job(
+            channel, Job.Kind.ISSUE, finding=finding, summary="Accepted", due_at=due_at, thread=thread
+        )
+
+
+def event_payload(event: Event, finding: Finding) -> dict[str, Any]:
+    """Ids and values, and no text."""
+    data = {
+        "program": finding.program.slug,
+        "finding": finding.pk,
+        "report": event.report_id,
+        "url": finding_url(finding),
+    }
+    data |= {name: event.data.get(name) for name in EVENTS[event.action]}
+    return {"type": event.action, "timestamp": event.created_at.isoformat(), "data": data}

@@ -1,0 +1,153 @@
+"""Queueing a change's verdicts, replies and awards for the platforms that their reports came from."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+
+from triage.connectors.models import Source
+from triage.connectors.outbox.echo import verdict_of, words_for
+from triage.connectors.outbox.jobs import jobs_add, source_job, sync_of
+from triage.connectors.outbox.models import Job, Jobs, Sync
+from triage.connectors.remotes import PLATFORMS, REMOTES
+from triage.findings.change import Change
+from triage.findings.conversation import UNDO_WINDOW
+from triage.findings.models import Finding, Message, Report
+from triage.findings.states import VALID
+
+WRITE_BACK_OFF = "Write-back is off."
+REPLACED = "A later decision replaced it."
+
+
+def source_of(report: Report, sources: list[Source]) -> Source | None:
+    """The source that brought it or, if a file did, the program's only one of its platform."""
+    own = [source for source in sources if source.kind == report.platform and not report.known_issue]
+    named = [source for source in own if source.name == report.source_name]
+    return named[0] if named else own[0] if len(own) == 1 else None
+
+
+def sources_of(program_id: int) -> list[Source]:
+    return list(Source.objects.filter(program=program_id, kind__in=REMOTES).select_related("sync"))
+
+
+def write_back_queue(change: Change) -> None:
+    replies = {event.data["message"]: event.report_id for event in change.recorded("reply.added")}
+    moved = set(change.told) | _moved_alone(change)
+    graded = {finding.original_id for finding in _graded(change)}
+    awards = [
+        (event.report_id, event.data["award"])
+        for event in change.events
+        if event.action.startswith("award.")
+        and event.data.get("state") == "approved"
+        and event.data.get("channel")
+    ]
+    concerned = {*replies.values(), *moved, *graded, *(report_id for report_id, _ in awards)}
+    if not concerned or not (sources := sources_of(change.program.pk)):
+        return
+    messages = Message.objects.filter(pk__in=replies).order_by("pk")
+    jobs: list[Job] = []
+    for report in Report.objects.filter(pk__in=concerned).defer("body").order_by("pk"):
+        if (source := source_of(report, sources)) is None:
+            continue
+        writer = _Writer(change, source, report)
+        if sync_of(source).write_back != Sync.WriteBack.OFF:
+            own = [message for message in messages if message.report_id == report.pk]
+            jobs += writer.decisions(own, moved=report.pk in moved, graded=report.pk in graded)
+        jobs += [job for owner, award in awards if owner == report.pk for job in writer.award(award)]
+    jobs_add(jobs)
+
+
+def verdict_resend(change: Change, *, source: Source, report: Report) -> None:
+    """Put our verdict on the platform at once, whatever it says there."""
+    job = _Writer(change, source, report).state(None)
+    job.due_at, job.data["overruled"] = timezone.now(), True
+    jobs_add([job])
+
+
+def _moved_alone(change: Change) -> set[int | None]:
+    """The reports whose standing changed with no word from their finding."""
+    spam = Report.Disposition.SPAM
+    disposed = change.recorded("report.disposed")
+    return {event.report_id for event in change.recorded("link.unconfirmed")} | {
+        event.report_id for event in disposed if spam in {event.data["disposition"], event.data["was"]}
+    }
+
+
+def _graded(change: Change) -> Iterator[Finding]:
+    for event in change.recorded("finding.graded", "finding.state_changed"):
+        finding, before = change.finding(event.finding_id or 0), event.data["before"]
+        regraded = (before["severity"], before["cvss_vector"]) != (finding.severity, finding.cvss_vector)
+        if finding.state in VALID and (regraded or before["state"] not in VALID):
+            yield finding
+
+
+class _Writer:
+    """The jobs for one report, in the order in which they must arrive."""
+
+    def __init__(self, change: Change, source: Source, report: Report) -> None:
+        self.change, self.source, self.report = change, source, report
+        self.platform = PLATFORMS.get(source.kind)
+        self.mode = sync_of(source).write_back
+
+    def decisions(self, messages: list[Message], *, moved: bool, graded: bool) -> list[Job]:
+        carried = None
+        if self.platform and moved and messages and self.platform.state_carries_message:
+            *messages, carried = messages
+        jobs = [self._severity()] if self.platform and graded else []
+        jobs += [
+            self._job(Job.Kind.REPLY, "To the reporter", message=message, due_at=message.send_after)
+            for message in messages
+        ]
+        return [*jobs, self.state(carried)] if self.platform and moved else jobs
+
+    def state(self, message: Message | None) -> Job:
+        replaced = self._replaceable(Job.Kind.STATE)
+        # The reply that rode on a replaced state is still owed, unless it is withdrawn too.
+        replaced.exclude(message=None).update(
+            kind=Job.Kind.REPLY, summary="To the reporter", state=Job.State.PENDING, doubted=False
+        )
+        self._replace(Job.Kind.STATE)
+        verdict, original = verdict_of(self.report), self.report.verdict_told.partition(":")[2]
+        summary = words_for(verdict).capitalize()
+        return self._job(
+            Job.Kind.STATE, summary, message=message, data={"verdict": verdict, "original": original}
+        )
+
+    def award(self, award_id: int) -> list[Job]:
+        """An award has one job for good, which remembers what may have been sent."""
+        job = self._job(Job.Kind.AWARD, f"A-{award_id}", key=f"award:{award_id}", data={"award": award_id})
+        if self.mode == Sync.WriteBack.OFF:
+            job.state, job.note, job.finished_at = Job.State.SKIPPED, WRITE_BACK_OFF, timezone.now()
+        known = Job.objects.filter(key=job.key).first()
+        if known and known.state != Job.State.PENDING:
+            fresh = {
+                name: getattr(job, name)
+                for name in ("state", "note", "attempts", "doubted", "due_at", "finished_at")
+            }
+            Job.objects.filter(pk=known.pk).update(data=known.data | job.data, **fresh)
+        return [job] if self.platform and not known else []
+
+    def _severity(self) -> Job:
+        self._replace(Job.Kind.SEVERITY)
+        finding = self.change.finding(self.report.finding_id or 0)
+        return self._job(Job.Kind.SEVERITY, finding.severity.capitalize())
+
+    def _replaceable(self, kind: Job.Kind) -> Jobs:
+        return self.report.jobs.unfinished().filter(kind=kind, uncertain=False)
+
+    def _replace(self, kind: Job.Kind) -> None:
+        self._replaceable(kind).update(state=Job.State.SKIPPED, note=REPLACED, finished_at=timezone.now())
+
+    def _job(self, kind: Job.Kind, summary: str, due_at: datetime | None = None, **fields: Any) -> Job:
+        fields["data"] = fields.get("data", {}) | {"dry_run": self.mode == Sync.WriteBack.DRY_RUN}
+        return source_job(
+            self.source,
+            kind,
+            Job.Lane.WRITE,
+            report=self.report,
+            thread=f"report:{self.report.pk}",
+            summary=summary,
+            due_at=due_at or timezone.now() + UNDO_WINDOW,
+            **fields,
+        )

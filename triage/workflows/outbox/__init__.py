@@ -1,0 +1,1 @@
+"""Carrying out the outbox's jobs, and what a lead can do about them."""

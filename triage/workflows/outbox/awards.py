@@ -1,0 +1,99 @@
+"""Paying an award on its platform. That has no idempotency key and no undo, so we always read first."""
+
+import time
+from decimal import Decimal
+
+from triage.common.errors import Conflict
+from triage.connectors.http.errors import Refused
+from triage.connectors.remote import Doubt, Platform
+from triage.payouts.platform import Dispatch, award_delivered, award_dispatch, award_preview, award_refused
+from triage.workflows.outbox.attempt import Attempt, Skip
+from triage.workflows.outbox.writing import delivered, mode_check, platform_open, report_in
+from triage.workflows.transaction import begin
+
+SETTLE_SECONDS = 180
+"""How long a request that got no answer is given to show on the platform, before it counts as lost."""
+BLOCKED_SECONDS = 60
+MESSAGE = "Thank you for your report."
+WITHDRAWN = "The award is not approved any more, or has been paid."
+
+
+def award(attempt: Attempt) -> None:
+    try:
+        if attempt.job.uncertain and _settled(attempt):
+            return
+        mode_check(attempt)
+        _send(attempt, platform_open(attempt))
+    except Conflict as blocked:
+        attempt.save(thread="")  # It may wait for days, and must not hold up the report's replies.
+        attempt.postpone(BLOCKED_SECONDS, str(blocked))
+
+
+def _settled(attempt: Attempt) -> bool:
+    """Find out what became of the last request. False means that it never took effect."""
+    job, sent = attempt.job, attempt.job.data["sent"]
+    bounties = attempt.read(platform_open(attempt).bounties, report_in(job).external_id)
+    grown = sum(bounties.values()) - Decimal(sent["total_before"])
+    if grown == Decimal(sent["amount"]):
+        names = [name for name in bounties if name not in sent["ids_before"]] or bounties
+        _record(attempt, ", ".join(names), "The answer was lost, but the platform lists the bounty.")
+    elif (left := sent["at"] + SETTLE_SECONDS - time.time()) > 0:
+        attempt.postpone(left, "The answer was lost. Waiting to see whether the bounty appears.")
+    elif grown and not job.data.get("overruled"):
+        job.data["doubted_total"] = str(sum(bounties.values()))
+        attempt.save(data=job.data)
+        raise Doubt(f"The answer was lost, and the report's bounties then changed by {grown}. Look there.")
+    else:
+        attempt.save(uncertain=False)
+        return False
+    return True
+
+
+def _send(attempt: Attempt, platform: Platform) -> None:
+    job, external_id = attempt.job, report_in(attempt.job).external_id
+    bounties = attempt.read(platform.bounties, external_id)
+    total = sum(bounties.values(), Decimal(0))
+    due = _still_due(award_preview(job.data["award"]))
+    seen = job.data.pop("overruled", False) and job.data.get("doubted_total") == str(total)
+    if total > due.already_paid and not seen:
+        attempt.save(data=job.data | {"doubted_total": str(total)})
+        raise Doubt(
+            f"{platform.label} has paid {total} on this report, and we know of only {due.already_paid}."
+        )
+    if not attempt.dry_run:
+        with begin(job.program_id) as change:
+            due = _still_due(award_dispatch(change, award_id=job.data["award"]))
+    job.data["sent"] = {
+        "amount": str(due.amount),
+        "total_before": str(total),
+        "ids_before": list(bounties),
+        "at": time.time(),
+    }
+    try:
+        reference = attempt.write(
+            platform.award,
+            external_id,
+            amount=due.amount,
+            currency=due.currency,
+            message=MESSAGE,
+            bonus=due.bonus,
+        )
+    except Refused as error:
+        if not attempt.dry_run and not isinstance(error, Doubt):
+            with begin(job.program_id) as change:
+                award_refused(change, award_id=job.data["award"], cause=str(error))
+        raise
+    _record(attempt, reference)
+
+
+def _still_due(due: Dispatch | None) -> Dispatch:
+    if due is None:
+        raise Skip(WITHDRAWN)
+    return due
+
+
+def _record(attempt: Attempt, reference: str, note: str = "") -> None:
+    with begin(attempt.job.program_id) as change:
+        if not attempt.dry_run:
+            award_delivered(change, award_id=attempt.job.data["award"], reference=reference)
+        delivered(change, attempt, note)

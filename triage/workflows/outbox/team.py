@@ -1,0 +1,176 @@
+"""Notices, tracker issues and webhooks. Who may know of a finding is asked again at the moment of sending."""
+
+import hashlib
+import json
+from typing import TypeVar
+
+from django.conf import settings
+from django.urls import reverse
+
+from triage.common.text import fitted, storable
+from triage.connectors.http.errors import Refused
+from triage.connectors.mail.notices import MailList
+from triage.connectors.outbox.channels import channel_set, outlet_of
+from triage.connectors.outbox.models import Channel, Job, Ticket
+from triage.connectors.outbox.news import event_payload, finding_url
+from triage.connectors.outbox.pacing import Meter
+from triage.connectors.outlet import (
+    DIGEST,
+    DIGEST_LINES,
+    DIGEST_MINUTES,
+    Issue,
+    Line,
+    Notifier,
+    Outlet,
+    Tracker,
+)
+from triage.connectors.remote import Rate
+from triage.connectors.webhooks.client import Webhook
+from triage.findings.models import Event, Finding
+from triage.findings.states import UNDECIDED, VALID, State
+from triage.programs.access import rights_of
+from triage.workflows.outbox.attempt import Attempt, Skip
+from triage.workflows.transaction import begin
+
+DIGEST_SIZE = 5000
+EMBARGOED = "The finding is under embargo."
+_Outlet = TypeVar("_Outlet", bound=Outlet)
+
+
+def _outlet(job: Job, kind: type[_Outlet]) -> _Outlet:
+    if job.channel and not job.channel.active:
+        raise Skip("The channel is turned off.")
+    to = {"to": job.user.email} if job.user else {}
+    outlet = outlet_of(job.channel, **to) if job.channel else MailList(to)
+    assert isinstance(outlet, kind)
+    return outlet
+
+
+def _open_finding(job: Job) -> Finding:
+    assert job.finding is not None
+    moved_into_embargo = job.report and job.report.finding and job.report.finding.embargoed
+    if job.finding.embargoed or moved_into_embargo:
+        raise Skip(EMBARGOED)
+    return job.finding
+
+
+def notice(attempt: Attempt) -> None:
+    job = attempt.job
+    notifier = _outlet(job, Notifier)  # type: ignore[type-abstract]
+    if job.user and not (job.user.email and rights_of(job.user, job.program)):
+        raise Skip("They have no e-mail address, or have left the program.")
+    if job.priority == Job.Priority.URGENT:
+        if not _current(job, [job]):
+            raise Skip(EMBARGOED)
+        attempt.write(notifier.notify, job.program.name, [_line(job, job)])
+        attempt.finish()
+    else:
+        _digest(attempt, notifier)
+
+
+def _digest(attempt: Attempt, notifier: Notifier) -> None:
+    """The first notice after a lull goes at once. Those that follow it wait, and go as one."""
+    job = attempt.job
+    same = Job.objects.pending().filter(
+        channel=job.channel, user=job.user, kind=job.kind, priority=job.priority
+    )
+    lull = Meter(Rate(0, 1), f"digest:{job.channel_id}:{job.user_id}")
+    if left := lull.pause_left():
+        attempt.companions = list(same.ready().values_list("pk", flat=True)[:DIGEST_SIZE])
+        attempt.postpone(left, "Waiting for the next digest.")
+        return
+    waiting = [job, *same.exclude(pk=job.pk).select_related("finding").order_by("pk")[:DIGEST_SIZE]]
+    current = _current(job, waiting)
+    attempt.companions = [other.pk for other in current]
+    stale = {other.pk for other in waiting} - set(attempt.companions)
+    Job.objects.filter(pk__in=stale - {job.pk}).delete()
+    if job.pk in stale:
+        Job.objects.filter(pk=job.pk).delete()
+        return
+    lines = [_line(job, other) for other in current[:DIGEST_LINES]]
+    if more := len(current) - len(lines):
+        lines.append(Line(f"… and {more:,} more", _home(job)))
+    subject = job.program.name + (f": {len(current):,} notices" if len(current) > 1 else "")
+    attempt.write(notifier.notify, subject, lines)
+    attempt.finish("Sent in a digest." if len(current) > 1 else "")
+    lull.pause(60 * int(notifier.keys.get(DIGEST.name, DIGEST_MINUTES)))
+
+
+def _current(lead: Job, jobs: list[Job]) -> list[Job]:
+    """Those that are still true, and that their recipient may know of."""
+    findings = Finding.objects.filter(pk__in={job.finding_id for job in jobs})
+    known = findings.visible_to(lead.user) if lead.user else findings.filter(embargoed=False)
+    allowed = {None, *known.values_list("pk", flat=True)}
+
+    def holds(job: Job) -> bool:
+        if job.finding is None:
+            return True
+        handled = job.finding.state not in UNDECIDED or job.finding.merged_into_id
+        handed_on = job.finding.owner_id != job.user_id
+        return not ((job.data.get("undecided") and handled) or (job.data.get("owned") and handed_on))
+
+    return [job for job in jobs if job.finding_id in allowed and holds(job)]
+
+
+def _home(job: Job) -> str:
+    return settings.BOUNTY_URL + reverse("queue", args=[job.program.slug])
+
+
+def _line(lead: Job, job: Job) -> Line:
+    if path := job.data.get("path"):
+        return Line(job.summary, settings.BOUNTY_URL + path)
+    if job.finding is None:
+        return Line(job.summary, _home(lead))
+    job.finding.program = lead.program
+    return Line(job.summary, finding_url(job.finding))
+
+
+def _identity(kind: str, *ids: object) -> str:
+    """The same on every attempt, and unlike any other installation's."""
+    return f"{kind}-{hashlib.sha256(repr((settings.BOUNTY_URL, *ids)).encode()).hexdigest()[:20]}"
+
+
+def issue(attempt: Attempt) -> None:
+    job = attempt.job
+    tracker, finding = _outlet(job, Tracker), _open_finding(job)  # type: ignore[type-abstract]
+    if finding.state not in VALID - {State.RESOLVED} or finding.merged_into_id:
+        raise Skip("The finding is not waiting for a fix any more.")
+    if Ticket.objects.filter(channel=job.channel, finding__in=[finding, *finding.absorbed.all()]).exists():
+        raise Skip("The finding has an issue there already.")
+    detailed = tracker.keys.get("details") == "true"
+    draft = Issue(
+        marker=_identity("triage", finding.pk, finding.created_at),
+        title=f"{finding}: {' '.join(finding.title.split())}" if detailed else f"Security finding {finding}",
+        summary=f"{finding} was accepted with {finding.severity} severity.",
+        url=finding_url(finding),
+        details=finding.original.body if detailed and finding.original else "",
+    )
+    overruled = job.data.pop("overruled", False)
+    found = attempt.read(tracker.find, draft) if job.uncertain and not overruled else None
+    key, url = found or attempt.write(tracker.create, draft)
+    with begin(job.program_id) as change:
+        page = storable(url) if url.startswith(("https://", "http://")) else ""
+        ticket = Ticket.objects.create(finding=finding, channel=job.channel, key=fitted(key, 255), url=page)
+        change.record(
+            "ticket.opened", finding=change.finding(finding.pk), key=ticket.key, channel=str(job.channel)
+        )
+        attempt.finish(f"Opened {ticket.key}.")
+
+
+def event(attempt: Attempt) -> None:
+    job = attempt.job
+    webhook, finding = _outlet(job, Webhook), _open_finding(job)
+    happened = Event.objects.get(pk=job.data["event"])
+    if Finding.objects.filter(pk=happened.data.get("into", 0), embargoed=True).exists():
+        raise Skip(EMBARGOED)
+    payload = event_payload(happened, finding)
+    attempt.save(transcript=json.dumps(payload, indent=2))
+    try:
+        attempt.write(webhook.post, _identity("msg", job.channel_id, happened.pk, happened.change), payload)
+    except Refused as error:
+        if error.code != 410:
+            raise
+        with begin(job.program_id) as change:
+            channel_set(change, channel=Channel.objects.get(pk=job.target), values={}, active=False)
+        raise Refused("The endpoint answered 410, so its channel has been turned off.") from None
+    attempt.finish()
