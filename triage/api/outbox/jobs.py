@@ -1,0 +1,66 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.base import ProgramApi
+from triage.api.outbox.serializers import JobSerializer, RetriedSerializer, TicketSerializer
+from triage.connectors.outbox.models import Job, Ticket
+from triage.findings.models import Report
+from triage.programs.access import Right
+from triage.workflows.outbox import managing
+
+
+class LeadApi(ProgramApi):
+    read_right = write_right = Right.MANAGE
+
+
+class Jobs(LeadApi, ListAPIView):
+    """What is being sent or fetched, has been, or has failed."""
+
+    serializer_class = JobSerializer
+    filterset_fields = ("state", "kind")
+
+    def get_queryset(self) -> QuerySet[Job]:
+        return self.visible(Job.objects.listed())
+
+
+class Retry(LeadApi):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Try again now. If the job is `doubted`, this sends it in spite of the doubt in its note."""
+        managing.job_retry(actor=self.actor, job_id=self.one(Job.objects.all(), pk).pk)
+        return Response(status=204)
+
+
+class RetryAll(LeadApi):
+    @extend_schema(request=None, responses=RetriedSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Try every failure again, but for the doubted."""
+        return Response({"retried": managing.failures_retry(actor=self.actor, program_id=self.program.pk)})
+
+
+class Discard(LeadApi):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Give it up, so that what waits behind it can leave."""
+        managing.job_discard(actor=self.actor, job_id=self.one(Job.objects.all(), pk).pk)
+        return Response(status=204)
+
+
+class Insist(ProgramApi):
+    @extend_schema(request=None, responses={204: None})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Set the report's state on its platform to our verdict, whatever it is there."""
+        managing.verdict_insist(actor=self.actor, report_id=self.one(Report.objects.all(), pk).pk)
+        return Response(status=204)
+
+
+class Tickets(ProgramApi, ListAPIView):
+    """The issues that were opened in trackers."""
+
+    serializer_class = TicketSerializer
+
+    def get_queryset(self) -> QuerySet[Ticket]:
+        return self.visible(Ticket.objects.all())

@@ -1,0 +1,92 @@
+from rest_framework import serializers
+
+from triage.connectors.outbox.models import Channel, Job, Sync, Ticket
+
+
+class JobSerializer(serializers.ModelSerializer):
+    destination = serializers.CharField()
+    blocked = serializers.BooleanField(help_text="Something earlier for its report has yet to leave.")
+    can_retry = serializers.BooleanField()
+    can_discard = serializers.BooleanField()
+
+    class Meta:
+        model = Job
+        fields = (
+            "id",
+            "kind",
+            "state",
+            "destination",
+            "finding",
+            "report",
+            "summary",
+            "note",
+            "transcript",
+            "attempts",
+            "blocked",
+            "doubted",
+            "can_retry",
+            "can_discard",
+            "created_at",
+            "due_at",
+            "finished_at",
+        )
+        read_only_fields = fields
+
+
+class RetriedSerializer(serializers.Serializer):
+    retried = serializers.IntegerField()
+
+
+class TicketSerializer(serializers.ModelSerializer):
+    class Meta:
+        model = Ticket
+        fields = read_only_fields = ("id", "finding", "channel", "key", "url")
+
+
+class TestedSerializer(serializers.Serializer):
+    detail = serializers.CharField(help_text="What the test found.")
+
+
+class SyncSerializer(serializers.Serializer):
+    write_back = serializers.ChoiceField(Sync.WriteBack.choices)
+    poll_seconds = serializers.IntegerField(min_value=0, max_value=86_400, help_text="0 for no polling.")
+    connected = serializers.BooleanField(read_only=True)
+    polled_at = serializers.DateTimeField(read_only=True, allow_null=True)
+    poll_error = serializers.CharField(read_only=True)
+    backfill = serializers.CharField(read_only=True, help_text="Empty, pending, done, failed or skipped.")
+    backfill_note = serializers.CharField(read_only=True)
+    backfill_listed = serializers.IntegerField(read_only=True)
+    fetches_waiting = serializers.IntegerField(read_only=True)
+
+
+class ChannelSerializer(serializers.ModelSerializer):
+    settings = serializers.DictField(child=serializers.CharField(), help_text="Never its credentials.")
+
+    class Meta:
+        model = Channel
+        fields = read_only_fields = ("id", "name", "kind", "active", "settings")
+
+
+class NewChannelSerializer(ChannelSerializer):
+    secret = serializers.CharField(
+        allow_blank=True, help_text="A signing secret that was just made. It is not shown again."
+    )
+
+    class Meta(ChannelSerializer.Meta):
+        fields = (*ChannelSerializer.Meta.fields, "secret")  # type: ignore[assignment]
+
+
+def _values() -> serializers.DictField:
+    hint = "Its kind's keys, credentials too. An empty one is removed."
+    return serializers.DictField(child=serializers.CharField(allow_blank=True), default=dict, help_text=hint)
+
+
+class ChannelAddSerializer(serializers.Serializer):
+    name = serializers.SlugField(max_length=100)
+    kind = serializers.ChoiceField(Channel.Kind.choices)
+    values = _values()
+
+
+class ChannelEditSerializer(serializers.Serializer):
+    active = serializers.BooleanField(allow_null=True, default=None)
+    values = _values()

@@ -1,0 +1,94 @@
+"""The outbox page and its buttons."""
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.views.decorators.http import require_GET, require_POST
+
+from triage.connectors.outbox.jobs import sync_of
+from triage.connectors.outbox.models import Job
+from triage.connectors.outbox.write_back import sources_of
+from triage.findings.models import Report
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.refusals import refusals_as_messages
+from triage.workflows.outbox import managing
+
+PAGE_SIZE = 50
+EMPTY = {
+    Job.State.FAILED: "What a service refuses, or has not taken after 30 hours, waits here for you.",
+    Job.State.PENDING: "Decisions wait here for 30 seconds, so that they can be undone.",
+    Job.State.DRY_RUN: "Set a source's write-back to dry run to see here exactly what would be sent.",
+    Job.State.DONE: "Turn write-back on for a source, or add a channel under Settings, Notices.",
+    Job.State.SKIPPED: "What was withdrawn, replaced or discarded is listed here, with the reason.",
+}
+
+
+@program_view(Right.MANAGE)
+@require_GET
+def outbox(request: ProgramRequest) -> HttpResponse:
+    jobs = Job.objects.visible_to(request.user).within(request.program).listed()
+    counts = dict(jobs.values_list("state").annotate(Count("pk")))
+    state = request.GET.get("state", "")
+    if state not in EMPTY:
+        state = next((state for state in EMPTY if counts.get(state)), Job.State.FAILED)
+    order = ("priority", "pk") if state in Job.UNFINISHED else ("-pk",)
+    context = {
+        "state": state,
+        "tabs": [(tab, tab.label, counts.get(tab, 0)) for tab in EMPTY],
+        "page": Paginator(jobs.filter(state=state).order_by(*order), PAGE_SIZE).get_page(
+            request.GET.get("page")
+        ),
+        "hint": EMPTY[Job.State(state)],
+        "syncs": [sync_of(source) for source in sources_of(request.program.pk)],
+    }
+    return render(request, "outbox/outbox.html", context)
+
+
+def _job(request: ProgramRequest, pk: int) -> Job:
+    return Job.objects.within(request.program).get_visible(request.user, pk=pk)
+
+
+def _back(request: ProgramRequest, state: str) -> HttpResponse:
+    return redirect(f"{reverse('outbox', args=[request.program.slug])}?state={state}")
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def retry(request: ProgramRequest, pk: int) -> HttpResponse:
+    job = _job(request, pk)
+    with refusals_as_messages(request):
+        managing.job_retry(actor=request.user, job_id=pk)
+        messages.success(request, "It is on its way.")
+    return _back(request, job.state)
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def retry_all(request: ProgramRequest) -> HttpResponse:
+    count = managing.failures_retry(actor=request.user, program_id=request.program.pk)
+    messages.success(request, f"Trying {count:,} again. Those that need a look first were left.")
+    return _back(request, Job.State.FAILED)
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def discard(request: ProgramRequest, pk: int) -> HttpResponse:
+    job = _job(request, pk)
+    with refusals_as_messages(request):
+        managing.job_discard(actor=request.user, job_id=pk)
+        messages.success(request, "Discarded.")
+    return _back(request, job.state)
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def insist(request: ProgramRequest, pk: int) -> HttpResponse:
+    Report.objects.within(request.program).get_visible(request.user, pk=pk)
+    with refusals_as_messages(request):
+        managing.verdict_insist(actor=request.user, report_id=pk)
+        messages.success(request, "Our verdict is on its way to the platform.")
+    return redirect("report", request.program.slug, pk)

@@ -1,0 +1,54 @@
+"""The buttons on a source's page."""
+
+from collections.abc import Callable
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from triage.common.errors import BadInput
+from triage.connectors.models import Source
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, View, program_view
+from triage.web.outbox.forms import SyncForm
+from triage.web.refusals import refusals_as_messages
+from triage.workflows import polling
+
+
+def _button(act: Callable[[ProgramRequest, int], str]) -> View:
+    @program_view(Right.MANAGE)
+    @require_POST
+    def view(request: ProgramRequest, pk: int) -> HttpResponse:
+        Source.objects.within(request.program).get_visible(request.user, pk=pk)
+        with refusals_as_messages(request):
+            messages.success(request, act(request, pk))
+        return redirect("source", request.program.slug, pk)
+
+    return view
+
+
+@_button
+def test(request: ProgramRequest, pk: int) -> str:
+    return polling.connection_test(actor=request.user, source_id=pk)
+
+
+@_button
+def poll(request: ProgramRequest, pk: int) -> str:
+    polling.poll_now(actor=request.user, source_id=pk)
+    return "Polling now."
+
+
+@_button
+def backfill(request: ProgramRequest, pk: int) -> str:
+    polling.backfill_start(actor=request.user, source_id=pk)
+    return "Bringing in the history. New reports go first."
+
+
+@_button
+def change(request: ProgramRequest, pk: int) -> str:
+    form = SyncForm(request.POST)
+    if not form.is_valid():
+        raise BadInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
+    polling.sync_change(actor=request.user, source_id=pk, **form.cleaned_data)
+    return "Saved."

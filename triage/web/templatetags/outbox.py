@@ -1,0 +1,47 @@
+"""What other pages show of the outbox. Each has checked that its finding or source is visible."""
+
+from typing import Any
+
+from django import template
+
+from triage.connectors.models import Source
+from triage.connectors.outbox.echo import CONFLICT
+from triage.connectors.outbox.models import Job, Ticket
+from triage.connectors.outbox.progress import progress_of
+from triage.connectors.outbox.write_back import REPLACED
+from triage.connectors.remotes import REMOTES
+from triage.findings.models import Finding, Flag
+from triage.web.outbox.forms import SyncForm
+
+register = template.Library()
+
+PANEL_ROWS = 6
+
+
+def _shared(context: template.Context) -> dict[str, Any]:
+    return {name: context.get(name) for name in ("program", "can")}
+
+
+@register.inclusion_tag("outbox/sync.html", takes_context=True)
+def source_sync(context: template.Context, source: Source) -> dict[str, Any]:
+    if source.kind not in REMOTES:
+        return {}
+    progress = progress_of(source)
+    return _shared(context) | {
+        "source": source,
+        "progress": progress,
+        "form": SyncForm(initial=vars(progress)),
+    }
+
+
+@register.inclusion_tag("outbox/panel.html", takes_context=True)
+def outbox_panel(context: template.Context, finding: Finding) -> dict[str, Any]:
+    sent = Job.objects.filter(lane=Job.Lane.WRITE, report__finding=finding).select_related("source")
+    conflicts = finding.flags.filter(kind=Flag.Kind.PLATFORM, cleared_at=None, detail__contains=CONFLICT)
+    return _shared(context) | {
+        "tickets": Ticket.objects.filter(
+            finding__in=[finding.pk, *finding.absorbed.values_list("pk", flat=True)]
+        ),
+        "jobs": sent.exclude(state=Job.State.SKIPPED, note=REPLACED).order_by("-pk")[:PANEL_ROWS],
+        "conflicts": conflicts,
+    }
