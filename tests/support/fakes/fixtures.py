@@ -3,6 +3,8 @@ from ipaddress import ip_network
 
 import pytest
 
+from tests.support.fakes.wiring import Wiring
+
 
 @pytest.fixture(autouse=True)
 def _only_loopback(monkeypatch):
@@ -30,3 +32,8 @@ def serve(settings):
     yield start
     for fake in started:
         fake.close()
+
+
+@pytest.fixture
+def wired(kiln, serve, time_machine):
+    return Wiring(kiln, serve, time_machine)

@@ -1,0 +1,104 @@
+"""GitHub's advisories, paged by cursor, and its issues."""
+
+from datetime import timedelta
+from urllib.parse import urlencode
+
+from tests.support.cast import START, unique_text
+from tests.support.fakes.hackerone import iso
+from tests.support.fakes.server import Fake, Reply
+
+REPOSITORY = "/repos/kiln/kiln"
+ADVISORIES = f"{REPOSITORY}/security-advisories"
+
+
+class FakeGitHub(Fake):
+    kind = "github"
+    keys = {"repository": "kiln/kiln", "token": "gh-t0ken-value"}
+    private = True
+    has_comments = True
+    routes = (
+        ("GET", REPOSITORY, "repository"),
+        ("GET", ADVISORIES, "listing"),
+        ("GET", rf"{ADVISORIES}/([\w-]+)", "one"),
+        ("PATCH", rf"{ADVISORIES}/([\w-]+)", "patch"),
+        ("GET", rf"{ADVISORIES}/([\w-]+)/comments", "comment"),
+        ("POST", rf"{ADVISORIES}/([\w-]+)/comments", "comment"),
+        ("GET", f"{REPOSITORY}/issues", "list_issues"),
+        ("POST", f"{REPOSITORY}/issues", "open_issue"),
+    )
+
+    def __init__(self):
+        super().__init__()
+        self.reports, self.comments, self.issues = {}, {}, []
+
+    def add(self, *, old=False, text=None):
+        name = f"GHSA-2222-3333-{len(self.reports):04}"
+        created = iso(START + timedelta(minutes=len(self.reports)) if old else None)
+        self.reports[name] = {
+            "ghsa_id": name,
+            "summary": unique_text(text or name, 5),
+            "description": unique_text(text or name),
+            "state": "triage",
+            "submission": {"accepted": False},
+            "author": {"login": f"finder{len(self.reports)}"},
+            "created_at": created,
+            "updated_at": created,
+        }
+        self.comments[name] = []
+        return name
+
+    def state_of(self, name):
+        return self.reports[name]["state"]
+
+    def set_state(self, name, state):
+        self.reports[name] |= {"state": state, "updated_at": iso()}
+
+    def public_texts(self, name):
+        return [comment["body"] for comment in self.comments[name]]
+
+    def refusal(self, request):
+        if request.headers.get("authorization") != f"Bearer {self.keys['token']}":
+            return Reply({"message": "Bad credentials"}, 401)
+        return None
+
+    def repository(self, request):
+        return Reply({"private": self.private})
+
+    def listing(self, request):
+        query = request.query
+        field, backwards = f"{query.get('sort', 'created')}_at", query.get("direction") != "asc"
+        rows = sorted(self.reports.values(), key=lambda row: row[field], reverse=backwards)
+        start = [row["ghsa_id"] for row in rows].index(query["after"]) + 1 if "after" in query else 0
+        page = rows[start : start + int(query["per_page"])]
+        if start + len(page) == len(rows):
+            return Reply(page)
+        link = f"{self.url}{ADVISORIES}?{urlencode(query | {'after': page[-1]['ghsa_id']})}"
+        return Reply(page, headers={"Link": f'<{link}>; rel="next"'})
+
+    def one(self, request, name):
+        return Reply(self.reports[name])
+
+    def patch(self, request, name):
+        if request.json.get("state") == "triage":
+            return Reply({"message": "Validation Failed"}, 422)
+        self.reports[name] |= request.json | {"updated_at": iso()}
+        return Reply(self.reports[name])
+
+    def comment(self, request, name):
+        comments = self.comments[name]
+        if not self.has_comments:
+            return Reply({"message": "Not Found"}, 404)
+        if request.method == "GET":
+            return Reply(comments)
+        comments.append(
+            {"id": len(comments) + 1, "user": {"login": "staff"}, "created_at": iso(), **request.json}
+        )
+        return Reply(comments[-1], 201)
+
+    def list_issues(self, request):
+        return Reply(self.issues[::-1])
+
+    def open_issue(self, request):
+        number = len(self.issues) + 1
+        self.issues.append({"number": number, "html_url": f"{self.url}/issues/{number}", **request.json})
+        return Reply(self.issues[-1], 201)

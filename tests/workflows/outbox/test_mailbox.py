@@ -1,0 +1,98 @@
+"""IMAP in, and SMTP out."""
+
+from datetime import datetime, timedelta, timezone
+
+import pytest
+
+from tests.support.fakes.mail import FakeImap, FakeSmtp
+from triage.common.errors import BadInput
+from triage.findings.models import Message, Report
+from triage.workflows import messages, polling
+
+
+@pytest.fixture
+def box(wired):
+    return wired.source(FakeImap, "on")
+
+
+@pytest.fixture
+def smtp(serve, settings):
+    fake = serve(FakeSmtp)
+    settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+    settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", fake.port
+    return fake
+
+
+def test_the_submission_time_is_the_servers_and_nothing_is_marked(wired, box):
+    at = datetime(2026, 6, 1, 5, 1, 2, tzinfo=timezone(timedelta(hours=-7)))
+    assert wired.arrive(box, at=at).submitted_at == at
+    assert not any(command.startswith(("SELECT", "UID STORE")) for command in box.commands)
+
+
+def test_an_old_message_moved_in_from_junk_is_read(wired, box):
+    wired.arrive(box)
+    assert wired.arrive(box, old=True)
+
+
+def test_a_dropped_connection_and_new_uids_lose_and_double_nothing(wired, box):
+    names = [box.add(), box.add()]
+    box.drop_at = "FETCH 2"
+    wired.later(150, times=2)
+    box.validity += 1
+    names.append(box.add())
+    wired.later(150)
+    assert sorted(Report.objects.values_list("external_id", flat=True)) == names
+
+
+def test_a_message_over_the_limit_fails_alone(wired, box, settings):
+    settings.BOUNTY_MAX_ANSWER_BYTES = 2000
+    large = box.add(text="word " * 1000)
+    wired.arrive(box)
+    failure = wired.jobs(state="failed").get()
+    assert "BOUNTY_MAX_ANSWER_BYTES" in failure.note
+    settings.BOUNTY_MAX_ANSWER_BYTES = 20_000
+    wired.retry(failure)
+    assert Report.objects.filter(external_id=large).exists()
+
+
+def test_a_folder_may_have_any_name(wired):
+    box = wired.source(FakeImap, folder="Sécurité & co")
+    box.folder = "S&AOk-curit&AOk- &- co"
+    assert wired.arrive(box)
+
+
+def test_a_private_mail_server_takes_the_operators_leave(wired, box, settings):
+    settings.BOUNTY_ALLOWED_NETWORKS = []
+    with pytest.raises(BadInput, match="private address"):
+        polling.connection_test(actor=wired.lead, source_id=box.source.pk)
+    assert box.commands == []
+
+
+def test_a_reply_is_mailed_in_its_thread_and_the_answer_comes_back(wired, box, smtp):
+    report = wired.arrive(box, Subject="Bug")
+    Report.objects.update(title="Bug\r\nBcc: spy@finder.example")
+    messages.note(actor=wired.lead, finding_id=report.finding_id, body="Between us.")
+    messages.reply(actor=wired.lead, report_id=report.pk, body="Which version? Café.")
+    smtp.refusals.append("451 Later")
+    wired.later(40, times=2)
+
+    [(recipients, mail)] = smtp.mails
+    assert recipients == ["finder1@finder.example"]
+    assert (mail["From"], mail["In-Reply-To"]) == ("security@kiln.example", f"<{report.external_id}>")
+    assert (mail["Subject"], mail.get_content().strip()) == (
+        "Re: Bug Bcc: spy@finder.example",
+        "Which version? Café.",
+    )
+    assert report.messages.get(kind="reply").sent_at
+
+    box.add(text="Version 2.", From=recipients[0], **{"In-Reply-To": mail["Message-ID"].strip()})
+    wired.later(150)
+    assert Message.objects.get(kind="inbound").report == report
+
+
+def test_a_refused_mail_is_not_marked_as_sent(wired, box, smtp):
+    messages.reply(actor=wired.lead, report_id=wired.arrive(box).pk, body="Hello.")
+    smtp.refusals.append("550 No")
+    wired.later(40)
+    assert wired.jobs(state="failed").get().note == "The mail server refused the message with 550."
+    assert Message.objects.get().sent_at is None
