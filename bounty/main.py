@@ -1,5 +1,6 @@
 """The `bounty` command."""
 
+import os
 import sys
 from importlib import import_module
 
@@ -8,6 +9,9 @@ from django.core.management import execute_from_command_line
 
 
 def main() -> None:
+    # The matcher's matrices are tiny, and threads would only fight over them.
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(name, "1")
     if sys.argv[1:2] == ["dedup"]:
         # It stores nothing, so it needs no settings, data folder or database.
         sys.exit(import_module("triage.cli.dedup").main(sys.argv[2:]))

@@ -12,7 +12,7 @@ def test_one_holder_at_a_time(db):
 
 
 def test_a_lease_whose_holder_died_is_taken_over_and_the_old_holder_learns_of_it(db):
-    dead = Held("job", seconds=0)
+    dead = Held("job", seconds=-1)
     assert dead.take()
     with hold("job") as heir:
         assert heir.inherited

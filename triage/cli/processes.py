@@ -16,12 +16,7 @@ TASK_THREADS = 6
 
 def environment(address: str | None) -> dict[str, str]:
     root = str(Path(__file__).resolve().parents[2])
-    defaults = {
-        "CELERY_SKIP_CHECKS": "1",
-        "OMP_NUM_THREADS": "1",
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    values = defaults | dict(os.environ)
+    values = {"CELERY_SKIP_CHECKS": "1", **os.environ}
     values["PYTHONPATH"] = os.pathsep.join(filter(None, [root, values.get("PYTHONPATH")]))
     if address and not values.get("BOUNTY_URL"):
         values["BOUNTY_URL"] = address

@@ -27,6 +27,7 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
         _settle_original(change, finding, reports, standing)
     else:
         finding.original, finding.original_reason = None, ""
+    confirmed = [report for report in standing if report.link == Report.Link.CONFIRMED]
     reporters = [report.reporter for report in standing if report.reporter]
 
     finding.report_count = len(reports)
@@ -39,9 +40,9 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
         0 < len(standing) == sum(reporter.standing != Reporter.Standing.NORMAL for reporter in reporters)
     )
     finding.asset_id = finding.asset_id or next(
-        (report.asset_id for report in standing if report.asset_id), None
+        (report.asset_id for report in confirmed if report.asset_id), None
     )
-    finding.cwe = finding.cwe or next((report.cwe for report in standing if report.cwe), None)
+    finding.cwe = finding.cwe or next((report.cwe for report in confirmed if report.cwe), None)
     finding.flag_count = Flag.objects.filter(finding=finding, cleared_at=None).count()
     finding.needs_attention = bool(reports) and bool(
         finding.state in {State.NEW, State.RETEST} or finding.unconfirmed_count or finding.flag_count

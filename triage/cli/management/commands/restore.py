@@ -4,10 +4,13 @@ from typing import Any
 
 from django.conf import settings
 from django.core.management.base import CommandParser
+from django.db import transaction
 
 from triage.backup.restoring import backup_restore, key_is_at_hand
 from triage.cli import database
 from triage.cli.base import TriageCommand
+from triage.findings.models import Report
+from triage.findings.search.index import reports_index
 
 
 class Command(TriageCommand):
@@ -20,6 +23,8 @@ class Command(TriageCommand):
     def handle(self, *, file: Path, **options: Any) -> None:
         manifest = backup_restore(file)
         database.prepare()
+        with transaction.atomic():
+            reports_index(Report.objects.all())  # Each kind of database has its own search index.
         self.stdout.write(
             f"Restored {manifest['rows']['findings_report']} reports and {len(manifest['files'])} files, "
             f"as they were at {manifest['created_at']}."
@@ -30,7 +35,7 @@ class Command(TriageCommand):
         if manifest["key"] is None:
             self.stderr.write(
                 "The backup was made with another key. Until it is in BOUNTY_SECRET_KEY or "
-                f"{path}, sources' secrets, payee details and second factors cannot be read."
+                f"{path}, stored credentials cannot be read."
             )
             return
         path.touch(mode=0o600)

@@ -8,6 +8,7 @@ from django.db import connection
 from triage.cli import database, processes
 from triage.cli.base import TriageCommand, positive
 from triage.cli.supervisor import supervise
+from triage.dedup import semantic
 from triage.programs.first_run import first_run_code
 
 
@@ -36,6 +37,7 @@ class Command(TriageCommand):
             children.append(processes.web(listener, options["web_workers"]))
             self._announce(settings.BOUNTY_URL if os.environ.get("BOUNTY_URL") else address)
         if only in {None, "worker"}:
+            semantic.configured()  # A model that cannot be loaded stops the start, not each report.
             children += processes.workers(options["matchers"])
         if only == "scheduler" or (only != "web" and not options["no_scheduler"]):
             children.append(processes.scheduler())

@@ -1,0 +1,100 @@
+import json
+import shutil
+import stat
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from zipfile import ZipFile
+
+
+from tests.support.installation import ROOT
+from tests.support.streams import flood
+
+ATTACH = """
+from django.core.files.base import ContentFile
+from triage.findings.attachments import attachment_add
+from triage.findings.models import Report
+from triage.workflows.transaction import begin
+report = Report.objects.first()
+with begin(report.program_id) as change:
+    attachment_add(change, report=report, name="poc.bin", content=ContentFile(bytes(range(256))))
+"""
+
+
+def contents(path):
+    """Every row and file. PostgreSQL orders the keys of JSON in its own way."""
+    with ZipFile(path) as zipped:
+        return {
+            name: list(map(json.loads, zipped.read(name).splitlines()))
+            if "tables/" in name
+            else zipped.read(name)
+            for name in zipped.namelist()
+            if name != "manifest.json"
+        }
+
+
+def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, postgres):
+    demo, moved, back = install("demo"), install("moved", database_url=postgres.url()), install("back")
+    build = [sys.executable, "-m", "bounty.demo", "--home", demo.home, "--no-serve"]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    demo.run("shell", "-c", ATTACH)
+    files = [site.folder / "backup.zip" for site in (demo, moved, back)]
+
+    demo.run("backup", files[0], "--with-keys")
+    for site, source, copy in [(moved, *files[:2]), (back, *files[1:])]:
+        assert "Restored the key" in site.run("restore", source).stdout
+        site.run("backup", copy, "--with-keys")
+
+    first = contents(files[0])
+    assert bytes(range(256)) in first.values()
+    assert len(first["tables/payouts_award.jsonl"]) > 10
+    assert first == contents(files[1]) == contents(files[2])
+    assert stat.S_IMODE(files[0].stat().st_mode) == 0o600
+
+    moved.run("check_ledger")
+    (moved.folder / "new.jsonl").write_text('{"id": "new", "title": "Arrived after the move"}\n')
+    moved.run("ingest", "new.jsonl", "--program", "kiln", "--wait")
+    moved.serve("--only", "web")
+    found = moved.api("lead").get("reports/", params={"q": "exportSnapshot"}).json()["results"]
+    assert "1" in [report["external_id"] for report in found]
+
+
+def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, install):
+    site.configure()
+    site.serve()
+    rows, done, file = flood(3000, bugs=300), [], site.folder / "backup.zip"
+    with ThreadPoolExecutor(1) as pool:
+        pouring = pool.submit(lambda: {site.deliver(row) for row in rows if not done})
+        site.wait_until_routed(5)
+        site.run("backup", file)
+        done.append(True)
+        assert pouring.result() == {202}
+    site.kill(site.processes[0])
+    assert "secret.key" not in contents(file)
+
+    copy = install("copy")
+    assert "made with another key" in copy.run("restore", file).stderr
+    assert copy.query("PRAGMA foreign_key_check") == []
+    [counts] = copy.query(
+        "SELECT (SELECT count(*) FROM findings_report), (SELECT sum(report_count) FROM findings_finding) + "
+        "(SELECT count(*) FROM findings_report WHERE finding_id IS NULL), "
+        "(SELECT count(*) FROM connectors_delivery WHERE state = 'done')"
+    )
+    assert counts[0] == counts[1] == counts[2] >= 5
+
+
+def test_restore_refuses_what_would_lose_data(install):
+    used, empty = install("used"), install("empty")
+    used.configure()
+    file = used.folder / "backup.zip"
+    used.run("backup", file)
+    cut = shutil.copy(file, used.folder / "cut.zip")
+    cut.write_bytes(file.read_bytes()[:2000])
+
+    for site, arguments, cause in [
+        (used, ["backup", file], "exists already"),
+        (used, ["restore", file], "not empty"),
+        (empty, ["restore", cut], "not a backup, or is damaged"),
+    ]:
+        refused = site.run(*arguments, check=False)
+        assert (refused.returncode, cause in refused.stderr) == (1, True), refused.stderr
