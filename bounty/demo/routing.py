@@ -17,7 +17,10 @@ def prepare(demo: Demo) -> None:
             ],
             "members": [
                 {"username": "lead", "capacity": 5},
-                {"username": "app-reviewer", "away": [{"first_day": leave, "last_day": leave + timedelta(days=4)}]},
+                {
+                    "username": "app-reviewer",
+                    "away": [{"first_day": leave, "last_day": leave + timedelta(days=4)}],
+                },
             ],
         },
         deadlines={

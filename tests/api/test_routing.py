@@ -31,7 +31,9 @@ def test_rules_teams_and_the_preview(call, kiln):
     assert call("post", f"findings/{finding.pk}/reroute/", {})["owner"] == "app-reviewer"
     call("put", f"routing/rules/{rule['id']}/", draft | {"to": "viewer"}, 400)
     call("delete", f"routing/rules/{last['id']}/", status=204)
-    assert [(row["to"], row["assets"]) for row in call("get", "routing/rules/")["results"]] == [("team:network", [API])]
+    assert [(row["to"], row["assets"]) for row in call("get", "routing/rules/")["results"]] == [
+        ("team:network", [API])
+    ]
 
 
 def test_who_is_available(call, kiln):

@@ -83,4 +83,8 @@ def test_worked_choices(case, owner, reason):
 
 def test_loads_too_large_to_count_are_dealt_in_turn():
     loads = dict.fromkeys([2, 3], LOAD_LIMIT)
-    assert [chosen(replace(XSS, number=n), loads=loads).owner.name for n in range(3)] == ["api", "api2", "api"]
+    assert [chosen(replace(XSS, number=n), loads=loads).owner.name for n in range(3)] == [
+        "api",
+        "api2",
+        "api",
+    ]

@@ -59,7 +59,9 @@ def test_each_number_links_to_as_many_rows(lead, busy):
     links = [(html.unescape(url), int(number)) for url, number in cells + stats if number.isdigit()]
     for chart in response.context["charts"].values():
         series = chart["series"] if chart.get("stacked") else chart["series"][:1]
-        links += zip(chart["links"], map(sum, zip(*(line["data"] for line in series), strict=True)), strict=True)
+        links += zip(
+            chart["links"], map(sum, zip(*(line["data"] for line in series), strict=True)), strict=True
+        )
     assert len(links) == 38
     assert [(url, len(table(lead.get(f"{url}&format=csv"))) - 1) for url, _ in links] == links
 
@@ -76,7 +78,8 @@ def test_a_title_stays_text_in_a_spreadsheet(lead, busy):
 
 
 @pytest.mark.parametrize(
-    "page", ["deadlines/", "reporters/", "workload/rows/", "workload/rows/?set=backlog", "settings/routing/preview/"]
+    "page",
+    ["deadlines/", "reporters/", "workload/rows/", "workload/rows/?set=backlog", "settings/routing/preview/"],
 )
 def test_lists_hide_an_embargo_and_cost_the_same_with_more_rows(lead, kiln, busy, page):
     def load():
@@ -118,7 +121,11 @@ def test_writing_trying_ordering_and_removing_rules(lead, kiln):
     lead.post(f"{SETTINGS}rules/new/", rule)
     lead.post(f"{SETTINGS}rules/new/", {"name": "Rest", "to": "lead", "assets": [API]})
     again = lead.post(f"{SETTINGS}rules/new/", rule)
-    assert (again.status_code, "already" in again.text, "server-side request" in again.text) == (422, True, True)
+    assert (again.status_code, "already" in again.text, "server-side request" in again.text) == (
+        422,
+        True,
+        True,
+    )
 
     first, second = Rule.objects.all()
     lead.post(f"{SETTINGS}rules/{second.pk}/move/", {"place": 1})
@@ -149,7 +156,9 @@ def test_the_deadline_form_saves_what_it_shows(lead, kiln):
     refused = lead.post("/p/kiln/settings/deadlines/", shown | {"on_call": "nobody"})
     assert (refused.status_code, "no reviewer or lead called “nobody”" in refused.text) == (422, True)
 
-    lead.post("/p/kiln/settings/deadlines/", shown | {"low-triage": "", "high-bounty": "0.5", "on_call": "lead"})
+    lead.post(
+        "/p/kiln/settings/deadlines/", shown | {"low-triage": "", "high-bounty": "0.5", "on_call": "lead"}
+    )
     policy = Policy.objects.get()
     assert (policy.days_by_severity, policy.rota) == ({"high": {"bounty": 0.5}}, [kiln.lead.pk])
     assert policy.holidays == ["2026-12-24"]

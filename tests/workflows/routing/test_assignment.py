@@ -1,5 +1,8 @@
+import re
+import tomllib
 from collections import Counter
 from datetime import date
+from pathlib import Path
 
 import pytest
 
@@ -24,7 +27,9 @@ def remove(kiln, user):
 
 def away(kiln, user, first, last, actor=None):
     days = {"first_day": date(2026, 3, first), "last_day": date(2026, 3, last)}
-    return routing.add_absence(actor=actor or user, program_id=kiln.program.pk, username=user.username, **days)
+    return routing.add_absence(
+        actor=actor or user, program_id=kiln.program.pk, username=user.username, **days
+    )
 
 
 def test_the_assets_reviewer_then_any_reviewer_then_a_lead(kiln):
@@ -54,7 +59,10 @@ def test_rules_come_in_order_and_give_their_reason(kiln):
     critical = kiln.finding("saml bypass", asset=API, severity="critical")
     other = kiln.finding("Replay of a SAML assertion", asset=API)
     assert (owner(critical), critical.owner_reason) == ("lead", "Rule “Criticals”")
-    assert (owner(other), other.owner_reason) == ("app-reviewer", "Rule “Sign-in”: lightest load in team identity")
+    assert (owner(other), other.owner_reason) == (
+        "app-reviewer",
+        "Rule “Sign-in”: lightest load in team identity",
+    )
     assert other.events.get(action="finding.assigned").reason == other.owner_reason
     assert owner(kiln.finding(asset=API)) == "api-reviewer"
 
@@ -80,7 +88,11 @@ def test_time_away_moves_waiting_work_but_not_a_manual_assignment(watch, kiln):
     assert owner(routed) == "api-reviewer"
 
     watch.advance(days=1)
-    assert [owner(f) for f in (routed, assigned, accepted)] == ["app-reviewer", "api-reviewer", "api-reviewer"]
+    assert [owner(f) for f in (routed, assigned, accepted)] == [
+        "app-reviewer",
+        "api-reviewer",
+        "api-reviewer",
+    ]
     assert Finding.objects.get(pk=routed.pk).owner_reason.startswith("api-reviewer is away. ")
     assert owner(fresh(kiln, asset=API)) == "app-reviewer"
     kiln.copy(accepted)
@@ -134,8 +146,14 @@ def test_a_preview_tries_a_draft_and_changes_nothing(kiln):
     for title, severity in [("ssrf in hooks", "low"), ("blind SSRF", "high"), ("other", "low")]:
         kiln.finding(title, severity=severity, asset=API)
     events = Event.objects.count()
-    tried = preview(kiln.lead, kiln.program, draft=rule_build(kiln.program, Draft("S", "lead", text=["ssrf"])))
-    assert [outcome.choice.owner.name for outcome in tried.outcomes] == ["api-reviewer", "app-reviewer", "lead"]
+    tried = preview(
+        kiln.lead, kiln.program, draft=rule_build(kiln.program, Draft("S", "lead", text=["ssrf"]))
+    )
+    assert [outcome.choice.owner.name for outcome in tried.outcomes] == [
+        "api-reviewer",
+        "app-reviewer",
+        "lead",
+    ]
     assert (len(tried.matched), tried.taken) == (2, 1)
     assert (Event.objects.count(), Rule.objects.count()) == (events, 1)
 
@@ -144,12 +162,24 @@ FILE = {
     "routing": {
         "fallback": "team:web",
         "teams": [{"name": "web", "members": ["app-reviewer", "lead"]}],
-        "rules": [{"name": "A", "to": "lead", "text": ["a"]}, {"name": "B", "to": "team:web", "assets": [APP]}],
+        "rules": [
+            {"name": "A", "to": "lead", "text": ["a"]},
+            {"name": "B", "to": "team:web", "assets": [APP]},
+        ],
         "members": [
-            {"username": "lead", "capacity": 5, "away": [{"first_day": "2030-01-01", "last_day": "2030-01-02"}]}
+            {
+                "username": "lead",
+                "capacity": 5,
+                "away": [{"first_day": "2030-01-01", "last_day": "2030-01-02"}],
+            }
         ],
     },
-    "deadlines": {"triage": 3, "by_severity": {"high": {"triage": 1}}, "country": "de-by", "on_call": ["lead"]},
+    "deadlines": {
+        "triage": 3,
+        "by_severity": {"high": {"triage": 1}},
+        "country": "de-by",
+        "on_call": ["lead"],
+    },
 }
 
 
@@ -161,6 +191,12 @@ def test_a_rerun_changes_only_what_the_file_names(kiln):
     assert [(rule.name, rule.to) for rule in Rule.objects.ordered_rules()] == [("B", "lead"), ("A", "lead")]
     with pytest.raises(Conflict, match="The fallback sends findings to web"):
         routing.remove_team(actor=kiln.lead, program_id=kiln.program.pk, team_id=Team.objects.get().pk)
+
+
+def test_the_examples_in_the_manual_are_accepted(kiln):
+    manual = (Path(__file__).parents[3] / "docs/routing.md").read_text("utf-8")
+    examples = "".join(re.findall(r"```toml\n(.*?)```", manual, re.S))
+    assert "rule Server-side criticals: added" in kiln.configure(**tomllib.loads(examples))
 
 
 def rule(**keys):
@@ -175,7 +211,10 @@ def rule(**keys):
         (rule(assets=["x"]), r"routing.rules\[2\]: .* no asset called “x”"),
         (rule(severities=["huge"]), r"routing.rules\[2\]: A severity is one of"),
         (rule(name="Fine"), r"routing.rules\[2\]: There is a rule called “Fine”"),
-        ({"routing": {"members": [{"username": "lead", "capacity": -1}]}}, r"members\[1\]: Capacity is between"),
+        (
+            {"routing": {"members": [{"username": "lead", "capacity": -1}]}},
+            r"members\[1\]: Capacity is between",
+        ),
         ({"deadlines": {"triage": 0}}, "deadlines.triage: 0.0 is not between"),
         ({"deadlines": {"workdays": []}}, "deadlines.workdays: Name at least one day"),
         ({"deadlines": {"country": "XX"}}, "deadlines.country: No public holidays"),

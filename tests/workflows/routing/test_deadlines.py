@@ -45,7 +45,11 @@ def test_the_default_deadlines_from_arrival_to_fix(watch, kiln):
     awards.approve(actor=kiln.finance, program=kiln.program, award_id=Award.objects.get().pk)
     verdicts.decide(actor=kiln.reviewer, finding_id=finding.pk, state="resolved")
     finding.refresh_from_db()
-    assert (clocks(finding)["bounty"][0], clocks(finding)["resolution"][0], finding.due_at) == ("met", "met", None)
+    assert (clocks(finding)["bounty"][0], clocks(finding)["resolution"][0], finding.due_at) == (
+        "met",
+        "met",
+        None,
+    )
 
 
 def test_running_deadlines_follow_severity_settings_and_time_zone(watch, kiln):
@@ -122,7 +126,11 @@ def test_clocks_follow_reports_through_a_split_and_a_merge(watch, kiln):
     copy = kiln.copy(finding, submitted_at=START)
     watch.advance(hours=5)
     _, new = duplicates.split(actor=kiln.lead, finding_id=finding.pk, report_ids=[copy.pk])
-    assert clocks(new) == {"link_check": ("met", 24), "first_response": ("running", 24), "triage": ("running", 53)}
+    assert clocks(new) == {
+        "link_check": ("met", 24),
+        "first_response": ("running", 24),
+        "triage": ("running", 53),
+    }
 
     duplicates.merge(actor=kiln.lead, finding_id=new.pk, into_id=finding.pk)
     assert clocks(new) == {"triage": ("met", 53)}
@@ -143,8 +151,11 @@ def test_undo_and_reopening_resume_with_the_time_that_was_left(watch, kiln):
     assert clocks(finding)["triage"] == ("running", 48 + 14 * 24)
 
 
-def test_nobody_waits_on_a_known_issue(watch, kiln):
-    assert clocks(fresh(kiln, known_issue=True)) == {}
+def test_nobody_waits_on_a_known_issue_but_its_link_is_checked(watch, kiln):
+    finding = fresh(kiln, known_issue=True)
+    assert clocks(finding) == {}
+    kiln.copy(finding, known_issue=True, submitted_at=START)
+    assert clocks(finding) == {"link_check": ("running", 24)}
 
 
 def test_imported_history_is_marked_but_not_held_against_the_team(watch, kiln):

@@ -131,7 +131,9 @@ def test_old_imports_and_held_reporters_call_nobody(watch, kiln, rota):
     old = kiln.finding(severity="critical", submitted_at=START - timedelta(days=30))
     kiln.copy(old, severity="critical", submitted_at=START - timedelta(days=29))
     held = fresh(kiln, reporter="loud")
-    reporters.set_standing(actor=kiln.lead, reporter_id=held.original.reporter_id, standing="throttled", reason="Flood")
+    reporters.set_standing(
+        actor=kiln.lead, reporter_id=held.original.reporter_id, standing="throttled", reason="Flood"
+    )
     fresh(kiln, reporter="loud", severity="critical")
     watch.advance(days=60)
     assert (mail(), Alarm.objects.count()) == ([], 0)

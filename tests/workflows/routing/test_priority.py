@@ -145,7 +145,11 @@ def test_an_embargoed_finding_leaves_no_trace_in_a_record(watch, kiln):
     verdicts.accept(actor=kiln.lead, finding_id=secret.pk, severity="high")
 
     assert factors(plain)["record"] == 1
-    assert [(found.handle, found.record.reports) for found in people(kiln.viewer, kiln.program)] == [("ada", 1)]
-    assert [profile_of(user, kiln.program, person(plain)).tally.valid for user in (kiln.viewer, kiln.lead)] == [0, 1]
+    assert [(found.handle, found.record.reports) for found in people(kiln.viewer, kiln.program)] == [
+        ("ada", 1)
+    ]
+    assert [
+        profile_of(user, kiln.program, person(plain)).tally.valid for user in (kiln.viewer, kiln.lead)
+    ] == [0, 1]
     with pytest.raises(NotFound):
         profile_of(kiln.viewer, kiln.program, person(only))

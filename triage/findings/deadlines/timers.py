@@ -45,14 +45,13 @@ def timers_of(
     `critical` has the reports that make it a likely critical. `reopened_at` is given when a person
     acts, so that a finding which they split off or reopen does not begin overdue.
     """
-    owed = [
+    standing = [
         report
         for report in reports
-        if not report.known_issue
-        and report.disposition not in Report.VOID
-        and standing_of(report) != Reporter.Standing.BLOCKED
+        if report.disposition not in Report.VOID and standing_of(report) != Reporter.Standing.BLOCKED
     ]
-    for report in owed:
+    owed = [report for report in standing if not report.known_issue]
+    for report in standing:
         yield from _report_timers(finding, report, critical.get(report.pk))
     if finding.state in UNDECIDED and owed:
         live = [report.submitted_at for report in owed if not is_history(report)]
@@ -82,6 +81,8 @@ def _report_timers(finding: Finding, report: Report, critical_since: datetime | 
     historic = is_history(report)
     if report.link == Report.Link.AUTOMATIC and report.linked_at:
         yield Timer(Kind.LINK_CHECK, report.pk, report.linked_at, False, historic, critical_since)
+    if report.known_issue:
+        return
     if report.first_response_at is None:
         if finding.state in UNDECIDED or not report.verdict_told:
             awaited = report.disposition == Report.Disposition.NEEDS_INFO

@@ -8,7 +8,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
-from triage.common.spreadsheets import csv_lines
+from triage.common.spreadsheets import csv_lines, download_headers
 from triage.disclosure.viewing import views_log
 from triage.web.access import ProgramRequest
 
@@ -28,8 +28,5 @@ def wants_csv(request: ProgramRequest) -> bool:
 def csv_file(
     request: ProgramRequest, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> StreamingHttpResponse:
-    return StreamingHttpResponse(
-        csv_lines(chain([header], rows)),
-        content_type="text/csv; charset=utf-8",
-        headers={"Content-Disposition": f'attachment; filename="{request.program.slug}-{name}.csv"'},
-    )
+    headers = download_headers(f"{request.program.slug}-{name}")
+    return StreamingHttpResponse(csv_lines(chain([header], rows)), headers=headers)

@@ -12,6 +12,7 @@ from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.routing.forms import DayField, choices_set, member_choices
+from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 
@@ -32,7 +33,7 @@ def team(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     program = request.program
     stored = None if pk is None else Team.objects.within(program).get_visible(request.user, pk=pk)
     initial = {"name": stored.name, "usernames": stored.usernames} if stored else None
-    form = TeamForm(request.POST or None, initial=initial)
+    form = TeamForm(posted(request), initial=initial)
     choices_set(form, "usernames", member_choices(program))
     if form.is_valid():
         with refusals_on(form):
@@ -77,7 +78,7 @@ def capacity(request: ProgramRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def away(request: ProgramRequest) -> HttpResponse:
     program, me = request.program, request.user.username
-    form = AwayForm(request.POST or None, initial={"username": me})
+    form = AwayForm(posted(request), initial={"username": me})
     choices_set(form, "username", member_choices(program) if Right.MANAGE in request.rights else [(me, me)])
     if form.is_valid():
         with refusals_on(form):

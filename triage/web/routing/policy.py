@@ -20,6 +20,7 @@ from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_on
 from triage.web.routing.forms import DayField, LinesField
+from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 SEVERITIES = Severity.values[::-1]
@@ -91,7 +92,7 @@ def _days(label: str, *, required: bool) -> forms.FloatField:
 @require_http_methods(["GET", "POST"])
 def edit(request: ProgramRequest) -> HttpResponse:
     program, policy = request.program, policy_of(request.program)
-    form = PolicyForm(request.POST or None, policy_described(policy))
+    form = PolicyForm(posted(request), policy_described(policy))
     if form.is_valid():
         with refusals_on(form):
             routing.set_policy(actor=request.user, program_id=program.pk, values=form.values())

@@ -21,6 +21,7 @@ from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.routing.forms import LinesField, choices_set, destination_choices
+from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 
@@ -63,7 +64,7 @@ def overview(request: ProgramRequest) -> HttpResponse:
     context = {
         "rules": [(rule.pk, draft_of(rule, assets)) for rule in rules.ordered_rules()],
         "fallback": stored.to if stored else "",
-        "destinations": destination_choices(program),
+        "destinations": dict(destination_choices(program)),
         "teams": Team.objects.visible_to(user).within(program).prefetch_related("members"),
         "members": members_with_loads(program, Finding.objects.visible_to(user)),
         "most": LOAD_LIMIT,
@@ -76,7 +77,7 @@ def overview(request: ProgramRequest) -> HttpResponse:
 def edit(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     program, rule = request.program, None if pk is None else _rule(request, pk)
     initial = vars(draft_of(rule, asset_names_of(program))) if rule else None
-    form, tried = RuleForm(program, request.POST or None, initial=initial), None
+    form, tried = RuleForm(program, posted(request), initial=initial), None
     if form.is_valid():
         draft = Draft(**form.cleaned_data)
         with refusals_on(form):
