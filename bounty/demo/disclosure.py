@@ -12,7 +12,7 @@ from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, 
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.states import VALID, State
-from triage.workflows import disclosure, embargoes, verdicts
+from triage.workflows import disclosure, duplicates, embargoes, verdicts
 
 SECRET = "hostd-untar"
 IMPACTS = (
@@ -32,6 +32,10 @@ def stage(demo: Demo) -> None:
     with demo.at(demo.end - timedelta(days=2)):
         audit_import(demo)
         secret = demo.finding(SECRET)
+        for stray in {report.finding_id or secret.pk for report in demo.reports(SECRET)} - {secret.pk}:
+            duplicates.merge(
+                actor=demo.lead, finding_id=stray, into_id=secret.pk, reason="One fix closes both."
+            )
         _embargo(demo, secret)
         for finding in Finding.objects.live().filter(state__in=VALID).exclude(pk=secret.pk):
             impact = {"description": finding.title[:300], "severity": finding.severity, "shown": "production"}

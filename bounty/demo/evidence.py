@@ -14,7 +14,8 @@ from triage.workflows.evidence import check_waiting
 from triage.workflows.indexing import tree_refresh
 
 ASSET = "api.kiln.example"
-BEFORE_THE_FIX = """func (s *Store) ListSnapshots(ctx context.Context, teamID, sortKey string) ([]*Snapshot, error) {
+BEFORE_THE_FIX = """\
+func (s *Store) ListSnapshots(ctx context.Context, teamID, sortKey string) ([]*Snapshot, error) {
 \treturn s.all(ctx, "SELECT * FROM snapshots WHERE team_id = $1"+buildOrderClause(sortKey), teamID)
 }
 

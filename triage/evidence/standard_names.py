@@ -42,4 +42,6 @@ def is_standard_name(name: str) -> bool:
 
 def is_standard_file(path: str) -> bool:
     stem, _, suffix = path.rpartition("/")[2].rpartition(".")
+    if re.fullmatch(r"[A-Z][a-z]+\.js", path):
+        return True  # Node.js, Vue.js and the like are products.
     return stem in {"h": _HEADERS.split(), "py": sys.stdlib_module_names}.get(suffix, ())

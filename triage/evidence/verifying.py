@@ -108,8 +108,11 @@ def _file(cited: Cited, tree: Tree, near: list[Passage]) -> Verdict | None:
         return _seen(cited, gone[0], note=f"There is now a {files[0].path}." if files else "")
     if files and ours:
         return _seen(cited, files[0], note="It is in another folder.")
-    bare_with_line = not folder and cited.kind == Kind.LINES
-    return _lacking(cited, tree, excused=not (ours or bare_with_line) or is_standard_file(cited.text))
+    if files or not cited.firm:
+        return None
+    # An absolute path is on the reporter's machine, and a language that the tree lacks is another project's.
+    akin = not cited.text.startswith("/") and is_code(cited.text) and tree.has_suffix(name.rpartition(".")[2])
+    return _lacking(cited, tree, excused=not (ours or akin) or is_standard_file(cited.text))
 
 
 def _lines(cited: Cited, file: Passage) -> Verdict:

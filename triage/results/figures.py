@@ -55,7 +55,7 @@ def results_of(period: Period) -> Figures:
         "severities": {severity: rated.get(severity, 0) for severity in reversed(Severity.values)},
         "money": paid_against_pool(program, period.start, period.end),
         "times": _times(period, findings),
-        "customer_data": _customer_data(accepted),
+        "customer_data": _customer_data(findings),
         **_disclosed(accepted, reports),
         "audits": _audits(period, accepted),
     }
@@ -100,7 +100,7 @@ def _spread(hours: Iterable[float]) -> Figures:
 
 
 def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
-    """Each runs from submission, and counts only what has happened. A date that we made up starts no clock."""
+    """Each runs from submission, and counts only what has happened. An unknown date starts no clock."""
     answered = period.reports().filter(dated=True).exclude(first_response_at=None)
     ours = findings.filter(original__dated=True, original__known_issue=False)
     decided = ours.exclude(decided_at=None).values_list("submitted_at", "decided_at")
@@ -124,7 +124,11 @@ def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
     }
 
 
-def _customer_data(accepted: QuerySet[Finding]) -> Figures:
+def _customer_data(findings: QuerySet[Finding]) -> Figures:
+    accepted = findings.filter(state__in=VALID)
+    # A report that reached customer data did so even if its finding is undecided, or out of scope.
+    others = findings.exclude(state__in=VALID).filter(impact__customer_data=Impact.CustomerData.YES)
+    also = others.distinct().count()
     impacts = defaultdict(list)
     for impact in Impact.objects.filter(finding__in=accepted):
         impacts[impact.finding_id].append(impact)
@@ -133,18 +137,22 @@ def _customer_data(accepted: QuerySet[Finding]) -> Figures:
     unknown = total - reached - not_reached
     if not total:
         statement = "No finding has been accepted, so there is nothing to assess for access to customer data."
-    elif not_reached == total:
+    elif not_reached == total and not also:
         statement = "No report showed access to customer data: every accepted finding was assessed."
     else:
         statement = (
             f"Of {total:,} accepted finding{'s' * (total != 1)}, {reached:,} reached customer data, "
             f"{not_reached:,} did not, and {unknown:,} {'has' if unknown == 1 else 'have'} not been assessed."
         )
+    if also:
+        statement += (
+            f" Customer data was reached in {also:,} that {'is' if also == 1 else 'are'} not accepted."
+        )
     return {
-        "reached": reached,
+        "reached": reached + also,
         "not_reached": not_reached,
         "not_assessed": unknown,
-        "none_reached": 0 < total == not_reached,
+        "none_reached": 0 < total == not_reached and not also,
         "statement": statement,
     }
 

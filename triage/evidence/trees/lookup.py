@@ -85,6 +85,10 @@ class Tree:
         below = "SELECT 1 FROM files WHERE path > ? AND path < ? LIMIT 1"
         return self.db.execute(below, (f"{folder}/", f"{folder}0")).fetchone() is not None
 
+    def has_suffix(self, suffix: str) -> bool:
+        named = "SELECT 1 FROM files WHERE name GLOB ? LIMIT 1"
+        return self.db.execute(named, (f"*.{suffix.lower()}",)).fetchone() is not None
+
     def files_with(self, text: str, limit: int, *, defining: bool = False) -> list[Passage]:
         """Files that have all the words of `text`, in any case and order."""
         return self._having(_FILES, "f", "definitions" if defining else "words", text, limit)
