@@ -91,7 +91,10 @@ class Loader:
             finding.original_id = finding.original_id or report.pk
             placed = "finding.opened" if finding.original_id == report.pk else "link.automatic"
             about = {"program": self.program, "change": uuid.uuid4(), "report_id": report.pk}
-            events += [Event(action="report.received", **about), Event(action=placed, finding=finding, **about)]
+            events += [
+                Event(action="report.received", **about),
+                Event(action=placed, finding=finding, **about),
+            ]
             others = {finding.original_id, *(other.pk for other in self.random.choices(reports, k=3))}
             matches += [
                 Match(report_id=report.pk, other_id=other, probability=self.random.random())
@@ -103,10 +106,13 @@ class Loader:
 
     def finish(self) -> None:
         fields = ("original_id", "report_count", "reporter_count", "unconfirmed_count")
-        statement = f"UPDATE findings_finding SET {', '.join(f'{name} = %s' for name in fields)} WHERE id = %s"
+        statement = (
+            f"UPDATE findings_finding SET {', '.join(f'{name} = %s' for name in fields)} WHERE id = %s"
+        )
         with connection.cursor() as cursor:
             cursor.executemany(
-                statement, [[getattr(each, name) for name in (*fields, "pk")] for each in self.findings.values()]
+                statement,
+                [[getattr(each, name) for name in (*fields, "pk")] for each in self.findings.values()],
             )
 
 

@@ -15,7 +15,9 @@ def fresh(finding):
 def test_accepting_sends_the_edited_reply_and_opens_the_next_finding(kiln, desk):
     first, second = kiln.finding(reporter="ada"), kiln.finding()
     decision = {"state": "accepted", "severity": "high", "reply": "on", "message": "Well done, {reporter}."}
-    response = desk.post("finding-decide", first.pk, filters={"view": "team"}, following=second.pk, **decision)
+    response = desk.post(
+        "finding-decide", first.pk, filters={"view": "team"}, following=second.pk, **decision
+    )
     assert (fresh(first).state, fresh(first).severity) == ("accepted", "high")
     assert Message.objects.get().body == "Well done, ada."
     assert response.context["finding"] == second
@@ -23,7 +25,9 @@ def test_accepting_sends_the_edited_reply_and_opens_the_next_finding(kiln, desk)
 
 def test_a_finding_that_stays_in_the_list_stays_open(kiln, desk):
     first, second = kiln.finding(), kiln.finding()
-    response = desk.post("finding-decide", first.pk, filters={"view": "all"}, following=second.pk, state="spam")
+    response = desk.post(
+        "finding-decide", first.pk, filters={"view": "all"}, following=second.pk, state="spam"
+    )
     assert response.context["finding"] == first
     assert not Message.objects.exists()
 
