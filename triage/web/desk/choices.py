@@ -31,5 +31,5 @@ def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any
         "moves": options(allowed - REJECTED - accepting - {State.NEEDS_INFO}),
         "severities": Severity.choices[::-1],
         "answered": finding.reports.confirmed().filter(known_issue=False).count(),
-        "owners": [(member.user.username,) * 2 for member in eligible_members(finding)],
+        "owners": [(each.name, each.name + " (away)" * each.away) for each in eligible_members(finding)],
     }
