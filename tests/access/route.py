@@ -30,6 +30,8 @@ class Route:
     """What writes send, or a function of a `Cast` that returns it."""
     query: Mapping[str, object] | Callable = field(default_factory=dict)
     """The query string, likewise."""
+    own: bool = False
+    """The object is the lead's own, so it is 404 to their colleagues too."""
     refusal: int | None = None
     """For a page of one's own account: what it answers while there is nothing for it to work on."""
 

@@ -1,23 +1,15 @@
-import pkgutil
-from importlib import import_module
-
 import pytest
 
-from tests.access import routes
-from tests.access.route import METHODS, PUBLIC
-from tests.access.walk import Walk, mounted
-
-AREAS = {
-    module.name: import_module(f"{routes.__name__}.{module.name}").ROUTES
-    for module in pkgutil.iter_modules(routes.__path__)
-}
-ROUTES = [route for listed in AREAS.values() for route in listed]
+from tests.access.listed import AREAS, ROUTES
+from tests.access.route import MANAGE, METHODS, PUBLIC, VIEW, Route
+from tests.access.walk import Walk, mounted, straddling
 
 
 def test_every_url_is_listed_and_has_a_name_of_its_own():
     names = [name for name, _, _ in mounted()]
     listed = {route.name for route in ROUTES}
-    assert sorted(set(names) - listed) == [], "add these to tests/access/routes/"
+    unlisted = sorted(set(names) - listed)
+    assert not unlisted, f"Add these to tests/access/routes/: {', '.join(unlisted)}"
     assert sorted(listed - set(names)) == [], "these are listed, but do not exist"
     assert sorted(name for name in set(names) if names.count(name) > 1) == []
 
@@ -31,6 +23,27 @@ def test_no_page_behind_the_sign_in_skips_the_csrf_check():
     exempt = {name for name, _, view in mounted() if getattr(view, "csrf_exempt", False)}
     # The API's views make the check themselves, for sessions only.
     assert {name for name in guarded & exempt if not name.startswith("api:")} == set()
+
+
+def test_every_method_of_the_api_is_listed():
+    listed = {(route.name, method) for route in ROUTES for method in METHODS if getattr(route, method)}
+    views = {name: view.cls for name, _, view in mounted() if name.startswith("api:")}
+    assert {(name, method) for name in views for method in METHODS if hasattr(views[name], method)} <= listed
+
+
+def test_the_walk_finds_holes(kiln, other):
+    wrong = [Route("settings", get=VIEW), Route("api:program", get=MANAGE, patch=MANAGE)]
+    walk = Walk(kiln, other, wrong)
+    for route in wrong:
+        walk.route(route)
+    assert {
+        "GET settings as viewer: 403, not served",
+        "POST settings as a member: 200, not refused",
+        "GET api:program as viewer: 200, not forbidden",
+    } <= set(walk.faults)
+    assert not list(straddling())
+    kiln.reviewer.memberships.get().assets.add(other.program.assets.first())
+    assert list(straddling()) == ["programs.Membership_assets"]
 
 
 @pytest.mark.parametrize("area", AREAS)

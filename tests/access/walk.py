@@ -34,8 +34,12 @@ def rolled_back():
         transaction.set_rollback(True)
 
 
-def _value(given, cast):
+def value_for(given, cast):
     return given(cast) if callable(given) else given
+
+
+def able_member(cast, need):
+    return cast.finance if need in RIGHTS["finance"] - RIGHTS["lead"] else cast.lead
 
 
 def _owned_keys(model):
@@ -65,9 +69,9 @@ class Walk:
         # Made before any request, since those are rolled back.
         self.inputs = {
             (id(route), cast): {
-                "args": {name: _value(given, cast) for name, given in route.args.items()},
-                "data": _value(route.data, cast),
-                "query": _value(route.query, cast),
+                "args": {name: value_for(given, cast) for name, given in route.args.items()},
+                "data": value_for(route.data, cast),
+                "query": value_for(route.query, cast),
             }
             for route in routes
             for cast in (kiln, other)
@@ -101,7 +105,9 @@ class Walk:
             response = self.send(route, method, user, **swapped)
         if not wanted(response):
             cause = repr(response.exc_info[1]) if response.exc_info else response.get("Location", "")
-            self.fault(route, method, who, f"{response.status_code} {cause}, not {wanted.__name__}")
+            self.fault(
+                route, method, who, f"{response.status_code} {cause}".strip() + f", not {wanted.__name__}"
+            )
         if user != self.other.lead and any(len(text) > 20 and text in response.body for text in self.secrets):
             self.fault(route, method, who, "shows another program's report")
 
@@ -116,17 +122,10 @@ class Walk:
             else:
                 self.expect(route, method, "nobody", None, sent_to_sign_in)
                 (self.personal if need == SIGNED_IN else self.of_a_program)(route, method)
-        able = self.able(next(iter(listed.values())))
-        for method in METHODS:
-            if method not in listed and (
-                route.name.startswith("api:") or method in {"get", "post", "delete"}
-            ):
+        able = able_member(self.kiln, next(iter(listed.values())))
+        for method in ("get", "post", "delete"):
+            if method not in listed:
                 self.expect(route, method, "a member", able, refused)
-
-    def able(self, need):
-        return next(
-            (self.roles[role] for role in ("lead", "finance") if need in RIGHTS[role]), self.roles["lead"]
-        )
 
     def everyone(self):
         return {**self.roles, "an outsider": self.other.lead}.items()
@@ -136,11 +135,10 @@ class Walk:
             self.expect(route, method, who, user, no_error)
 
     def personal(self, route, method):
-        """An object in such a URL is the lead's own."""
         for who, user in self.everyone():
             if route.refusal:
                 self.expect(route, method, who, user, {403: forbidden, 404: not_found}[route.refusal])
-            elif route.args and who != "lead":
+            elif route.own and who != "lead":
                 self.expect(route, method, who, user, not_found)
             else:
                 self.expect(route, method, who, user, served if who == "lead" else no_error)
@@ -148,12 +146,18 @@ class Walk:
     def of_a_program(self, route, method):
         need = getattr(route, method)
         for role, user in self.roles.items():
-            self.expect(route, method, role, user, served if need in RIGHTS[role] else forbidden)
+            allowed = not_found if route.own and role != "lead" else served
+            self.expect(route, method, role, user, allowed if need in RIGHTS[role] else forbidden)
         self.expect(route, method, "an outsider", self.other.lead, not_found)
-        user = self.able(need)
+        user = able_member(self.kiln, need)
         with rolled_back():
             Program.objects.update(require_totp=True)
             self.expect(route, method, "a member without the required TOTP", user, forbidden)
+        args = self.inputs[id(route), self.kiln]["args"]
+        for name in (name for name, value in args.items() if isinstance(value, int)):
+            self.expect(
+                route, method, "a member, with a huge id", user, not_found, args=args | {name: 10**30}
+            )
         self.with_foreign_ids(route, method, user, "a member, with another program's ids")
         with rolled_back():
             role = user.memberships.get(program=self.kiln.program).role
@@ -165,10 +169,6 @@ class Walk:
         for name, value in theirs["args"].items():
             if value != ours["args"][name]:
                 self.expect(route, method, who, user, not_found, args=ours["args"] | {name: value})
-                if isinstance(value, int):
-                    self.expect(
-                        route, method, "a huge id", user, not_found, args=ours["args"] | {name: 10**30}
-                    )
         sent = ("query",) if method == "get" else ("query", "data")
         if not any(callable(getattr(route, part)) and ours[part] != theirs[part] for part in sent):
             return

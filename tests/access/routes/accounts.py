@@ -64,7 +64,7 @@ ROUTES = [
     own_form("account-password"),
     Route("account-tokens", get=SIGNED_IN),
     own_form("account-token-new"),
-    Route("account-token-revoke", post=SIGNED_IN, args={"pk": token_id}),
+    Route("account-token-revoke", post=SIGNED_IN, args={"pk": token_id}, own=True),
     Route("mfa_index", get=SIGNED_IN),
     own_form("mfa_activate_totp"),
     # These five refuse everyone here: nobody in the cast has a password, an authenticator or single sign-on.
@@ -85,7 +85,7 @@ ROUTES = [
     Route("settings-invitation-withdraw", post=MANAGE, args={"pk": invitation_id}),
     Route("api:programs", get=SIGNED_IN, post=SIGNED_IN),
     Route("api:tokens", get=SIGNED_IN),
-    Route("api:token", delete=SIGNED_IN, args={"pk": token_id}),
+    Route("api:token", delete=SIGNED_IN, args={"pk": token_id}, own=True),
     Route("api:program", get=VIEW, patch=MANAGE),
     Route("api:assets", get=VIEW, post=MANAGE),
     Route("api:asset", patch=MANAGE, delete=MANAGE, args={"pk": asset_id}),

@@ -25,16 +25,12 @@ from triage.workflows import members, programs
 
 
 class SignIn(LoginView):
-    http_method_names = ["get", "head", "post"]
-
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context: dict[str, Any] = super().get_context_data(**kwargs)
         return context | {"provider": sso_name(), "first_run": first_run_code() is not None}
 
 
 class ForgottenPassword(PasswordResetView):
-    http_method_names = ["get", "head", "post"]
-
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         context: dict[str, Any] = super().get_context_data(**kwargs)
         return context | {"sends_mail": settings.BOUNTY_SENDS_MAIL}

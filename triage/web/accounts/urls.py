@@ -16,7 +16,7 @@ from triage.web.accounts.sso import PROVIDER
 
 
 def _form(view: View) -> View:
-    return never_cache(require_http_methods(["GET", "POST"])(view))
+    return never_cache(require_http_methods(["GET", "HEAD", "POST"])(view))
 
 
 def _leads_to(name: str) -> View:
@@ -24,7 +24,7 @@ def _leads_to(name: str) -> View:
 
 
 signing_in = [
-    path("login/", entrance.SignIn.as_view(), name="account_login"),
+    path("login/", _form(entrance.SignIn.as_view()), name="account_login"),
     path("logout/", _form(allauth.logout), name="account_logout"),
     path("inactive/", allauth.account_inactive, name="account_inactive"),
     path("code/", _form(mfa.authenticate), name="mfa_authenticate"),
@@ -34,7 +34,7 @@ signing_in = [
         require_GET(oidc.callback),
         name="openid_connect_callback",
     ),
-    path("password/reset/", entrance.ForgottenPassword.as_view(), name="account_reset_password"),
+    path("password/reset/", _form(entrance.ForgottenPassword.as_view()), name="account_reset_password"),
     path("password/reset/done/", allauth.password_reset_done, name="account_reset_password_done"),
     path("password/reset/key/done/", _leads_to("account_login"), name="account_reset_password_from_key_done"),
     re_path(
