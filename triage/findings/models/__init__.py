@@ -1,6 +1,6 @@
 from triage.findings.models.event import Event
 from triage.findings.models.finding import Finding, Flag, Merge, Tag
-from triage.findings.models.matching import IndexEntry, Lease, Match
+from triage.findings.models.matching import IndexEntry, Lease, Match, Recluster, ReclusterMove
 from triage.findings.models.message import Message, ReplyTemplate
 from triage.findings.models.report import Attachment, Collaborator, Report, Reporter, Revision
 
@@ -15,6 +15,8 @@ __all__ = [
     "Match",
     "Merge",
     "Message",
+    "Recluster",
+    "ReclusterMove",
     "ReplyTemplate",
     "Report",
     "Reporter",

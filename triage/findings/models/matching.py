@@ -3,6 +3,7 @@ from django.utils import timezone
 
 from triage.findings.models.guard import GuardedRows
 from triage.findings.models.report import Report
+from triage.programs.access import ProgramRows
 from triage.programs.models import Program
 
 
@@ -45,6 +46,51 @@ class IndexEntry(models.Model):
 
     class Meta:
         indexes = [models.Index(fields=["program", "changed_at_version"], name="index_changes")]
+
+
+class Recluster(models.Model):
+    """A lead's request to match unplaced reports again: first a preview, then, if they agree, the moves."""
+
+    class State(models.TextChoices):
+        PLANNING = "planning"
+        READY = "ready"
+        APPLYING = "applying"
+        APPLIED = "applied"
+        DISCARDED = "discarded"
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    state = models.CharField(max_length=10, choices=State, default=State.PLANNING)
+    total = models.PositiveIntegerField(help_text="The reports that no person has placed.")
+    examined = models.PositiveIntegerField(default=0)
+    cursor = models.BigIntegerField(default=0, help_text="The last report that was examined.")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    objects = ProgramRows["Recluster"].as_manager()
+
+
+class ReclusterMove(models.Model):
+    """`report` would join the finding of `other`, or with none open its own."""
+
+    class State(models.TextChoices):
+        PLANNED = "planned"
+        MADE = "made"
+        SKIPPED = "skipped"
+
+    recluster = models.ForeignKey(Recluster, models.PROTECT, related_name="moves")
+    report = models.ForeignKey(Report, models.PROTECT, related_name="+")
+    revision = models.PositiveIntegerField(help_text="The text of the report that was matched.")
+    other = models.ForeignKey(Report, models.PROTECT, null=True, blank=True, related_name="+")
+    was_linked = models.BooleanField(help_text="It had an automatic link, rather than a finding of its own.")
+    probability = models.FloatField()
+    evidence = models.JSONField(default=dict, blank=True)
+    state = models.CharField(max_length=10, choices=State, default=State.PLANNED)
+
+    program_path = "recluster__program"
+    report_paths = ("report", "other")
+    objects = GuardedRows["ReclusterMove"].as_manager()
+
+    class Meta:
+        ordering = ["pk"]
 
 
 class Lease(models.Model):
