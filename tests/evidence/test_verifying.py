@@ -8,7 +8,7 @@ def quoting(code):
     return f"The vulnerable code:\n```c\n{code}\n```"
 
 
-REAL = "size_t length = read_length(input); // <-- attacker\n...\nmemcpy( frame->name, input+HEADER_SIZE, length );"
+REAL = "size_t length = read_length(input); // bad\n...\nmemcpy( frame->name, input+HEADER_SIZE, length );"
 FIXED = "size_t length = read_length(input);\nlegacy_reserve(frame, length);"
 INVENTED = "char scratch[SCRATCH_SIZE];\nstrcpy(scratch, frame->comment);\nreturn render_comment(scratch);"
 
@@ -63,7 +63,7 @@ def test_a_name_that_many_documents_mention_is_still_found_in_the_code(clone):
 @pytest.mark.parametrize(
     "body",
     [
-        "`send_frames()` triggers it:\n```c\nvoid send_frames(void) {}\nint main(void) { send_frames(); }\n```",
+        "`send_frames()` does it:\n```c\nvoid send_frames(void) {}\nint main(void) { send_frames(); }\n```",
         "Build trigger.c:\n```\n$ gcc trigger.c\n```",
         f"## Proof of concept\nThe vulnerable code is called by `flood_server()`:\n```c\n{INVENTED}\n```",
         "## Suggested fix\nCall `check_frame_size()` in src/limits.c.",
@@ -90,7 +90,7 @@ def test_a_shallow_clone_has_no_history_to_speak_for(clone):
     clone.commit("More", {"src/more.c": "int more;"})
     clone.git("clone", "--depth=2", clone.root.as_uri(), "../shallow")
     clone.root = clone.root.with_name("shallow")
-    assert clone.marks("`legacy_reserve()`") == {"legacy_reserve": "absent"}
+    assert clone.marks("See src/legacy.c.") == {"src/legacy.c": "absent"}
 
 
 @pytest.mark.parametrize("committed", [False, True])
@@ -101,7 +101,8 @@ def test_no_citation_reads_outside_the_tree_or_a_secret_in_it(folder, tmp_path, 
     folder.write({".env": "inside_secret=4711\n"})
     if committed:
         folder.commit("Start", {})
-    body = f"src/../../secret.c:1 {tmp_path}/secret.c:1 src/link.c:1 up/secret.c:1 `outside_secret` `inside_secret`"
+    paths = f"src/../../secret.c:1 {tmp_path}/secret.c:1 src/link.c:1 up/secret.c:1"
+    body = f"{paths} `outside_secret` `inside_secret`"
     assert [verdict for verdict in folder.check(body) if verdict.status == "found" or verdict.excerpt] == []
 
 

@@ -31,28 +31,30 @@ def _plain(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
-def as_markdown(advisory: Advisory) -> str:
-    finding = advisory.finding
-    cvss = f" ({finding.cvss_score}, `{finding.cvss_vector}`)" if finding.cvss_vector else ""
+def facts_of(advisory: Advisory) -> dict[str, str]:
+    finding, disclosed_at = advisory.finding, advisory.disclosed_at
+    cvss = f" ({finding.cvss_score}, {finding.cvss_vector})" if finding.cvss_vector else ""
     facts = {
-        "Advisory": _plain(advisory_id(advisory)),
-        "Disclosed": f"{advisory.disclosed_at:%Y-%m-%d}"
-        if advisory.disclosed_at
-        else "Not yet: this is a draft",
+        "Advisory": advisory_id(advisory),
+        "Disclosed": f"{disclosed_at:%Y-%m-%d}" if disclosed_at else "Not yet: this is a draft",
         "CVE": ", ".join(cves_of(advisory)),
         "Severity": finding.severity.capitalize() + cvss,
         "Weakness": f"CWE-{finding.cwe}" if finding.cwe else "",
-        "Product": _plain(advisory.product),
-        "Affected from": _plain(advisory.introduced),
-        "Fixed in": _plain(advisory.fixed),
+        "Product": advisory.product,
+        "Affected from": advisory.introduced,
+        "Fixed in": advisory.fixed,
     }
+    return {label: value for label, value in facts.items() if value}
+
+
+def as_markdown(advisory: Advisory) -> str:
     lists = {
         "Credits": [_plain(name) for name in credits_of(advisory)],
         "References": [f"<{address}>" for address in advisory.references.split()],
     }
     blocks = [
         f"# {_plain(advisory.summary)}",
-        "\n".join(f"- **{label}:** {value}" for label, value in facts.items() if value),
+        "\n".join(f"- **{label}:** {_plain(value)}" for label, value in facts_of(advisory).items()),
         advisory.details.replace("\r\n", "\n"),
         *(f"## {title}\n\n- " + "\n- ".join(items) for title, items in lists.items() if items),
     ]

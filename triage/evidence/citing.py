@@ -46,7 +46,7 @@ _PATH = re.compile(
 )
 _ADDRESS = re.compile(r"https?://[^\s<>)\]`]{1,2000}")
 _BROWSED = re.compile(r"/(?:blob|blame)/[^/]+/(.+)")
-_CALL = re.compile(r"(?<![\w$])([.>:]?)([A-Za-z_]\w{3,80})(?:\(\)|\((?=[^\n`]{0,200}`))", re.A)
+_CALL = re.compile(r"(?<![\w$])(\w{0,80}(?:\.|->|::))?([A-Za-z_]\w{3,80})(?:\(\)|\((?=[^\n`]{0,200}`))", re.A)
 _QUOTED = re.compile(r"`([A-Za-z_]\w{3,80})`( function\b)?|\bfunction `?([A-Za-z_]\w{3,80})", re.A)
 _COMPOUND = re.compile(r"[A-Za-z0-9]_+[A-Za-z0-9]|[a-z][A-Z]")
 _WORD = re.compile(r"\w+")
@@ -143,7 +143,9 @@ def _names(block: Block) -> Iterator[Cited]:
         return
     firm, text = _asserts(block), _ADDRESS.sub(" ", block.text)
     for receiver, name in _CALL.findall(text):
-        yield Cited(Kind.NAME, name, firm and not receiver and bool(_COMPOUND.search(name)))
+        # A method of a variable, or of a module such as `os`, is as likely to be a library's.
+        theirs = not receiver or (receiver[0].isupper() and _COMPOUND.search(receiver))
+        yield Cited(Kind.NAME, name, bool(firm and theirs and _COMPOUND.search(name)))
     for quoted, is_function, introduced in _QUOTED.findall(text):
         if _COMPOUND.search(quoted or introduced):
             yield Cited(Kind.NAME, quoted or introduced, firm and bool(is_function or introduced))

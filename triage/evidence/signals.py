@@ -131,7 +131,7 @@ def _scope(claims: Claims, body: str, policy: Policy) -> Found | None:
     hosts = list(dict.fromkeys(host.lower() for host in named))[:200]
     text = f"{claims.title[:1000]} {body}".lower()
     inside = claims.asset.lower() in {entry.lower() for entry in policy.scope} or any(
-        entry in text
+        re.search(rf"{re.escape(entry)}(?![\w-]|\.\w)", text)
         or any(fnmatchcase(host.removeprefix("www."), entry) or fnmatchcase(host, entry) for host in hosts)
         for entry in scope
     )

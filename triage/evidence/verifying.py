@@ -150,7 +150,8 @@ def _name(cited: Cited, tree: Tree, near: list[Passage]) -> Verdict | None:
     word = re.compile(rf"{name}\b(?<!\w{name})", re.I | re.A)
     hits = [i for i, line in enumerate(where.lines) if name.lower() in line.lower() and word.search(line)]
     defined = (i for i in hits if (m := DEFINITION.match(f"\n{where.lines[i]}")) and name in m.groups())
-    return _seen(cited, where, [next(defined, hits[0])] if hits else [])
+    note = "Only a document mentions it." if _PROSE.search(where.path) else ""
+    return _seen(cited, where, [next(defined, hits[0])] if hits else [], note)
 
 
 def _telling_lines(text: str) -> dict[str, str]:

@@ -4,6 +4,7 @@ import sqlite3
 from collections.abc import Callable
 from contextlib import ExitStack
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from django.db.models import QuerySet
@@ -27,13 +28,17 @@ def trees_due() -> QuerySet[SourceTree]:
 
 
 def _build(row: SourceTree, keep: Callable[[], bool] = lambda: True) -> Progress:
+    build = partial(index_build, row.index_file, Path(row.path), row.ref, seconds=SLICE_SECONDS, keep=keep)
     try:
-        return index_build(row.index_file, Path(row.path), row.ref, seconds=SLICE_SECONDS, keep=keep)
-    except (OSError, sqlite3.OperationalError) as error:
+        try:
+            return build()
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorname.startswith(("SQLITE_CORRUPT", "SQLITE_NOTADB")):
+                index_delete(row.index_file)
+                return build()
+            raise
+    except (OSError, sqlite3.DatabaseError) as error:
         raise BadInput(f"The index cannot be written: {error}.") from error
-    except sqlite3.DatabaseError as error:
-        index_delete(row.index_file)
-        raise BadInput("The index was damaged, and will be built again.") from error
 
 
 def tree_refresh(tree_id: int) -> bool:

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from triage.common.errors import NotFound
 from triage.disclosure.advisories import advisory_of, draft_for
 from triage.disclosure.calendar import today_in
-from triage.disclosure.formats import advisory_id, as_markdown, as_osv
+from triage.disclosure.formats import advisory_id, as_markdown, as_osv, facts_of
 from triage.disclosure.models import Advisory, Part
 from triage.disclosure.parts import PARTS
 from triage.disclosure.viewing import views_log
@@ -61,7 +61,7 @@ def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "credits": rows["credit"].select_related("reporter"),
         "plan": rows["plan"].first(),
         "advisory": advisory,
-        "preview": advisory and as_markdown(advisory),
+        "facts": advisory and facts_of(advisory),
     }
     return render(request, "disclosure/finding.html", context)
 

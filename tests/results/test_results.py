@@ -1,0 +1,169 @@
+import re
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+import time_machine
+from django.urls import reverse
+
+from tests.support.cast import START
+from triage.disclosure.models import Advisory, Impact, Plan
+from triage.workflows import disclosure, duplicates, embargoes, verdicts
+
+PAGE, API = reverse("results", args=["kiln"]), reverse("api:results", args=["kiln"])
+
+
+def figures(kiln, **period):
+    return kiln.api(kiln.viewer).get(API, period).json()
+
+
+def accepted(kiln, severity="high", customer_data=None, **fields):
+    finding = kiln.finding(**fields)
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity=severity)
+    if customer_data:
+        assess(kiln, finding, customer_data, severity=severity)
+    return finding
+
+
+def save(kiln, finding, model, **values):
+    disclosure.save(actor=kiln.lead, finding_id=finding.pk, model=model, values=values)
+
+
+def assess(kiln, finding, answer, severity="high", confirmed=True):
+    impact = {"description": "Reads", "shown": "replica", "severity": severity}
+    save(kiln, finding, Impact, **impact, customer_data=answer, confirmed=confirmed)
+
+
+def test_reports_findings_outcomes_and_duplicates_are_counted_by_day(kiln, other):
+    other.finding()
+    first = accepted(kiln)
+    kiln.copy(first, confirm=True, submitted_at=START + timedelta(days=2))
+    rejected = kiln.finding(submitted_at=START + timedelta(days=2))
+    verdicts.reject(actor=kiln.lead, finding_id=rejected.pk, state="out_of_scope")
+    kiln.finding(known_issue=True)
+    kiln.store()
+
+    got = figures(kiln)
+
+    assert [got[key] for key in ("reports", "findings", "accepted", "duplicates", "unmatched")] == [
+        4,
+        2,
+        1,
+        1,
+        1,
+    ]
+    assert got["duplicate_share"] == 0.25
+    assert got["by_day"] == [
+        {"day": "2026-03-02", "reports": 2, "findings": 1},
+        {"day": "2026-03-04", "reports": 2, "findings": 1},
+    ]
+    assert {name for name, count in got["outcomes"].items() if count} == {"accepted", "out_of_scope"}
+
+
+def test_a_period_is_whole_days_in_the_programs_time_zone(kiln):
+    kiln.configure(timezone="Asia/Tokyo")
+    for hour in (14, 15):
+        kiln.finding(submitted_at=datetime(2026, 3, 2, hour, tzinfo=UTC))
+    assert figures(kiln, start="2026-03-02", end="2026-03-02")["reports"] == 1
+    assert figures(kiln, start="2026-03-03")["by_day"] == [{"day": "2026-03-03", "reports": 1, "findings": 1}]
+
+
+@pytest.mark.parametrize(
+    "period", [{"start": "soon"}, {"end": "9999-12-31"}, {"start": "2026-03-02", "end": "2026-03-01"}]
+)
+def test_a_bad_period_is_refused(kiln, period):
+    assert kiln.api(kiln.viewer).get(API, period).status_code == 400
+    assert kiln.client(kiln.viewer).get(PAGE, period | {"download": 1}).status_code == 400
+
+
+def test_times_run_from_submission(kiln):
+    finding = kiln.finding(submitted_at=START)
+    with time_machine.travel(START + timedelta(hours=6), tick=False):
+        verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    save(kiln, finding, Plan, fixed_on=date(2026, 3, 5))
+    kiln.finding()
+    times = figures(kiln)["times"]
+    assert {step: (time["count"], time["median_hours"]) for step, time in times.items()} == {
+        "response": (1, 6),
+        "decision": (1, 6),
+        "fix": (1, 72),
+        "payment": (0, None),
+    }
+
+
+@pytest.mark.parametrize(
+    ("answers", "statement"),
+    [
+        ([], "No finding has been accepted"),
+        (["no", "no"], "No report showed access to customer data"),
+        (["no", None], "0 reached customer data, 1 did not, and 1 has not been assessed"),
+        (["no", "not_assessed", "yes"], "1 reached customer data, 1 did not, and 1 has not been assessed"),
+    ],
+)
+def test_customer_data_is_cleared_only_when_every_accepted_finding_is(kiln, answers, statement):
+    for answer in answers:
+        accepted(kiln, customer_data=answer)
+    assert figures(kiln)["customer_data"]["none_reached"] is (answers == ["no", "no"])
+    page = kiln.client(kiln.viewer).get(PAGE).text
+    assert statement in page
+    assert ("No report showed" in page) is (answers == ["no", "no"])
+
+
+@pytest.mark.parametrize("doubt", ["a second impact", "an embargoed finding", "an undecided finding"])
+def test_one_doubt_withholds_the_all_clear(kiln, doubt):
+    finding = accepted(kiln, customer_data="no")
+    if doubt == "a second impact":
+        assess(kiln, finding, "not_assessed", confirmed=False)
+    elif doubt == "an embargoed finding":
+        embargoes.embargo(actor=kiln.lead, finding_id=accepted(kiln).pk, usernames=["lead"])
+    else:
+        assess(kiln, kiln.finding(), "yes")
+    assert "No report showed" not in figures(kiln)["customer_data"]["statement"]
+
+
+def test_only_disclosed_findings_are_described_and_embargoed_ones_are_counted(kiln):
+    findings = {
+        name: accepted(kiln, "critical", title=f"{name}-title") for name in ("public", "draft", "secret")
+    }
+    for name, finding in findings.items():
+        save(kiln, finding, Advisory, summary=f"<{name}-summary>")
+        disclosure.disclose(actor=kiln.lead, finding_id=finding.pk, disclosed=name != "draft")
+    embargoes.embargo(actor=kiln.lead, finding_id=findings["secret"].pk, usernames=["lead"])
+
+    got, page = figures(kiln), kiln.client(kiln.lead).get(PAGE).text
+
+    assert (got["accepted"], got["embargoed"], got["severities"]["critical"]) == (3, 1, 2)
+    assert [top["summary"] for top in got["top_findings"]] == ["<public-summary>"]
+    assert re.findall(r"[&\w;]+-(?:title|summary)", page) == ["&lt;public-summary"]
+
+
+def test_each_audit_is_compared_with_the_researchers(kiln):
+    shared, _ = accepted(kiln), accepted(kiln)
+    kiln.finding()
+    issue, _ = (kiln.finding(known_issue=True, platform="spring") for _ in range(2))
+    kiln.finding(known_issue=True, platform="autumn")
+    duplicates.merge(actor=kiln.lead, finding_id=issue.pk, into_id=shared.pk)
+    assert figures(kiln)["audits"] == [
+        {"name": "autumn", "both": 0, "audit_only": 1, "researchers_only": 2},
+        {"name": "spring", "both": 1, "audit_only": 1, "researchers_only": 1},
+    ]
+
+
+@pytest.mark.parametrize(("days", "unit"), [(0, "day"), (200, "week"), (2000, "month"), (9000, "year")])
+def test_the_download_is_one_file_that_needs_nothing_else(kiln, days, unit):
+    kiln.finding()
+    kiln.finding(submitted_at=START - timedelta(days=days))
+    answer = kiln.client(kiln.finance).get(PAGE, {"download": 1})
+    assert answer["Content-Disposition"].startswith('attachment; filename="kiln-results-')
+    assert f"Reports and findings by {unit}" in answer.text
+    assert not re.search(r"<script|<form|(src=\"|href=\"|url\()(?!data:)", answer.text)
+
+
+@pytest.mark.browser
+def test_the_page_keeps_its_styles_under_the_content_security_policy(kiln, transactional_db, page_as):
+    accepted(kiln)
+    page = page_as(kiln.viewer, viewport={"width": 390, "height": 800})
+    page.goto(PAGE)
+    assert (
+        page.locator("rect.accent").first.evaluate("bar => getComputedStyle(bar).fill") == "rgb(76, 82, 214)"
+    )
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
