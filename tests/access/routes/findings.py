@@ -30,6 +30,7 @@ def change_id(cast):
 FINDING, REPORT = {"pk": finding_id}, {"pk": report_id}
 ROUTES = [
     Route("healthz", get=PUBLIC),
+    Route("api:schema", get=PUBLIC),
     Route("status", get=MANAGE),
     Route("api:findings", get=VIEW),
     Route("api:finding", get=VIEW, args=FINDING),
@@ -55,6 +56,6 @@ ROUTES = [
     ),
     Route("api:flag-clear", post=TRIAGE, args={"pk": flag_id}),
     Route("api:merge-undo", post=TRIAGE, args={"pk": merge_id}),
-    Route("api:undo", post=TRIAGE, args={"change": change_id}),
+    Route("api:undo", post=TRIAGE, args={"change": change_id}, own=True),
     Route("api:events", get=VIEW),
 ]

@@ -2,12 +2,13 @@ from typing import Any
 
 from celery import current_app, shared_task
 from celery.signals import worker_ready
+from django.contrib.sessions.backends.db import SessionStore
 
 from triage.findings.models import Report
 from triage.programs.doorbell import ring
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS, worker_beat
 
-SWEEPS = {"pipeline.sweep": 3, "pipeline.roll_call": HEARTBEAT_SECONDS}
+SWEEPS = {"pipeline.sweep": 3, "pipeline.roll_call": HEARTBEAT_SECONDS, "pipeline.tidy": 3600}
 
 
 @shared_task(name="pipeline.sweep")
@@ -27,6 +28,11 @@ def roll_call() -> None:
 @shared_task(name="pipeline.heartbeat")
 def heartbeat(queue: str) -> None:
     worker_beat(queue)
+
+
+@shared_task(name="pipeline.tidy")
+def tidy() -> None:
+    SessionStore.clear_expired()
 
 
 @worker_ready.connect
