@@ -89,7 +89,8 @@ class _ImapHandler(socketserver.StreamRequestHandler):
     def handle(self):
         fake = self.server.fake
         self.wfile.write(b"* OK ready\r\n")
-        for line in map(bytes.decode, self.rfile):
+        while (raw := self.rfile.readline()) and raw.isascii():
+            line = raw.decode()
             tag, *words = shlex.split(line)
             fake.commands.append(" ".join(words))
             if fake.drop_at and fake.drop_at in line:

@@ -17,7 +17,7 @@ class Wiring:
     def __init__(self, cast, serve, clock):
         self.cast, self._serve, self.clock = cast, serve, clock
         self.lead, self.program = cast.lead, cast.program
-        clock.move_to(datetime(2026, 6, 1, 12, tzinfo=UTC))
+        clock.move_to(datetime(2026, 6, 1, 12, tzinfo=UTC), tick=False)
 
     def source(self, kind, write_back=None, **keys):
         """Start a fake platform, and give it a `source`."""

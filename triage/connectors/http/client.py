@@ -34,7 +34,7 @@ def parse_url(text: str) -> httpx.URL:
     except (httpx.InvalidURL, UnicodeError):
         usable = False
     if not usable:
-        raise Refused("The address must be a URL that starts with https://.")
+        raise Refused("The address must be one that starts with https://.")
     if url.userinfo:
         raise Refused("The address must not hold a user name or password.")
     return url

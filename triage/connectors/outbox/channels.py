@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
+from triage.common.text import fitted
 from triage.connectors.github.issues import GitHubIssues
 from triage.connectors.http.client import parse_url
 from triage.connectors.jira.client import Jira
@@ -90,11 +91,14 @@ def _check(channel: Channel, values: Mapping[str, str]) -> None:
     options = {option.name: option for option in OUTLETS[channel.kind].options}
     for name, value in values.items():
         if name not in options:
-            raise BadInput(f"{name!a}: a channel of kind {channel.kind} has no such key".replace("'", ""))
+            raise BadInput(f"{fitted(name, 50)}: a channel of kind {channel.kind} has no such key")
         if value:
             options[name].check(value)
         if value and name.endswith("url"):
-            parse_url(value)
+            try:
+                parse_url(value)
+            except BadInput as error:
+                raise BadInput(f"{name}: {str(error).lower().rstrip('.')}") from None
 
 
 def channel_remove(change: Change, *, channel: Channel) -> None:

@@ -27,6 +27,7 @@ EVENTS = {
     "link.confirmed": (),
     "award.approved": ("award", "amount"),
     "award.paid": ("award", "amount"),
+    "award.paid_on_platform": ("award", "amount"),
 }
 """What webhooks hear of, with the keys of each event's data that they get."""
 _NEWS = (*EVENTS, "alarm.raised", "flag.raised", "finding.embargo_lifted")

@@ -88,7 +88,9 @@ def backfill(attempt: Attempt) -> None:
             listed = job.data.get("listed", 0) + _take(source_in(job), page, backfill=True)
             _go_on(attempt, page.cursor, 0, listed=listed)
             if page.done:
-                attempt.finish(f"{listed:,} reports were new or had changed.")
+                attempt.finish(
+                    f"{listed:,} {'report was' if listed == 1 else 'reports were'} new or had changed."
+                )
 
 
 def _take(source: Source, page: Page, *, backfill: bool) -> int:

@@ -1,0 +1,155 @@
+"""Awards that a platform pays: once, whatever becomes of the request."""
+
+import pytest
+
+from tests.support.fakes.bugcrowd import FakeBugcrowd
+from tests.support.fakes.hackerone import FakeHackerOne
+from tests.support.fakes.intigriti import FakeIntigriti
+from tests.support.fakes.server import ACT_THEN_DROP, HANG, Reply
+from triage.payouts.audit import ledger_faults
+from triage.payouts.models import Award
+from triage.workflows import verdicts
+from triage.workflows.outbox import awards as sending
+from triage.workflows.outbox import managing
+from triage.workflows.payouts import awards
+
+PAYING = {FakeHackerOne: "/bounties", FakeBugcrowd: "/monetary_rewards", FakeIntigriti: "/state"}
+
+
+def approved(wired, kind=FakeHackerOne, write_back="on"):
+    wired.cast.configure(
+        budget=100_000, bounties={"high": "1500.10"}, payouts={"platform_channels": [kind.kind]}
+    )
+    fake = wired.source(kind, write_back)
+    report = wired.arrive(fake)
+    verdicts.accept(actor=wired.lead, finding_id=report.finding_id, severity="high")
+    wired.later(40)
+    assert payments(fake) == []
+    awards.approve(actor=wired.cast.finance, program=wired.program, award_id=Award.objects.get().pk)
+    wired.sync(fake, poll_seconds=0)
+    return fake, report.external_id
+
+
+def payments(fake):
+    return [request for request in fake.writes if request.path.endswith(PAYING[type(fake)])]
+
+
+def move(wired, action):
+    award_id = Award.objects.get().pk
+    awards.move(
+        actor=wired.cast.finance, program=wired.program, award_id=award_id, action=action, reason="Why."
+    )
+
+
+def states():
+    return [(award.state, award.amount) for award in Award.objects.all()]
+
+
+@pytest.mark.parametrize(
+    ("kind", "amount"),
+    [
+        (FakeHackerOne, b'"amount": 1500.1'),
+        (FakeBugcrowd, b'"amount_cents": 150010'),
+        (FakeIntigriti, b'"value": 1500.1'),
+    ],
+)
+def test_an_approved_award_is_paid_there_and_its_echo_adds_nothing(wired, kind, amount):
+    fake, _ = approved(wired, kind)
+    wired.sync(fake, poll_seconds=120)
+    wired.later(150, times=3)
+    assert len(payments(fake)) == sum(amount in request.body for request in fake.writes) == 1
+    assert (states(), ledger_faults(wired.program)) == ([("paid", 150_010)], [])
+
+
+@pytest.mark.parametrize("kind", PAYING)
+def test_after_a_lost_answer_it_is_found_and_not_sent_again(wired, kind):
+    fake, _ = approved(wired, kind)
+    fake.once(ACT_THEN_DROP, path=PAYING[kind])
+    wired.later(40)
+    assert states() == [("sent", 150_010)]
+    fake.once(Reply(status=503), "GET")
+    wired.later(600, times=3)
+    assert (len(payments(fake)), states()) == (1, [("paid", 150_010)])
+
+
+def test_a_bounty_that_shows_up_late_is_waited_for(wired, settings):
+    fake, name = approved(wired)
+    settings.BOUNTY_HTTP_SECONDS = 0.5
+    fake.once(HANG, "POST")
+    wired.later(40, times=2)
+    settings.BOUNTY_HTTP_SECONDS = 20
+    wired.retry(wired.jobs(kind="award").get())
+    bounty = fake.pay(name, 1500.10)
+    wired.later(600)
+    assert (len(payments(fake)), Award.objects.get().payment_reference) == (1, bounty["id"])
+
+
+def test_one_that_never_arrived_is_sent_again(wired):
+    fake, name = approved(wired)
+    fake.once(Reply(status=502), "POST")
+    wired.later(200, times=2)
+    assert (len(fake.related(name, "bounties")), states()) == (1, [("paid", 150_010)])
+
+
+def test_a_worker_that_dies_after_paying_does_not_pay_again(wired, monkeypatch):
+    def die(*args, **kwargs):
+        raise SystemExit
+
+    fake, _ = approved(wired)
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(sending, "award_delivered", die)
+        wired.later(40)
+    wired.later(1)
+    assert (len(payments(fake)), states()) == (1, [("paid", 150_010)])
+
+
+@pytest.mark.parametrize("timed_out", [False, True])
+def test_a_bounty_that_someone_gave_by_hand_stops_ours_until_a_lead_insists(wired, timed_out):
+    fake, name = approved(wired)
+    if timed_out:
+        fake.once(Reply(status=504), "POST")
+        wired.later(40)
+    fake.pay(name, 700)
+    wired.later(600)
+    failure = wired.jobs(state="failed", doubted=True).get()
+    assert managing.failures_retry(actor=wired.lead, program_id=wired.program.pk) == 0
+
+    fake.pay(name, 1)  # The lead's word covers only what they were shown.
+    wired.retry(failure)
+    assert len(fake.related(name, "bounties")) == 2
+    wired.retry(failure)
+    assert (len(fake.related(name, "bounties")), states()) == (3, [("paid", 150_010)])
+
+
+def test_a_refusal_fails_the_award_until_finance_retries_it(wired):
+    fake, name = approved(wired)
+    fake.once(Reply({"errors": [{"status": 403, "detail": "Not eligible"}]}, 403), "POST")
+    wired.later(600, times=2)
+    assert "Not eligible" in Award.objects.get(state="failed").note
+    move(wired, "retry")
+    wired.later(40)
+    assert (len(fake.related(name, "bounties")), states()) == (1, [("paid", 150_010)])
+
+
+def test_an_award_that_is_held_in_time_does_not_leave(wired):
+    fake, _ = approved(wired)
+    move(wired, "hold")
+    wired.later(40)
+    assert (payments(fake), states()) == ([], [("held", 150_010)])
+
+
+@pytest.mark.parametrize(("write_back", "state"), [("off", "skipped"), ("dry_run", "dry_run")])
+def test_without_write_back_it_stays_approved_until_a_lead_sends_it(wired, write_back, state):
+    fake, _ = approved(wired, write_back=write_back)
+    wired.sync(fake, write_back="on")
+    wired.later(40)
+    assert (payments(fake), states()) == ([], [("approved", 150_010)])
+    wired.retry(wired.jobs(kind="award", state=state).get())
+    assert (len(payments(fake)), states()) == (1, [("paid", 150_010)])
+
+
+def test_euros_are_never_sent_as_dollars(wired):
+    wired.cast.configure(currency="EUR")
+    fake, _ = approved(wired)
+    wired.later(40)
+    assert (payments(fake), states()) == ([], [("failed", 150_010)])
