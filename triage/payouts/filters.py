@@ -1,6 +1,6 @@
 """Choosing awards. The list, the API and the dashboard share these, so that every figure matches its rows."""
 
-from datetime import date, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 import django_filters as filters
@@ -34,6 +34,10 @@ SPANS = {
 NONE = "-"
 """Asks for awards whose finding has no such value."""
 DAYS = [MinValueValidator(date(1971, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
+MOMENTS = [
+    MinValueValidator(datetime(1971, 1, 1, tzinfo=UTC)),
+    MaxValueValidator(datetime(2999, 1, 1, tzinfo=UTC)),
+]
 
 # Filtering by anything else could tell finance something about an embargoed finding.
 _TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget"})

@@ -13,9 +13,11 @@ from triage.findings.models import Report, Reporter
 from triage.findings.models.guard import hidden_from
 from triage.payouts.blockers import with_blockers
 from triage.payouts.models import Award, Entry
+from triage.payouts.rules import terms_of
 from triage.programs.access import Right, rights_of
 from triage.programs.models import Program, User
 
+NOT_READY = "It is not ready yet."
 CSV_HEADER = (
     "reference", "finding", "report", "reporter", "kind", "severity", "amount", "recovered", "currency",
     "state", "channel", "proposed_at", "approved_at", "approved_by", "paid_at", "payment_reference",
@@ -31,6 +33,8 @@ class Shown:
     state: str
     sealed: bool = True
     blocker: str = ""
+    may_approve: bool = False
+    may_pay: bool = False
     recovered: int = 0
     finding_id: int | None = None
     title: str = ""
@@ -82,15 +86,26 @@ def shown(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
     open_ = set(awards.visible_to(user).values_list("pk", flat=True)) if embargoes else set(ids)
     pays = Right.APPROVE in rights_of(user, program)
     rows = with_blockers(awards).select_related("report__finding", "reporter", "proposed_by", "approved_by")
-    found = {award.pk: _shown(award, award.pk in open_, pays) for award in rows.defer("report__body")}
+    approves_own = pays and terms_of(program).self_approval
+    found = {}
+    for award in rows.defer("report__body"):
+        blocker = vars(award)["blocker"]
+        free, own = pays and not blocker, award.proposed_by_id == user.pk and not approves_own
+        bare = Shown(
+            id=award.pk,
+            reference=award.reference,
+            amount=award.amount,
+            recovered=award.recovered,
+            state=award.state,
+            blocker=blocker and NOT_READY,
+            may_approve=free and award.state == Award.State.PROPOSED and not own,
+            may_pay=free and award.state in {Award.State.APPROVED, Award.State.SENT},
+        )
+        found[award.pk] = _unsealed(bare, award, blocker, pays) if award.pk in open_ else bare
     return [found[pk] for pk in ids if pk in found]
 
 
-def _shown(award: Award, is_open: bool, pays: bool) -> Shown:
-    blocker = vars(award)["blocker"]
-    bare = Shown(award.pk, award.reference, award.amount, award.state, recovered=award.recovered)
-    if not is_open:
-        return replace(bare, blocker=blocker and "It is not ready yet.")
+def _unsealed(bare: Shown, award: Award, blocker: str, pays: bool) -> Shown:
     finding = award.report.finding
     return replace(
         bare,

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -16,12 +16,22 @@ from triage.common.text import storable
 from triage.findings.change import Change
 from triage.findings.conversation import reply_add
 from triage.findings.models import Finding, Flag, Report
+from triage.findings.models.finding import Findings
+from triage.findings.models.report import Reports
 from triage.findings.states import UNDECIDED
 from triage.payouts.cases import cases_of
 from triage.payouts.dues import reckon
 from triage.payouts.models import Award, Round, Share
 from triage.payouts.recount import scope_of
 from triage.payouts.rules import Rules, terms_of
+from triage.programs.models import User
+
+WAITS = {
+    "findings": "Undecided findings",
+    "links": "Unchecked links",
+    "appeals": "Open appeals",
+    "unmatched": "Reports not matched yet",
+}
 
 
 def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[str]]:
@@ -62,21 +72,22 @@ def round_remove(change: Change, *, round_: Round) -> None:
 
 @dataclass(frozen=True)
 class Waits:
-    """What keeps a round from being settled. The rows are not narrowed to any one user."""
+    """What keeps a round from being settled."""
 
     clock: str
-    findings: QuerySet[Finding]
-    links: QuerySet[Report]
-    appeals: QuerySet[Report]
-    unmatched: QuerySet[Report]
+    findings: Findings
+    links: Reports
+    appeals: Reports
+    unmatched: Reports
+
+    def rows(self) -> dict[str, Findings | Reports]:
+        return {name: getattr(self, name) for name in WAITS}
+
+    def seen_by(self, user: User) -> "Waits":
+        return Waits(self.clock, *(getattr(self, name).visible_to(user) for name in WAITS))
 
     def sentences(self) -> list[str]:
-        counts = {
-            "Undecided findings": self.findings.count(),
-            "Unchecked links": self.links.count(),
-            "Open appeals": self.appeals.count(),
-            "Reports not matched yet": self.unmatched.count(),
-        }
+        counts = {WAITS[name]: rows.count() for name, rows in self.rows().items()}
         return [self.clock] * bool(self.clock) + [
             f"{what}: {count}." for what, count in counts.items() if count
         ]
@@ -91,6 +102,8 @@ def _clock(round_: Round, now: datetime) -> str:
 
 
 def waits_of(rules: Rules, round_: Round) -> Waits:
+    if round_.settled_at:
+        return Waits("", Finding.objects.none(), *[Report.objects.none()] * 3)
     start, end = rules.span(round_)
     reports = Report.objects.within(rules.program).alias(at=Coalesce("substance_at", "submitted_at"))
     reports = reports.filter(Q(at__gte=start) if start else Q(), Q(at__lt=end) if end else Q())
@@ -114,8 +127,11 @@ def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
     if round_.settled_at:
         return
     rules = Rules.of(change.program)
-    if waiting := waits_of(rules, round_).sentences():
-        raise Conflict(f"Round “{round_}” cannot be settled yet. {' '.join(waiting)}")
+    waits = waits_of(rules, round_)
+    if waits.sentences():
+        told = (waits.seen_by(change.actor) if change.actor else waits).sentences()
+        cause = " ".join(told) or "It waits for work that another member has to finish."
+        raise Conflict(f"Round “{round_}” cannot be settled yet. {cause}")
     reckonings = reckon(rules, cases_of(scope_of(rules, ())).values())
     ours = {pk: reckoning for pk, reckoning in reckonings.items() if reckoning.round_id == round_.pk}
     shares = Share.objects.bulk_create(

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from triage.common.errors import BadInput
 from triage.findings.models import Finding
@@ -23,13 +23,19 @@ class Cost:
     by_severity: dict[str, int]
 
 
+class Move(NamedTuple):
+    finding_id: int
+    now: int
+    other: int
+
+
 @dataclass(frozen=True)
 class Comparison:
     findings: int
     now: Cost
     other: Cost
-    largest: list[tuple[int, int, int]]
-    """The findings whose cost moves most: id, cost now, other cost."""
+    largest: list[Move]
+    """The findings whose cost moves most."""
 
 
 def cost_compare(user: User, program: Program, *, policy: dict[str, Any], rates: Rates | None) -> Comparison:
@@ -48,8 +54,10 @@ def cost_compare(user: User, program: Program, *, policy: dict[str, Any], rates:
     if rates is not None:
         other = replace(other, versions=[Version(None, rates)])
     before, after = _afresh(rules, cases), _afresh(other, cases)
-    moves = [(pk, before[pk].total, after[pk].total) for pk in before if before[pk].total != after[pk].total]
-    moves.sort(key=lambda move: -abs(move[2] - move[1]))
+    moves = [
+        Move(pk, before[pk].total, after[pk].total) for pk in before if before[pk].total != after[pk].total
+    ]
+    moves.sort(key=lambda move: -abs(move.other - move.now))
     return Comparison(len(cases), _cost(before), _cost(after), moves[:MOST_CHANGES])
 
 

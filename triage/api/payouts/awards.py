@@ -10,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import IdField
-from triage.api.payouts.base import AmountField, MoneyApi
+from triage.api.payouts.base import AmountField, MomentField, MoneyApi
 from triage.common.amounts import plain
 from triage.findings.models import Finding, Report
 from triage.findings.states import Severity
@@ -58,7 +58,7 @@ class ApproveAward(InCurrency):
 class PayAward(InCurrency):
     reference = s.CharField(required=False, allow_blank=True, max_length=255)
     fee = s.CharField(required=False)
-    paid_at = s.DateTimeField(required=False)
+    paid_at = MomentField(required=False)
 
 
 class AwardReason(s.Serializer):

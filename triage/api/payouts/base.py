@@ -11,6 +11,7 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
+from triage.payouts.filters import DAYS, MOMENTS
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -22,14 +23,19 @@ class AmountField(s.CharField):
     def to_representation(self, value: Any) -> str:
         return plain(value, self.context["currency"])
 
-    def run_validators(self, value: Any) -> None:
-        """CharField's validators are for text."""
-
     def to_internal_value(self, data: Any) -> Any:
         try:
             return to_minor(super().to_internal_value(data), self.context["currency"])
         except BadInput as error:
             raise s.ValidationError(str(error)) from error
+
+
+class DayField(s.DateField):
+    default_validators = DAYS
+
+
+class MomentField(s.DateTimeField):
+    default_validators = MOMENTS
 
 
 class OrCsv(DefaultContentNegotiation):

@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import path
 
-from triage.api.payouts import awards
+from triage.api.payouts import awards, dashboard, paying, rounds, terms
 from triage.api.payouts.awards import award_action
 from triage.workflows.payouts.awards import WITH_A_REASON, approve, move, pay, route
 
@@ -38,4 +38,24 @@ urlpatterns = [
     path("differences/<int:pk>/decide/", awards.DifferenceDecision.as_view(), name="difference-decide"),
     path("budget/", awards.Budget.as_view(), name="budget"),
     path("ledger/", awards.Ledger.as_view(), name="ledger"),
+    path("spending/", dashboard.Dashboard.as_view(), name="spending"),
+    path("spending/yearly/", dashboard.Yearly.as_view(), name="yearly-totals"),
+    path("payees/", paying.Payees.as_view(), name="payees"),
+    path("reporters/<int:pk>/payee/", paying.OnePayee.as_view(), name="payee"),
+    path("reporters/<int:pk>/payee/share/", paying.PayeeShare.as_view(), name="payee-share"),
+    path("reporters/<int:pk>/payee/release/", paying.PayeeRelease.as_view(), name="payee-release"),
+    path("batches/", paying.Batches.as_view(), name="batches"),
+    path("batches/<int:pk>/", paying.OneBatch.as_view(), name="batch"),
+    path("batches/<int:pk>/export/", paying.BatchExport.as_view(), name="batch-export"),
+    path("batches/<int:pk>/cancel/", paying.BatchCancel.as_view(), name="batch-cancel"),
+    path("batches/<int:pk>/result/", paying.BatchResult.as_view(), name="batch-result"),
+    path("payout-terms/", terms.PayoutTerms.as_view(), name="payout-terms"),
+    path("payout-terms/what-if/", terms.WhatIf.as_view(), name="what-if"),
+    path("bounty-tables/", terms.BountyTables.as_view(), name="bounty-tables"),
+    path("campaigns/", terms.Campaigns.as_view(), name="campaigns"),
+    path("campaigns/<int:pk>/", terms.OneCampaign.as_view(), name="campaign"),
+    path("rounds/", rounds.Rounds.as_view(), name="rounds"),
+    path("rounds/<int:pk>/", rounds.OneRound.as_view(), name="round"),
+    path("rounds/<int:pk>/settle/", rounds.Settling.as_view(), name="round-settle"),
+    path("rounds/<int:pk>/statements/", rounds.Statements.as_view(), name="round-statements"),
 ]

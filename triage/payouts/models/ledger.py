@@ -60,3 +60,7 @@ class Entry(models.Model):
                 condition=Q(capped=False) | Q(remaining__gte=0), name="approval_within_budget"
             ),
         ]
+
+    @property
+    def verb(self) -> str:
+        return self.action.partition(".")[2].replace("_", " ")

@@ -55,7 +55,7 @@ def react(change: Change) -> None:
 
 def _concerned(change: Change) -> set[int]:
     """In a flood of new reports this asks the database nothing."""
-    found = {event.finding_id for event in change.recorded(*_ANY_FINDING) if event.finding_id}
+    found = set(change.touched) if change.recorded(*_ANY_FINDING) else set()
     valid = {pk for pk, finding in change.touched.items() if finding.state in VALID}
     if found and not found & valid and not Award.objects.filter(report__finding__in=found).exists():
         found = set()

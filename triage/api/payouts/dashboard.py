@@ -1,0 +1,116 @@
+"""The dashboard's figures."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.payouts.base import AmountField, DayField, MoneyApi
+from triage.payouts.dashboard.burn import burn_of, open_costs
+from triage.payouts.dashboard.spending import Spending, Table
+from triage.payouts.dashboard.yearly import yearly_totals
+from triage.payouts.ledger import budget_of, local_day
+from triage.payouts.rules import Rules
+from triage.programs.access import Right
+
+
+class SpendingPeriod(s.Serializer):
+    start = DayField(required=False)
+    end = DayField(required=False)
+
+
+class BurnPoint(s.Serializer):
+    day = s.DateField()
+    committed = AmountField()
+    paid = AmountField()
+
+
+class BurnSerializer(s.Serializer):
+    points = BurnPoint(many=True)
+    pace = AmountField(help_text="Committed or paid on an average day of the last 28.")
+    runs_out_on = s.DateField(allow_null=True)
+
+
+class OpenCostSerializer(s.Serializer):
+    claimed = s.CharField()
+    findings = s.IntegerField()
+    decided = s.IntegerField(help_text="The past verdicts on such claims that `likely` rests on.")
+    likely = AmountField()
+    as_claimed = AmountField()
+
+
+class SpendingRow(s.Serializer):
+    name = s.CharField()
+    filters = s.DictField(child=s.CharField(), help_text="Those of `awards/` that list its rows.")
+    values = s.ListField(child=s.CharField(), help_text="Counts and amounts, in the order of `columns`.")
+
+
+class SpendingTable(s.Serializer):
+    key = s.CharField()
+    title = s.CharField()
+    columns = s.ListField(child=s.CharField())
+    rows = SpendingRow(many=True)
+
+
+class SpendingSerializer(s.Serializer):
+    burn = BurnSerializer()
+    open_findings = OpenCostSerializer(many=True)
+    median_days_to_pay = s.IntegerField(allow_null=True)
+    tables = SpendingTable(many=True)
+
+
+class Dashboard(MoneyApi):
+    @extend_schema(summary="Read the dashboard", parameters=[SpendingPeriod], responses=SpendingSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        period = SpendingPeriod(data=request.query_params)
+        period.is_valid(raise_exception=True)
+        start, end = (period.validated_data.get(name) for name in ("start", "end"))
+        spending = Spending(self.actor, self.program, start, end)
+        figures = {
+            "burn": burn_of(self.program, budget_of(self.program), start, end),
+            "open_findings": open_costs(self.actor, Rules.of(self.program)),
+            "median_days_to_pay": spending.days_within(0.5),
+            "tables": [self._table(table) for table in spending.tables()],
+        }
+        return self.answer(SpendingSerializer, figures)
+
+    def _table(self, table: Table) -> dict[str, object]:
+        _, *lines = table.cells(self.program.currency)
+        rows = [
+            {"name": row.label, "filters": row.query, "values": line[1:]}
+            for row, line in zip(table.rows, lines, strict=True)
+        ]
+        return vars(table) | {"columns": [column.name for column in table.columns], "rows": rows}
+
+
+class PaidYear(s.Serializer):
+    year = s.IntegerField(min_value=1971, max_value=2999, required=False)
+
+
+class EarnedSerializer(s.Serializer):
+    reporters = s.DictField(source="people", child=s.CharField(), help_text="Handles by reporter id.")
+    name = s.CharField(source="payee.name", allow_null=True, help_text="For finance only.")
+    awards = s.IntegerField()
+    by_us = AmountField()
+    by_platforms = AmountField()
+    total = AmountField()
+
+
+class YearlyTotals(PaidYear):
+    results = EarnedSerializer(many=True)
+    next = s.CharField(allow_null=True, help_text="Always null: they come on one page.")
+    sealed = AmountField(help_text="Paid for findings under an embargo that you are outside of.")
+
+
+class Yearly(MoneyApi):
+    read_right = Right.APPROVE
+
+    @extend_schema(
+        summary="What each payee was paid in a year", parameters=[PaidYear], responses=YearlyTotals
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        asked = PaidYear(data=request.query_params)
+        asked.is_valid(raise_exception=True)
+        year = asked.validated_data.get("year", local_day(self.program).year)
+        rows, sealed = yearly_totals(self.actor, self.program, year)
+        return self.answer(YearlyTotals, {"year": year, "results": rows, "next": None, "sealed": sealed})

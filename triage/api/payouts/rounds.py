@@ -1,0 +1,125 @@
+"""Rounds, what settling them waits for, and their statements."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.payouts.base import AmountField, MomentField
+from triage.api.payouts.terms import LeadApi
+from triage.payouts.models import Round
+from triage.payouts.overviews import statements_of
+from triage.payouts.rounds import waits_of
+from triage.payouts.rules import Rules
+from triage.payouts.terms import MAX_HOURS
+from triage.workflows.payouts import terms
+
+
+class RoundSerializer(s.ModelSerializer):
+    opens_at = MomentField(required=False, allow_null=True)
+    closes_at = MomentField(required=False, allow_null=True)
+    pool = AmountField()
+    appeal_hours = s.IntegerField(min_value=0, max_value=MAX_HOURS, required=False)
+
+    class Meta:
+        model = Round
+        exclude = ["program", "settled_by"]
+        read_only_fields = ["settled_at"]
+
+
+class ChangeRound(RoundSerializer):
+    class Meta:
+        model = Round
+        fields = ["opens_at", "closes_at", "pool", "late_reports", "appeal_hours"]
+
+
+class RoundWaits(s.Serializer):
+    reasons = s.ListField(child=s.CharField(), help_text="Empty if the round can be settled, or has been.")
+    findings = s.ListField(child=s.IntegerField(), help_text="Undecided findings.")
+    links = s.ListField(child=s.IntegerField(), help_text="Reports whose link is unchecked.")
+    appeals = s.ListField(child=s.IntegerField(), help_text="Reports with an open appeal.")
+    unmatched = s.ListField(child=s.IntegerField())
+
+
+class SettleRound(s.Serializer):
+    tell = s.BooleanField(default=True, help_text="Reply to each report with what it earned.")
+
+
+class StatementLine(s.Serializer):
+    report = s.IntegerField(source="report_id")
+    finding = s.IntegerField(source="finding_id")
+    amount = AmountField()
+    explanation = s.CharField()
+
+
+class StatementSerializer(s.Serializer):
+    reporter_id = s.IntegerField()
+    reporter = s.CharField(source="handle")
+    total = AmountField()
+    lines = StatementLine(many=True)
+
+
+class RoundStatements(s.Serializer):
+    results = StatementSerializer(many=True)
+    next = s.CharField(allow_null=True, help_text="Always null: they come on one page.")
+    provisional = s.BooleanField()
+
+
+class Rounds(LeadApi):
+    queryset = Round.objects.none()
+
+    @extend_schema(summary="List rounds", responses=RoundSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        return self.page_of(RoundSerializer, self.paginate_queryset(self.visible(Round.objects.all())))
+
+    @extend_schema(summary="Add a round", request=RoundSerializer, responses={201: RoundSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        round_ = terms.add_round(actor=self.actor, program=self.program, **self.given(RoundSerializer))
+        return self.answer(RoundSerializer, round_, 201)
+
+
+class OneRound(LeadApi):
+    @extend_schema(summary="Read a round", responses=RoundSerializer)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        return self.answer(RoundSerializer, self.one(Round.objects.all(), pk))
+
+    @extend_schema(summary="Change an unsettled round", request=ChangeRound, responses=RoundSerializer)
+    def patch(self, request: Request, slug: str, pk: int) -> Response:
+        self.one(Round.objects.all(), pk)
+        values = self.given(ChangeRound, partial=True)
+        return self.answer(
+            RoundSerializer, terms.change_round(actor=self.actor, program=self.program, round_id=pk, **values)
+        )
+
+    @extend_schema(summary="Remove an unsettled round", responses={204: None})
+    def delete(self, request: Request, slug: str, pk: int) -> Response:
+        terms.remove_round(actor=self.actor, program=self.program, round_id=pk)
+        return Response(status=204)
+
+
+class Settling(LeadApi):
+    @extend_schema(summary="What settling the round waits for", responses=RoundWaits)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        waits = waits_of(Rules.of(self.program), self.one(Round.objects.all(), pk)).seen_by(self.actor)
+        ids = {name: rows.order_by("pk").values_list("pk", flat=True) for name, rows in waits.rows().items()}
+        return self.answer(RoundWaits, {"reasons": waits.sentences(), **ids})
+
+    @extend_schema(
+        summary="Settle the round, and freeze its amounts", request=SettleRound, responses=RoundSerializer
+    )
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        self.one(Round.objects.all(), pk)
+        terms.settle_round(actor=self.actor, program=self.program, round_id=pk, **self.given(SettleRound))
+        return self.answer(RoundSerializer, self.one(Round.objects.all(), pk))
+
+
+class Statements(LeadApi):
+    @extend_schema(summary="What each reporter earns in the round", responses=RoundStatements)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        round_ = self.one(Round.objects.all(), pk)
+        found = {
+            "results": statements_of(self.actor, round_),
+            "next": None,
+            "provisional": not round_.settled_at,
+        }
+        return self.answer(RoundStatements, found)

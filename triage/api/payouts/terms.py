@@ -1,0 +1,180 @@
+"""Terms, bounty tables, campaigns, and what others would have cost."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.payouts.base import AmountField, DayField, MomentField, MoneyApi
+from triage.findings.states import Severity
+from triage.payouts.models import BountyTable, Campaign, Terms
+from triage.payouts.rules import Rates, terms_of
+from triage.payouts.terms import MAX_HOURS, POLICY_FIELDS, asset_named
+from triage.payouts.what_if import cost_compare
+from triage.programs.access import Right
+from triage.workflows.payouts import terms
+
+
+class LeadApi(MoneyApi):
+    write_right = Right.MANAGE
+
+    def asset(self, given: dict[str, Any]) -> Any:
+        return asset_named(self.program, given["asset"]) if given.get("asset") else None
+
+    def rates(self, given: list[dict[str, Any]]) -> Rates:
+        return {
+            ((asset := self.asset(rate)) and asset.pk, rate["severity"]): (
+                rate["low"],
+                rate.get("high", rate["low"]),
+            )
+            for rate in given
+        }
+
+
+class TermsSerializer(s.ModelSerializer):
+    budget = AmountField(allow_null=True)
+    budget_starts = DayField(allow_null=True)
+    budget_ends = DayField(allow_null=True)
+    thanks = AmountField()
+    paypal_item_limit = AmountField(allow_null=True)
+    window_hours = s.IntegerField(min_value=0, max_value=MAX_HOURS)
+    platform_channels = s.ListField(child=s.CharField(max_length=100), max_length=100)
+    wise_columns = s.ListField(child=s.CharField(max_length=100), max_length=100)
+
+    class Meta:
+        model = Terms
+        exclude = ["id", "program"]
+        read_only_fields = ["currency"]
+
+
+class PayoutTerms(LeadApi):
+    @extend_schema(summary="Read the budget's period, the policy and the controls", responses=TermsSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        return self.answer(TermsSerializer, terms_of(self.program))
+
+    @extend_schema(
+        summary="Change them, and recompute what is unpaid",
+        request=TermsSerializer,
+        responses=TermsSerializer,
+    )
+    def patch(self, request: Request, slug: str) -> Response:
+        terms.set_terms(actor=self.actor, program=self.program, **self.given(TermsSerializer, partial=True))
+        return self.get(request, slug)
+
+
+class RateSerializer(s.Serializer):
+    asset = s.CharField(
+        required=False, allow_null=True, help_text="Null for all assets with no rate of their own."
+    )
+    severity = s.ChoiceField(Severity.choices)
+    low = AmountField()
+    high = AmountField(required=False, help_text="The top of a range; by default the same as `low`.")
+
+
+class BountyTableSerializer(s.Serializer):
+    effective_from = MomentField(required=False, allow_null=True, help_text="By default, from now on.")
+    rates = RateSerializer(many=True)
+
+
+class BountyTables(LeadApi):
+    queryset = BountyTable.objects.none()
+
+    @extend_schema(
+        summary="List the versions of the bounty table", responses=BountyTableSerializer(many=True)
+    )
+    def get(self, request: Request, slug: str) -> Response:
+        tables = self.visible(BountyTable.objects.all()).prefetch_related("rates__asset")
+        return self.page_of(BountyTableSerializer, self.paginate_queryset(tables))
+
+    @extend_schema(
+        summary="Add a version: the whole table", request=BountyTableSerializer, responses={204: None}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        given = self.given(BountyTableSerializer)
+        terms.set_table(
+            actor=self.actor, program=self.program, **given | {"rates": self.rates(given["rates"])}
+        )
+        return Response(status=204)
+
+
+class CampaignSerializer(s.ModelSerializer):
+    starts_at = MomentField()
+    ends_at = MomentField()
+    asset = s.CharField(required=False, allow_null=True)
+
+    class Meta:
+        model = Campaign
+        exclude = ["program"]
+
+
+class Campaigns(LeadApi):
+    queryset = Campaign.objects.none()
+
+    @extend_schema(summary="List campaigns", responses=CampaignSerializer(many=True))
+    def get(self, request: Request, slug: str) -> Response:
+        campaigns = self.visible(Campaign.objects.all()).select_related("asset")
+        return self.page_of(CampaignSerializer, self.paginate_queryset(campaigns))
+
+    @extend_schema(
+        summary="Add a campaign, or replace that of this name",
+        request=CampaignSerializer,
+        responses=CampaignSerializer,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        given = self.given(CampaignSerializer)
+        campaign = terms.set_campaign(
+            actor=self.actor, program=self.program, **given | {"asset": self.asset(given)}
+        )
+        return self.answer(CampaignSerializer, campaign)
+
+
+class OneCampaign(LeadApi):
+    @extend_schema(summary="Remove a campaign", responses={204: None})
+    def delete(self, request: Request, slug: str, pk: int) -> Response:
+        terms.remove_campaign(actor=self.actor, program=self.program, campaign_id=pk)
+        return Response(status=204)
+
+
+class OtherTerms(s.Serializer):
+    duplicate_policy = s.ChoiceField(Terms.Policy.choices, required=False)
+    window_hours = s.IntegerField(min_value=0, max_value=MAX_HOURS, required=False)
+    thanks = AmountField(required=False)
+    top_up = s.BooleanField(required=False)
+    pay_known_issues = s.BooleanField(required=False)
+    rates = RateSerializer(many=True, required=False, help_text="A whole table, for all dates.")
+
+
+class CostSerializer(s.Serializer):
+    total = AmountField()
+    reporters = s.IntegerField()
+    by_severity = s.DictField(child=AmountField())
+
+
+class CostMove(s.Serializer):
+    finding = s.IntegerField(source="finding_id")
+    now = AmountField()
+    other = AmountField()
+
+
+class ComparisonSerializer(s.Serializer):
+    findings = s.IntegerField()
+    now = CostSerializer()
+    other = CostSerializer()
+    largest = CostMove(many=True)
+
+
+class WhatIf(LeadApi):
+    @extend_schema(
+        summary="Price the accepted findings by other terms; changes nothing",
+        request=OtherTerms,
+        responses=ComparisonSerializer,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        given = self.given(OtherTerms)
+        rates = self.rates(given["rates"]) if "rates" in given else None
+        policy = {name: given[name] for name in POLICY_FIELDS & given.keys()}
+        return self.answer(
+            ComparisonSerializer, cost_compare(self.actor, self.program, policy=policy, rates=rates)
+        )

@@ -1,0 +1,1 @@
+"""The figures of the money dashboard, for pages, CSV and the API alike."""

@@ -1,0 +1,220 @@
+"""The money dashboard, yearly totals and the ledger."""
+
+from collections.abc import Iterator
+from datetime import date, timedelta
+from typing import Any
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET
+
+from triage.common.amounts import plain, pretty, to_decimal
+from triage.common.errors import NotFound
+from triage.payouts.dashboard.burn import Burn, OpenCost, burn_of, open_costs
+from triage.payouts.dashboard.spending import Spending, Table
+from triage.payouts.dashboard.yearly import yearly_cells, yearly_totals, years_paid
+from triage.payouts.ledger import Budget, budget_of, local_day
+from triage.payouts.listing import entries_listed
+from triage.payouts.models import Difference, Entry
+from triage.payouts.rules import Rules
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.weaknesses import cwe_label
+from triage.web.payouts.shared import PeriodForm, cleaned, download, link, page_of
+
+MOST_ROWS = 10
+LONGEST_FORECAST = 90
+
+
+@program_view()
+@require_GET
+def dashboard(request: ProgramRequest) -> HttpResponse:
+    program, form = request.program, PeriodForm(request.GET)
+    period = form.cleaned_data if form.is_valid() else {"start": None, "end": None}
+    rules, budget = Rules.of(program), budget_of(program)
+    spending, burn = Spending(request.user, program, **period), burn_of(program, budget, **period)
+    tables = {table.key: table for table in spending.tables()}
+    costs = [] if rules.policy.divides_a_pool else open_costs(request.user, rules)
+    if name := request.GET.get("csv"):
+        cleaned(form)
+        sheets = {key: table.cells(program.currency) for key, table in tables.items()}
+        sheets |= {
+            "burn": _burn_cells(burn, budget, program.currency),
+            "open": _open_cells(costs, program.currency),
+        }
+        if name not in sheets:
+            raise NotFound("The dashboard has no such table.")
+        return download(f"{program.slug}-{name}", sheets[name])
+    differences = (
+        Difference.objects.visible_to(request.user).within(program).filter(state=Difference.State.OPEN)
+    )
+    context = {
+        "form": form,
+        "budget": budget,
+        "terms": rules.terms,
+        "has_prices": bool(rules.versions or rules.rounds),
+        "differences": differences.count(),
+        "pools": [each for each in rules.rounds if not each.settled_at]
+        if rules.policy.divides_a_pool
+        else [],
+        "burn": burn,
+        "burn_chart": _burn_chart(request, burn, budget),
+        "costs": costs,
+        "likely": sum(cost.likely for cost in costs),
+        "open_count": sum(cost.findings for cost in costs),
+        "waiting": [sum(row.values[index] for row in tables["age"].rows) for index in (0, 1)],
+        "waiting_url": link(request, "awards", stage="waiting", **period),
+        "median": spending.days_within(0.5),
+        "slowest": spending.days_within(0.9),
+        "cards": {key: _card(request, table, period) for key, table in tables.items()},
+    }
+    return render(request, "payouts/dashboard.html", context)
+
+
+def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict[str, Any]:
+    currency, shown = request.program.currency, table.rows[:MOST_ROWS]
+    rows = []
+    for label, query, values in shown:
+        cells = [
+            {
+                "text": pretty(value, currency) if column.is_money else f"{value:,}",
+                "url": link(request, "awards", stage=column.stage, **query, **period) if value else "",
+            }
+            for column, value in zip(table.columns, values, strict=True)
+        ]
+        rows.append({"label": cwe_label(query.get("cwe")) or label, "cells": cells})
+    in_money = any(column.is_money for column in table.columns)
+    colors = {"waiting": "amber", "committed": "blue", "paid": "green"}
+    series = [
+        {
+            "label": column.name,
+            "color": colors[column.stage],
+            "data": [plain(row.values[index], currency) if in_money else row.values[index] for row in shown],
+        }
+        for index, column in enumerate(table.columns)
+        if column.is_money == in_money
+    ]
+    stage = None if table.key == "age" else table.columns[0].stage
+    chart = {
+        "type": "bar",
+        "labels": [row.label[:24] for row in shown],
+        "series": series,
+        "stacked": True,
+        "horizontal": table.key not in {"age", "time_to_pay"},
+        "currency": currency if in_money else None,
+        "links": [link(request, "awards", stage=stage, **row.query, **period) for row in shown],
+    }
+    filled = any(any(row.values) for row in shown)
+    return {
+        "table": table,
+        "rows": rows if filled else [],
+        "more": len(table.rows) - len(shown),
+        "chart": chart,
+    }
+
+
+def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> dict[str, Any]:
+    """Down from the budget; with no budget, up from nothing."""
+    currency, points = request.program.currency, burn.points
+
+    def level(used: int) -> str:
+        return plain(used if budget.total is None else budget.total - used, currency)
+
+    days = [point.day for point in points]
+    names = ("Committed and paid", "Paid") if budget.total is None else ("Remaining", "Not yet paid out")
+    series: list[dict[str, Any]] = [
+        {
+            "label": names[0],
+            "color": "accent",
+            "fill": True,
+            "data": [level(p.committed + p.paid) for p in points],
+        },
+        {"label": names[1], "color": "green", "data": [level(point.paid) for point in points]},
+    ]
+    rows, dated = ("ledger", {}) if Right.APPROVE in request.rights else ("awards", {"stage": "spent"})
+    links = [link(request, rows, start=day - timedelta(days=burn.step - 1), end=day, **dated) for day in days]
+    if burn.pace and days and days[-1] == local_day(request.program):
+        used = points[-1].committed + points[-1].paid
+        ahead = range(0, min(max(len(days) * burn.step, 14), LONGEST_FORECAST) + 1, burn.step)
+        ceiling = float("inf") if budget.total is None else max(budget.total, used)
+        forecast = [level(int(min(used + burn.pace * offset, ceiling))) for offset in ahead]
+        series.append(
+            {
+                "label": "Forecast",
+                "color": "grey",
+                "dashed": True,
+                "data": [None] * (len(days) - 1) + forecast,
+            }
+        )
+        days += [days[-1] + timedelta(days=offset) for offset in ahead[1:]]
+    labels = [f"{day.day} {day:%b}" + (f" {day.year}" if burn.step > 1 else "") for day in days]
+    return {"type": "line", "labels": labels, "series": series, "currency": currency, "links": links}
+
+
+def _burn_cells(burn: Burn, budget: Budget, currency: str) -> Iterator[tuple[object, ...]]:
+    yield ("day", "committed", "paid", "remaining", "currency")
+    for day, committed, paid in burn.points:
+        remaining = None if budget.total is None else to_decimal(budget.total - committed - paid, currency)
+        yield (day, to_decimal(committed, currency), to_decimal(paid, currency), remaining, currency)
+
+
+def _open_cells(costs: list[OpenCost], currency: str) -> Iterator[tuple[object, ...]]:
+    yield ("claimed_severity", "findings", "past_verdicts", "likely", "as_claimed", "currency")
+    for cost in costs:
+        yield (*cost[:3], to_decimal(cost.likely, currency), to_decimal(cost.as_claimed, currency), currency)
+
+
+class YearForm(forms.Form):
+    year = forms.IntegerField(required=False, min_value=1971, max_value=2999)
+
+
+@program_view(Right.APPROVE)
+@require_GET
+def yearly(request: ProgramRequest) -> HttpResponse:
+    program, years = request.program, years_paid(request.program)
+    year = cleaned(YearForm(request.GET))["year"] or next(iter(years), local_day(program).year)
+    rows, sealed = yearly_totals(request.user, program, year)
+    if "csv" in request.GET:
+        return download(f"{program.slug}-paid-{year}", yearly_cells(rows, sealed, year, program.currency))
+    context = {
+        "year": year,
+        "years": years,
+        "page": page_of(request, rows),
+        "sealed": sealed,
+        "total": sum(row.total for row in rows) + sealed,
+        "rows_url": link(request, "awards", stage="paid", start=date(year, 1, 1), end=date(year, 12, 31)),
+    }
+    return render(request, "payouts/yearly.html", context)
+
+
+@program_view(Right.APPROVE)
+@require_GET
+def ledger(request: ProgramRequest) -> HttpResponse:
+    form = PeriodForm(request.GET)
+    period = form.cleaned_data if form.is_valid() else {}
+    entries = entries_listed(request.user, request.program)
+    entries = entries.filter(day__range=(period.get("start") or date.min, period.get("end") or date.max))
+    if "csv" in request.GET:
+        cleaned(form)
+        return download(f"{request.program.slug}-ledger", _entry_cells(entries))
+    context = {
+        "form": form,
+        "page": page_of(request, entries.order_by("-number")),
+        "budget": budget_of(request.program),
+    }
+    return render(request, "payouts/ledger.html", context)
+
+
+def _entry_cells(entries: QuerySet[Entry]) -> Iterator[tuple[object, ...]]:
+    amounts = ("amount", "total", "committed", "paid", "remaining")
+    yield ("number", "day", "recorded_at", "action", "award", "from", "to", *amounts, "currency")
+    for entry in entries.order_by("number").iterator():
+        award = entry.award_id and f"A-{entry.award_id}"
+        facts = (entry.number, entry.day, entry.created_at, entry.action, award, entry.source, entry.target)
+        yield (
+            *facts,
+            *(to_decimal(getattr(entry, name), entry.currency) for name in amounts),
+            entry.currency,
+        )

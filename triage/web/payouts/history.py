@@ -1,0 +1,28 @@
+"""How events about money read in a timeline."""
+
+SENTENCES = {
+    "award.proposed": "Proposed A-{award} for {amount} {currency}",
+    "award.recomputed": "Recomputed A-{award}: {amount} {currency}, to be approved afresh",
+    "award.approved": "Approved A-{award} for {amount} {currency}",
+    "award.sent": "Sent A-{award} for payment",
+    "award.recalled": "Took A-{award} back from a cancelled batch",
+    "award.paid": "Marked A-{award} paid",
+    "award.paid_on_platform": "A-{award} was paid on {channel}: {amount} {currency}",
+    "award.held": "Held A-{award}",
+    "award.released": "Released A-{award}",
+    "award.cancelled": "Cancelled A-{award}",
+    "award.reopened": "Proposed A-{award} again",
+    "award.failed": "The payment of A-{award} failed",
+    "award.returned": "The payment of A-{award} came back",
+    "award.retried": "Let A-{award} be paid again",
+    "award.recovered": "An overpayment of A-{award} was paid back",
+    "award.channel_set": "Changed who pays A-{award}",
+    "award.period_changed": "A new budget period changed whether A-{award} counts",
+    "difference.raised": "A-{award}: {paid} was paid, but {due} is due",
+    "difference.decided": "Decided the difference on A-{award}: {outcome}",
+    "difference.lapsed": "The difference on A-{award} no longer holds",
+    "bounty.set": "Set the bounty to {amount} {currency}, outside the table",
+    "bounty.reset": "Went back to the bounty table",
+    "bounty.frozen": "Settled its round",
+    "credit.set": "Changed the report's credit",
+}

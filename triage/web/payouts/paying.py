@@ -1,0 +1,194 @@
+"""Payees and batches."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from triage.common.errors import BadInput
+from triage.common.spreadsheets import download_headers
+from triage.common.text import storable
+from triage.payouts.batches import candidates, unbatched
+from triage.payouts.files import MOST_ITEMS
+from triage.payouts.listing import reporter_listed, shown
+from triage.payouts.models import Batch, Payee
+from triage.payouts.movement import payee_of
+from triage.payouts.overviews import batches_summed, reporters_to_pay, with_payees
+from triage.payouts.rules import terms_of
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.payouts.shared import back, cleaned, page_of
+from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.workflows.payouts import paying
+
+MOST_LISTED = 500
+"""A form with more boxes would pass Django's limit on fields."""
+
+
+class PayeeForm(forms.Form):
+    name = forms.CharField(label="Legal name", required=False, max_length=200)
+    email = forms.EmailField(label="E-mail for PayPal or Wise", required=False, max_length=127)
+    iban = forms.CharField(label="IBAN", required=False, max_length=50)
+    country = forms.CharField(required=False, max_length=2, help_text="Two letters, such as DE.")
+    is_company = forms.BooleanField(label="A company, not a person", required=False)
+    tax_form = forms.ChoiceField(choices=Payee.TaxForm.choices)
+
+
+class IdForm(forms.Form):
+    id = forms.IntegerField(label="Number", min_value=1, max_value=2**31 - 1)
+
+
+@program_view(Right.PAYEES)
+@require_GET
+def payees(request: ProgramRequest) -> HttpResponse:
+    reporters = reporters_to_pay(request.user, request.program)
+    ours = Payee.objects.visible_to(request.user)
+    views = {
+        "missing": Q(payee_id=None),
+        "held": Q(payee_id__in=ours.filter(held=True)),
+        "uncleared": Q(payee_id__in=ours.exclude(tax_form__in=Payee.CLEAR)),
+    }
+    reporters = reporters.filter(views.get(request.GET.get("show", ""), Q()))
+    if text := storable(request.GET.get("q", "")).strip():
+        named = ours.filter(Q(name__icontains=text) | Q(email__icontains=text))
+        reporters = reporters.filter(Q(handle__icontains=text) | Q(payee_id__in=named))
+    page = page_of(request, reporters.order_by("-owed", "handle", "pk"))
+    return render(
+        request, "payouts/payees.html", {"page": page, "rows": with_payees(request.user, list(page))}
+    )
+
+
+@program_view(Right.PAYEES)
+@require_http_methods(["GET", "POST"])
+def payee_page(request: ProgramRequest, pk: int) -> HttpResponse:
+    reporter = reporter_listed(request.user, request.program, pk)
+    payee = payee_of(pk)
+    initial = {name: getattr(payee, name) for name in Payee.DETAILS} if payee else {}
+    form = PayeeForm(request.POST if request.method == "POST" else None, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            paying.save_payee(
+                actor=request.user, program=request.program, reporter_id=pk, details=form.cleaned_data
+            )
+            messages.success(request, "Saved.")
+            return back(request, "payee", pk)
+    return render(request, "payouts/payee.html", {"reporter": reporter, "payee": payee, "form": form})
+
+
+@program_view(Right.PAYEES)
+@require_POST
+def payee_share(request: ProgramRequest, pk: int) -> HttpResponse:
+    reporter_listed(request.user, request.program, pk)
+    with refusals_as_messages(request):
+        payee_id = cleaned(IdForm(request.POST))["id"]
+        paying.share_payee(actor=request.user, program=request.program, reporter_id=pk, payee_id=payee_id)
+    return back(request, "payee", pk)
+
+
+@program_view(Right.APPROVE)
+@require_POST
+def payee_release(request: ProgramRequest, pk: int) -> HttpResponse:
+    reporter_listed(request.user, request.program, pk)
+    with refusals_as_messages(request):
+        version = cleaned(IdForm(request.POST))["id"]
+        paying.release_payee(actor=request.user, program=request.program, reporter_id=pk, version=version)
+        messages.success(request, "The change is released.")
+    return back(request, "awards")
+
+
+@program_view(Right.PAYEES)
+@require_GET
+def batches(request: ProgramRequest) -> HttpResponse:
+    provider = request.GET.get("provider", "")
+    provider = provider if provider in Batch.Provider.values else Batch.Provider.PAYPAL
+    found = candidates(terms_of(request.program), provider, unbatched(request.program))
+    listed = found[:MOST_LISTED]
+    awards = shown(request.user, request.program, [candidate.award.pk for candidate in listed])
+    ready = [candidate.award.amount for candidate in found if not candidate.problem][
+        : MOST_ITEMS.get(provider)
+    ]
+    context = {
+        "providers": Batch.Provider.choices,
+        "provider": provider,
+        "waiting": list(zip(awards, listed, strict=True)),
+        "unlisted": len(found) - len(listed),
+        "ready": len(ready),
+        "ready_total": sum(ready),
+        "page": page_of(request, batches_summed(request.user, request.program).order_by("-pk")),
+    }
+    return render(request, "payouts/batches.html", context)
+
+
+@program_view(Right.PAYEES)
+@require_POST
+def batch_create(request: ProgramRequest) -> HttpResponse:
+    with refusals_as_messages(request):
+        ids = [cleaned(IdForm({"id": value}))["id"] for value in request.POST.getlist("awards")]
+        if not ids and "all" not in request.POST:
+            raise BadInput("Tick the awards to pay.")
+        batch = paying.create_batch(
+            actor=request.user,
+            program=request.program,
+            provider=request.POST.get("provider", ""),
+            award_ids=None if "all" in request.POST else ids,
+        )
+        return back(request, "batch", batch.pk)
+    return back(request, "batches")
+
+
+def _batch(request: ProgramRequest, pk: int) -> Batch:
+    return Batch.objects.within(request.program).get_visible(request.user, pk=pk)
+
+
+@program_view(Right.PAYEES)
+@require_GET
+def batch_page(request: ProgramRequest, pk: int) -> HttpResponse:
+    page = page_of(request, _batch(request, pk).items.select_related("payee"))
+    awards = shown(request.user, request.program, [item.award_id for item in page])
+    batch = batches_summed(request.user, request.program).get(pk=pk)
+    return render(
+        request, "payouts/batch.html", {"batch": batch, "page": page, "rows": zip(page, awards, strict=True)}
+    )
+
+
+@program_view(Right.PAYEES)
+@require_POST
+def batch_export(request: ProgramRequest, pk: int) -> HttpResponse:
+    batch = _batch(request, pk)
+    with refusals_as_messages(request):
+        text = paying.export_batch(
+            actor=request.user, program=request.program, batch_id=pk, again="again" in request.POST
+        )
+        return HttpResponse(text, headers=download_headers(f"{batch}-{batch.provider}"))
+    return back(request, "batch", pk)
+
+
+@program_view(Right.PAYEES)
+@require_POST
+def batch_cancel(request: ProgramRequest, pk: int) -> HttpResponse:
+    with refusals_as_messages(request):
+        reason = request.POST.get("reason", "")
+        paying.cancel_batch(actor=request.user, program=request.program, batch_id=pk, reason=reason)
+        messages.success(request, f"B-{pk} is cancelled.")
+    return back(request, "batch", pk)
+
+
+@program_view(Right.PAYEES)
+@require_POST
+def batch_result(request: ProgramRequest, pk: int) -> HttpResponse:
+    _batch(request, pk)
+    with refusals_as_messages(request):
+        if "file" not in request.FILES:
+            raise BadInput("Choose the result file.")
+        file = request.FILES.getlist("file")[0]
+        outcome = paying.import_result(actor=request.user, program=request.program, batch_id=pk, file=file)
+        counts = [f"{count} {name}" for name, count in outcome.counts.items()]
+        counts += [f"{len(outcome.problems)} not applied"] * bool(outcome.problems)
+        messages.add_message(
+            request,
+            messages.WARNING if outcome.problems else messages.SUCCESS,
+            f"Lines: {', '.join(counts)}.",
+        )
+    return back(request, "batch", pk)

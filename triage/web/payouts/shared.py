@@ -1,0 +1,96 @@
+"""What the money pages share."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from django import forms
+from django.core.paginator import Page, Paginator
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+
+from triage.common.amounts import plain, to_minor
+from triage.common.errors import BadInput
+from triage.common.spreadsheets import csv_text, download_headers
+from triage.payouts.filters import DAYS, MOMENTS
+from triage.web.access import ProgramRequest
+
+PAGE_SIZE = 100
+
+
+def link(request: ProgramRequest, name: str, *args: object, **query: object) -> str:
+    given = urlencode({key: str(value) for key, value in query.items() if value is not None})
+    return reverse(name, args=[request.program.slug, *args]) + (f"?{given}" if given else "")
+
+
+def back(request: ProgramRequest, name: str, *args: object) -> HttpResponse:
+    """To the page that the form was on, if it says so; else to `name`."""
+    target = request.POST.get("next", "")
+    ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
+    return redirect(target if ours else link(request, name, *args))
+
+
+def page_of(request: ProgramRequest, rows: Any) -> Page:
+    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+
+
+def download(name: str, rows: Iterable[Sequence[object]]) -> HttpResponse:
+    """The byte order mark tells Excel that it is UTF-8."""
+    return HttpResponse("\ufeff" + csv_text(rows), headers=download_headers(name))
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """For a form with nothing worth showing again."""
+    if not form.is_valid():
+        name, errors = next(iter(form.errors.items()))
+        raise BadInput(f"{form[name].label}: {errors[0]}" if name in form.fields else str(errors[0]))
+    return form.cleaned_data
+
+
+class AmountField(forms.CharField):
+    """Cleans to minor units. A `MoneyForm` tells it the currency."""
+
+    currency = ""
+    widget = forms.TextInput({"inputmode": "decimal", "autocomplete": "off"})
+
+    def prepare_value(self, value: Any) -> Any:
+        return plain(value, self.currency) if isinstance(value, int) else value
+
+    def clean(self, value: Any) -> Any:
+        text = super().clean(value)
+        try:
+            return self.read(text) if text else None
+        except BadInput as error:
+            raise forms.ValidationError(str(error)) from error
+
+    def read(self, text: str) -> Any:
+        return to_minor(text, self.currency)
+
+
+class MoneyForm(forms.Form):
+    def __init__(self, currency: str, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for field in self.fields.values():
+            if isinstance(field, AmountField):
+                field.currency, field.label = currency, f"{field.label} ({currency})"
+
+
+def day_field(label: str, **options: Any) -> forms.DateField:
+    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+    return forms.DateField(label=label, required=False, validators=DAYS, widget=widget, **options)
+
+
+def moment_field(label: str, **options: Any) -> forms.DateTimeField:
+    widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
+    return forms.DateTimeField(label=label, widget=widget, validators=MOMENTS, **options)
+
+
+class PeriodForm(forms.Form):
+    start = day_field("From")
+    end = day_field("To")
+
+    def clean(self) -> None:
+        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
+        if start and end and end < start:
+            self.add_error("end", "The period ends before it starts.")

@@ -1,0 +1,143 @@
+"""The forms of the bounty settings."""
+
+import re
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+
+from triage.common.amounts import plain, to_minor
+from triage.findings.states import Severity
+from triage.payouts.models import Terms
+from triage.payouts.rules import Rates
+from triage.payouts.terms import MAX_HOURS, MAX_MULTIPLIER
+from triage.programs.models import Asset, Program
+from triage.web.payouts.shared import AmountField, MoneyForm, day_field, moment_field
+
+SEVERITIES = Severity.values[::-1]
+
+
+class NamesField(forms.CharField):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(value) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[str]:
+        return [name.strip() for name in super().clean(value).split(",") if name.strip()]
+
+
+class BudgetForm(MoneyForm):
+    budget = AmountField(
+        label="Budget", required=False, help_text="Approval beyond it is refused. Empty for no limit."
+    )
+    budget_starts = day_field("Period starts", help_text="Earlier payments do not count against the budget.")
+    budget_ends = day_field("Period ends", help_text="Imported history after it does not count.")
+
+
+class PolicyForm(MoneyForm):
+    duplicate_policy = forms.ChoiceField(label="Policy", choices=Terms.Policy.choices)
+    window_hours = forms.IntegerField(
+        label="Window: hours from the original", min_value=0, max_value=MAX_HOURS
+    )
+    thanks = AmountField(label="First: thanks for each later reporter")
+    top_up = forms.BooleanField(
+        label="First: a duplicate that proves more impact takes the difference", required=False
+    )
+    pay_known_issues = forms.BooleanField(
+        label="Pay reporters even if the original is a known issue", required=False
+    )
+
+
+class ControlsForm(MoneyForm):
+    self_approval = forms.BooleanField(label="Members may approve their own proposals", required=False)
+    require_clearance = forms.BooleanField(
+        label="A batch takes only payees whose tax form is cleared", required=False
+    )
+    decimal_comma = forms.BooleanField(label="Our PayPal account writes 100,50", required=False)
+    platform_channels = NamesField(
+        label="Platforms that pay their own reporters",
+        required=False,
+        help_text="Such as hackerone, bugcrowd. New awards for their reports stay out of batches.",
+    )
+    paypal_item_limit = AmountField(
+        label="Largest PayPal payment", required=False, help_text="By default 20,000 for USD."
+    )
+    wise_columns = NamesField(
+        label="Wise header", required=False, help_text="If your template's differs from the usual one."
+    )
+
+
+class RateField(AmountField):
+    """An amount, or a range such as 5000 - 10000."""
+
+    widget = forms.TextInput({"autocomplete": "off"})
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, tuple):
+            return value
+        return " – ".join(
+            re.sub(r"\.0+$", "", plain(amount, self.currency)) for amount in dict.fromkeys(value)
+        )
+
+    def read(self, text: str) -> tuple[int, int]:
+        low, *high = re.split(r"(?<=\d)\s*(?:-|–|to)\s*", text, maxsplit=1)
+        return to_minor(low, self.currency), to_minor(high[0] if high else low, self.currency)
+
+
+class TableForm(forms.Form):
+    """A row for all assets, one for each asset with rates of its own, and a spare."""
+
+    effective_from = moment_field(
+        "In force from", required=False, help_text="Empty: for reports submitted from now on."
+    )
+
+    def __init__(self, program: Program, rates: Rates, data: Any) -> None:
+        super().__init__(data)
+        assets = Asset.objects.within(program)
+        own = assets.filter(pk__in={asset_id for asset_id, _ in rates if asset_id})
+        self.fields["spare"] = forms.ModelChoiceField(
+            assets.exclude(pk__in=own), required=False, empty_label="Add an asset…"
+        )
+        self.fields["spare"].widget.attrs["aria-label"] = "Another asset"
+        self.labels: dict[Any, str] = {None: "All other assets" if own else "All assets"}
+        self.labels |= {asset.pk: asset.name for asset in own} | {"spare": ""}
+        for key, label in self.labels.items():
+            for severity in SEVERITIES:
+                field = RateField(required=False, initial=rates.get((key, severity)))
+                field.currency = program.currency
+                field.widget.attrs["aria-label"] = f"{severity} for {label or 'another asset'}"
+                self.fields[f"{key}-{severity}"] = field
+
+    def rows(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [
+            (label, [self[f"{key}-{severity}"] for severity in SEVERITIES])
+            for key, label in self.labels.items()
+        ]
+
+    def clean(self) -> None:
+        if not self.cleaned_data.get("spare") and any(
+            self.cleaned_data.get(f"spare-{each}") for each in SEVERITIES
+        ):
+            self.add_error(None, "Choose the asset of the last row.")
+
+    def rates(self) -> Rates:
+        given = self.cleaned_data
+        return {
+            (given["spare"].pk if key == "spare" else key, severity): rate
+            for key in self.labels
+            for severity in SEVERITIES
+            if (rate := given[f"{key}-{severity}"])
+        }
+
+
+class CampaignForm(forms.Form):
+    name = forms.CharField(max_length=200)
+    multiplier = forms.DecimalField(min_value=Decimal("0.01"), max_value=MAX_MULTIPLIER, decimal_places=2)
+    starts_at = moment_field("Starts")
+    ends_at = moment_field("Ends")
+    severity = forms.ChoiceField(choices=[("", "Any"), *Severity.choices], required=False)
+
+    def __init__(self, program: Program, data: Any) -> None:
+        super().__init__(data)
+        self.fields["asset"] = forms.ModelChoiceField(
+            Asset.objects.within(program), required=False, empty_label="Any"
+        )
