@@ -31,7 +31,11 @@ def stage(demo: Demo) -> None:
             if day in BATCH_DAYS:
                 _pay(demo, BATCH_DAYS[day])
     paid = Award.objects.visible_to(demo.lead).filter(state=Award.State.PAID, round=None, amount__gt=100_00)
-    if award := paid.filter(report__finding__severity="medium").order_by("pk").first():
+    if (
+        award := paid.filter(report__finding__severity="medium", report__finding__impacts=None)
+        .order_by("pk")
+        .first()
+    ):
         verdicts.decide(actor=demo.lead, finding_id=award.report.finding_id or 0, severity="high")
 
 
