@@ -2,7 +2,6 @@
 
 import argparse
 from collections.abc import Mapping
-from dataclasses import fields
 from typing import Any
 
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
@@ -21,4 +20,4 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def reading_options(arguments: Mapping[str, Any]) -> ReadOptions:
-    return ReadOptions(**{option.name: arguments.get(option.name) for option in fields(ReadOptions)})
+    return ReadOptions.from_mapping(arguments)

@@ -77,8 +77,10 @@ class _Reader(io.RawIOBase):
 class InputFile:
     """A seekable file, which can be read any number of times."""
 
-    def __init__(self, file: IO[bytes], *, encoding: str | None = None, damage: str = "") -> None:
+    def __init__(self, file: IO[bytes], *, limit: int, encoding: str | None, damage: str = "") -> None:
         self.file = file
+        self.limit = limit
+        """The most that it may unpack to."""
         self.damage = damage
         """Why the content stops short, if it does. What came before is readable."""
         self.size = file.seek(0, io.SEEK_END)
@@ -121,7 +123,7 @@ class InputFile:
             yield None
 
 
-def unpacked_size_check(*, packed: int, unpacked: int, limit: int = MAX_FILE_BYTES) -> None:
+def unpacked_size_check(*, packed: int, unpacked: int, limit: int) -> None:
     if unpacked > limit:
         raise BadInput(f"it unpacks to over {limit // MB:,} MB, the limit; split it")
     if unpacked > max(RATIO_FROM, packed * MAX_RATIO):
@@ -133,7 +135,7 @@ def _gunzip(packed: InputFile, into: IO[bytes]) -> str:
     try:
         with gzip.GzipFile(fileobj=packed.binary()) as stream:
             while chunk := stream.read1(MB):
-                unpacked_size_check(packed=packed.size, unpacked=into.tell() + len(chunk))
+                unpacked_size_check(packed=packed.size, unpacked=into.tell() + len(chunk), limit=packed.limit)
                 into.write(chunk)
     except EOFError:
         return "the gzip data is cut short, so the rest of the file is missing"
@@ -143,7 +145,9 @@ def _gunzip(packed: InputFile, into: IO[bytes]) -> str:
 
 
 @contextmanager
-def opened(source: Path | bytes | IO[bytes], *, encoding: str | None = None) -> Iterator[InputFile]:
+def opened(
+    source: Path | bytes | IO[bytes], *, encoding: str | None = None, limit: int = MAX_FILE_BYTES
+) -> Iterator[InputFile]:
     """Raises BadInput with the cause alone: the caller knows what to call the file."""
     try:
         if encoding:
@@ -157,13 +161,13 @@ def opened(source: Path | bytes | IO[bytes], *, encoding: str | None = None) -> 
             stream: IO[bytes] = io.BytesIO(source) if isinstance(source, bytes) else source
             if not stream.seekable():
                 shutil.copyfileobj(stream, stream := stack.enter_context(tempfile.TemporaryFile()))
-            file = InputFile(stream, encoding=encoding)
-            if file.size > MAX_FILE_BYTES:
-                raise BadInput(f"it is over {MAX_FILE_BYTES // MB:,} MB, the limit; split it")
+            file = InputFile(stream, limit=limit, encoding=encoding)
+            if file.size > limit:
+                raise BadInput(f"it is over {limit // MB:,} MB, the limit; split it")
             if file.head.startswith(b"\x1f\x8b"):
                 plain = stack.enter_context(tempfile.TemporaryFile())
                 damage = _gunzip(file, plain)
-                file = InputFile(plain, encoding=encoding, damage=damage)
+                file = InputFile(plain, limit=limit, encoding=encoding, damage=damage)
         except OSError as error:
             raise BadInput(error.strerror or str(error)) from error
         yield file

@@ -153,7 +153,7 @@ def _sheets(file: InputFile) -> Iterator[Iterator[_Line]]:
             unpacked = sum(member.file_size for member in archive.infolist())
             if not any(name.startswith("xl/") for name in archive.namelist()):
                 raise BadInput("this is an archive or a document, not an xlsx workbook; unpack or export it")
-        unpacked_size_check(packed=file.size, unpacked=unpacked, limit=MAX_WORKBOOK_BYTES)
+        unpacked_size_check(packed=file.size, unpacked=unpacked, limit=min(file.limit, MAX_WORKBOOK_BYTES))
         with warnings.catch_warnings(action="ignore"):
             # Loaded on demand: it takes longer to import than most commands take to run.
             book = import_module("openpyxl").load_workbook(file.file, read_only=True, data_only=True)

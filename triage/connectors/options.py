@@ -36,6 +36,14 @@ def _slug(name: str, label: str, hint: str) -> Option:
 
 
 SECRET = _text("secret", "Webhook secret", "The same text as on the platform.", credential=True)
+SECRET_KEY = Option(
+    "secret",
+    "Webhook secret",
+    "whsec_ and then base64.",
+    r"(whsec_)?([A-Za-z0-9+/]{4}){4,}([A-Za-z0-9+/]{2,3}={0,2})?",
+    "whsec_ and then at least 16 characters of base64",
+    credential=True,
+)
 _API_URL = Option(
     "api_url",
     "API address",
@@ -87,7 +95,7 @@ OPTIONS: dict[str, tuple[Option, ...]] = {
         _text("folder", "Folder", "INBOX if left empty."),
         Option("reply_from", "Reply from", "Such as security@example.com.", r"[^@\s]+@[^@\s]+", "an address"),
     ),
-    "generic": (_text("secret", "Webhook secret", "whsec_ and then base64.", credential=True),),
+    "generic": (SECRET_KEY,),
     "file": (),
 }
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
@@ -114,6 +115,14 @@ def previous_secret_retire(change: Change, *, source: Source) -> None:
         source.previous_secret_until = None
         source.save(update_fields=["previous_secret_until"])
         change.record("source.changed", source=source.name, fields=["previous_secret"])
+
+
+def credentials_reseal(change: Change) -> None:
+    """Encrypt them under the current secret key, so that an old one can be given up."""
+    for source in Source.objects.filter(program=change.program).exclude(sealed_credentials=""):
+        with suppress(Unsealable):
+            source.credentials = source.credentials
+            source.save(update_fields=["sealed_credentials"])
 
 
 def secrets_of(source: Source) -> list[str]:

@@ -68,7 +68,8 @@ class Importer:
         except TriageError:
             yield self._turn(batch)
             raise
-        yield self._turn(batch)
+        if batch:
+            yield self._turn(batch)
 
     def _turn(self, batch: list[Entry]) -> list[Problem]:
         arrivals = [self._arrival(entry) for entry in batch if not isinstance(entry, Problem)]
@@ -92,12 +93,7 @@ class Importer:
         try:
             with self._turns.take(len(arrivals)), transaction.atomic():
                 results = arrivals_record(self.program_id, arrivals, actor=self.actor)
-                kept = [
-                    result
-                    for result in results
-                    if result.stored != Stored.KNOWN and result.arrival.record.raw
-                ]
-                Delivery.objects.bulk_create(map(_delivery, kept), ignore_conflicts=True)
+                deliveries_keep(results)
             return list(results)
         except (OperationalError, InterfaceError, OSError):
             raise
@@ -130,15 +126,20 @@ class Importer:
             return existing or source_on_demand(change, name=self.source_name or default)
 
 
-def _delivery(result: Result) -> Delivery:
-    record = result.arrival.record
-    return delivery_of(
-        source=result.arrival.source,
-        body=record.raw,
-        origin=Delivery.Origin.FILE,
-        event=record.format,
-        history=result.arrival.history,
-        state=Delivery.State.DONE,
-        parsed_at=timezone.now(),
-        report=result.report,
-    )
+def deliveries_keep(results: Iterable[Result]) -> None:
+    """Keep the line, row or message behind each report that was added or changed."""
+    deliveries = [
+        delivery_of(
+            source=result.arrival.source,
+            body=record.raw,
+            origin=Delivery.Origin.FILE,
+            event=record.format,
+            history=result.arrival.history,
+            state=Delivery.State.DONE,
+            parsed_at=timezone.now(),
+            report=result.report,
+        )
+        for result in results
+        if result.stored != Stored.KNOWN and (record := result.arrival.record).raw
+    ]
+    Delivery.objects.bulk_create(deliveries, ignore_conflicts=True)

@@ -48,7 +48,7 @@ ROUTES = [
         data=lambda cast: {"report": report_id(cast), "reason": "Clearer"},
     ),
     Route("api:findings-bulk", post=TRIAGE),
-    Route("api:reports", get=VIEW),
+    Route("api:reports", get=VIEW, post=TRIAGE),
     Route("api:report", get=VIEW, args=REPORT),
     *(
         Route(f"api:report-{verb}", post=TRIAGE, args=REPORT)

@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
 from triage.api.findings import filters, outputs
+from triage.api.sources.entering import CreatesReports
 from triage.findings.models import Event, Finding, Merge, Message, Report
 from triage.findings.suggestions import suggestions_for
 
@@ -36,7 +37,7 @@ class OneFinding(ProgramApi):
         return Response(outputs.FindingDetailSerializer(finding).data)
 
 
-class Reports(ProgramApi, ListAPIView):
+class Reports(CreatesReports, ListAPIView):
     """The program's reports, in order of arrival."""
 
     serializer_class = outputs.ReportSerializer

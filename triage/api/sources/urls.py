@@ -1,3 +1,18 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from triage.api.sources import deliveries, sources, uploads
+
+urlpatterns = [
+    path("sources/", sources.Sources.as_view(), name="sources"),
+    path("sources/<int:pk>/", sources.OneSource.as_view(), name="source"),
+    path("sources/<int:pk>/retire-secret/", sources.RetireSecret.as_view(), name="source-retire-secret"),
+    path("sources/<int:pk>/replay/", sources.ReplayFailures.as_view(), name="source-replay"),
+    path("deliveries/", deliveries.Deliveries.as_view(), name="deliveries"),
+    path("deliveries/<int:pk>/", deliveries.OneDelivery.as_view(), name="delivery"),
+    path("deliveries/<int:pk>/replay/", deliveries.Replay.as_view(), name="delivery-replay"),
+    path("deliveries/<int:pk>/dismiss/", deliveries.Dismiss.as_view(), name="delivery-dismiss"),
+    path("uploads/", uploads.Uploads.as_view(), name="uploads"),
+    path("uploads/<int:pk>/", uploads.OneUpload.as_view(), name="upload"),
+    path("uploads/<int:pk>/preview/", uploads.Preview.as_view(), name="upload-preview"),
+    path("uploads/<int:pk>/start/", uploads.Start.as_view(), name="upload-start"),
+]

@@ -1,38 +1,30 @@
 """Standard Webhooks' signature, around our own flat shape."""
 
-import base64
-import binascii
 import time
 from collections.abc import Iterable, Mapping
 
 from triage.common.errors import BadInput
-from triage.connectors.base import Connector, Context, digest, same
+from triage.connectors.base import Connector, Context, same
 from triage.connectors.generic.parsing import flat_record, normalised
+from triage.connectors.options import SECRET_KEY
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.shapes import Node
+from triage.connectors.webhooks.signing import signature_of
 
 WINDOW_SECONDS = 300
-PREFIX = "whsec_"
-
-
-def key_of(secret: str) -> bytes:
-    """The bytes after `whsec_`. Empty if they are not base64, which no signature then matches."""
-    encoded = secret.removeprefix(PREFIX).rstrip("=")
-    try:
-        return base64.b64decode(encoded + "=" * (-len(encoded) % 4), validate=True)
-    except (binascii.Error, ValueError):
-        return b""
 
 
 def _verify(secret: str, headers: Mapping[str, str], body: bytes) -> bool:
     message_id, stamp = headers.get("Webhook-Id", ""), headers.get("Webhook-Timestamp", "")
-    sent, key = Node(stamp).number, key_of(secret)
-    if not key or not message_id or sent is None or abs(time.time() - sent) > WINDOW_SECONDS:
+    sent = Node(stamp).number
+    if not message_id or sent is None or abs(time.time() - sent) > WINDOW_SECONDS:
         return False
-    expected = base64.b64encode(digest(key, f"{message_id}.{stamp}.".encode(errors="replace") + body))
-    return any(
-        same(given, f"v1,{expected.decode()}") for given in headers.get("Webhook-Signature", "").split()
-    )
+    try:
+        SECRET_KEY.check(secret)
+        expected = signature_of(secret, message_id, stamp, body)
+    except (BadInput, ValueError):  # A secret from the environment may be anything.
+        return False
+    return any(same(given, expected) for given in headers.get("Webhook-Signature", "").split())
 
 
 def _split(document: Node) -> Iterable[Node]:

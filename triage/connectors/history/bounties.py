@@ -9,6 +9,7 @@ from triage.connectors.models import Standing
 from triage.connectors.records import Bounty
 from triage.findings.change import Change
 from triage.findings.models import Report
+from triage.payouts.platform import bounty_import
 
 _TOTAL = ""
 _SLACK_SECONDS = 60
@@ -34,3 +35,5 @@ def bounties_apply(
             heard[key] = [str(bounty.amount), bounty.at.timestamp() if bounty.at else None]
     if (total := _total(heard)) > before:
         finding_for(change, report)
+        last = bounties[-1]
+        bounty_import(change, report=report, total=total, currency=last.currency, at=last.at, history=history)

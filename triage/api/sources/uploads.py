@@ -1,0 +1,117 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.generics import ListAPIView
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.base import ProgramApi
+from triage.common.dates import DAY_FIRST, MONTH_FIRST
+from triage.common.text import storable_json
+from triage.connectors.files.options import ReadOptions
+from triage.connectors.models import Upload
+from triage.programs.access import Right
+from triage.workflows.uploads import upload_add, upload_discard, upload_preview, upload_start
+
+
+class UploadSerializer(s.ModelSerializer):
+    counts = s.DictField(child=s.IntegerField(), source="tally.counts", default=dict)
+    problems = s.ListField(child=s.CharField(), source="tally.problems", default=list)
+    notes = s.ListField(child=s.CharField(), source="tally.notes", default=list)
+
+    class Meta:
+        model = Upload
+        fields = ["id", "name", "state", "counts", "problems", "notes", "created_at"]
+
+
+class NewUpload(s.Serializer):
+    file = s.FileField()
+
+
+class HowToRead(s.Serializer):
+    date_order = s.ChoiceField([DAY_FIRST, MONTH_FIRST], required=False)
+    timezone = s.CharField(required=False, max_length=64, help_text="For times that name no zone.")
+    encoding = s.CharField(required=False, max_length=40)
+    date = s.CharField(required=False, max_length=100, help_text="For reports with no date of their own.")
+
+
+class StartImport(HowToRead):
+    source = s.SlugField(default="", allow_blank=True, max_length=100)  # type: ignore[assignment]
+    known = s.BooleanField(default=False, help_text="Import them as known issues.")
+
+
+class PreviewedReportSerializer(s.Serializer):
+    place = s.CharField()
+    format = s.CharField()
+    external_id = s.CharField()
+    title = s.CharField(source="report.title", default=None, allow_null=True)
+    reporter = s.CharField(source="report.reporter", default=None, allow_null=True)
+    created_at = s.DateTimeField(source="report.submitted_at", default=None, allow_null=True)
+    severity = s.CharField(source="report.severity", default=None, allow_null=True)
+    state = s.CharField(source="verdict.state", default=None, allow_null=True)
+
+
+class UploadPreviewSerializer(s.Serializer):
+    records = PreviewedReportSerializer(many=True)
+    problems = s.ListField(child=s.CharField())
+    notes = s.ListField(child=s.CharField())
+    complete = s.BooleanField(help_text="False if the file goes on beyond these.")
+
+
+class UploadApi(ProgramApi):
+    read_right = Right.TRIAGE
+
+
+class Uploads(UploadApi, ListAPIView):
+    """The caller's own uploads."""
+
+    serializer_class = UploadSerializer
+    parser_classes = [MultiPartParser]
+
+    def get_queryset(self) -> QuerySet[Upload]:
+        return self.visible(Upload.objects.all())
+
+    @extend_schema(request=NewUpload, responses={201: UploadSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Upload a file of reports. Nothing is imported until it is started."""
+        upload = upload_add(actor=self.actor, program=self.program, **self.given(NewUpload))
+        return Response(UploadSerializer(upload).data, status=201)
+
+
+class OneUpload(UploadApi):
+    @extend_schema(responses=UploadSerializer)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        """How far its import has come."""
+        return Response(UploadSerializer(self.one(Upload.objects.all(), pk)).data)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slug: str, pk: int) -> Response:
+        """Discard a file whose import has not started."""
+        upload_discard(actor=self.actor, upload_id=self.one(Upload.objects.all(), pk).pk)
+        return Response(status=204)
+
+
+class Preview(UploadApi):
+    @extend_schema(request=HowToRead, responses=UploadPreviewSerializer)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """What importing would read. It stores nothing."""
+        upload = self.one(Upload.objects.all(), pk)
+        preview = upload_preview(upload, ReadOptions.from_mapping(self.given(HowToRead)))
+        return Response(storable_json(UploadPreviewSerializer(preview).data))
+
+
+class Start(UploadApi):
+    @extend_schema(request=StartImport, responses={202: UploadSerializer})
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        """Have a worker import it."""
+        upload, given = self.one(Upload.objects.all(), pk), self.given(StartImport)
+        options = ReadOptions.from_mapping(given)
+        upload = upload_start(
+            actor=self.actor,
+            upload_id=upload.pk,
+            options=options,
+            source=given["source"],
+            known=given["known"],
+        )
+        return Response(UploadSerializer(upload).data, status=202)

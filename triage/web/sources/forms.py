@@ -1,0 +1,151 @@
+import uuid
+from typing import Any
+
+from django import forms
+from django.core.files.uploadedfile import UploadedFile
+
+from triage.common.dates import DAY_FIRST, MONTH_FIRST
+from triage.common.errors import BadInput
+from triage.common.incoming import IncomingReport
+from triage.common.text import storable
+from triage.connectors.files.options import ReadOptions
+from triage.connectors.models import Source
+from triage.connectors.options import OPTIONS, Option
+from triage.findings.states import Severity
+from triage.programs.models import Program
+
+KEPT = "Stored. Leave empty to keep it."
+
+
+class SourceForm(forms.Form):
+    """Credentials are never written back into the page."""
+
+    name = forms.SlugField(
+        max_length=100, help_text="Part of its webhook address, so it cannot be changed later."
+    )
+    active = forms.BooleanField(
+        required=False,
+        label="Switched on",
+        help_text="While it is off, it is not polled and its webhooks get 401.",
+    )
+
+    def __init__(self, *args: Any, kind: str, stored: list[str] | None = None, **kwargs: Any) -> None:
+        """`stored` names an existing source's credentials, and is None for a new source."""
+        super().__init__(*args, **kwargs)
+        del self.fields["active" if stored is None else "name"]
+        self.options = OPTIONS[kind]
+        for option in self.options:
+            offered = kind == Source.Kind.GENERIC and stored is None
+            hidden = forms.PasswordInput({"autocomplete": "new-password"})
+            self.fields[option.name] = forms.CharField(
+                label=option.label,
+                required=False,
+                help_text="Copy it now: it is not shown again." if offered else _help(option, stored or []),
+                widget=hidden
+                if option.credential and not offered
+                else forms.TextInput({"autocomplete": "off"}),
+            )
+
+    def clean(self) -> None:
+        for option in self.options:
+            try:
+                if self.cleaned_data.get(option.name):
+                    option.check(self.cleaned_data[option.name])
+            except BadInput:
+                self.add_error(option.name, f"This must be {option.wanted}.")
+
+    def values(self) -> dict[str, str]:
+        given = self.cleaned_data
+        return {o.name: given[o.name] for o in self.options if given[o.name] or not o.credential}
+
+
+def _help(option: Option, stored: list[str]) -> str:
+    if option.name == "secret" and option.name in stored:
+        return f"{KEPT} After a new one is saved, the old one works for three more days."
+    if option.address and stored:
+        return f"{option.hint} Changing it takes the token or password again."
+    return KEPT if option.name in stored else option.hint
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label="File", help_text="You see what it holds before anything is imported.")
+
+
+class ImportForm(forms.Form):
+    known = forms.BooleanField(
+        required=False,
+        label="These are known issues",
+        help_text="From an audit or a tracker. They are never paid.",
+    )
+    source = forms.SlugField(
+        required=False, max_length=100, help_text="Keeps its ids apart from other files', like --source."
+    )
+    date = forms.CharField(
+        required=False,
+        max_length=100,
+        help_text="For reports with none of their own, like --date: 2026-03-02.",
+    )
+    date_order = forms.ChoiceField(
+        required=False,
+        choices=[("", "As the file shows"), (DAY_FIRST, "Day/month/year"), (MONTH_FIRST, "Month/day/year")],
+        help_text="Settles dates such as 03/04/2026, like --date-order.",
+    )
+    timezone = forms.CharField(
+        required=False, max_length=64, label="Time zone", help_text="For times that name none: Europe/Berlin."
+    )
+    encoding = forms.CharField(required=False, max_length=40, help_text="If the text looks garbled: cp1251.")
+
+    def options(self) -> ReadOptions:
+        return ReadOptions.from_mapping(self.cleaned_data)
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class _FilesField(forms.FileField):
+    widget = _FilesInput
+
+    def clean(self, data: Any, initial: Any = None) -> list[UploadedFile]:
+        return [forms.FileField.clean(self, file) for file in data or ()]
+
+
+class ReportForm(forms.Form):
+    # Sending the form twice makes one report.
+    key = forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4)
+    title = forms.CharField()
+    body = forms.CharField(
+        required=False, label="Report", widget=forms.Textarea, help_text="Markdown.", strip=False
+    )
+    reporter = forms.CharField(required=False, max_length=255, help_text="A handle or a name.")
+    reporter_email = forms.EmailField(required=False, max_length=254, label="Reporter's e-mail")
+    submitted_at = forms.DateTimeField(
+        required=False,
+        label="Received",
+        widget=forms.DateTimeInput({"type": "datetime-local"}),
+        help_text="In the program's time zone; now if left empty. It decides who was first.",
+    )
+    severity = forms.ChoiceField(
+        required=False, label="Claimed severity", choices=[("", "Not given"), *Severity.choices]
+    )
+    asset = forms.ChoiceField(required=False)
+    attachments = _FilesField(required=False, allow_empty_file=True)
+    known_issue = forms.BooleanField(required=False, label="This is a known issue, and is never paid")
+
+    def __init__(self, *args: Any, program: Program, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        names = program.assets.values_list("name", flat=True)
+        self.fields["asset"] = forms.ChoiceField(
+            required=False, choices=[("", "Not known"), *zip(names, names, strict=True)]
+        )
+
+    def incoming(self) -> IncomingReport:
+        given = self.cleaned_data
+        return IncomingReport(
+            external_id=given["key"].hex,
+            body=storable(given["body"]).replace("\r\n", "\n"),
+            reporter=given["reporter"] or given["reporter_email"],
+            **{
+                name: given[name] for name in ("title", "reporter_email", "submitted_at", "severity", "asset")
+            },
+        )

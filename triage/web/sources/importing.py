@@ -1,0 +1,96 @@
+"""Bringing reports in by hand: a file, or one report typed into a form."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
+from django.views.decorators.http import require_http_methods, require_POST
+
+from triage.connectors.files import audit_files
+from triage.connectors.files.options import ReadOptions
+from triage.connectors.models import Upload
+from triage.findings.models import Report
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.sources.forms import ImportForm, ReportForm, UploadForm
+from triage.workflows.entering import report_enter
+from triage.workflows.uploads import (
+    MAX_UPLOAD_BYTES,
+    upload_add,
+    upload_discard,
+    upload_preview,
+    upload_start,
+)
+
+
+def _upload(request: ProgramRequest, pk: int) -> Upload:
+    return Upload.objects.within(request.program).get_visible(request.user, pk=pk)
+
+
+@program_view(Right.TRIAGE)
+@require_http_methods(["GET", "POST"])
+def choose_file(request: ProgramRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        with refusals_on(form):
+            added = upload_add(actor=request.user, program=request.program, file=form.cleaned_data["file"])
+            return redirect("upload", request.program.slug, added.pk)
+    uploads = Upload.objects.visible_to(request.user).within(request.program).order_by("-pk")[:20]
+    return render(
+        request, "sources/import.html", {"form": form, "uploads": uploads, "limit": MAX_UPLOAD_BYTES}
+    )
+
+
+@program_view(Right.TRIAGE)
+@require_http_methods(["GET", "POST"])
+def upload(request: ProgramRequest, pk: int) -> HttpResponse:
+    row = _upload(request, pk)
+    if row.state != Upload.State.PREVIEW:
+        return render(request, "sources/upload.html", {"upload": row})
+    form = ImportForm(request.POST or None)
+    if form.is_valid() and "start" in request.POST:
+        with refusals_on(form):
+            given = form.cleaned_data
+            upload_start(
+                actor=request.user,
+                upload_id=pk,
+                options=form.options(),
+                source=given["source"],
+                known=given["known"],
+            )
+            return redirect("upload", request.program.slug, pk)
+    preview = upload_preview(row, form.options() if form.is_bound else ReadOptions())
+    if audit_files.FORMAT in preview.formats:
+        form.initial = {"known": True, "source": slugify(row.name.partition(".")[0]).strip("_-")[:100]}
+    return render(request, "sources/preview.html", {"upload": row, "form": form, "preview": preview})
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def discard(request: ProgramRequest, pk: int) -> HttpResponse:
+    row = _upload(request, pk)
+    with refusals_as_messages(request):
+        upload_discard(actor=request.user, upload_id=row.pk)
+    return redirect("import", request.program.slug)
+
+
+@program_view(Right.TRIAGE)
+@require_http_methods(["GET", "POST"])
+def enter_report(request: ProgramRequest) -> HttpResponse:
+    form = ReportForm(request.POST or None, request.FILES or None, program=request.program)
+    if form.is_valid():
+        with refusals_on(form):
+            report, _ = report_enter(
+                actor=request.user,
+                program_id=request.program.pk,
+                incoming=form.incoming(),
+                known_issue=form.cleaned_data["known_issue"],
+                files=form.cleaned_data["attachments"],
+            )
+            messages.success(request, f"Entered as {report}. It is matched and routed in a moment.")
+            # While an embargo runs, a report is hidden until it has been matched.
+            if Report.objects.visible_to(request.user).filter(pk=report.pk).exists():
+                return redirect("report", request.program.slug, report.pk)
+            return redirect("report-enter", request.program.slug)
+    return render(request, "sources/enter.html", {"form": form})

@@ -1,0 +1,128 @@
+"""The sources, one source, and their settings."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils import timezone
+from django.views.decorators.http import require_GET, require_http_methods, require_POST
+
+from triage.common.errors import NotFound
+from triage.connectors.health import Health, health_of
+from triage.connectors.models import Delivery, Source
+from triage.connectors.options import takes_webhooks
+from triage.connectors.webhooks.signing import secret_create
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.refusals import refusals_on
+from triage.web.sources.forms import SourceForm
+from triage.workflows.sources import secret_retire, source_add, source_edit
+
+PAGE = 50
+KINDS = {
+    Source.Kind.HACKERONE: ("shield", "Webhooks, polling and history"),
+    Source.Kind.BUGCROWD: ("bug", "Webhooks and polling"),
+    Source.Kind.INTIGRITI: ("radar", "Webhooks and polling"),
+    Source.Kind.GITHUB: ("git-branch", "Private vulnerability reports"),
+    Source.Kind.EMAIL: ("mail", "A mailbox, over IMAP"),
+    Source.Kind.GENERIC: ("webhook", "Signed JSON from anything else"),
+}
+
+
+def source_of(request: ProgramRequest, pk: int) -> Source:
+    return Source.objects.within(request.program).get_visible(request.user, pk=pk)
+
+
+def _health(request: ProgramRequest, pk: int) -> Health:
+    return health_of(request.user, request.program)[source_of(request, pk).pk]
+
+
+def _listed(request: ProgramRequest, **lookup: object) -> list[Delivery]:
+    """The newest, and one more if there are any."""
+    rows = Delivery.objects.visible_to(request.user).within(request.program).filter(**lookup)
+    return list(rows.defer("body").select_related("source").order_by("-pk")[: PAGE + 1])
+
+
+@program_view(Right.MANAGE)
+@require_GET
+def sources(request: ProgramRequest) -> HttpResponse:
+    context = {
+        "healths": health_of(request.user, request.program).values(),
+        "failures": _listed(request, state=Delivery.State.FAILED)[:PAGE],
+        "kinds": [(kind, *about) for kind, about in KINDS.items()],
+    }
+    return render(request, "sources/list.html", context)
+
+
+@program_view(Right.MANAGE)
+@require_GET
+def source(request: ProgramRequest, pk: int) -> HttpResponse:
+    health = _health(request, pk)
+    row, state, before = health.source, request.GET.get("state"), request.GET.get("before", "")
+    lookup: dict[str, object] = {"state": state} if state in Delivery.State.values else {}
+    if before.isdecimal() and len(before) < 19:
+        lookup["pk__lt"] = int(before)
+    deliveries = _listed(request, source=row, **lookup)
+    hook = reverse("hook", args=[request.program.slug, row.name])
+    context = {
+        "source": row,
+        "health": health,
+        "hook_url": f"{settings.BOUNTY_URL}{hook}/" if takes_webhooks(row.kind) else "",
+        "overlapping": row.previous_secret_until and row.previous_secret_until > timezone.now(),
+        "state": lookup.get("state", ""),
+        "states": Delivery.State.choices,
+        "deliveries": deliveries[:PAGE],
+        "older": deliveries[PAGE - 1].pk if len(deliveries) > PAGE else None,
+    }
+    return render(request, "sources/source.html", context)
+
+
+@program_view(Right.MANAGE)
+@require_http_methods(["GET", "POST"])
+def new_source(request: ProgramRequest, kind: str) -> HttpResponse:
+    if kind not in KINDS:
+        raise NotFound("No such kind of source.")
+    initial = {"name": kind, "secret": secret_create() if kind == Source.Kind.GENERIC else ""}
+    form = SourceForm(request.POST or None, kind=kind, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            added = source_add(
+                actor=request.user,
+                program_id=request.program.pk,
+                name=form.cleaned_data["name"],
+                kind=kind,
+                values=form.values(),
+            )
+            messages.success(request, f"Added {added}.")
+            return redirect("source", request.program.slug, added.pk)
+    return render(request, "sources/form.html", {"form": form, "kind": Source.Kind(kind)})
+
+
+@program_view(Right.MANAGE)
+@require_http_methods(["GET", "POST"])
+def edit_source(request: ProgramRequest, pk: int) -> HttpResponse:
+    health = _health(request, pk)
+    row = health.source
+    initial = row.settings | {"active": row.active}
+    form = SourceForm(request.POST or None, kind=row.kind, stored=health.credentials_set, initial=initial)
+    if form.is_valid():
+        with refusals_on(form):
+            values = form.values()
+            changed = source_edit(
+                actor=request.user, source_id=pk, values=values, active=form.cleaned_data["active"]
+            )
+            if dropped := [name for name in changed if name in health.credentials_set and name not in values]:
+                messages.warning(request, f"The address changed, so enter the {dropped[0]} again.")
+            else:
+                messages.success(request, "Saved." if changed else "Nothing changed.")
+            return redirect("source", request.program.slug, pk)
+    return render(request, "sources/form.html", {"form": form, "source": row})
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def retire_secret(request: ProgramRequest, pk: int) -> HttpResponse:
+    secret_retire(actor=request.user, source_id=source_of(request, pk).pk)
+    messages.success(request, "The old secret no longer works.")
+    return redirect("source", request.program.slug, pk)

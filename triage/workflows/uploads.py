@@ -1,0 +1,178 @@
+"""A file from the import page or the API: kept, previewed, imported by a worker in slices, then deleted."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from datetime import timedelta
+from itertools import islice
+
+from django.core.files.uploadedfile import UploadedFile
+from django.utils import timezone
+
+from triage.common.errors import BadInput, Conflict, TriageError
+from triage.common.inputs import MB, opened
+from triage.common.text import fitted, storable_json
+from triage.connectors.files.options import ReadOptions
+from triage.connectors.files.reader import Reading
+from triage.connectors.models import Upload
+from triage.connectors.records import Problem, Record
+from triage.connectors.sources import name_check
+from triage.findings.leases import LEASE_SECONDS, Held, hold
+from triage.programs.access import Right, require
+from triage.programs.doorbell import ring
+from triage.programs.models import Program, User
+from triage.workflows.importing import Importer, Tally
+from triage.workflows.receiving import MAX_CRASHES, SLICE_SECONDS
+from triage.workflows.transaction import acting
+
+MAX_UPLOAD_BYTES = 32 * MB
+MAX_UNPACKED_BYTES = 128 * MB
+PREVIEW_ENTRIES = 200
+PROBLEMS_KEPT = 200
+PREVIEW_LIFE = timedelta(days=1)
+
+
+@dataclass
+class Preview:
+    records: list[Record] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+    complete: bool = True
+    """False if the file goes on beyond what was read."""
+
+    @property
+    def formats(self) -> list[str]:
+        return sorted({record.format for record in self.records})
+
+
+def upload_add(*, actor: User, program: Program, file: UploadedFile) -> Upload:
+    require(actor, program, Right.TRIAGE)
+    if (file.size or 0) > MAX_UPLOAD_BYTES:
+        raise BadInput(
+            f"The file is over {MAX_UPLOAD_BYTES // MB} MB, the limit here. Import it with `bounty ingest`."
+        )
+    upload = Upload(program=program, uploader=actor, name=fitted(file.name or "upload", 255))
+    upload.file.save(f"uploads/{uuid.uuid4().hex}", file)
+    return upload
+
+
+@contextmanager
+def _reading(upload: Upload, options: ReadOptions) -> Iterator[Reading]:
+    try:
+        stream = upload.file.storage.open(upload.file.name)
+    except FileNotFoundError:
+        raise BadInput("the uploaded file is gone; upload it again") from None
+    with stream, opened(stream, encoding=options.encoding, limit=MAX_UNPACKED_BYTES) as file:
+        yield Reading(file, options)
+
+
+def upload_preview(upload: Upload, options: ReadOptions) -> Preview:
+    """What importing would read. It stores nothing."""
+    _require_waiting(upload)
+    preview = Preview()
+    try:
+        with _reading(upload, options) as reading:
+            entries = list(islice(reading, PREVIEW_ENTRIES + 1))
+            preview.notes = reading.notes
+    except BadInput as error:
+        entries = [Problem("The file", str(error))]
+    preview.records = [entry for entry in entries[:PREVIEW_ENTRIES] if isinstance(entry, Record)]
+    preview.problems = [entry for entry in entries[:PREVIEW_ENTRIES] if isinstance(entry, Problem)]
+    preview.complete = len(entries) <= PREVIEW_ENTRIES
+    return preview
+
+
+def _require_waiting(upload: Upload) -> None:
+    if upload.state != Upload.State.PREVIEW:
+        raise Conflict("This file's import has started already.")
+
+
+def upload_start(
+    *, actor: User, upload_id: int, options: ReadOptions, source: str = "", known: bool = False
+) -> Upload:
+    options.dates().read(options.date)
+    if source:
+        name_check(source)
+    program_id = Upload.objects.get_visible(actor, pk=upload_id).program_id
+    with acting(actor, program_id, Right.TRIAGE) as change:
+        upload = Upload.objects.get_visible(actor, pk=upload_id)
+        _require_waiting(upload)
+        upload.options = storable_json({"reading": asdict(options), "source": source, "known": known})
+        upload.state, upload.tally = Upload.State.IMPORTING, _tally(Tally(), [], [])
+        upload.save()
+        change.record("source.upload_started", upload=upload.pk, known=known)
+        ring("intake.upload", upload.pk)
+    return upload
+
+
+def upload_discard(*, actor: User, upload_id: int) -> None:
+    program_id = Upload.objects.get_visible(actor, pk=upload_id).program_id
+    with acting(actor, program_id, Right.TRIAGE):
+        upload = Upload.objects.get_visible(actor, pk=upload_id)
+        _require_waiting(upload)
+        _delete(upload)
+
+
+def uploads_expire() -> None:
+    for upload in Upload.objects.filter(
+        state=Upload.State.PREVIEW, created_at__lt=timezone.now() - PREVIEW_LIFE
+    ):
+        _delete(upload)
+
+
+def _delete(upload: Upload) -> None:
+    upload.file.delete(save=False)
+    upload.delete()
+
+
+def _tally(counts: Tally, problems: list[str], notes: list[str]) -> dict[str, object]:
+    return {"counts": asdict(counts), "problems": storable_json(problems[:PROBLEMS_KEPT]), "notes": notes}
+
+
+def upload_continue(upload_id: int) -> bool:
+    """Import a slice. Returns whether this caller should come back for more."""
+    importing = Upload.objects.filter(pk=upload_id, state=Upload.State.IMPORTING)
+    upload = importing.first()
+    if upload is None:
+        return False
+    # Finding its place in a large workbook takes a while, with no chance to renew the lease.
+    size = upload.file.size if upload.file.storage.exists(upload.file.name) else 0
+    with hold(f"upload:{upload_id}", LEASE_SECONDS + 5 * size / MB) as lease:
+        if lease is None or (upload := importing.first()) is None:
+            return False
+        if lease.inherited:
+            upload.crashes += 1
+            upload.save(update_fields=["crashes"])
+        try:
+            if not _import_slice(upload, lease):
+                return True
+        except TriageError as error:
+            upload.tally["problems"].append(storable_json(f"The file: {error}"))
+        stored = upload.file.name
+        upload.state, upload.file = Upload.State.DONE, ""
+        upload.save()
+        Upload.file.field.storage.delete(stored)
+    return False
+
+
+def _import_slice(upload: Upload, lease: Held) -> bool:
+    """Returns whether it reached the end."""
+    if upload.crashes >= MAX_CRASHES:
+        raise BadInput(f"the worker stopped {MAX_CRASHES} times while reading it, so the rest was left out")
+    require(upload.uploader, upload.program, Right.TRIAGE)
+    options, counts, problems = upload.options, Tally(**upload.tally["counts"]), upload.tally["problems"]
+    importer = Importer(upload.program_id, options["source"], options["known"], upload.uploader, counts)
+    started, deadline = time.monotonic(), None
+    with _reading(upload, ReadOptions(**options["reading"])) as reading:
+        for refused in importer.run(islice(reading, counts.read, None)):
+            problems = [*problems, *map(str, refused)][:PROBLEMS_KEPT]
+            upload.tally = _tally(counts, problems, reading.notes)
+            upload.save(update_fields=["tally"])
+            # A slice is several times as long as it took to find its place, so the whole stays linear.
+            now = time.monotonic()
+            deadline = deadline or now + max(SLICE_SECONDS, 3 * (now - started))
+            if not lease.keep() or now > deadline:
+                return False
+    return True
