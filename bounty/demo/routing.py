@@ -1,8 +1,10 @@
-"""Rules, a rota and time away; then whatever the sweep would have done by now."""
+"""Rules, a rota, time away and a throttled reporter; then whatever the sweep would have done by now."""
 
 from datetime import timedelta
 
 from bounty.demo.stage import Demo
+from triage.findings.routing.models import Record
+from triage.workflows import reporters
 from triage.workflows.tending import tend
 
 
@@ -31,5 +33,9 @@ def prepare(demo: Demo) -> None:
 
 
 def stage(demo: Demo) -> None:
+    noisiest = Record.objects.filter(valid=0).exclude(open_claims={}).order_by("-rejected", "pk").first()
+    if noisiest:
+        reason = "Several reports in a row that showed no flaw."
+        reporters.set_standing(actor=demo.lead, reporter_id=noisiest.pk, standing="throttled", reason=reason)
     while tend(demo.program.pk):
         pass

@@ -31,6 +31,7 @@ def claim(severity, record=NEW, evidence=1):
         ({"severity": "high", "deadline": deadline_reason("Triage", overdue=True)}, 45),
         ({"claims": [claim("critical", FLOOD), claim("critical"), claim("low")]}, 50),
         ({"severity": "low", "claims": [claim("critical")]}, 50),
+        ({"claims": [claim("critical")], "closed": True}, 0.05),
         ({}, 1),
     ],
 )
@@ -48,7 +49,7 @@ def test_every_factor_gives_its_reason():
     reasons = priority_reasons(claims=[claim("high", POOR, 1.2)], asset_weight=2, reporters=2)
     assert [(reason.text, reason.factor) for reason in reasons] == [
         ("Claimed high", 15),
-        ("Reporter’s earlier claims mostly failed", 0.5),
+        ("Poor track record", 0.5),
         ("Well evidenced", 1.2),
         ("Asset weight 2", 2),
         ("2 independent reporters", 1.25),
@@ -59,7 +60,8 @@ def test_every_factor_gives_its_reason():
     ("made", "believed"),
     [
         (claim("critical"), True),
-        (claim("critical", Tally(judged_claims=3)), True),
+        (claim("critical", Tally(judged_claims=2)), True),
+        (claim("critical", Tally(judged_claims=2), evidence=0.8), False),
         (claim("critical", POOR), False),
         (claim("critical", FLOOD), False),
         (claim("high", PROVEN), False),

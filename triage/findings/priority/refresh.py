@@ -18,6 +18,7 @@ from triage.findings.priority.claims import claims_of, critical_reports, heeded
 from triage.findings.priority.score import Reason, deadline_reason, priority_reasons, product
 from triage.findings.reporters.records import records_of
 from triage.findings.routing.models import Record
+from triage.findings.states import CLOSED
 from triage.programs.models import Asset
 
 _READ = (
@@ -75,6 +76,7 @@ class Batch:
                 reporters=len({report.reporter.person_id for report in heeded(own) if report.reporter}),
                 deadline=_pressure(running, now),
                 critical=bool(critical),
+                closed=finding.state in CLOSED and not finding.needs_attention,
             )
             _store(finding, reasons, min((clock.due_at for clock in running), default=None))
             steps = (moment for clock in running for moment in (clock.warns_at, clock.due_at))

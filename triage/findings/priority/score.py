@@ -12,7 +12,7 @@ from triage.findings.states import Severity
 
 POINTS = {"": 10, "none": 1, "low": 3, "medium": 10, "high": 30, "critical": 100}
 UNVERIFIED = 0.5
-CREDIBLE = 0.5
+CREDIBLE = 0.6
 """A claim of critical is believed enough to wake someone while its discounts leave more than this."""
 PER_DOUBLING = 0.25
 DUE_SOON, OVERDUE = 1.2, 1.5
@@ -25,6 +25,7 @@ class Reason(NamedTuple):
 
 
 LIKELY_CRITICAL = Reason("critical", "Likely critical", 1)
+CLOSED = Reason("closed", "Closed", 0.001)
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Claim:
     def discounts(self) -> list[Reason]:
         reasons = [_record_reason(self.record)]
         if size := crowd(self.record, self.severity):
-            reasons.append(Reason("crowd", f"One of {size} or more open claims by its reporter", 2 / size))
+            reasons.append(Reason("crowd", f"Reporter has {size}+ open claims", 2 / size))
         return reasons + _evidence(self.evidence_weight)
 
     def reasons(self) -> list[Reason]:
@@ -55,9 +56,9 @@ class Claim:
 def _record_reason(record: Counts) -> Reason:
     factor = trust(record)
     if not record.judged_claims:
-        return Reason("record", "Reporter has no record yet", factor)
-    verdict = "mostly held up" if factor > 1 else "mostly failed" if factor < 1 else "held up half the time"
-    return Reason("record", f"Reporter’s earlier claims {verdict}", factor)
+        return Reason("record", "New reporter", factor)
+    verdict = "Good" if factor > 1 else "Poor" if factor < 1 else "Mixed"
+    return Reason("record", f"{verdict} track record", factor)
 
 
 def _evidence(weight: float) -> list[Reason]:
@@ -77,6 +78,7 @@ def priority_reasons(
     reporters: int = 1,
     deadline: Reason | None = None,
     critical: bool = False,
+    closed: bool = False,
 ) -> list[Reason]:
     """Start from our own severity or the weightiest claim, so that a weak duplicate drags nothing down."""
     starts = [[Reason("severity", f"Rated {severity}", POINTS[severity])]] if severity else []
@@ -87,7 +89,8 @@ def priority_reasons(
     if reporters > 1:
         factor = min(1 + PER_DOUBLING * math.log2(reporters), 2)
         reasons.append(Reason("reporters", f"{reporters} independent reporters", round(factor, 2)))
-    return [*reasons, *([deadline] if deadline else []), *([LIKELY_CRITICAL] if critical else [])]
+    marks = [deadline, LIKELY_CRITICAL if critical else None, CLOSED if closed else None]
+    return reasons + [mark for mark in marks if mark]
 
 
 def deadline_reason(label: str, *, overdue: bool) -> Reason:
