@@ -40,8 +40,14 @@ def remote_of(source: Source) -> Remote:
     return REMOTES[source.kind](source.settings | source.credentials)
 
 
-def platform_of(source: Source) -> Platform:
+def platform_of(source: Source, *, dry_run: bool = False) -> Platform:
+    if dry_run and missing_keys(source):
+        stand_ins = {name: name.upper() for name in missing_keys(source)}
+        platform = PLATFORMS[source.kind](source.settings | source.credentials | stand_ins)
+        platform.http.dry_run = platform.http.offline = True
+        return platform
     remote = remote_of(source)
     if not isinstance(remote, Platform):
         raise Refused(f"{source} is not a platform.")
+    remote.http.dry_run = dry_run
     return remote

@@ -89,6 +89,22 @@ def test_a_dry_run_shows_the_requests_and_stays_dry(wired):
     assert (fake.writes, Message.objects.get().sent_at) == ([], None)
 
 
+@pytest.mark.parametrize("kind", PLATFORMS)
+def test_a_dry_run_without_credentials_contacts_nobody(wired, kind):
+    fake = wired.source(kind, "dry_run", token="")
+    decide(wired, wired.cast.submit(platform=kind.kind), "spam")
+    wired.later(40)
+    assert wired.jobs(kind="state", state="dry_run").get().transcript.startswith(("POST", "PATCH", "PUT"))
+    assert fake.requests == []
+
+
+def test_a_bugcrowd_report_that_only_an_export_named_is_not_sent_to(wired):
+    fake = wired.source(FakeBugcrowd, "on")
+    accept(wired, wired.cast.submit(platform="bugcrowd", external_id="ab" * 32))
+    wired.later(40)
+    assert (fake.writes, flags(), wired.jobs(state="skipped").count()) == ([], [], 3)
+
+
 @pytest.mark.parametrize(
     ("kind", "verdict", "theirs"),
     [

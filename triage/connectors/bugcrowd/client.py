@@ -29,6 +29,7 @@ from triage.findings.states import Severity, State, severity_rank
 API_URL = "https://api.bugcrowd.com"
 PAGE_SIZE = 50
 MAX_OFFSET = 9900
+EXPORT_ID_LENGTH = 64
 INCLUDED = (
     "researcher",
     "target",
@@ -162,9 +163,7 @@ class Bugcrowd(Platform):
         return self._create(external_id, "monetary_reward", amount_cents=int(amount * 100), comment=message)
 
     def _submission(self, external_id: str, *include: str) -> tuple[Resource, dict[str, Resource]]:
-        document = self.http.get(
-            f"/submissions/{segment(external_id)}", {"include": ",".join(include)}
-        ).json()
+        document = self.http.get(f"/submissions/{_uuid(external_id)}", {"include": ",".join(include)}).json()
         if dig(document, "data", "id") != external_id:
             raise Unavailable("Bugcrowd answered without the submission that was asked for.")
         return document["data"], _included(document)
@@ -182,7 +181,7 @@ class Bugcrowd(Platform):
         return str(self.http.send(method, path, {"data": resource}, headers).get("data", "id") or "")
 
     def _patch(self, external_id: str, **parts: Any) -> None:
-        self._write("PATCH", f"/submissions/{segment(external_id)}", {"type": "submission", **parts})
+        self._write("PATCH", f"/submissions/{_uuid(external_id)}", {"type": "submission", **parts})
 
     def _create(self, external_id: str, kind: str, **attributes: Any) -> str:
         relationships = {"submission": _reference(external_id)}
@@ -191,8 +190,14 @@ class Bugcrowd(Platform):
         )
 
 
+def _uuid(external_id: str) -> str:
+    if len(external_id) == EXPORT_ID_LENGTH:
+        raise Unsupported("Only a CSV export has named this submission. A backfill finds its id in the API.")
+    return segment(external_id)
+
+
 def _reference(external_id: str) -> Resource:
-    return {"data": {"type": "submission", "id": external_id}}
+    return {"data": {"type": "submission", "id": _uuid(external_id)}}
 
 
 def _day_of(at: datetime) -> date:

@@ -61,6 +61,8 @@ class Http:
         self.base = parse_url(base)
         self.host = self.base.host
         self.dry_run = False
+        self.offline = False
+        """Set for a dry run without credentials, which does not even read."""
         self.transcript: list[str] = []
         self.reads = self.writes = 0
         self._headers = {**(headers or {}), **(credentials or {})}
@@ -110,6 +112,8 @@ class Http:
             raise Refused(f"{url.host} gave a link that is not a URL.") from None
 
     def _read(self, url: httpx.URL, sink: IO[bytes] | None = None) -> Answer:
+        if self.offline:
+            raise Refused("Even a dry run of this takes the source's API credentials.")
         at_home = True
         for _ in range(MAX_REDIRECTS + 1):
             # Once another host has chosen the URL, not even a way back earns the credentials.

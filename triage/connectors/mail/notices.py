@@ -29,7 +29,7 @@ class MailList(Notifier):
             to=[address.strip() for address in self.keys["to"].split(",")],
             subject=f"{subject}: {lines[0].text}" if len(lines) == 1 else subject,
             body="\n\n".join(f"{line.text}\n{line.url}".strip() for line in lines),
-            headers={"Auto-Submitted": "auto-generated"},
+            headers={"Auto-Submitted": "auto-generated", "X-Bounty-Triage": "notice"},
         )
         mail_send(mail)
 

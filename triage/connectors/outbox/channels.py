@@ -119,7 +119,7 @@ def sync_set(
     sync = sync_of(source)
     given = {"write_back": write_back, "poll_seconds": poll_seconds}
     changed = {name: value for name, value in given.items() if value not in {None, getattr(sync, name)}}
-    turning_on = changed.get("write_back", Sync.WriteBack.OFF) != Sync.WriteBack.OFF
+    turning_on = changed.get("write_back") == Sync.WriteBack.ON
     if turning_on and source.kind in PLATFORMS and (missing := missing_keys(source)):
         raise BadInput(f"write_back: {source} first needs these settings: {', '.join(missing)}")
     lines = [f"{name} {getattr(sync, name)} → {value}" for name, value in changed.items()]

@@ -19,7 +19,7 @@ from triage.workflows.outbox import managing
 
 PAGE_SIZE = 50
 EMPTY = {
-    Job.State.FAILED: "What a service refuses, or has not taken after 30 hours, waits here for you.",
+    Job.State.FAILED: "What a service refuses, or has not taken after 32 hours, waits here for you.",
     Job.State.PENDING: "Decisions wait here for 30 seconds, so that they can be undone.",
     Job.State.DRY_RUN: "Set a source's write-back to dry run to see here exactly what would be sent.",
     Job.State.DONE: "Turn write-back on for a source, or add a channel under Settings, Notices.",

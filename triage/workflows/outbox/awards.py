@@ -51,7 +51,7 @@ def _settled(attempt: Attempt) -> bool:
 
 def _send(attempt: Attempt, platform: Platform) -> None:
     job, external_id = attempt.job, report_in(attempt.job).external_id
-    bounties = attempt.read(platform.bounties, external_id)
+    bounties = {} if platform.http.offline else attempt.read(platform.bounties, external_id)
     total = sum(bounties.values(), Decimal(0))
     due = _still_due(award_preview(job.data["award"]))
     seen = job.data.pop("overruled", False) and job.data.get("doubted_total") == str(total)

@@ -46,9 +46,8 @@ def mode_check(attempt: Attempt) -> None:
 
 
 def platform_open(attempt: Attempt) -> Platform:
-    platform = platform_of(source_in(attempt.job))
+    platform = platform_of(source_in(attempt.job), dry_run=attempt.dry_run)
     attempt.http = platform.http
-    platform.http.dry_run = attempt.dry_run
     return platform
 
 
@@ -166,14 +165,18 @@ def _wanted(job: Job, platform: Platform) -> Position:
     return Position(platform.states[verdict], name or "")
 
 
-def _known_states(job: Job, platform: Platform) -> set[str | None]:
-    """What the platform may hold without anyone there having decided something behind our reviewer's back."""
-    report = report_in(job)
+def _last_known(report: Report, platform: Platform) -> str:
     mirror, standing = Mirror.objects.filter(report=report).first(), getattr(report, "standing", None)
-    last = mirror.state if mirror else platform.states.get(standing.state) if standing else None
-    if conflicts_of(report).filter(created_at__gt=job.created_at).exists():
-        last = None
-    return {last, *(platform.states[state] for state in UNDECIDED)}
+    heard = platform.states.get(standing.state if standing else "", platform.states[State.NEW])
+    return mirror.state if mirror else heard
+
+
+def _may_overwrite(job: Job, platform: Platform, theirs: str) -> bool:
+    """Not if someone there has decided something that our reviewer had not seen."""
+    if job.data.get("overruled") or theirs in {platform.states[state] for state in UNDECIDED}:
+        return True
+    news = conflicts_of(report_in(job)).filter(created_at__gte=job.created_at)
+    return theirs == _last_known(report_in(job), platform) and not news.exists()
 
 
 def state(attempt: Attempt) -> None:
@@ -181,14 +184,17 @@ def state(attempt: Attempt) -> None:
     mode_check(attempt)
     platform, message = platform_open(attempt), _sendable(job)
     wanted = _wanted(job, platform)
-    current = attempt.read(platform.position, report.external_id)
+    if platform.http.offline:
+        current = Position(_last_known(report, platform))
+    else:
+        current = attempt.read(platform.position, report.external_id)
     theirs = platform.alike.get(current.state, current.state)
     relinked = current.original and wanted.original and current.original != wanted.original
     note, external_id = "", ""
     if theirs == wanted.state and not relinked:
         note = f"It was “{current.state}” there already."
         external_id = _comment(attempt, platform, message) if message else ""
-    elif theirs in _known_states(job, platform) or job.data.get("overruled"):
+    elif _may_overwrite(job, platform, theirs):
         text = message.body if message else ""
         attempt.write(platform.move, report.external_id, current=current, wanted=wanted, message=text)
     else:
