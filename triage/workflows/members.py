@@ -73,13 +73,13 @@ def withdraw(*, actor: User, invitation_id: int) -> None:
         change.record("invitation.withdrawn", invitation=invitation.pk)
 
 
-def accept(*, user: User, secret: str) -> Program:
+def accept(*, user: User, secret: str, newcomer: bool = False) -> Program:
     with begin(invitation_find(secret).program_id, user) as change:
         invitation = invitation_find(secret)  # Again, now that nobody else can use it.
         if rights_of(user, change.program):
             raise Conflict(f"You are a member of {change.program} already. The invitation is still unused.")
         Invitation.objects.filter(pk=invitation.pk).revoke()
-        change.record("invitation.accepted", invitation=invitation.pk)
+        change.record("invitation.accepted", invitation=invitation.pk, newcomer=newcomer)
         member_set(change, user=user, role=invitation.role, assets=list(invitation.assets.all()))
     return change.program
 
@@ -87,5 +87,5 @@ def accept(*, user: User, secret: str) -> Program:
 @transaction.atomic
 def accept_as_newcomer(*, secret: str, username: str, email: str, password: str | None) -> User:
     user = user_create(username=username, email=email, password=password)
-    accept(user=user, secret=secret)
+    accept(user=user, secret=secret, newcomer=True)
     return user

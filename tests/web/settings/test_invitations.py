@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from tests.support.accounts import link_in, passwords, sign_in, signed_in, who
 from tests.support.cast import API
+from triage.common.errors import BadInput
 from triage.programs.models import Invitation, User
 from triage.workflows import members
 
@@ -78,6 +79,15 @@ def test_inviting_another_programs_member_never_opens_their_account(kiln, other,
     assert not other.lead.has_usable_password()
     assert other.lead.memberships.count() == 1
     assert join(link, "impostor").get("/api/v1/programs/other/").status_code == 404
+
+
+def test_a_name_taken_through_an_invitation_does_not_slip_into_another_programs_file(kiln, other):
+    join(invite(kiln)[0], "auditor")
+    auditor = {"username": "auditor", "role": "viewer"}
+    with pytest.raises(BadInput, match="invited to kiln chose the name auditor"):
+        other.configure(members=[auditor])
+    assert kiln.configure(members=[auditor]) == ["member auditor: role reviewer → viewer"]
+    assert "added as viewer" in other.configure(members=[auditor | {"same_person": True}])[0]
 
 
 def test_a_member_cannot_change_their_role_with_an_invitation(kiln):

@@ -18,6 +18,7 @@ from django.urls import Resolver404, resolve, reverse
 from triage.common.errors import Conflict, Forbidden, NotFound
 from triage.common.text import storable
 from triage.programs.accounts import user_find
+from triage.programs.credentials import links_revoke
 from triage.programs.models import User
 from triage.workflows import members
 
@@ -82,6 +83,7 @@ class SsoAdapter(DefaultSocialAccountAdapter):
                 f"No account is connected to this identity at {sso_name()}. If you have an account, sign in "
                 "with its password and connect the two under “Your account”. If not, ask a lead."
             )
+        links_revoke(user=user)
         sociallogin.connect(request, user)
 
 

@@ -6,6 +6,7 @@ from pydantic import Field
 
 from triage.common.errors import BadInput
 from triage.findings.change import Change
+from triage.findings.models import Event
 from triage.programs.access import Role
 from triage.programs.accounts import email_set, user_create, user_find
 from triage.programs.credentials import link_create
@@ -19,6 +20,7 @@ class MemberKeys(Section):
     role: Role
     email: Annotated[str, Field(pattern=r"^[^@\s\x00]+@[^@\s\x00]+$", max_length=254)] | None = None
     assets: list[Name] | None = None
+    same_person: bool = False
 
 
 class Keys(Section):
@@ -40,6 +42,8 @@ def apply(change: Change, keys: Keys) -> list[str]:
 
 def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
     user = user_find(given.username) or user_create(username=given.username)
+    if not given.same_person:
+        _refuse_namesake(change, key, user)
     try:
         assets = None if given.assets is None else assets_named(change.program, given.assets)
     except BadInput as error:
@@ -59,6 +63,18 @@ def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
     if is_new:
         changes = [f"added as {given.role.value}, {_way_in(user, elsewhere)}"]
     return [f"member {user}: {line}" for line in changes]
+
+
+def _refuse_namesake(change: Change, key: str, user: User) -> None:
+    """Any lead can invite themselves under a name that another program's file is likely to hold."""
+    if user.memberships.filter(program=change.program).exists():
+        return
+    joined = Event.objects.filter(action="invitation.accepted", actor=user, data__newcomer=True).first()
+    if joined:
+        raise BadInput(
+            f"{key}.username: someone who was invited to {joined.program.slug} chose the name {user}. "
+            "If that is who you mean, add same_person = true; if not, use another name"
+        )
 
 
 def _way_in(user: User, elsewhere: str) -> str:
