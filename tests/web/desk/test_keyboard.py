@@ -87,6 +87,31 @@ def test_notes_and_replies_stay_apart_and_a_draft_survives_moving_away(kiln, que
     expect(page.locator("#note-body")).to_have_value("")
 
 
+def test_an_impatient_second_key_sends_nothing_twice(kiln, queue):
+    finding = kiln.finding()
+    page, held = queue(finding), []
+    page.route("**/reply/*", lambda route: held.append(route))
+    press(page, "w")
+    page.keyboard.type("Thanks!")
+    for key in ("Control+Enter", "Control+Enter", "Escape", "a"):
+        page.keyboard.press(key)
+    expect(page.locator("dialog[open]")).to_have_count(0)
+    [request] = held
+    request.continue_()
+    says(page, "Answered")
+    assert Message.objects.count() == 1
+
+
+def test_a_merge_target_is_found_and_picked_by_keyboard(kiln, queue):
+    source, target = kiln.finding(), kiln.finding("Token leaks in the referrer")
+    page = queue(source)
+    press(page, "m")
+    page.get_by_label("Find the finding").press_sequentially("referrer")
+    expect(page.locator("#merge-targets label")).to_have_text([re.compile(target.title)])
+    press(page, "ArrowDown", "Enter")
+    says(page, f"Merged {source} into {target}")
+
+
 def test_a_change_by_someone_else_is_told_and_what_was_typed_is_kept(kiln, queue):
     finding = kiln.finding()
     page = queue(finding)

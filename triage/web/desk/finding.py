@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET
 from triage.disclosure.viewing import views_log
 from triage.findings.appeals import can_appeal
 from triage.findings.models import Finding, Flag, Merge, Report
+from triage.findings.states import REJECTED
 from triage.findings.suggestions import suggestions_for
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
@@ -23,8 +24,8 @@ from triage.web.desk.weaknesses import cwe_label
 
 MEMBERS_SHOWN = 10
 MOST_LISTED = 10
-# Other suggestions are listed at the side, and no key acts on them.
-LIKELY, MOST_LIKELY = 0.2, 2
+# A suggestion below this is only listed at the side, where no key acts on it.
+LIKELY = 0.2
 
 
 @program_view()
@@ -66,7 +67,8 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
     depth = max(number_in(request, "history"), DEPTH)
     entries, earlier = timeline(request.user, finding, report, depth)
     suggestions = suggestions_for(user=request.user, finding=finding)
-    likely = [each for each in suggestions[:MOST_LIKELY] if each.probability >= LIKELY]
+    strong = [each for each in suggestions if each.probability >= LIKELY]
+    likely = strong[:1] + [each for each in strong[1:] if each.finding.state in REJECTED][:1]
     views_log(user=request.user, rows=[finding, *(each.finding for each in suggestions)], via=request.path)
     flags = Flag.objects.visible_to(request.user).filter(finding=finding, cleared_at=None)
     merges = Merge.objects.visible_to(request.user).filter(target=finding, undone_at=None)
@@ -80,7 +82,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "regression_of": findings_of(request).filter(pk=finding.regression_of_id or 0).first(),
         "regressions": findings_of(request).filter(regression_of=finding)[:MOST_LISTED],
         "likely": likely,
-        "unlikely": suggestions[len(likely) :],
+        "other_matches": [each for each in suggestions if each not in likely],
         "timeline": entries,
         "earlier": depth * 4 if earlier else None,
         "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,

@@ -166,10 +166,19 @@ def when(moment: datetime | None) -> str:
 @register.filter
 def ago(moment: datetime | None) -> str:
     """A short distance in time (3h ago, in 2d), with the exact time on hover."""
+    return _distance(moment, past="{} ago", future="in {}")
+
+
+@register.filter
+def due(moment: datetime | None) -> str:
+    return _distance(moment, past="{} late", future="{} left")
+
+
+def _distance(moment: datetime | None, *, past: str, future: str) -> str:
     if not moment:
         return NOTHING
     seconds = (timezone.now() - moment).total_seconds()
     for unit, length in TIME_UNITS:
         if count := int(abs(seconds) // length):
-            return _time(moment, f"{count}{unit} ago" if seconds > 0 else f"in {count}{unit}")
+            return _time(moment, (past if seconds > 0 else future).format(f"{count}{unit}"))
     return _time(moment, "just now")

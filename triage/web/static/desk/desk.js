@@ -1,15 +1,17 @@
 // The pane: what its requests carry, where refusals go, and what follows an action.
 import "../triage/app.js";
 import { toast } from "../triage/toasts.js";
+import "./dialogs.js";
 import { forgetDrafts, restoreDrafts } from "./drafts.js";
-import { following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
+import { fillPane, following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
 
 const REFUSED = [409, 422];
 const pane = () => document.getElementById("pane");
 const sheet = () => document.getElementById("sheet");
 const opened = () => document.querySelector("[data-open]");
+const listed = () => document.getElementById("listing").checkVisibility();
 const blocks = ({ id }) => id === "pane" || id === "sheet";
-const pending = new Set();
+const pending = new Map();
 let before = {};
 
 /** Every address on the desk keeps the list's filters, so a reload shows the same thing. */
@@ -27,14 +29,23 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.parameters.seen = opened()?.dataset.seen ?? "";
 });
 
+// An action is never sent twice, nor cut short by moving on, which would lose its refusal.
+document.addEventListener("htmx:confirm", (event) => {
+  const { target, verb } = event.detail;
+  const clashes = [...pending.values()].some((other) => [verb, other].includes("post"));
+  if (target && blocks(target) && clashes) event.preventDefault();
+});
+
 // No key acts on a finding that is about to be replaced, or on one that has not been seen yet.
-document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
+document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr, requestConfig } }) => {
   if (!blocks(target)) return;
-  pending.add(xhr);
+  pending.set(xhr, requestConfig.verb);
   pane().ariaBusy = "true";
   xhr.addEventListener("loadend", () => {
     pending.delete(xhr);
-    if (!pending.size) pane().ariaBusy = null;
+    if (pending.size) return;
+    pane().ariaBusy = null;
+    showOpen();
   });
 });
 
@@ -60,11 +71,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   }
 });
 
-const listed = () => document.getElementById("listing").checkVisibility();
-
 function paneShown() {
   if (!sheet().querySelector("[data-bulk-done]")) sheet().close();
-  showOpen();
   restoreDrafts();
   const reading = pane().querySelector("[data-reading]");
   if (before.id && before.id === opened()?.dataset.open) reading.scrollTop = before.top;
@@ -81,7 +89,8 @@ function sheetShown() {
   if (done.dataset.bulkDone === "0") sheet().close();
   pickNone();
   refresh();
-  if (opened()) htmx.ajax("get", location.pathname, { target: "#pane", source: "#pane" });
+  // Once this request has ended, or it would hold the next one back.
+  if (opened()) setTimeout(() => fillPane(opened().dataset.address));
 }
 
 document.addEventListener("htmx:afterSettle", ({ target }) => {
@@ -92,6 +101,7 @@ document.addEventListener("htmx:afterSettle", ({ target }) => {
 
 document.addEventListener("DOMContentLoaded", () => {
   paneShown();
+  showOpen();
   document.querySelector(".rows > [aria-current]")?.scrollIntoView({ block: "center" });
   openFirst();
 });

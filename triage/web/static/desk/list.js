@@ -29,9 +29,15 @@ function open(row) {
   row.querySelector("a").click();
 }
 
+/** Without adding a step to the browser's history. */
+export const fillPane = (address) => htmx.ajax("get", address, { target: "#pane", source: "#pane" });
+
 /** On a wide screen, an empty pane takes the first finding. */
 export function openFirst() {
-  if (document.querySelector(".nothing-open")?.checkVisibility()) open(rows()[0]);
+  const [first] = rows();
+  if (!first || !document.querySelector(".nothing-open")?.checkVisibility()) return;
+  highlight(first.dataset.finding);
+  fillPane(first.querySelector("a").href);
 }
 
 function showPicked() {
@@ -68,6 +74,7 @@ on("click", "[data-step]", (button) => {
 });
 
 on("click", "[data-to-list]", (link) => (link.search = listQuery()));
+on("toggle", "#filters details", (menu) => menu.open && menu.querySelector("select").focus(), { capture: true });
 on("submit", "#save-view form", (form) => (form.elements.query.value = state().baseQuery));
 
 // A search looks everywhere, and clearing it goes back to where it began.

@@ -16,7 +16,12 @@ on("click", "[data-expand]", (button) => {
   button.setAttribute("aria-expanded", button.getAttribute("aria-expanded") !== "true");
 });
 
-on("click", "[data-dialog]", (button) => document.getElementById(button.dataset.dialog).showModal());
+on("click", "[data-dialog]", (button) => {
+  const dialog = document.getElementById(button.dataset.dialog);
+  dialog.showModal();
+  if (document.activeElement.type === "radio") dialog.querySelector("[type=radio]:checked")?.focus();
+});
+
 on("click", "[data-close]", (button) => button.closest("dialog").close());
 on("change", "[data-autosubmit]", (element) => (element.form ?? element).requestSubmit());
 on("click", "[data-print]", () => window.print());
