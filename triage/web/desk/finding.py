@@ -86,16 +86,17 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "timeline": entries,
         "earlier": depth * 4 if earlier else None,
         "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,
-        **_members(finding, report),
+        **_members(request, finding, report),
         **reading(request, report),
         **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "desk/finding/finding.html", context)
 
 
-def _members(finding: Finding, report: Report) -> dict[str, Any]:
+def _members(request: ProgramRequest, finding: Finding, report: Report) -> dict[str, Any]:
     """The stretch of the finding's reports that holds the open one."""
-    ids = list(finding.reports.in_line().values_list("pk", flat=True))
+    members = Report.objects.visible_to(request.user).filter(finding=finding)
+    ids = list(members.in_line().values_list("pk", flat=True))
     position = ids.index(report.pk) if report.pk in ids else 0
     start = position - position % MEMBERS_SHOWN
     shown = Report.objects.filter(pk__in=ids[start : start + MEMBERS_SHOWN])

@@ -59,9 +59,11 @@ def side_by_side(request: ProgramRequest, pk: int, other: int) -> HttpResponse:
     return render_desk(request, "desk/pairs/compare.html", {"heading": f"R-{pk} and R-{other}", **pair})
 
 
-def _counterpart(report: Report, finding: Finding) -> int | None:
+def _counterpart(request: ProgramRequest, report: Report) -> int | None:
     """What to check a link against. Never another unchecked link, or one mistake would vouch for the next."""
-    confirmed = finding.reports.filter(link=Report.Link.CONFIRMED)
+    confirmed = Report.objects.visible_to(request.user).filter(
+        finding=report.finding, link=Report.Link.CONFIRMED
+    )
     matched = report.matches.filter(other__in=confirmed).values_list("other", flat=True).first()
     return matched or confirmed.in_line().values_list("pk", flat=True).first()
 
@@ -85,7 +87,7 @@ def sweep(request: ProgramRequest) -> HttpResponse:
 
     skip = number_in(request, "skip") % max(left, 1)
     leading = list(findings.order_by("held", "-priority", "pk").values_list("pk", flat=True)[: skip + 1])
-    links = Report.objects.standing().filter(link=Report.Link.AUTOMATIC)
+    links = Report.objects.visible_to(request.user).standing().filter(link=Report.Link.AUTOMATIC)
     ordered = links.filter(finding__in=leading).order_by(
         "finding__held", "-finding__priority", "finding", "pk"
     )
@@ -95,7 +97,7 @@ def sweep(request: ProgramRequest) -> HttpResponse:
         return redirect(reverse("finding", args=[request.program.slug, only.pk], query=query))
     if pk is not None:
         report = load(request, _reports(), pk)
-        other = load(request, _reports(), _counterpart(report, report.finding) or report.finding.original_id)
+        other = load(request, _reports(), _counterpart(request, report) or report.finding.original_id)
         siblings = links.filter(finding=report.finding).order_by("pk").values_list("pk", "title")
         context |= _pair(request, report, other) | {"skip": skip, "siblings": list(siblings)}
     return render_desk(request, "desk/pairs/sweep.html", context)
