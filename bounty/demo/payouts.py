@@ -32,7 +32,7 @@ def stage(demo: Demo) -> None:
                 _pay(demo, BATCH_DAYS[day])
     paid = Award.objects.visible_to(demo.lead).filter(state=Award.State.PAID, round=None, amount__gt=100_00)
     if (
-        award := paid.filter(report__finding__severity="medium", report__finding__impacts=None)
+        award := paid.filter(report__finding__severity="medium", report__finding__impact=None)
         .order_by("pk")
         .first()
     ):
