@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.corpus import DEFAULT
 
-NAMES = ("flood", "webhooks", "programs", "faults", "on_file", "engine_scale", "evidence_scale")
+NAMES = ("flood", "webhooks", "programs", "faults", "importing", "on_file", "engine_scale", "evidence_scale")
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")

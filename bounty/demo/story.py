@@ -13,7 +13,7 @@ from triage.programs.models import User
 
 # The reviewers have been away for the last days, so that there is work in the queue.
 WORKED_DAYS = DAYS - 3
-AREAS = ("accounts", "sources", "routing", "matching", "desk", "evidence", "disclosure", "payouts", "outbox")
+AREAS = ("accounts", "sources", "matching", "desk", "evidence", "disclosure", "payouts", "routing", "outbox")
 
 
 def _steps(name: str) -> list[Callable[[Demo], None]]:

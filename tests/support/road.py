@@ -30,7 +30,7 @@ def accept_and_pay(browser, site, links, finding_id):
     lead.goto(f"/p/kiln/findings/{finding_id}/?view=all")
     lead.get_by_role("button", name="Accept").first.click()
     dialog = lead.get_by_role("dialog")
-    dialog.get_by_text("High", exact=True).click()
+    dialog.get_by_role("radio", name="High").check()
     dialog.get_by_role("button", name="Accept").click()
     expect(lead.get_by_text("$10,000.00").first).to_be_visible()
     lead.context.close()
