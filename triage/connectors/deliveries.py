@@ -1,11 +1,42 @@
-"""Storing what a source sent. It takes no lock, and reads nothing of it."""
+"""Storing what a source sent. It takes no lock, and reads nothing of it.
+
+A webhook's two statements are plain SQL: building them in the ORM costs more than the rest of its request.
+"""
 
 import hashlib
-from datetime import datetime
+from datetime import UTC, datetime
+
+from django.db import DEFAULT_DB_ALIAS, connections
 
 from triage.common.text import fitted
 from triage.connectors.models import Delivery, Source
 from triage.programs.doorbell import ring
+
+_FIELDS = [field for field in Delivery._meta.concrete_fields if not field.primary_key]
+_INSERT = f"""
+    INSERT INTO connectors_delivery ({", ".join(f'"{field.column}"' for field in _FIELDS)})
+    VALUES ({", ".join(["%s"] * len(_FIELDS))}) ON CONFLICT (source_id, digest) DO NOTHING
+"""
+_SOURCE = """
+    SELECT s.id, s.program_id, s.kind, s.sealed_credentials, s.secret_env, s.previous_secret_until
+    FROM connectors_source s JOIN programs_program p ON p.id = s.program_id
+    WHERE p.slug = %s AND s.name = %s AND s.active
+"""
+
+
+def source_at(*, program_slug: str, name: str) -> Source | None:
+    """An active source, with only what checking a signature and storing a delivery take."""
+    with connections[DEFAULT_DB_ALIAS].cursor() as cursor:
+        cursor.execute(_SOURCE, [program_slug, name])
+        row = cursor.fetchone()
+        if row is None:
+            return None
+        source = Source(
+            name=name, **{column[0]: value for column, value in zip(cursor.description, row, strict=True)}
+        )
+    if (until := source.previous_secret_until) and until.tzinfo is None:  # SQLite keeps no zones.
+        source.previous_secret_until = until.replace(tzinfo=UTC)
+    return source
 
 
 def delivery_of(*, source: Source, body: bytes, origin: str, event: str = "", **fields: object) -> Delivery:
@@ -38,5 +69,8 @@ def delivery_store(
     delivery = delivery_of(
         source=source, body=body, origin=origin, event=event, history=history, sent_at=received_at
     )
-    Delivery.objects.bulk_create([delivery], ignore_conflicts=True)
+    database = connections[DEFAULT_DB_ALIAS]
+    values = [field.get_db_prep_save(getattr(delivery, field.attname), database) for field in _FIELDS]
+    with database.cursor() as cursor:
+        cursor.execute(_INSERT, values)
     ring("intake.parse", source.program_id)

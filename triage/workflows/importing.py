@@ -140,6 +140,6 @@ def deliveries_keep(results: Iterable[Result]) -> None:
             report=result.report,
         )
         for result in results
-        if result.stored != Stored.KNOWN and (record := result.arrival.record).raw
+        if result.stored != Stored.KNOWN and not result.erased and (record := result.arrival.record).raw
     ]
     Delivery.objects.bulk_create(deliveries, ignore_conflicts=True)

@@ -116,6 +116,8 @@ def _record(program_id: int, read: Sequence[tuple[Delivery, Arrival | TriageErro
             refusals[pk] = result.refusal
         else:
             by_report[result.report.pk if result.report else None].append(pk)
+        if result.erased:
+            Delivery.objects.filter(pk=pk).update(body=b"")
     for report_id, pks in by_report.items():
         _finish(pks, Delivery.State.DONE, report_id=report_id)
     for pk, refusal in refusals.items():

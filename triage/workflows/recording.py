@@ -40,6 +40,11 @@ class Result:
     """What is left to apply quietly."""
     old_comments: list[Comment] = field(default_factory=list)
 
+    @property
+    def erased(self) -> bool:
+        """Its reporter asked to be erased, so no more of their words are kept."""
+        return bool(self.report and self.report.reporter and self.report.reporter.erased_at)
+
 
 def arrivals_record(
     program_id: int, arrivals: Sequence[Arrival], *, actor: User | None = None
@@ -71,9 +76,9 @@ def _store(change: Change, arrival: Arrival) -> Result:
     result, events = Result(arrival, report, stored), len(change.events)
     if report is None:
         return result
-    for file in record.files:
+    for file in () if result.erased else record.files:
         _attach(change, report, file, arrival)
-    for comment in record.comments:
+    for comment in () if result.erased else record.comments:
         if _is_late(report, comment):
             result.old_comments.append(comment)
         else:
@@ -122,6 +127,9 @@ def _is_late(report: Report, comment: Comment) -> bool:
 
 def _comment(change: Change, report: Report, comment: Comment) -> None:
     at = comment.at or timezone.now()
+    from_reporter = comment.kind == "inbound" and comment.author
+    if not from_reporter and is_ours(report=report, external_id=comment.external_id, body=comment.body):
+        return
     if comment.kind == "inbound":
         hear(
             change,
@@ -131,7 +139,7 @@ def _comment(change: Change, report: Report, comment: Comment) -> None:
             at=at,
             author_name=comment.author,
         )
-    elif not is_ours(report=report, external_id=comment.external_id, body=comment.body):
+    else:
         message_import(
             change,
             report=report,

@@ -7,8 +7,8 @@ from tests.support import payloads as p
 from tests.support.cast import START, unique_text
 from tests.support.intake import Hook, as_bytes, ingest
 from triage.connectors.deliveries import delivery_store
-from triage.findings.models import Finding, Flag, Message, Report
-from triage.payouts.figures import paid_against_pool
+from triage.findings.models import Finding, Flag, Message, Report, Reporter
+from triage.payouts.figures import earnings
 from triage.workflows import duplicates, verdicts
 
 SAME = {"title": "The same bug", "vulnerability_information": unique_text("same")}
@@ -24,8 +24,8 @@ def report(number):
 
 
 def money(kiln):
-    figures = paid_against_pool(kiln.program, None, None)
-    return figures["paid"], figures["committed"]
+    earned = earnings(kiln.lead, kiln.program, list(Reporter.objects.values_list("pk", flat=True)))
+    return earned["paid"], earned["owed"]
 
 
 def test_an_export_brings_states_links_and_bounties_and_sends_nothing(kiln, tmp_path):

@@ -122,7 +122,7 @@ def test_only_bad_signatures_are_slowed_down(hook, monkeypatch):
 
 def test_what_cannot_be_stored_is_not_acknowledged(hook):
     def full_disk(execute, sql, *args):
-        if sql.startswith("INSERT"):
+        if "INSERT" in sql:
             raise OperationalError("database or disk is full")
         return execute(sql, *args)
 

@@ -15,19 +15,20 @@ from triage.findings.reports import NAME_LIMIT, SAME_MOMENT
 
 def under_one_id(change: Change, incoming: IncomingReport, *, exported: bool) -> IncomingReport:
     """The report under the id that we know it by. That becomes the API's as soon as we learn it."""
-    if report_by_id(change.program, PLATFORM, incoming.external_id):
+    twin = report_by_id(change.program, PLATFORM, incoming.external_id)
+    if twin is None:
+        aliased = reports_by_alias(change.program, PLATFORM, [incoming.external_id])
+        twin = aliased[0] if aliased else _twin(change, incoming, exported=exported)
+    elif exported or not twin.aliases.exists():
         return incoming
-    aliased = reports_by_alias(change.program, PLATFORM, [incoming.external_id])
-    twin = aliased[0] if aliased else _twin(change, incoming, exported=exported)
     if twin is None:
         return incoming
-    if exported:
-        # The export has a user name where the API may have a display name.
-        return replace(
-            incoming, external_id=twin.external_id, reporter=None if twin.reporter else incoming.reporter
-        )
-    Report.objects.filter(pk=twin.pk).update(external_id=fitted(incoming.external_id, NAME_LIMIT))
-    return incoming
+    if not exported:
+        twin.external_id = fitted(incoming.external_id, NAME_LIMIT)
+        twin.save(update_fields=["external_id"])
+    # The export has a user name where the API may have a display name.
+    reporter = None if twin.reporter else incoming.reporter
+    return replace(incoming, external_id=twin.external_id, reporter=reporter)
 
 
 def _twin(change: Change, incoming: IncomingReport, *, exported: bool) -> Report | None:

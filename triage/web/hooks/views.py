@@ -11,8 +11,8 @@ from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
 from triage.common.inputs import MB
-from triage.connectors.deliveries import delivery_store
-from triage.connectors.models import Delivery, Source
+from triage.connectors.deliveries import delivery_store, source_at
+from triage.connectors.models import Delivery
 from triage.connectors.registry import CONNECTORS
 from triage.connectors.sealing import Unsealable
 from triage.connectors.sources import secrets_of
@@ -39,7 +39,7 @@ def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
     if body is None:
         return _answer(413, f"The body is over {limit / MB:g} MB, the limit.")
     try:
-        source = Source.objects.filter(program__slug=program, name=name, active=True).first()
+        source = source_at(program_slug=program, name=name)
         connector = CONNECTORS.get(source.kind) if source else None
         if not (source and connector and connector.verify):
             return _refuse(request)
