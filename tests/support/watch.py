@@ -15,8 +15,9 @@ class Watch:
         self._traveller = traveller
 
     def sweep(self):
-        while any([tend(program_id) for program_id in programs_to_tend()]):  # noqa: C419
-            pass
+        while waiting := programs_to_tend():
+            for program_id in waiting:
+                tend(program_id)
 
     def advance(self, **length):
         self._traveller.move_to(timezone.now() + timedelta(**length))

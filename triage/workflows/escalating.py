@@ -55,21 +55,19 @@ def alarms_sound(change: Change) -> None:
             )
 
 
-def alarms_escalate(change: Change) -> None:
+def alarms_escalate(change: Change, due: QuerySet[Alarm]) -> None:
     now = timezone.now()
-    due = Alarm.objects.filter(program=change.program, escalates_at__lte=now)
     _tell_leads(change, due, "Nobody has acknowledged a likely critical", key="unanswered")
-    for alarm in list(due.order_by("pk")[:ESCALATED_AT_ONCE]):
+    for alarm in list(due.order_by("escalates_at", "pk")[:ESCALATED_AT_ONCE]):
         alarm.escalates_at, alarm.escalated_at = None, now
         alarm.save(update_fields=["escalates_at", "escalated_at"])
         change.record("alarm.escalated", finding=change.finding(alarm.finding_id))
 
 
-def clocks_escalate(change: Change) -> None:
+def clocks_escalate(change: Change, due: QuerySet[Clock]) -> None:
     now = timezone.now()
-    due = Clock.objects.filter(program=change.program, escalates_at__lte=now)
     _tell_leads(change, due, "Past a deadline", key="overdue")
-    batch = list(due.order_by("finding", "pk").values_list("pk", "finding", "kind")[:ESCALATED_AT_ONCE])
+    batch = list(due.order_by("escalates_at", "pk").values_list("pk", "finding", "kind")[:ESCALATED_AT_ONCE])
     Clock.objects.filter(pk__in=[pk for pk, _, _ in batch]).update(escalates_at=None, escalated_at=now)
     for finding_id, kind in dict.fromkeys((finding_id, kind) for _, finding_id, kind in batch):
         label = Clock.Kind(kind).label.lower()

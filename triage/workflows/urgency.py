@@ -55,7 +55,7 @@ def settings_follow(change: Change, event: Event) -> None:
     data, findings = event.data, in_play(change.program)
     if event.action in {"reporter.linked", "reporter.unlinked"}:
         people = [data["person"], *([data["reporter"]] if event.action == "reporter.unlinked" else [])]
-        records_recount(records_of(people).values())
+        records_recount(records_of(change, people).values())
     elif event.action == "asset.changed" and "weight" in data["fields"]:
         _refresh_soon(change, findings.filter(asset=data["asset"]))
     elif (event.action == "program.changed" and "timezone" in data["fields"]) or (

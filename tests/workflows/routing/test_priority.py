@@ -43,7 +43,7 @@ def test_priority_rises_as_the_deadline_nears_with_no_change(watch, kiln):
         seen.append(factors(finding).get("deadline"))
     assert seen == [None, 1.2, 1.5]
     assert now(finding).version == finding.version
-    assert programs_to_tend() == set()
+    assert programs_to_tend() == []
 
 
 def test_a_verdict_reweighs_the_reporters_other_claims(watch, kiln):

@@ -14,6 +14,12 @@ def monday_to_friday() -> list[int]:
     return [0, 1, 2, 3, 4]
 
 
+def _escalating(name: str) -> models.Index:
+    return models.Index(
+        fields=["program", "escalates_at"], condition=models.Q(escalates_at__isnull=False), name=name
+    )
+
+
 class Policy(models.Model):
     """A program's deadlines, calendar and on-call rota. A program without a row has these defaults."""
 
@@ -80,11 +86,7 @@ class Clock(models.Model):
         indexes = [
             models.Index(fields=["program", "status", "kind", "halted_at", "finding"], name="clock_outcomes"),
             models.Index(fields=["program", "status", "due_at", "finding"], name="clock_by_due"),
-            models.Index(
-                fields=["escalates_at"],
-                condition=models.Q(escalates_at__isnull=False),
-                name="clock_escalates",
-            ),
+            _escalating("clock_escalates"),
         ]
 
     @property
@@ -115,7 +117,7 @@ class Alarm(models.Model):
     called = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     since = models.DateTimeField(help_text="When the claim was made, or the finding was rated critical.")
     raised_at = models.DateTimeField(default=timezone.now)
-    escalates_at = models.DateTimeField(null=True, blank=True, db_index=True)
+    escalates_at = models.DateTimeField(null=True, blank=True)
     escalated_at = models.DateTimeField(null=True, blank=True)
     ended_at = models.DateTimeField(null=True, blank=True)
     acknowledged_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
@@ -125,7 +127,10 @@ class Alarm(models.Model):
     objects = Alarms.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["program", "raised_at"], name="alarm_by_date")]
+        indexes = [
+            models.Index(fields=["program", "raised_at"], name="alarm_by_date"),
+            _escalating("alarm_escalates"),
+        ]
 
 
 class Wakeup(models.Model):
@@ -133,8 +138,13 @@ class Wakeup(models.Model):
 
     finding = models.OneToOneField(Finding, models.CASCADE, primary_key=True, related_name="+")
     program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
-    at = models.DateTimeField(null=True, blank=True, db_index=True)
+    at = models.DateTimeField(null=True, blank=True)
     settle = models.BooleanField(default=False, help_text="Its owner and counts are in doubt too.")
 
     class Meta:
-        indexes = [models.Index(fields=["program"], condition=models.Q(settle=True), name="wakeup_settles")]
+        indexes = [
+            models.Index(fields=["program", "at"], name="wakeup_by_time"),
+            models.Index(
+                fields=["program", "settle"], condition=models.Q(settle=True), name="wakeup_settles"
+            ),
+        ]

@@ -48,7 +48,7 @@ class Batch:
         rows = Report.objects.filter(finding__in=self.findings).select_related("reporter", "alarm")
         self.reports = {report.pk: report for report in rows.only(*_READ, "alarm").order_by("pk")}
         people = {report.reporter.person_id for report in self.reports.values() if report.reporter}
-        self.records: dict[int, Record] = records_of(people)
+        self.records: dict[int, Record] = records_of(change, people)
 
     def refresh(self, *, bounty_waits: Collection[int]) -> None:
         now = timezone.now()

@@ -39,10 +39,12 @@ def tallies(reports: QuerySet[Report]) -> defaultdict[int, Tally]:
     return defaultdict(Tally, {person_id: tally(found) for person_id, found in outcomes.items()})
 
 
-def records_of(person_ids: Collection[int]) -> dict[int, Record]:
+def records_of(change: Change, person_ids: Collection[int]) -> dict[int, Record]:
     """Someone who has none yet gets an empty, stale one."""
     stored = Record.objects.in_bulk(person_ids)
-    return {pk: stored.get(pk) or Record(reporter_id=pk, stale=True) for pk in person_ids}
+    return {
+        pk: stored.get(pk) or Record(reporter_id=pk, program=change.program, stale=True) for pk in person_ids
+    }
 
 
 def records_update(change: Change, *, records: Collection[Record]) -> list[int]:

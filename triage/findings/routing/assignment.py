@@ -91,7 +91,7 @@ def _route(change: Change, finding: Finding, members: list[Candidate], *, becaus
 
 
 def _assign(change: Change, finding: Finding, owner: Candidate, reason: str, *, manual: bool) -> None:
+    """The event touches the finding, so the change saves it."""
     before = {"owner": finding.owner_id, "reason": finding.owner_reason, "manual": finding.owner_is_manual}
     event = change.record("finding.assigned", finding=finding, reason=reason, owner=owner.name, before=before)
     finding.owner_id, finding.owner_reason, finding.owner_is_manual = owner.user_id, event.reason, manual
-    finding.save(update_fields=["owner", "owner_reason", "owner_is_manual"])

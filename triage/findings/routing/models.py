@@ -109,6 +109,7 @@ class Record(models.Model):
     """A person's `Tally`, kept under their main identity. Embargoed findings are left out of it."""
 
     reporter = models.OneToOneField(Reporter, models.CASCADE, primary_key=True, related_name="record")
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
     reports = models.PositiveIntegerField(default=0)
     valid = models.PositiveIntegerField(default=0)
     duplicates = models.PositiveIntegerField(default=0)
@@ -119,8 +120,7 @@ class Record(models.Model):
     last_report_at = models.DateTimeField(null=True, blank=True)
     stale = models.BooleanField(default=False, help_text="The sweep is to count it again.")
 
-    program_path = "reporter__program"
     objects = ProgramRows["Record"].as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["reporter"], condition=models.Q(stale=True), name="record_stale")]
+        indexes = [models.Index(fields=["program"], condition=models.Q(stale=True), name="record_stale")]

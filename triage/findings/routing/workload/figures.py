@@ -1,5 +1,6 @@
 """Counting the leads' figures, from indexes alone."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from datetime import date
 
@@ -7,7 +8,7 @@ from django.db.models import Count
 
 from triage.findings.deadlines.models import Clock
 from triage.findings.routing.counting import count_ranges
-from triage.findings.routing.roster import members_with_loads
+from triage.findings.routing.roster import candidates_of
 from triage.findings.routing.workload.rows import AGES, Rows
 
 
@@ -73,9 +74,9 @@ class Workload:
 
 
 def workload(rows: Rows) -> Workload:
-    arrivals, ages = _arrivals(rows), _ages(rows)
+    arrivals, backlog = _arrivals(rows), _backlog(rows)
+    total = sum(backlog.values(), Counter[str]())
     reports, findings = sum(part.reports for part in arrivals), sum(part.findings for part in arrivals)
-    overdue = dict(rows.named("overdue").values_list("owner").annotate(Count("pk")))
     return Workload(
         first_day=rows.period.first,
         last_day=rows.period.last,
@@ -83,13 +84,13 @@ def workload(rows: Rows) -> Workload:
         findings=findings,
         # A finding is dated by its original, so every other matched report joined one.
         saved=rows.named("reports").filter(finding__isnull=False).count() - findings,
-        backlog=sum(age.findings for age in ages),
-        overdue=sum(overdue.values()),
+        backlog=total["waiting"],
+        overdue=total["overdue"],
         held=rows.named("held").count(),
         arrivals=arrivals,
-        ages=ages,
+        ages=[Age(age, label, total[age]) for age, (label, *_) in AGES.items()],
         deadlines=_kept(rows),
-        loads=_loads(rows, overdue),
+        loads=_loads(rows, backlog),
     )
 
 
@@ -101,9 +102,12 @@ def _arrivals(rows: Rows) -> list[Arrivals]:
     return [Arrivals(part.first, part.last, *n) for part, *n in zip(parts, reports, findings, strict=True)]
 
 
-def _ages(rows: Rows) -> list[Age]:
-    counts = {age: rows.named("backlog", age=age).count() for age in AGES}
-    return [Age(age, AGES[age][0], count) for age, count in counts.items()]
+def _backlog(rows: Rows) -> defaultdict[int | None, Counter[str]]:
+    """By owner: how many findings wait, are overdue, and are of each age."""
+    counts = {"waiting": Count("pk"), "overdue": Count("pk", filter=rows.overdue)}
+    counts |= {age: Count("pk", filter=rows.aged(age)) for age in AGES}
+    found = rows.named("backlog").values("owner").annotate(**counts)
+    return defaultdict(Counter, {row.pop("owner"): Counter(row) for row in found})
 
 
 def _kept(rows: Rows) -> list[Kept]:
@@ -113,11 +117,11 @@ def _kept(rows: Rows) -> list[Kept]:
     return [Kept(kind, label, met.get(kind, 0), missed.get(kind, 0)) for kind, label in Clock.Kind.choices]
 
 
-def _loads(rows: Rows, overdue: dict[int | None, int]) -> list[Load]:
-    members = members_with_loads(rows.program, rows.findings)
-    each = [(member.user_id, member.user_id + 1) for member, _ in members]
-    decided = count_ranges(rows.named("decided"), "decided_by", each)
-    return [
-        Load(member.name, member.away, member.capacity, load, overdue.get(member.user_id, 0), verdicts)
-        for (member, load), verdicts in zip(members, decided, strict=True)
-    ]
+def _loads(rows: Rows, backlog: defaultdict[int | None, Counter[str]]) -> list[Load]:
+    members = candidates_of(rows.program)
+    each = [(member.user_id, member.user_id + 1) for member in members]
+    loads = []
+    for member, decided in zip(members, count_ranges(rows.named("decided"), "decided_by", each), strict=True):
+        own = backlog[member.user_id]
+        loads.append(Load(member.name, member.away, member.capacity, own["waiting"], own["overdue"], decided))
+    return loads

@@ -1,8 +1,8 @@
 """The rows behind each figure, as one member may see them."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from triage.common.text import storable
@@ -13,11 +13,11 @@ from triage.findings.routing.workload.period import Period
 from triage.programs.models import Program, User
 
 AGES = {
-    "0-1": ("Under a day", -36_500, 1),
-    "1-3": ("1 to 3 days", 1, 3),
-    "3-7": ("3 to 7 days", 3, 7),
-    "7-30": ("7 to 30 days", 7, 30),
-    "30+": ("Over 30 days", 30, 700_000),
+    "under_1": ("Under a day", None, 1),
+    "1_to_3": ("1 to 3 days", 1, 3),
+    "3_to_7": ("3 to 7 days", 3, 7),
+    "7_to_30": ("7 to 30 days", 7, 30),
+    "over_30": ("Over 30 days", 30, None),
 }
 ROW_SETS = {
     "reports": "Reports submitted",
@@ -43,10 +43,12 @@ class Rows:
         self.reports = Report.objects.visible_to(user).within(program)
         self.findings = Finding.objects.visible_to(user).within(program)
         self.clocks = Clock.objects.visible_to(user).within(program)
+        self.overdue = Q(due_at__lte=self.now)
 
-    def age_bounds(self, age: str) -> tuple[datetime, datetime]:
+    def aged(self, age: str) -> Q:
         _, youngest, oldest = AGES[age]
-        return self.now - timedelta(days=oldest), self.now - timedelta(days=youngest)
+        bounds = {"submitted_at__lte": youngest, "submitted_at__gt": oldest}
+        return Q(**{lookup: self.now - timedelta(days=days) for lookup, days in bounds.items() if days})
 
     def named(self, name: str, *, member: str = "", age: str = "") -> QuerySet:
         """One of `ROW_SETS`. `member` and `age` narrow the sets of findings."""
@@ -60,16 +62,13 @@ class Rows:
             "findings": self.findings.live().filter(**submitted),
             "decided": self.findings.filter(decided_by__isnull=False, **self.period.lookup("decided_at")),
             "backlog": waiting(self.findings),
-            "overdue": waiting(self.findings).filter(due_at__lte=self.now),
+            "overdue": waiting(self.findings).filter(self.overdue),
             "held": self.findings.filter(needs_attention=True, held=True),
         }[name]
         if member:
             field = "decided_by" if name == "decided" else "owner"
             findings = findings.filter(**{f"{field}__username": storable(member)})
-        if age:
-            start, end = self.age_bounds(age)
-            findings = findings.filter(submitted_at__gte=start, submitted_at__lt=end)
-        return findings
+        return findings.filter(self.aged(age)) if age else findings
 
     def deadlines(self, view: str, *, kind: str = "", member: str = "") -> QuerySet[Clock]:
         """One of `CLOCK_VIEWS`. The period applies to those that have stopped."""
