@@ -6,7 +6,7 @@ from django.db.models import QuerySet
 
 from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
-from triage.findings.deadlines.wakeups import SETTLED_AT_ONCE, findings_wake, in_play
+from triage.findings.deadlines.wakeups import IN_PLAY, SETTLED_AT_ONCE, findings_wake, in_play
 from triage.findings.models import Event, Finding
 from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
@@ -46,7 +46,7 @@ def touched_refresh(change: Change) -> None:
 def claims_refresh(change: Change, *, person_ids: Collection[int], but: Collection[int] = ()) -> None:
     """These people's records have moved, and with them the priority of what they have waiting."""
     if person_ids:
-        theirs = in_play(change.program).filter(findings_by(identities_of(person_ids)))
+        theirs = findings_by(identities_of(person_ids)).filter(IN_PLAY)
         _refresh_soon(change, theirs.exclude(pk__in=but))
 
 

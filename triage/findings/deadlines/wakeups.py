@@ -14,10 +14,11 @@ from triage.programs.doorbell import ring
 from triage.programs.models import Program
 
 SETTLED_AT_ONCE = 250
+IN_PLAY = Q(needs_attention=True) | ~Q(state__in=CLOSED)
 
 
 def in_play(program: Program) -> QuerySet[Finding]:
-    return Finding.objects.live().filter(Q(needs_attention=True) | ~Q(state__in=CLOSED), program=program)
+    return Finding.objects.live().filter(IN_PLAY, program=program)
 
 
 def wakeups_set(change: Change, *, times: Mapping[int, datetime | None], settle: bool = False) -> None:

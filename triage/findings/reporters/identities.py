@@ -4,14 +4,15 @@ from django.db.models import Q, QuerySet
 
 from triage.common.errors import BadInput, Conflict
 from triage.findings.change import Change
-from triage.findings.deadlines.wakeups import findings_resettle, in_play
+from triage.findings.deadlines.wakeups import IN_PLAY, findings_resettle
 from triage.findings.models import Finding, Report, Reporter
 from triage.findings.reporters.records import identities_of
 from triage.findings.routing.models import Record
 
 
-def findings_by(identities: QuerySet[Reporter]) -> Q:
-    return Q(pk__in=Report.objects.filter(reporter__in=identities).values("finding"))
+def findings_by(identities: QuerySet[Reporter]) -> QuerySet[Finding]:
+    """Naming the program too would have SQLite walk all its findings."""
+    return Finding.objects.filter(pk__in=Report.objects.filter(reporter__in=identities).values("finding"))
 
 
 def _need(reason: str, deed: str) -> None:
@@ -36,7 +37,7 @@ def standing_set(change: Change, *, reporter: Reporter, standing: str, reason: s
         standing=standing,
         was=reporter.standing,
     )
-    findings_resettle(change, findings=in_play(change.program).filter(findings_by(identities)))
+    findings_resettle(change, findings=findings_by(identities).filter(IN_PLAY))
 
 
 def identity_link(change: Change, *, main: Reporter, other: Reporter, reason: str) -> None:
@@ -64,5 +65,4 @@ def identity_unlink(change: Change, *, reporter: Reporter, reason: str) -> None:
 
 def _resettle(change: Change, identities: QuerySet[Reporter]) -> None:
     """Closed findings too, if shared: how many people reported one decides their shares."""
-    affected = Finding.objects.filter(program=change.program, report_count__gt=1) | in_play(change.program)
-    findings_resettle(change, findings=affected.filter(findings_by(identities)))
+    findings_resettle(change, findings=findings_by(identities).filter(IN_PLAY | Q(report_count__gt=1)))
