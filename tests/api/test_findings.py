@@ -72,6 +72,7 @@ def test_notes_and_replies_are_listed_apart_and_leave_history(kiln, api):
 def test_refusals_name_their_cause(kiln, api):
     path = f"findings/{kiln.finding().pk}"
     assert "severity" in post(api, f"{path}/accept", 400, severity="huge")
+    assert "severity" in post(api, f"{path}/accept", 400, severity="\ud800")
     assert "cannot go from" in post(api, f"{path}/decide", 409, state="resolved")["detail"]
     assert "Someone changed" in post(api, f"{path}/accept", 409, severity="low", version=99)["detail"]
     assert "reviewer or lead" in post(kiln.api(kiln.viewer), f"{path}/accept", 403, severity="low")["detail"]

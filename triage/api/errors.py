@@ -6,9 +6,14 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from triage.common.errors import TriageError
+from triage.common.text import storable_json
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
     if isinstance(error, TriageError):
-        return Response({"detail": str(error)}, status=error.status)
-    return exception_handler(error, context)
+        response: Response | None = Response({"detail": str(error)}, status=error.status)
+    else:
+        response = exception_handler(error, context)
+    if response is not None:
+        response.data = storable_json(response.data)  # It may quote input that is not valid Unicode.
+    return response
