@@ -13,7 +13,7 @@ import math
 import subprocess
 import tempfile
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
@@ -137,45 +137,62 @@ def judge(kind: str, *samples: list[Case]) -> bool:
     return right
 
 
-def checked(cases: list[Case], root: Path, ref: str = "") -> list[Case]:
-    with tempfile.TemporaryDirectory() as folder:
-        index_build(Path(folder) / "index", root, ref, seconds=math.inf)
-        with open_tree(Path(folder) / "index") as tree:
-            assert tree is not None
-            for case in cases:
-                verdicts = verify(citations_in(case.claims.title, case.claims.body), tree)
-                case.kinds = {str(found.kind) for found in code_signals(verdicts)}
-    return cases
+def checked(cases: list[Case], index: Path, root: Path, ref: str = "") -> list[Case]:
+    index_build(index, root, ref, seconds=math.inf)
+    with open_tree(index) as tree:
+        assert tree is not None
+        verdicts = [verify(citations_in(case.claims.title, case.claims.body), tree) for case in cases]
+    return [
+        replace(case, kinds={found.kind for found in code_signals(marks)})
+        for case, marks in zip(cases, verdicts, strict=True)
+    ]
 
 
 def git(clone: Path, *arguments: str) -> str:
     return subprocess.run(["git", "-C", clone, *arguments], check=True, capture_output=True, text=True).stdout
 
 
-def measure_code(cases: list[Case], clone: Path) -> bool:
+def measure_code(cases: list[Case], clone: Path, folder: Path) -> bool:
     """`clone` has a tag for each release."""
-    tags = git(
-        clone, "tag", "--sort=creatordate", "--format=%(creatordate:short) %(refname:short)"
-    ).splitlines()
-    releases = {tag[11:]: date.fromisoformat(tag[:10]) for tag in tags}
-    print(f"\nAll curl reports against the history of {', '.join(releases)}")
-    print("| Signal | Valid | Invalid | Slop | Odds ratio | Weight |")
-    right = [judge(kind, sample) for sample in [checked(cases, clone)] for kind in CODE]
-    accused = [Kind.CODE_MISSING in case.kinds for case in cases if case.valid]
-
-    nearest = defaultdict(list)
+    tags = git(clone, "tag", "--sort=creatordate", "--format=%(creatordate:short) %(refname:short)")
+    releases = {tag[11:]: date.fromisoformat(tag[:10]) for tag in tags.splitlines()}
+    latest = defaultdict(list)
     for case in cases:
-        days, tag = min((abs((case.day - day).days), tag) for tag, day in releases.items())
-        if days <= NEAR_DAYS:
-            nearest[tag].append(case)
-    for tag, group in nearest.items():
-        with tempfile.TemporaryDirectory() as folder:
-            git(clone, "clone", "--quiet", "--depth=1", "--branch", tag, clone.resolve().as_uri(), folder)
-            checked(group, Path(folder))
-    print(f"\nThose within {NEAR_DAYS} days of a release, against that release alone")
-    right.append(judge(Kind.CODE_ABSENT, [case for group in nearest.values() for case in group]))
+        ages = [
+            (age, tag) for tag, day in releases.items() if 0 <= (age := (case.day - day).days) <= NEAR_DAYS
+        ]
+        if ages:
+            latest[min(ages)[1]].append(case)
+    then, alone = [], []
+    for tag, group in latest.items():
+        then += checked(group, folder / "history", clone, tag)
+        git(
+            clone,
+            "clone",
+            "--quiet",
+            "--depth=1",
+            "--branch",
+            tag,
+            clone.resolve().as_uri(),
+            str(folder / tag),
+        )
+        alone += checked(group, folder / "alone", folder / tag)
     print(
-        f"\nValid reports with a “not found”: {sum(accused)}/{len(accused)} (target: under {MOST_ACCUSED:.0%})"
+        f"\ncurl reports up to {NEAR_DAYS} days after one of {', '.join(releases)}, against the history until then"
+    )
+    print("| Signal | Valid | Invalid | Slop | Odds ratio | Weight |")
+    right = [judge(kind, then) for kind in CODE]
+    print("The same, against that release alone")
+    right.append(judge(Kind.CODE_ABSENT, alone))
+
+    # This sets no weight: a later tree knows which reports led to a fix.
+    print("\nAll curl reports, against the whole history")
+    everything = checked(cases, folder / "history", clone)
+    for kind in CODE:
+        print(f"| {kind} | {rates(everything, kind)} |")
+    accused = [Kind.CODE_MISSING in case.kinds for case in everything if case.valid]
+    print(
+        f"Valid reports with a “not found”: {sum(accused) / len(accused):.1%} (target: under {MOST_ACCUSED:.0%})"
     )
     return all(right) and sum(accused) < MOST_ACCUSED * len(accused)
 
@@ -190,7 +207,9 @@ def main() -> int:
     print("| Signal | Valid | Invalid | Slop | Odds ratio, train | Odds ratio, dev | Weight |")
     right = [judge(kind, *splits) for kind in Kind.values if not kind.startswith("code_")]
     if options.clone:
-        right.append(measure_code([case for case in cases if case.program == "curl"], options.clone))
+        with tempfile.TemporaryDirectory() as folder:
+            curl = [case for case in cases if case.program == "curl"]
+            right.append(measure_code(curl, options.clone, Path(folder)))
     return 0 if all(right) else 1
 
 

@@ -6,6 +6,7 @@ import time_machine
 from django.urls import reverse
 
 from tests.support.cast import START
+from tests.support.money import Bank
 from triage.disclosure.models import Advisory, Impact, Plan
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
 
@@ -167,3 +168,16 @@ def test_the_page_keeps_its_styles_under_the_content_security_policy(kiln, trans
         page.locator("rect.accent").first.evaluate("bar => getComputedStyle(bar).fill") == "rgb(76, 82, 214)"
     )
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_money_is_set_against_the_pool_with_embargoed_awards_counted(kiln):
+    bank = Bank(kiln)
+    secret = bank.paid("critical").report.finding
+    bank.approved("high")
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    money = {"pool": "1000000.00", "paid": "50000.00", "committed": "10000.00", "awards": 1, "reporters": 1}
+    assert figures(kiln)["money"] == money
+    assert figures(kiln, end="2026-03-31")["money"]["paid"] == "0.00"
+    assert (
+        "$50,000 was paid in 1 award: 5% of the $1,000,000 pool." in kiln.client(kiln.viewer).get(PAGE).text
+    )
