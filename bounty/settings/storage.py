@@ -26,6 +26,7 @@ def _database(url: str) -> dict[str, Any]:
         raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or postgresql://")
     config: dict[str, Any] = env.db_url_config(url)
     config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+    config["OPTIONS"].setdefault("options", "-c jit=off")  # Compiling a search costs more than running it.
     return config
 
 
