@@ -1,4 +1,4 @@
-"""The invented finance team's two weeks: approvals, a settled round, two batches and a regrade."""
+"""The invented finance team's two weeks: approvals, a settled round, batches and a regrade."""
 
 from datetime import datetime, timedelta
 from functools import partial
@@ -8,15 +8,18 @@ from triage.common.amounts import plain
 from triage.common.spreadsheets import csv_text
 from triage.payouts.batches import candidates, unbatched
 from triage.payouts.blockers import unblocked
-from triage.payouts.models import Award, Batch
+from triage.payouts.models import Award, Batch, Round
 from triage.payouts.movement import payee_of
 from triage.payouts.rules import terms_of
 from triage.workflows import verdicts
 from triage.workflows.payouts import awards, paying, terms
 
-APPROVAL_DAYS = (3, 4, 5, 6, 7, 8, 9, 10, 11, 12)
-BATCH_DAYS = {5: Batch.Provider.WISE, 9: Batch.Provider.PAYPAL}
-ROUND_DAYS = 2
+APPROVAL_DAYS = range(2, 13)
+BATCH_DAYS = {5: Batch.Provider.WISE, 8: Batch.Provider.WISE, 11: Batch.Provider.PAYPAL}
+ROUND_DAYS = 1
+APPROVALS_A_DAY = 9
+# By a word in the invented bug's name.
+WEAKNESSES = {"authz": 639, "html": 79, "toctou": 367, "url": 601, "fetch": 918, "invite": 269, "origin": 942}
 
 
 def prepare(demo: Demo) -> None:
@@ -24,10 +27,11 @@ def prepare(demo: Demo) -> None:
 
 
 def stage(demo: Demo) -> None:
+    _classify(demo)
     _settle_a_round(demo)
     for day in APPROVAL_DAYS:
         with demo.at(now := demo.start + timedelta(days=day, hours=2)):
-            _approve(demo, before=now - timedelta(days=1 if day < 10 else 4))
+            _approve(demo, before=now - timedelta(days=1))
             if day in BATCH_DAYS:
                 _pay(demo, BATCH_DAYS[day])
     paid = Award.objects.visible_to(demo.lead).filter(state=Award.State.PAID, round=None, amount__gt=100_00)
@@ -39,12 +43,19 @@ def stage(demo: Demo) -> None:
         verdicts.decide(actor=demo.lead, finding_id=award.report.finding_id or 0, severity="high")
 
 
+def _classify(demo: Demo) -> None:
+    for family in demo.families:
+        cwe = next((WEAKNESSES[word] for word in family.split("-") if word in WEAKNESSES), None)
+        if cwe and (finding := demo.finding(family)).severity and not finding.cwe and not finding.embargoed:
+            with demo.at(finding.decided_at or demo.end):
+                verdicts.describe(actor=finding.owner or demo.lead, finding_id=finding.pk, cwe=cwe)
+
+
 def _settle_a_round(demo: Demo) -> None:
     closes = demo.start + timedelta(days=ROUND_DAYS)
     with demo.at(closes):
-        round_ = terms.add_round(
-            actor=demo.lead, program=demo.program, name="Opening sprint", closes_at=closes, pool=150_000_00
-        )
+        values = {"closes_at": closes, "pool": 100_000_00, "late_reports": Round.Late.TABLE}
+        round_ = terms.add_round(actor=demo.lead, program=demo.program, name="Opening day", **values)
         terms.settle_round(actor=demo.lead, program=demo.program, round_id=round_.pk, tell=False)
 
 
@@ -52,7 +63,7 @@ def _approve(demo: Demo, *, before: datetime) -> None:
     waiting = Award.objects.visible_to(demo.finance).filter(
         state=Award.State.PROPOSED, proposed_at__lte=before
     )
-    for award in unblocked(waiting).select_related("reporter").order_by("pk"):
+    for award in unblocked(waiting).select_related("reporter").order_by("pk")[:APPROVALS_A_DAY]:
         awards.approve(actor=demo.finance, program=demo.program, award_id=award.pk)
         if award.reporter and award.reporter.pk % 7 and not payee_of(award.reporter.pk):
             details = {

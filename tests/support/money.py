@@ -73,7 +73,9 @@ class Bank:
 
     def decide(self, outcome):
         difference = Difference.objects.within(self.cast.program).get(state="open")
-        awards.decide_difference(**self.finance, difference_id=difference.pk, outcome=outcome, reason="Agreed.")
+        awards.decide_difference(
+            **self.finance, difference_id=difference.pk, outcome=outcome, reason="Agreed."
+        )
 
     def spent(self):
         """Committed and paid."""

@@ -28,8 +28,8 @@ def pricing_set(change: Change, *, finding: Finding, amount: int | None, reason:
     """Name the finding's bounty, which the policy then divides; or with None, go back to the table."""
     _require_unfrozen(finding)
     if amount is None:
-        if Pricing.objects.filter(finding=finding).delete()[0]:
-            change.record("bounty.reset", finding=finding)
+        Pricing.objects.filter(finding=finding).delete()
+        change.record("bounty.reset", finding=finding)
         return
     reason = required_reason(reason, "Going outside the table")
     if finding.state not in VALID:

@@ -78,6 +78,8 @@ def _parts(rules: Rules, reckoning: Reckoning) -> list[Part]:
         reckoning.note = "Its original is a known issue, which pays nothing."
         return []
     placement = Placement() if case.paid_under else rules.place(original.in_line_at)
+    if case.pricing and _unplaced(policy, placement):
+        placement = Placement()
     reckoning.note = _unplaced(policy, placement)
     if reckoning.note:
         return []

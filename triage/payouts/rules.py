@@ -145,7 +145,7 @@ class Rules:
         last, following = opened[-1], self.rounds[len(opened) :]
         if last.closes_at is None or at < last.closes_at:
             return Placement(last)
-        if last.settled_at and at >= last.settled_at:
+        if last.late_reports == Round.Late.TABLE:
             return Placement()
         if last.late_reports == Round.Late.ACCEPT:
             return Placement(last)

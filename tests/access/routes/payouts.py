@@ -1,7 +1,5 @@
 from datetime import timedelta
 
-import time_machine
-
 from tests.access.route import APPROVE, MANAGE, PAYEES, TRIAGE, VIEW, Route, finding_id, once, report_id
 from tests.support.cast import START
 from tests.support.money import Bank
@@ -49,12 +47,10 @@ def batch_id(cast):
 
 @once
 def a_share(cast):
-    """The round is settled before the cast's other reports are submitted, so none of them is late."""
-    times = {"opens_at": ROUND_OPENS, "closes_at": ROUND_OPENS + timedelta(days=1)}
-    with time_machine.travel(times["closes_at"] + timedelta(hours=1)):
-        round_ = terms.add_round(**bank(cast).lead, name="Spring", pool=100_000, **times)
-        award = bank(cast).proposed(submitted_at=ROUND_OPENS)
-        terms.settle_round(**bank(cast).lead, round_id=round_.pk)
+    times = {"opens_at": ROUND_OPENS, "closes_at": ROUND_OPENS + timedelta(days=1), "late_reports": "table"}
+    round_ = terms.add_round(**bank(cast).lead, name="Spring", pool=100_000, **times)
+    award = bank(cast).proposed(submitted_at=ROUND_OPENS)
+    terms.settle_round(**bank(cast).lead, round_id=round_.pk)
     return award
 
 

@@ -692,6 +692,7 @@ class Migration(migrations.Migration):
                             ("exclude", "Late reports earn nothing"),
                             ("next", "Late findings go to the next round"),
                             ("accept", "Late reports count until the round is settled"),
+                            ("table", "Late findings are outside the round, and paid by the table"),
                         ],
                         default="exclude",
                         max_length=10,

@@ -15,6 +15,7 @@ class Round(models.Model):
         EXCLUDE = "exclude", "Late reports earn nothing"
         NEXT = "next", "Late findings go to the next round"
         ACCEPT = "accept", "Late reports count until the round is settled"
+        TABLE = "table", "Late findings are outside the round, and paid by the table"
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="rounds")
     name = models.CharField(max_length=200)

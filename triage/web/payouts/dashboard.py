@@ -84,7 +84,8 @@ def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict
             }
             for column, value in zip(table.columns, values, strict=True)
         ]
-        rows.append({"label": cwe_label(query.get("cwe")) or label, "cells": cells})
+        if any(values):
+            rows.append({"label": cwe_label(query.get("cwe")) or label, "cells": cells})
     in_money = any(column.is_money for column in table.columns)
     colors = {"waiting": "amber", "committed": "blue", "paid": "green"}
     series = [
@@ -106,10 +107,9 @@ def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict
         "currency": currency if in_money else None,
         "links": [link(request, "awards", stage=stage, **row.query, **period) for row in shown],
     }
-    filled = any(any(row.values) for row in shown)
     return {
         "table": table,
-        "rows": rows if filled else [],
+        "rows": rows,
         "more": len(table.rows) - len(shown),
         "chart": chart,
     }

@@ -18,6 +18,7 @@ register = template.Library()
 register.filter("plain_amount", plain)
 
 MOST_AWARDS = 6
+UNPROPOSED = "A change made on a platform proposes nothing. To propose it, set its bounty under Adjust."
 
 
 @register.filter
@@ -35,7 +36,7 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
     note = ""
     if finding.state in VALID and not rows:
         cases = cases_of(Finding.objects.filter(pk=finding.pk)).values()
-        note = reckon(Rules.of(program), cases)[finding.pk].note or "Nothing is proposed for it."
+        note = reckon(Rules.of(program), cases)[finding.pk].note or UNPROPOSED
     differences = Difference.objects.filter(award__report__finding=finding, state=Difference.State.OPEN)
     return {
         **{name: context.get(name) for name in ("program", "can", "csrf_token")},

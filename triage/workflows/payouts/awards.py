@@ -42,7 +42,8 @@ def _minor(change: Change, amount: str, currency: str | None = None) -> int:
 def approve(*, actor: User, program: Program, award_id: int, amount: str = "", currency: str = "") -> None:
     """`amount`, if given, is the one that the approver saw."""
     with _acting_on_award(actor, program, award_id) as (change, award):
-        awards.award_approve(change, award=award, amount=_minor(change, amount, currency) if amount else None)
+        require_currency(currency, change.program.currency)
+        awards.award_approve(change, award=award, amount=_minor(change, amount) if amount else None)
 
 
 def approve_each(*, actor: User, program: Program, seen: Collection[tuple[int, str]]) -> list[str]:
