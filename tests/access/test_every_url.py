@@ -1,4 +1,5 @@
 import pytest
+from django.test import Client
 
 from tests.access.listed import AREAS, ROUTES
 from tests.access.route import MANAGE, METHODS, PUBLIC, VIEW, Route
@@ -20,9 +21,18 @@ def test_no_page_behind_the_sign_in_skips_the_csrf_check():
         for route in ROUTES
         if any(getattr(route, method) not in {None, PUBLIC} for method in METHODS)
     }
-    exempt = {name for name, _, view in mounted() if getattr(view, "csrf_exempt", False)}
-    # The API's views make the check themselves, for sessions only.
-    assert {name for name in guarded & exempt if not name.startswith("api:")} == set()
+    exempt = {
+        name for name, _, view in mounted() if hasattr(view, "csrf_exempt") and not hasattr(view, "cls")
+    }
+    assert guarded & exempt == set()
+
+
+def test_the_api_makes_its_own_csrf_check_for_sessions(kiln):
+    client = Client(enforce_csrf_checks=True)
+    client.force_login(kiln.lead)
+    assert (
+        "CSRF" in client.patch("/api/v1/programs/kiln/", {"name": "x"}, "application/json").json()["detail"]
+    )
 
 
 def test_every_method_of_the_api_is_listed():

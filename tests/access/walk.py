@@ -148,6 +148,9 @@ class Walk:
         for role, user in self.roles.items():
             allowed = not_found if route.own and role != "lead" else served
             self.expect(route, method, role, user, allowed if need in RIGHTS[role] else forbidden)
+        if "<slug:slug>" not in self.patterns[route.name]:  # Then the right in any program will do.
+            self.expect(route, method, "another program's lead", self.other.lead, served)
+            return
         self.expect(route, method, "an outsider", self.other.lead, not_found)
         user = able_member(self.kiln, need)
         with rolled_back():

@@ -70,7 +70,7 @@ def awkward_values(schema):
     schema = resolved(schema)
     if schema.get("type") == "array":
         return [[value] for value in awkward_values(schema.get("items", {}))]
-    return [] if "enum" in schema else AWKWARD.get(schema.get("type"), [])
+    return ["\ud800"] if "enum" in schema else AWKWARD.get(schema.get("type"), [])
 
 
 class Fuzzer:
