@@ -4,6 +4,7 @@ import pytest
 
 from tests.support.cast import START, unique_text
 from triage.findings.models import Finding, Report
+from triage.findings.search import selectors
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.workflows import verdicts
 
@@ -13,6 +14,11 @@ TEXTS = {
     "decoy": "In v1 the teams page shows an id for the owner. Its tcp input is written in c.",
     "scripts": "Уязвимость в café, 登录页面存在漏洞",
 }
+
+
+@pytest.fixture(autouse=True, params=[selectors.FEW, 0], ids=["few hits", "many hits"])
+def _both_plans(request, monkeypatch):
+    monkeypatch.setattr(selectors, "FEW", request.param)
 
 
 def found(text):

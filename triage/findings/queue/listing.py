@@ -39,7 +39,8 @@ def in_view(view: str, user: User) -> Q:
 
 
 def view_counts(findings: QuerySet[Finding], user: User) -> dict[str, int]:
-    return findings.aggregate(**{view: Count("pk", filter=in_view(view, user) or None) for view in VIEWS})
+    """Read from the index `finding_counts` alone, which is why this counts states and not ids."""
+    return findings.aggregate(**{view: Count("state", filter=in_view(view, user) or None) for view in VIEWS})
 
 
 def rated(severity: str) -> Q:

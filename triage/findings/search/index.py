@@ -55,3 +55,10 @@ def report_ids(query: Query) -> RawSQL:
         expression = " ".join([*(f'"{t}"' for t in query.terms), *(f'"{p}"*' for p in query.prefixes)])
         condition = "search_index MATCH %s"
     return RawSQL(f"SELECT rowid / {PARTS} FROM search_index WHERE {condition}", [expression])
+
+
+def has_more_than(query: Query, count: int) -> bool:
+    hits = report_ids(query)
+    with connection.cursor() as cursor:
+        cursor.execute(f"{hits.sql} LIMIT 1 OFFSET %s", [*hits.params, count])
+        return cursor.fetchone() is not None

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 
 PAGE_SIZE = 50
-MOST_COUNTED = 1000
+MOST_COUNTED = 500
 
 
 def number_in(request: HttpRequest, name: str, default: int = 0) -> int:
