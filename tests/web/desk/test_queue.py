@@ -32,6 +32,8 @@ def test_filters_and_sorting_come_from_the_url(kiln, desk):
     assert (
         desk.listed(q="/v1/teams") == desk.listed(has="links") == desk.listed(owner="api-reviewer") == [low]
     )
+    assert desk.listed(state="undecided", claimed="low") == [low]
+    assert desk.listed(state="accepted") == desk.listed(claimed="unrated") == []
     assert desk.listed(sort="severity") == desk.listed(sort="newest") == [high, low]
     assert desk.listed(sort="reports") == desk.listed(sort="oldest") == [low, high]
 

@@ -93,6 +93,21 @@ class Finding(models.Model):
             models.Index(fields=["program", "merged_into", "submitted_at"], name="finding_by_date"),
             models.Index(fields=["program", "decided_by", "decided_at"], name="finding_by_decider"),
             models.Index(fields=["program", "state"], name="finding_state"),
+            models.Index(
+                fields=["program", "-priority", "id"],
+                condition=models.Q(merged_into=None),
+                name="finding_by_priority",
+            ),
+            models.Index(
+                fields=["program", "merged_into", "state", "needs_attention", "held", "owner"],
+                name="finding_counts",
+            ),
+            models.Index(fields=["id"], condition=models.Q(title_is_manual=True), name="finding_retitled"),
+            models.Index(
+                fields=["program", "held"],
+                condition=models.Q(needs_attention=True, held=True),
+                name="finding_held",
+            ),
             models.Index(fields=["program"], condition=models.Q(embargoed=True), name="finding_embargoed"),
         ]
         constraints = [

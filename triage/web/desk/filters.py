@@ -13,7 +13,7 @@ from triage.evidence.reading import with_signal
 from triage.findings.models import Finding, Flag, Tag
 from triage.findings.queue.listing import SORTS, VIEWS, in_order, in_view, rated
 from triage.findings.search.selectors import search_findings
-from triage.findings.states import Severity, State
+from triage.findings.states import UNDECIDED, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import Asset, Membership
 from triage.web.access import ProgramRequest
@@ -55,8 +55,9 @@ class QueueFilter(forms.Form):
     view = choice(VIEWS.items())
     q = forms.CharField(required=False, label="Search")
     sort = forms.ChoiceField(choices=list(SORTS.items()), required=False)
-    state = choice(State.choices)
+    state = choice([("undecided", "Undecided"), *State.choices])
     severity = choice(Severity.choices)
+    claimed = choice([*Severity.choices, ("unrated", "Unrated")])
     owner = choice()
     asset = choice()
     tag = choice()
@@ -103,8 +104,12 @@ class QueueFilter(forms.Form):
     def selection(self) -> QuerySet[Finding]:
         chosen = self.chosen
         findings = self.findings.filter(in_view(chosen["view"], self.user))
-        lookups = {"state": "state", "owner": "owner__username", "asset": "asset__name", "tag": "tags__name"}
+        lookups = {"owner": "owner__username", "asset": "asset__name", "tag": "tags__name"}
         findings = findings.filter(**{path: chosen[name] for name, path in lookups.items() if name in chosen})
+        if state := chosen.get("state"):
+            findings = findings.filter(state__in=sorted(UNDECIDED) if state == "undecided" else [state])
+        if claimed := chosen.get("claimed"):
+            findings = findings.filter(claimed_severity="" if claimed == "unrated" else claimed)
         if "severity" in chosen:
             findings = findings.filter(rated(chosen["severity"]))
         if "has" in chosen:
