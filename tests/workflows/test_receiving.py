@@ -213,7 +213,7 @@ def test_a_flood_costs_few_queries_for_each_report(kiln, hook):
         return len(queries)
 
     cost([1])
-    assert (cost(range(10, 20)) - cost([2])) / 9 <= 7
+    assert (cost(range(10, 20)) - cost([2])) / 9 <= 5
 
 
 def test_deliveries_fall_under_an_embargo(kiln, hook):

@@ -1,5 +1,6 @@
 """Which report a record is about, and storing its text."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from triage.common.errors import BadInput, Conflict, Forbidden
@@ -12,6 +13,7 @@ from triage.connectors.models import Delivery, Source
 from triage.connectors.records import DUPLICATE, Record
 from triage.connectors.remotes import is_connected
 from triage.findings.change import Change
+from triage.findings.lookups import Lookups
 from triage.findings.models import Report
 from triage.findings.reports import Stored, report_store
 from triage.findings.states import CLOSED
@@ -36,7 +38,16 @@ class Arrival:
         return self.origin == Delivery.Origin.FILE and self.record.thread is None
 
 
-def arrival_store(change: Change, arrival: Arrival) -> tuple[Record, Report | None, Stored]:
+def lookups_for(change: Change, arrivals: Sequence[Arrival]) -> Lookups:
+    """Bugcrowd's are looked up one by one: an id that was missing can be given to a known report."""
+    lookups = Lookups(change.program)
+    for platform in {arrival.platform for arrival in arrivals} - {twins.PLATFORM}:
+        reports = (arrival.record.report for arrival in arrivals if arrival.platform == platform)
+        lookups.expect(platform, [report for report in reports if report])
+    return lookups
+
+
+def arrival_store(change: Change, lookups: Lookups, arrival: Arrival) -> tuple[Record, Report | None, Stored]:
     """Returns the record as it applies to the report. A refusal is raised before anything is written."""
     record, mail = _trimmed(arrival), None
     if record.thread and record.report:
@@ -47,7 +58,7 @@ def arrival_store(change: Change, arrival: Arrival) -> tuple[Record, Report | No
     if record.report is None:
         report, stored = _named(change, arrival, record), Stored.KNOWN
     else:
-        report, stored = _store(change, arrival, record.report)
+        report, stored = _store(change, lookups, arrival, record.report)
     if report and mail:
         mail_remember(report, mail, opens=stored == Stored.NEW)
     return record, report, stored
@@ -81,22 +92,24 @@ def _named(change: Change, arrival: Arrival, record: Record) -> Report | None:
     raise BadInput(f"it names a report that is not here, and does not carry its text; {cure}")
 
 
-def _store(change: Change, arrival: Arrival, incoming: IncomingReport) -> tuple[Report, Stored]:
+def _store(
+    change: Change, lookups: Lookups, arrival: Arrival, incoming: IncomingReport
+) -> tuple[Report, Stored]:
     """A platform's report keeps its identity under any source, unless another report has its id."""
     own = arrival.source.platform
     if own == arrival.platform or not arrival.strict:
-        return _store_under(change, arrival, incoming, arrival.platform)
+        return _store_under(change, lookups, arrival, incoming, arrival.platform)
     if report_by_id(change.program, own, incoming.external_id) is None:
         try:
-            return _store_under(change, arrival, incoming, arrival.platform)
+            return _store_under(change, lookups, arrival, incoming, arrival.platform)
         except Conflict:
             if arrival.source.kind != Source.Kind.FILE:
                 raise
-    return _store_under(change, arrival, incoming, own)
+    return _store_under(change, lookups, arrival, incoming, own)
 
 
 def _store_under(
-    change: Change, arrival: Arrival, incoming: IncomingReport, platform: str
+    change: Change, lookups: Lookups, arrival: Arrival, incoming: IncomingReport, platform: str
 ) -> tuple[Report, Stored]:
     exported = arrival.record.format == export.FORMAT and platform == twins.PLATFORM
     if arrival.record.platform == platform == twins.PLATFORM:
@@ -114,6 +127,7 @@ def _store_under(
         source_name=arrival.source.name,
         known_issue=arrival.known_issue,
         strict=arrival.strict,
+        lookups=lookups,
     )
     if exported:
         aliases_add(report, [arrival.record.external_id])

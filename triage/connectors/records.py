@@ -69,7 +69,7 @@ class Thread:
     parents: tuple[str, ...]
     recipients: tuple[str, ...]
     automatic: Literal["", "answer", "notice"] = ""
-    """An `answer` is a bounce or an out-of-office; a `notice` may be a web form's mail."""
+    """An `answer` is a bounce, an out-of-office or our own mail; a `notice` may be a web form's mail."""
 
 
 @dataclass(frozen=True)

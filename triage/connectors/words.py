@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from unicodedata import normalize
 
 from triage.common.amounts import to_decimal, to_minor
 from triage.common.errors import BadInput
@@ -41,7 +42,7 @@ _STATES = _table(
 
 
 def _key(text: str) -> str:
-    return "_".join(re.findall(r"[^\W_]+", text[:100].casefold()))
+    return "_".join(re.findall(r"[^\W_]+", normalize("NFKC", text[:100]).casefold()))
 
 
 def severity_of(text: str) -> str | None:
@@ -82,7 +83,7 @@ def paid(
     *amounts: str, currency: str = "", at: datetime | None = None, part: str | None = None
 ) -> tuple[Bounty, ...]:
     """The sum as a bounty, or nothing if it is zero."""
-    written = [amount for amount in amounts if amount.strip(" -")]
+    written = [amount for amount in amounts if amount.strip(" -").lower() not in {"", "n/a", "none"}]
     named = re.search(r"[A-Z]{3}|[€£]", " ".join(written))
     stated = currency.strip().upper() or (_SYMBOLS.get(named[0], named[0]) if named else None)
     unit = stated or "USD"

@@ -14,12 +14,11 @@ from triage.dedup.evidence import changes_substance
 from triage.findings.change import Change
 from triage.findings.documents import document_of
 from triage.findings.flags import flag_higher_severity, flag_raise
-from triage.findings.models import Collaborator, Flag, Report, Reporter, Revision
+from triage.findings.lookups import NAME_LIMIT, Lookups
+from triage.findings.models import Collaborator, Flag, Report, Revision
 from triage.findings.states import Severity
 from triage.programs.doorbell import ring
-from triage.programs.models import Asset, Program
 
-NAME_LIMIT = 255
 MAX_INTEGER = 2**31 - 1
 # Exports round to the second what APIs give to the millisecond.
 SAME_MOMENT = timedelta(seconds=1)
@@ -39,6 +38,7 @@ def report_store(
     source_name: str,
     known_issue: bool = False,
     strict: bool = False,
+    lookups: Lookups | None = None,
 ) -> tuple[Report, Stored]:
     """Store a report, or bring the stored one up to date. Repeating the call changes nothing.
 
@@ -48,8 +48,8 @@ def report_store(
     external_id = fitted(incoming.external_id, NAME_LIMIT)
     if not external_id:
         raise BadInput("The report has no id.")
-    stored = Report.objects.filter(program=change.program, platform=platform, external_id=external_id)
-    report = stored.select_related("reporter").first()
+    lookups = lookups or Lookups(change.program)
+    report = lookups.report(platform, external_id)
     if report is None:
         report = Report(
             program=change.program,
@@ -58,24 +58,12 @@ def report_store(
             source_name=source_name,
             known_issue=known_issue,
         )
-        return _create(change, report, incoming), Stored.NEW
+        return _create(change, lookups, report, incoming), Stored.NEW
     if report.reporter and report.reporter.erased_at:
         return report, Stored.KNOWN  # Another copy would bring back what was erased.
     if strict:
         _refuse_another_report(report, incoming, known_issue)
-    return report, Stored.UPDATED if _update(change, report, incoming) else Stored.KNOWN
-
-
-def reporter_get(
-    *, program: Program, platform: str, handle: str | None, email: str | None = None
-) -> Reporter | None:
-    name = fitted(handle or "", NAME_LIMIT)
-    if not name:
-        return None
-    reporter = Reporter.objects.filter(program=program, platform=platform, handle=name).first()
-    return reporter or Reporter.objects.create(
-        program=program, platform=platform, handle=name, email=fitted(email or "", NAME_LIMIT)
-    )
+    return report, Stored.UPDATED if _update(change, lookups, report, incoming) else Stored.KNOWN
 
 
 def _claims(incoming: IncomingReport) -> dict[str, Any]:
@@ -92,35 +80,20 @@ def _claims(incoming: IncomingReport) -> dict[str, Any]:
     return {name: value for name, value in claims.items() if value}
 
 
-def _named_asset(report: Report) -> Asset | None:
-    if not report.claimed_asset:
-        return None
-    return Asset.objects.filter(program=report.program_id, name__iexact=report.claimed_asset).first()
-
-
-def _reporter_of(change: Change, report: Report, incoming: IncomingReport) -> Reporter | None:
-    return reporter_get(
-        program=change.program,
-        platform=report.platform,
-        handle=incoming.reporter,
-        email=incoming.reporter_email,
-    )
-
-
-def _create(change: Change, report: Report, incoming: IncomingReport) -> Report:
+def _create(change: Change, lookups: Lookups, report: Report, incoming: IncomingReport) -> Report:
     report.title = storable(incoming.title)
     report.body = storable(incoming.body or "")
     report.body_carried = incoming.body is not None
     for name, value in _claims(incoming).items():
         setattr(report, name, value)
-    report.asset = _named_asset(report)
-    report.reporter = _reporter_of(change, report, incoming)
+    report.asset = lookups.asset(report.claimed_asset)
+    report.reporter = lookups.reporter(report.platform, incoming.reporter, incoming.reporter_email)
     report.dated = incoming.submitted_at is not None
     report.submitted_at = incoming.submitted_at or report.received_at
     report.source_updated_at = incoming.updated_at
     report.reply_owed_since = None if report.known_issue else report.submitted_at
     report.save()
-    _add_collaborators(change, report, incoming)
+    _add_collaborators(lookups, report, incoming)
     change.record("report.received", report=report, source=report.source_name)
     ring("matching.match", change.program.pk)
     return report
@@ -146,12 +119,12 @@ def _refuse_another_report(report: Report, incoming: IncomingReport, known_issue
     )
 
 
-def _update(change: Change, report: Report, incoming: IncomingReport) -> bool:
+def _update(change: Change, lookups: Lookups, report: Report, incoming: IncomingReport) -> bool:
     ours, theirs = report.source_updated_at, incoming.updated_at
     newer = theirs is not None and (ours is None or theirs > ours)
     older = ours is not None and (theirs is None or theirs < ours)
 
-    changed = _fill_in(change, report, incoming, overwrite=newer)
+    changed = _fill_in(change, lookups, report, incoming, overwrite=newer)
     edited = not older and _revise(change, report, incoming, newer=newer)
     if newer:
         report.source_updated_at = theirs
@@ -168,7 +141,9 @@ def _update(change: Change, report: Report, incoming: IncomingReport) -> bool:
     return bool(changed or edited)
 
 
-def _fill_in(change: Change, report: Report, incoming: IncomingReport, *, overwrite: bool) -> list[str]:
+def _fill_in(
+    change: Change, lookups: Lookups, report: Report, incoming: IncomingReport, *, overwrite: bool
+) -> list[str]:
     """Take what this copy has and ours lacks, such as the text that a CSV export left out."""
     values = {
         name: value
@@ -179,14 +154,16 @@ def _fill_in(change: Change, report: Report, incoming: IncomingReport, *, overwr
         values |= {"body": storable(incoming.body), "body_carried": True}
     if incoming.submitted_at and not report.dated:
         values |= {"submitted_at": incoming.submitted_at, "dated": True}
-    if report.reporter is None and (reporter := _reporter_of(change, report, incoming)):
+    if report.reporter is None and (
+        reporter := lookups.reporter(report.platform, incoming.reporter, incoming.reporter_email)
+    ):
         values["reporter"] = reporter
     for name, value in values.items():
         setattr(report, name, value)
     if "claimed_asset" in values:
-        report.asset = _named_asset(report) or report.asset
+        report.asset = lookups.asset(report.claimed_asset) or report.asset
     shared = bool(incoming.collaborators) and not report.collaborators.exists()
-    return [*values, *(["collaborators"] if shared and _add_collaborators(change, report, incoming) else [])]
+    return [*values, *(["collaborators"] if shared and _add_collaborators(lookups, report, incoming) else [])]
 
 
 def _revise(change: Change, report: Report, incoming: IncomingReport, *, newer: bool) -> bool:
@@ -211,12 +188,11 @@ def _revise(change: Change, report: Report, incoming: IncomingReport, *, newer: 
     return True
 
 
-def _add_collaborators(change: Change, report: Report, incoming: IncomingReport) -> bool:
+def _add_collaborators(lookups: Lookups, report: Report, incoming: IncomingReport) -> bool:
     shares = [
         Collaborator(report=report, reporter=reporter, weight=min(weight, MAX_INTEGER))
         for handle, weight in incoming.collaborators
-        if weight > 0
-        and (reporter := reporter_get(program=change.program, platform=report.platform, handle=handle))
+        if weight > 0 and (reporter := lookups.reporter(report.platform, handle))
     ]
     if all(share.reporter == report.reporter for share in shares):
         return False

@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from triage.common.errors import TriageError
 from triage.common.inputs import MB
-from triage.connectors.arrivals import Arrival, arrival_store
+from triage.connectors.arrivals import Arrival, arrival_store, lookups_for
 from triage.connectors.history.bounties import bounties_apply
 from triage.connectors.history.disputes import remark
 from triage.connectors.history.links import awaiting, link_apply
@@ -22,6 +22,7 @@ from triage.connectors.records import Attached, Comment, Record, Unhandled
 from triage.findings.attachments import attachment_add
 from triage.findings.change import Change
 from triage.findings.conversation import message_import
+from triage.findings.lookups import Lookups
 from triage.findings.models import Message, Report
 from triage.findings.reports import Stored
 from triage.findings.states import State
@@ -52,7 +53,8 @@ def arrivals_record(
     """One transaction for all of them. One that is refused has changed nothing, and says why."""
     with transaction.atomic():
         with begin(program_id, actor, quiet=all(arrival.history for arrival in arrivals)) as change:
-            results = [_store(change, arrival) for arrival in arrivals]
+            lookups = lookups_for(change, arrivals)
+            results = [_store(change, lookups, arrival) for arrival in arrivals]
         new = [result.report for result in results if result.report and result.stored == Stored.NEW]
         overdue = awaiting(program_id, new) if new else []
         decided = [result for result in results if result.record or result.old_comments]
@@ -66,11 +68,11 @@ def arrivals_record(
     return results
 
 
-def _store(change: Change, arrival: Arrival) -> Result:
+def _store(change: Change, lookups: Lookups, arrival: Arrival) -> Result:
     if arrival.origin == Delivery.Origin.WEBHOOK:
         fetch_want(source=arrival.source, external_id=arrival.record.external_id)
     try:
-        record, report, stored = arrival_store(change, arrival)
+        record, report, stored = arrival_store(change, lookups, arrival)
     except (TriageError, Unhandled) as refusal:
         return Result(arrival, refusal=refusal)
     result, events = Result(arrival, report, stored), len(change.events)

@@ -84,9 +84,12 @@ def test_encodings_and_line_endings(read, clean, save):
         p.H1_CSV.replace("2026-03-02 09:01:00 UTC", "2 March 2026 10:01 +01:00").replace(
             "1500.0", '"$1,500"'
         ),
+        "# Exported: today\n# By: me\n"
+        + p.H1_CSV.replace(",high,", ",ｈｉｇｈ,")
+        + "Total,,,,,,,,,,,1500.0\n",
         workbook([["Reports"], [], *csv.reader(io.StringIO(p.H1_CSV))]),
     ],
-    ids=range(9),
+    ids=range(10),
 )
 def test_tables_as_people_save_them(read, saved):
     assert [replace(record, bounties=()) for record in read(saved)] == [

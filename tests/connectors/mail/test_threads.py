@@ -88,7 +88,8 @@ def test_html_only_mail_keeps_its_links_and_payloads():
     assert [file.name for file in record.files] == ["message.html"]
 
 
-def test_a_bounce_about_no_report_is_skipped(kiln, tmp_path):
+def test_bounces_and_our_own_notices_are_skipped(kiln, tmp_path):
+    assert "1 skipped" in ingest(kiln, tmp_path, mail(X_Bounty_Triage="notice"))[1]
     result = ingest(
         kiln, tmp_path, mail(Auto_Submitted="auto-replied"), mail("form", Auto_Submitted="auto-generated")
     )

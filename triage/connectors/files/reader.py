@@ -1,6 +1,5 @@
 """Any file of reports, told apart by its content and read as a stream."""
 
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -83,14 +82,14 @@ class Reading:
 
     def _text(self, head: str) -> Iterator[Entry]:
         """A table's cells may hold headings and an audit may hold tables, so the first of them decides."""
-        headings = [found.start() for found in itertools.islice(_HEADING.finditer(head), 2)]
-        # One heading may be a title above the table.
-        before = head[: headings[1]] if len(headings) > 1 else head
-        if _has_header(before):
+        rest = re.sub(r"\A(?:[ \t]*+(?:#.*+)?\n)*+", "", head)  # A title or comments may stand above either.
+        headings = list(_HEADING.finditer(head, len(head) - len(rest)))
+        audit = _HEADING.search(head)
+        if _has_header(head[: headings[1].start()] if len(headings) > 1 else head):
             return read_rows(self.file, self._dates)
-        if len(headings) < 2 and holds_json_lines(self.file):
+        if (not audit or rest.startswith("{")) and holds_json_lines(self.file):
             return read_json(self.file, self._dates)
-        if headings:
+        if audit:
             return read_audit(self.file, self._dates, dated=self._default_date is not None)
         raise BadInput(_UNKNOWN)
 

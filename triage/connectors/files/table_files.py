@@ -24,11 +24,20 @@ def read_rows(file: InputFile, dates: Dates) -> Iterator[Entry]:
             if name.endswith("_at") or name in _DATE_COLUMNS:
                 dates.learn(cell)
     for row in read_table(file, is_header):
+        if _is_footer(row):
+            continue
         try:
             raw = json.dumps(row.cells, ensure_ascii=False).encode(errors="backslashreplace")
             yield replace(_record(row, dates), place=row.place, raw=raw)
         except BadInput as error:
             yield Problem(row.place, str(error))
+
+
+def _is_footer(row: Row) -> bool:
+    """A row of totals, or the fence that closes a pasted table."""
+    first, *others = [cell for cell in row.cells.values() if cell] or [""]
+    labelled = first.lower().rstrip(":") in {"total", "totals", "sum", "grand total", "```"}
+    return labelled and not any(mark.isalpha() for cell in others for mark in cell)
 
 
 def _record(row: Row, dates: Dates) -> Record:

@@ -127,7 +127,8 @@ def _addresses(message: Message, *headers: str) -> list[str]:
 
 def _automatic(message: Message) -> Literal["", "answer", "notice"]:
     submitted = message.get("Auto-Submitted", "no").strip().lower()
-    if submitted.startswith("auto-replied") or message.get_content_type() == "multipart/report":
+    bounce = message.get_content_type() == "multipart/report"
+    if submitted.startswith("auto-replied") or bounce or "X-Bounty-Triage" in message:
         return "answer"
     return "" if submitted == "no" else "notice"
 
@@ -183,7 +184,7 @@ def _leaf(part: Message, kind: str) -> Iterator[str | Attached]:
     if name or not readable or part.get_content_disposition() == "attachment":
         yield Attached(name or "attachment", kind, data)
         return
-    text = _text(data, charset).replace("\r\n", "\n").strip()
+    text = _text(data, charset).replace("\r\n", "\n").replace("\r", "\n").strip()
     yield html_as_text(text) if kind == "text/html" else text
     if kind == "text/html":
         yield Attached("message.html", kind, data)

@@ -44,7 +44,7 @@ def mail_thread(change: Change, record: Record, mail: Mail) -> Record:
         if comment := _comment(change, parent, mail, own_id):
             return replace(record, external_id=parent.external_id, report=None, comments=(comment,))
     if mail.thread.automatic == "answer":
-        raise Unhandled("A bounce or an automatic answer, about no report.")
+        raise Unhandled("A bounce, an automatic answer or one of our own notices.")
     return replace(record, external_id=own_id, report=replace(mail.report, external_id=own_id))
 
 
