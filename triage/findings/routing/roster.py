@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -37,7 +38,7 @@ def candidates_of(program: Program) -> list[Candidate]:
         .annotate(away=Exists(absent))
         .values_list("user", "user__username", "role", "capacity__limit", "away", "assets")
     )
-    assets = defaultdict(set)
+    assets: dict[tuple[Any, ...], set[Any]] = defaultdict(set)
     for *member, asset_id in rows:
         assets[tuple(member)].add(asset_id)
     return [
@@ -52,7 +53,7 @@ def rules_of(program: Program) -> list[Rule]:
 
 
 def routes_for(rules: Sequence[Rule]) -> list[Route]:
-    teams = defaultdict(set)
+    teams: dict[int | None, set[int]] = defaultdict(set)
     if team_ids := [rule.team_id for rule in rules if rule.team_id]:
         for team_id, user_id in Team.objects.filter(pk__in=team_ids).values_list("pk", "members"):
             teams[team_id].add(user_id)
