@@ -15,6 +15,7 @@ from triage.common.errors import BadInput
 from triage.common.inputs import MAX_RECORD_BYTES, MB, InputFile, unpacked_size_check
 
 HEADER_WITHIN = 50
+MAX_COLUMNS = 1000
 MAX_BROKEN_QUOTES = 20
 MAX_WORKBOOK_BYTES = 256 * MB
 MAX_SHEET_ROWS = 1_048_576
@@ -61,8 +62,10 @@ def read_table(file: InputFile, is_header: Callable[[set[str]], bool]) -> Iterat
     found = False
     for lines in _sheets(file) if workbook else (_csv_lines(file, mark) for mark in DELIMITERS):
         for line in itertools.islice(lines, HEADER_WITHIN):
-            names = [column_name(value) for value in line.values]
+            names = [column_name(value) for value in line.values[:MAX_COLUMNS]]
             if is_header(set(names)):
+                if any(line.values[MAX_COLUMNS:]):
+                    raise BadInput(f"the table has over {MAX_COLUMNS:,} columns, the limit")
                 found = True
                 yield from _rows(names, lines)
                 break

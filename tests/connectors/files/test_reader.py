@@ -213,6 +213,7 @@ def test_an_audits_workbook(read):
         (b"PK\x03\x04broken", "workbook is damaged"),
         (b"\x1f\x8b\x08\x00" + b"junk" * 9, "gzip data is damaged"),
         (b"name,amount\na,1\n", "needs a header row"),
+        pytest.param(b"id,title" + b",a" * 1000, "over 1,000 columns", id="wide"),
         (b"# Notes\n\nNothing here.\n", "no heading is a finding"),
     ],
 )
@@ -269,3 +270,29 @@ def test_large_files_are_streamed(tmp_path, form):
 def test_reading_needs_no_django():
     check = "import sys, triage.connectors.files.reader; sys.exit('django' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+def test_a_bugcrowd_page_gives_each_submission_its_comments_files_and_rewards(read):
+    def resource(kind, key, author=None, **attributes):
+        written = {"author": {"data": {"type": "identity", "id": author}}}
+        return {"type": kind, "id": key, "attributes": attributes, "relationships": written}
+
+    related = {
+        "comments": [
+            resource("comment", "c1", "heron", body="Any news?", visibility_scope="everyone"),
+            resource("comment", "c2", "staff", body="Soon.", visibility_scope="everyone"),
+            resource("comment", "c3", "staff", body="Hush.", visibility_scope="bugcrowd_and_customer"),
+        ],
+        "file_attachments": [resource("file_attachment", "f1", file_name="a.png")],
+        "monetary_rewards": [
+            resource("monetary_reward", "m1", amount_cents=60_005),
+            resource("monetary_reward", "m2", amount_cents=100, cancelled=True),
+        ],
+    }
+    submission = p.bugcrowd_submission(1)
+    submission["relationships"] |= {name: {"data": items} for name, items in related.items()}
+    included = [p.HERON, *(item for items in related.values() for item in items)]
+    first, second = read({"data": [submission, p.bugcrowd_submission(2)], "included": included})
+    assert [comment.kind for comment in first.comments] == ["inbound", "reply", "note"]
+    assert (first.files[0].name, str(first.bounties[0].amount)) == ("a.png", "600.05")
+    assert (second.report.reporter, second.comments) == ("heron", ())

@@ -37,7 +37,7 @@ def _split(document: Node) -> Iterator[Node]:
         return
     included = Included(document)
     for submission in document["data"]:
-        yield Node({"data": submission.value, "included": included.reached_from(submission)})
+        yield Node({"data": submission.value, "included": included.take_for(submission)})
 
 
 def _parse(document: Node, context: Context) -> Record:

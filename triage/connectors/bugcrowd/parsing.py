@@ -20,15 +20,14 @@ _STATES = (
     "not_reproducible",
     "not_applicable",
 )
-_READ = ("researcher", "target", "cvss_vector", "comments", "file_attachments", "monetary_rewards")
 
 
 class Included:
     def __init__(self, document: Node) -> None:
-        self._resources = {(item["type"].text, item["id"].text): item for item in document["included"]}
+        self._resources = {_key(item): item for item in document["included"]}
 
     def find(self, pointer: Node) -> Node:
-        return self._resources.get((pointer["type"].text, pointer["id"].text), Node(None))
+        return self._resources.get(_key(pointer), Node(None))
 
     def related(self, resource: Node, name: str) -> list[Node]:
         data = resource[f"relationships.{name}.data"]
@@ -39,16 +38,28 @@ class Included:
     def one(self, resource: Node, name: str) -> Node:
         return next(iter(self.related(resource, name)), Node(None))["attributes"]
 
-    def reached_from(self, submission: Node) -> list[Any]:
-        """What this submission needs, and no other submission."""
-        near = [item for name in _READ for item in self.related(submission, name)]
-        far = [
-            item
-            for owner in near
-            for name in ("author", "file_attachments")
-            for item in self.related(owner, name)
+    def take_for(self, submission: Node) -> list[Any]:
+        """What this submission needs, and no other. Shared resources are cut down to what is read."""
+        comments = self.related(submission, "comments")
+        files = [
+            file for owner in (submission, *comments) for file in self.related(owner, "file_attachments")
         ]
-        return list({id(item): item.value for item in near + far}.values())
+        shared = [*self.related(submission, "researcher"), *self.related(submission, "target")]
+        shared += [author for comment in comments for author in self.related(comment, "author")]
+        taken = {_key(item): _named(item) for item in shared}
+        for item in (*comments, *files, *self.related(submission, "monetary_rewards")):
+            taken[_key(item)] = item.value
+            self._resources.pop(_key(item), None)
+        return list(taken.values())
+
+
+def _key(resource: Node) -> tuple[str, str]:
+    return resource["type"].text, resource["id"].text
+
+
+def _named(resource: Node) -> dict[str, Any]:
+    attributes = {name: resource["attributes"][name].text[:1000] for name in ("name", "email")}
+    return {"type": resource["type"].value, "id": resource["id"].value, "attributes": attributes}
 
 
 def body_of(fields: Node) -> str:
