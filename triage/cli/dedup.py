@@ -1,39 +1,120 @@
-"""`dedup FILE`: run the engine over a file of reports, storing nothing."""
+"""Group the duplicates in a file of reports, storing nothing."""
 
 import argparse
 import json
+import os
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
+from triage.cli.groups import print_groups
+from triage.cli.reading import add_reading_arguments, reading_options
+from triage.common.errors import TriageError
+from triage.common.incoming import IncomingReport
+from triage.connectors.files.reader import read_file
+from triage.connectors.records import Decision, Entry, Problem
 from triage.dedup.engine import Engine
 from triage.dedup.stream import Stream
-from triage.dedup.types import Document
+from triage.dedup.thresholds import DEFAULT_THRESHOLD, LOWEST_THRESHOLD
+from triage.dedup.types import Document, Outcome
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", type=Path, help="reports in order of arrival")
+    parser.add_argument(
+        "file", type=Path, help="reports in order of arrival, in any format that `ingest` takes"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON line per report")
+    parser.add_argument(
+        "--threshold",
+        type=_threshold,
+        default=DEFAULT_THRESHOLD,
+        help="the probability at which a report is linked (default: %(default)s)",
+    )
+    add_reading_arguments(parser)
+
+
+def _threshold(text: str) -> float:
+    try:
+        if LOWEST_THRESHOLD <= float(text) <= 1:
+            return float(text)
+    except ValueError:
+        pass
+    raise argparse.ArgumentTypeError(f"{text!r} is not a number between {LOWEST_THRESHOLD} and 1")
+
+
+class _Run:
+    """One pass over a file. With --json each answer is printed at once, and no text is kept."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        self._options = options
+        self._engine = Engine()
+        self.stream = Stream(self._engine)
+        self.documents: dict[str, Document] = {}
+        self.outcomes: dict[str, Outcome] = {}
+        self.problems = 0
+
+    def read(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
+            if isinstance(entry, Problem):
+                self._complain(entry)
+            elif isinstance(entry, Decision):
+                self._decide(entry)
+            elif entry.report:
+                self._match(_document(entry.report))
+
+    def _complain(self, problem: Problem) -> None:
+        self.problems += 1
+        print(f"{self._options.file}: {problem}", file=sys.stderr)
+
+    def _decide(self, decision: Decision) -> None:
+        if unknown := [name for name in (decision.id, decision.of) if name not in self._engine]:
+            self._complain(
+                Problem(decision.place, f"the decision names {unknown[0]!r}, which is not above it")
+            )
+        elif decision.id != decision.of:
+            self.stream.decide(decision.id, original=decision.of)
+
+    def _match(self, document: Document) -> None:
+        features = self._engine.extract(document)
+        if document.id in self._engine:  # Exports and saved deliveries repeat a report as it changes.
+            if document.body:
+                self.stream.revise(features)
+            return
+        outcome = self._engine.match(features, threshold=self._options.threshold)
+        self.stream.place(features, outcome)
+        if self._options.json:
+            candidates = [{"id": c.member, "score": c.probability, **c.evidence} for c in outcome.candidates]
+            link = outcome.sure.member if outcome.sure else None
+            print(json.dumps({"id": document.id, "candidates": candidates, "duplicate_of": link}))
+        else:
+            self.documents[document.id], self.outcomes[document.id] = document, outcome
+
+
+def _document(report: IncomingReport) -> Document:
+    weakness = report.weakness or (f"CWE-{report.cwe}" if report.cwe else None)
+    return Document(
+        report.external_id, report.title, report.body or "", report.reporter, weakness, report.asset
+    )
+
+
+def run(options: argparse.Namespace) -> int:
+    """The exit status: 1 if any of the file could not be read."""
+    try:
+        grouping = _Run(options)
+        grouping.read(read_file(options.file, reading_options(vars(options))))
+        if not options.json:
+            print_groups(grouping.stream, grouping.documents, grouping.outcomes)
+        sys.stdout.flush()
+    except TriageError as error:
+        print(error, file=sys.stderr)
+        return 1
+    except BrokenPipeError:  # As after `| head`. Python would try to flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    return int(grouping.problems > 0)
 
 
 def main(argv: list[str]) -> int:
     parser = argparse.ArgumentParser(prog="dedup", description=__doc__)
     add_arguments(parser)
-    args = parser.parse_args(argv)
-    engine = Engine()
-    stream = Stream(engine)
-    for row in map(json.loads, args.file.read_text(encoding="utf-8").splitlines()):
-        if "decision" in row:
-            stream.decide(row["id"], original=row["of"])
-            continue
-        claims = {name: row.get(name) for name in ("reporter", "weakness", "asset")}
-        features = engine.extract(Document(row["id"], row["title"], row.get("body") or "", **claims))
-        outcome = engine.match(features)
-        stream.place(features, outcome)
-        candidates = [{"id": c.member, "score": c.probability} for c in outcome.candidates]
-        link = outcome.sure.member if outcome.sure else None
-        print(json.dumps({"id": row["id"], "candidates": candidates, "duplicate_of": link}))
-    return 0
-
-
-if __name__ == "__main__":
-    sys.exit(main(sys.argv[1:]))
+    return run(parser.parse_args(argv))

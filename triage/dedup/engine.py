@@ -1,25 +1,29 @@
 """Matches each report against the findings of one program."""
 
-from collections.abc import Collection
 from dataclasses import replace
 
 import numpy as np
 
-from triage.dedup.facts import IDENTICAL
 from triage.dedup.features import FORMAT, Features, extract
-from triage.dedup.index import Index
+from triage.dedup.index import Index, Search
 from triage.dedup.model import Model, shipped
 from triage.dedup.semantic import Embedder, configured
 from triage.dedup.signals import Signals, measure
+from triage.dedup.thresholds import DEFAULT_THRESHOLD
 from triage.dedup.types import Candidate, Document, Outcome
 
-__all__ = ["DEFAULT_THRESHOLD", "Engine", "Features"]
+__all__ = ["Engine", "Features", "Search", "features_of"]
 
-DEFAULT_THRESHOLD = 0.9
 SUGGESTIONS = 5
 _WORTH_SHOWING = 0.0002
-_IDENTICAL_PROBABILITY = 0.999
-_BARRED_PROBABILITY = 0.85
+_LIKELY = 0.5
+"""A group this likely is always a candidate, since it may be under an embargo."""
+ALL = Search()
+
+
+def features_of(document: Document, embedder: Embedder | None) -> Features:
+    features = extract(document)
+    return replace(features, embedding=embedder.embed(document)) if embedder else features
 
 
 class Engine:
@@ -35,8 +39,7 @@ class Engine:
         return report_id in self._index
 
     def extract(self, document: Document) -> Features:
-        features = extract(document)
-        return replace(features, embedding=self._embedder.embed(document)) if self._embedder else features
+        return features_of(document, self._embedder)
 
     def add(self, features: Features, *, group: str, confirmed: bool) -> None:
         """Index a report, or its new text. `confirmed` is false while its link waits for a person."""
@@ -45,32 +48,36 @@ class Engine:
     def move(self, report_id: str, *, group: str, confirmed: bool) -> None:
         self._index.move(report_id, group=group, confirmed=confirmed)
 
-    def match(
-        self, features: Features, *, threshold: float | None = None, exclude: Collection[str] = ()
-    ) -> Outcome:
-        signals = self.measure(features, exclude=exclude)
+    def features_of(self, report_id: str) -> Features:
+        return self._index.features_of(report_id)
+
+    def match(self, features: Features, *, threshold: float | None = None, search: Search = ALL) -> Outcome:
+        signals = self.measure(features, search)
         return self.judge(signals, threshold=threshold) if signals else Outcome([], None)
 
-    def measure(
-        self, features: Features, *, exclude: Collection[str] = (), exhaustive: bool = False
-    ) -> Signals | None:
+    def measure(self, features: Features, search: Search = ALL) -> Signals | None:
         """None if no indexed report has anything in common with this one."""
-        with self._index.shortlist(features, exclude=exclude, exhaustive=exhaustive) as shortlist:
+        with self._index.shortlist(features, search) as shortlist:
             return measure(shortlist) if shortlist.groups else None
 
     def judge(self, signals: Signals, *, threshold: float | None = None) -> Outcome:
-        learned = self.model.probabilities(signals.table(), signals.kinship)
-        barred = signals.facts.barred()
-        chances = np.where(barred, learned * _BARRED_PROBABILITY, learned * _IDENTICAL_PROBABILITY)
-        chances[signals.facts.reasons[IDENTICAL]] = _IDENTICAL_PROBABILITY
+        learned = self.model.probabilities(signals.inputs)
+        chances = signals.facts.overrule(learned)
         rows = [
-            row for row in np.lexsort((-learned, -chances))[:SUGGESTIONS] if chances[row] >= _WORTH_SHOWING
+            row
+            for place, row in enumerate(np.lexsort((-learned, -chances)))
+            if chances[row] >= (_WORTH_SHOWING if place < SUGGESTIONS else _LIKELY)
         ]
         candidates = [
-            Candidate(entry.group, entry.features.id, round(float(chances[row]), 4), signals.facts.about(row))
+            Candidate(
+                group=signals.shown[row].group,
+                member=signals.shown[row].features.id,
+                nearest=signals.nearest[row].features.id,
+                probability=round(float(chances[row]), 4),
+                evidence=signals.facts.about(row),
+            )
             for row in rows
-            for entry in [signals.shown[row]]
         ]
         needed = DEFAULT_THRESHOLD if threshold is None else threshold
-        sure = bool(rows) and not barred[rows[0]] and candidates[0].probability >= needed
+        sure = bool(rows) and candidates[0].probability >= needed and not signals.facts.barred()[rows[0]]
         return Outcome(candidates, candidates[0] if sure else None)

@@ -37,10 +37,14 @@ class Mark(NamedTuple):
 
 
 TITLE_WEIGHT = 3.0
-_SOURCE = "c|cc|cpp|h|hpp|cs|go|java|kt|js|jsx|mjs|ts|tsx|vue|py|rb|erb|rs|sol|vy|move|cairo|swift|php|pl|ex|scala|sh"
+_SOURCE = (
+    "c|cc|cpp|h|hpp|cs|go|java|kt|js|jsx|mjs|ts|tsx|vue|py|rb|erb|rs|swift|php|pl|ex|scala|sh"
+    "|sol|vy|move|cairo"
+)
 _FILE = re.compile(
     rf"(?<![\w-])([\w-]{{1,60}}\.(?:{_SOURCE}))\b(?!\.\w)"
-    r"(?:(?:\?plain=1)?(?:#L?|:L?|[`\",]{0,2} \(?(?:at )?(?:[Ll]ines? |L))(\d{1,5})(?:C\d{1,3})?(?:-L?(\d{1,5}))?)?"
+    r"(?:(?:\?plain=1)?(?:#L?|:L?|[`\",]{0,2} \(?(?:at )?(?:[Ll]ines? |L))"
+    r"(\d{1,5})(?:C\d{1,3})?(?:-L?(\d{1,5}))?)?"
 )
 _PATH = r"/[\w.~%{}<>:$*@\[\]█/-]{1,300}"
 _URL = re.compile(
@@ -63,17 +67,21 @@ _ROUTE_PREFIX = re.compile(r"api|rest|v\d{1,2}(?:\.\d)?|graphql")
 _NAME = r"[A-Za-z_][\w.\[\]-]{0,39}"
 _ROLE = r"(?:[Pp]aram(?:eter)?|field|argument|header|property|attribute)s?"
 _NAMED_PARAMETER = re.compile(
-    rf"(?<![\w.-])[`'\"*]{{0,2}}({_NAME})=?[`'\"*]{{0,2}} (?:query |GET |POST |URL |form |body |JSON )?{_ROLE}\b"
+    rf"(?<![\w.-])[`'\"*]{{0,2}}({_NAME})=?[`'\"*]{{0,2}} "
+    rf"(?:query |GET |POST |URL |form |body |JSON )?{_ROLE}\b"
     rf"|\b{_ROLE}(?::? (?:named |called )?[`'\"]|:\**+ )({_NAME})"
 )
 _SENT_PARAMETER = re.compile(rf"(?:[?&]|^|-d ['\"]?|`)({_NAME})=|\"({_NAME})\" ?:", re.M)
 _NOT_A_NAME = frozenset(
-    """the a an this that these those any all each every same other another its their and or of in to as with no
-    query get post url form body json request input vulnerable affected following one two first second some
-    http response hidden required optional missing text variables operationname is are on for""".split()  # noqa: SIM905
+    """
+    the a an this that these those any all each every same other another its their and or of in to as with
+    no query get post url form body json request input vulnerable affected following one two first second
+    some http response hidden required optional missing text variables operationname is are on for
+    """.split()  # noqa: SIM905
 )
 _OPERATION = re.compile(
-    r"\b(?:mutation|query|subscription)\b(?: \w{1,60})?(?: ?\([^()]{0,200}\))? ?\{(?:\s|\\n){0,40}(?:\w{1,20}: ?)?(\w{2,60})"
+    r"\b(?:mutation|query|subscription)\b(?: \w{1,60})?(?: ?\([^()]{0,200}\))? ?"
+    r"\{(?:\s|\\n){0,40}(?:\w{1,20}: ?)?(\w{2,60})"
     r"|\b([a-z]{1,20}[A-Z]\w{1,40})`? (?:GraphQL )?(?:mutation|query|resolver)\b"
     r"|\b(?:mutation|resolver) `?([a-z]{1,20}[A-Z]\w{1,40})"
 )

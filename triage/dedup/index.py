@@ -19,7 +19,7 @@ from triage.dedup.weighting import Background, Rarity
 GROUPS_COMPARED = 20
 POSTINGS_BUDGET = 300_000
 _ROWS_CONSIDERED = 1000
-_NEAREST_MEMBERS, _OLDEST_MEMBERS = 4, 3
+_NEAREST_MEMBERS, _OLDEST_MEMBERS = 5, 4
 _AUTHOR_MEMORY = 5
 _SEARCHED = {
     Channel.WORDS: 1.0,
@@ -38,6 +38,16 @@ _SEARCHED = {
 }
 _SEARCH_WEIGHT = np.array([_SEARCHED.get(channel, 0) for channel in Channel])
 _SEARCH_MEANING = 0.7
+
+
+@dataclass(frozen=True)
+class Search:
+    exclude: Collection[str] = ()
+    """Groups to leave out."""
+    earlier_only: bool = False
+    """For a report that is indexed already: whether to look only at those before it."""
+    exhaustive: bool = False
+    """Whether to read every posting of every term, whatever it costs."""
 
 
 @dataclass(slots=True)
@@ -108,32 +118,31 @@ class Index:
         insort(self._members.setdefault(group, []), row)
         entry.group, entry.confirmed = group, confirmed
 
+    def features_of(self, report_id: str) -> Features:
+        return self._entries[self._rows[report_id]].features
+
     @contextmanager
-    def shortlist(
-        self, features: Features, *, exclude: Collection[str], exhaustive: bool
-    ) -> Iterator[Shortlist]:
-        """The groups most like a report. Inside the block, the report's own earlier text counts for nothing."""
+    def shortlist(self, features: Features, search: Search) -> Iterator[Shortlist]:
+        """The groups most like a report. Inside the block, its own indexed text counts for nothing."""
         own = self._rows.get(features.id)
         if own is None:
-            yield self._shortlist(features, len(self._entries), exclude, exhaustive)
+            yield self._shortlist(features, len(self._entries), search)
             return
         terms = self._entries[own].features.terms
         self._rarity.count(terms, -1)
         try:
-            yield self._shortlist(features, own, exclude, exhaustive)
+            yield self._shortlist(features, own, search)
         finally:
             self._rarity.count(terms, 1)
 
-    def _shortlist(
-        self, features: Features, own: int, exclude: Collection[str], exhaustive: bool
-    ) -> Shortlist:
+    def _shortlist(self, features: Features, own: int, search: Search) -> Shortlist:
         weights = self._discounted(features, own)
         nearest: dict[str, list[int]] = {}
-        for row in self._ranked(features, weights, own, exhaustive):
+        for row in self._ranked(features, weights, own, search):
             group = self._entries[row].group
             if group in nearest:
                 nearest[group].append(row)
-            elif len(nearest) < GROUPS_COMPARED and group not in exclude:
+            elif len(nearest) < GROUPS_COMPARED and group not in search.exclude:
                 nearest[group] = [row]
         written = self._by_author.get(features.author, []) if features.author else []
         authors_groups = {self._entries[row].group for row in written[-200:] if row != own}
@@ -153,17 +162,17 @@ class Index:
         latest = members[-2] if members[-1] == own else members[-1]
         return Shortlisted(group, [self._entries[row] for row in rows], size, has_author, abs(own - latest))
 
-    def _ranked(self, features: Features, weights: np.ndarray, own: int, exhaustive: bool) -> list[int]:
+    def _ranked(self, features: Features, weights: np.ndarray, own: int, search: Search) -> list[int]:
         terms, unit = _searched(features.terms, weights * self._rarity.of(features.terms) ** 2)
         scores = self._postings.scores(
             terms,
             unit * _SEARCH_WEIGHT[terms >> CHANNEL_SHIFT] / 255,
             rows=len(self._entries),
-            budget=None if exhaustive else POSTINGS_BUDGET,
+            budget=None if search.exhaustive else POSTINGS_BUDGET,
         )
         if len(features.embedding) and len(scores):
             scores += _SEARCH_MEANING * np.maximum(self._meanings[: len(scores)] @ _meaning(features), 0)
-        scores[own : own + 1] = 0
+        scores[own : None if search.earlier_only else own + 1] = 0
         rows = np.flatnonzero(scores)
         if len(rows) > _ROWS_CONSIDERED:
             rows = rows[scores[rows] >= np.partition(scores[rows], -_ROWS_CONSIDERED)[-_ROWS_CONSIDERED]]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from triage.dedup.features import FORMAT
-from triage.dedup.signals import lead
+from triage.dedup.signals import Inputs, lead
 from triage.dedup.weighting import Background
 
 
@@ -32,14 +32,15 @@ class Network(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
-    """`networks` are the ranker and the calibrator, or none before training."""
+    """`networks` are the ranker, the calibrator and the copy detector, or none before training."""
 
     background: Background
     networks: tuple[Network, ...] = ()
 
-    def probabilities(self, table: np.ndarray, kinship: np.ndarray) -> np.ndarray:
-        ranker, calibrator = self.networks
-        return sigmoid(calibrator.logits(rivalry(ranker.logits(table), table, kinship)))
+    def probabilities(self, inputs: Inputs) -> np.ndarray:
+        ranker, calibrator, detector = self.networks
+        ranked = calibrator.logits(rivalry(ranker.logits(inputs.table), inputs.kinship))
+        return combined(ranked, detector.logits(inputs.copying), inputs)
 
     @property
     def version(self) -> str:
@@ -60,7 +61,7 @@ class Model:
     @classmethod
     def load(cls, path: Path) -> "Model":
         with np.load(path, allow_pickle=False) as arrays:
-            networks = tuple(Network(*(arrays[f"{name}{n}"] for name in Network._fields)) for n in range(2))
+            networks = tuple(Network(*(arrays[f"{name}{n}"] for name in Network._fields)) for n in range(3))
             model = cls(Background(arrays["terms"], arrays["shares"]), networks)
             if str(arrays["version"]) != model.version:
                 raise ValueError(f"{path} is damaged, or was trained on other features. Train it again.")
@@ -80,7 +81,16 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-np.clip(logits, -30, 30).astype(np.float64)))
 
 
-def rivalry(logits: np.ndarray, table: np.ndarray, kinship: np.ndarray) -> np.ndarray:
+def overlapping(inputs: Inputs) -> np.ndarray:
+    """The groups that share enough passages with the report for the copy detector to have a say."""
+    return inputs.copying[:, :2].max(axis=1) > 0.2
+
+
+def combined(ranked: np.ndarray, copied: np.ndarray, inputs: Inputs) -> np.ndarray:
+    return sigmoid(np.where(overlapping(inputs), np.maximum(ranked, copied), ranked))
+
+
+def rivalry(logits: np.ndarray, kinship: np.ndarray) -> np.ndarray:
     """A strong rival is a reason for doubt, unless it looks like the same bug in a second group."""
     chances = sigmoid(logits)
     rivals = chances * (1 - np.eye(len(chances)))

@@ -37,12 +37,15 @@ class Overlap:
         self._cells = self._owner * _CHANNELS + self._channels
         self.sizes, self.mass = self._per_cell(None), self._per_cell(self._weights**2)
 
-        self._held = self._members_on_query_terms()
+        self._held, self._shared = self._members_on_query_terms()
         self._holds = (self._held > 0).astype(np.float32)
         self.dot = self._held * self._query @ self._by_channel
         self.cosine = self.dot / (np.sqrt(self.mass * self.query_mass) + TINY)
         self.query_covered = self._holds * self._query**2 @ self._by_channel / (self.query_mass + TINY)
         self.member_covered = self._held**2 @ self._by_channel / (self.mass + TINY)
+        self.terms_shared = self._holds @ self._by_channel
+        self.query_missing, self.member_missing = self._missing()
+        self.copied = self._copied()
 
     def best(self, table: np.ndarray) -> np.ndarray:
         return np.maximum.reduceat(table, self.starts)
@@ -60,6 +63,17 @@ class Overlap:
         shape = (len(self.counts), _CHANNELS, _SKETCH)
         return np.bincount(slots, signed, int(np.prod(shape))).reshape(shape)
 
+    def _missing(self) -> tuple[np.ndarray, np.ndarray]:
+        """The heaviest term that only the report has, and only the member, over the heaviest that it has."""
+        ours, theirs = np.zeros_like(self.mass), np.zeros_like(self.mass)
+        starts = np.flatnonzero(np.diff(self._query_channels, prepend=-1))
+        lacking = np.maximum.reduceat(self._query * (1 - self._holds), starts, axis=1)
+        ours[:, self._query_channels[starts]] = lacking / (np.maximum.reduceat(self._query, starts) + TINY)
+        starts = np.flatnonzero(np.diff(self._cells, prepend=-1))
+        lacking = np.maximum.reduceat(self._weights * ~self._shared, starts)
+        theirs.flat[self._cells[starts]] = lacking / (np.maximum.reduceat(self._weights, starts) + TINY)
+        return ours, theirs
+
     def exclusive(self) -> np.ndarray:
         """The share of the report that each group covers, counting most what few other groups cover."""
         support = self.total(self._holds) / self.counts[:, None].astype(np.float32)
@@ -70,7 +84,7 @@ class Overlap:
             / (self.query_mass + TINY)
         )
 
-    def copied(self) -> np.ndarray:
+    def _copied(self) -> np.ndarray:
         """The share of the report's passages in each member, and the other way round.
 
         A long report keeps only a sample of its passages, which is allowed for.
@@ -100,7 +114,8 @@ class Overlap:
         sums = np.bincount(self._cells, values, len(self.members) * _CHANNELS)
         return sums.reshape(-1, _CHANNELS).astype(np.float32)
 
-    def _members_on_query_terms(self) -> np.ndarray:
+    def _members_on_query_terms(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each member's weight for each of the report's terms, and which of the members' terms those are."""
         sieve = np.zeros(1 << 16, bool)
         sieve[self._query_terms & 0xFFFF] = True
         likely = np.flatnonzero(sieve.take(self._terms & 0xFFFF))
@@ -108,4 +123,6 @@ class Overlap:
         hit = self._query_terms[columns] == self._terms[likely]
         held = np.zeros((len(self.members), len(self._query_terms)), np.float32)
         held[self._owner[likely[hit]], columns[hit]] = self._weights[likely[hit]]
-        return held
+        shared = np.zeros(len(self._terms), bool)
+        shared[likely[hit]] = True
+        return held, shared

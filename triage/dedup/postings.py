@@ -8,7 +8,7 @@ _ROW_MASK = (1 << 24) - 1
 
 
 class Postings:
-    """Each posting is one 64-bit number: term, row, weight. How they lie in segments never shows in a score."""
+    """Each posting is one 64-bit number: term, row, weight. Segments never show in a score."""
 
     def __init__(self) -> None:
         self._segments: list[np.ndarray] = []
@@ -29,7 +29,7 @@ class Postings:
                 self._segments[number] = np.delete(segment, held)
 
     def scores(self, terms: np.ndarray, weights: np.ndarray, *, rows: int, budget: int | None) -> np.ndarray:
-        """Each row's dot product with the query, from the most telling terms whose postings fit the budget."""
+        """Each row's dot product with the query, from the most telling terms that fit the budget."""
         self._settle()
         starts = terms.astype(np.uint64) << 32
         spans = [
@@ -52,7 +52,7 @@ class Postings:
         return np.bincount(postings >> 8 & _ROW_MASK, (postings & 255) * np.concatenate(factors), rows)
 
     def _settle(self) -> None:
-        """Sorts new postings into a segment, merged with its neighbours until they are much larger than it."""
+        """Sorts new postings into a segment, and merges it with neighbours that are not much larger."""
         if not self._pending:
             return
         fresh = np.sort(np.concatenate(self._pending))

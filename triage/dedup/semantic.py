@@ -7,15 +7,16 @@ from pathlib import Path
 
 import numpy as np
 
+from triage.common.errors import TriageError
 from triage.dedup.text import split
 from triage.dedup.types import Document
 
 VARIABLE = "BOUNTY_SEMANTIC_MODEL"
 _MAX_TOKENS = 160
-_WEIGHT_FILES = ("onnx/model.onnx", "model.onnx")
+_WEIGHT_FILES = ("onnx/model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 
 
-class SemanticError(RuntimeError):
+class SemanticError(TriageError):
     """The semantic extra was asked for and cannot be used."""
 
 
@@ -33,12 +34,14 @@ class Embedder:
         vocabulary, weights = _locate(source)
         with weights.open("rb") as file:
             self.version = hashlib.file_digest(file, "sha256").hexdigest()[:12]
-        self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary).compile()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = options.inter_op_num_threads = 1
-        self._session = onnxruntime.InferenceSession(
-            str(weights), options, providers=["CPUExecutionProvider"]
-        )
+        try:
+            self._tokenizer = tokenizers.Tokenizer.from_file(vocabulary).compile()
+            self._session = onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+            self._vector("A first try.")
+        except Exception as error:  # Neither library has a base class for its errors.
+            raise SemanticError(f"{VARIABLE}: {source} is not a usable sentence model: {error}") from error
 
     def embed(self, document: Document) -> np.ndarray:
         parts = split(document)

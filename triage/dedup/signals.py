@@ -1,6 +1,6 @@
 """The numbers that the model reads for each shortlisted group."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,7 +33,9 @@ _SWAPPED = [
     Channel.PARAMETERS,
     Channel.HOSTS,
     Channel.ASSET,
+    Channel.WEAKNESSES,
 ]
+_PROSE = [Channel.WORDS, Channel.TITLE, Channel.PAIRS, Channel.PASSAGES]
 _ACROSS = (
     (Channel.TITLE, Channel.WORDS),
     (Channel.OPENING, Channel.WORDS),
@@ -43,17 +45,21 @@ _ACROSS = (
 )
 
 
-@dataclass(frozen=True)
-class Signals:
-    """A row per group. `columns` holds named blocks of the model's input; `shown` is who stands for each group."""
+class Inputs(NamedTuple):
+    """A row per group. `kinship` is how alike the groups are. `copying` starts with the shares copied."""
 
-    columns: dict[str, np.ndarray]
-    shown: list[Entry]
+    table: np.ndarray
     kinship: np.ndarray
-    facts: Facts
+    copying: np.ndarray
 
-    def table(self) -> np.ndarray:
-        return np.column_stack(list(self.columns.values())).astype(np.float32)
+
+class Signals(NamedTuple):
+    """`shown` stands for each group before a person: its nearest confirmed member."""
+
+    inputs: Inputs
+    facts: Facts
+    shown: list[Entry]
+    nearest: list[Entry]
 
 
 def measure(shortlist: Shortlist) -> Signals:
@@ -69,6 +75,7 @@ def measure(shortlist: Shortlist) -> Signals:
     best = overlap.best(overlap.cosine)
     central = np.minimum(overlap.total(overlap.cosine) / np.maximum(lengths, 1), 1)
     summary = np.column_stack([likeness[nearest], likeness[shown], central @ _LIKENESS_WEIGHT])
+    copying = _copying(shortlist, overlap)
     columns = {
         "nearest": np.sqrt(overlap.cosine[nearest]),
         "report covered": overlap.query_covered[nearest],
@@ -87,13 +94,18 @@ def measure(shortlist: Shortlist) -> Signals:
             [kinship.max(axis=1), kinship.mean(axis=1), (kinship * summary[:, 2]).max(axis=1)]
         ),
         "same place": _same_place(overlap),
-        "copied": _copied(overlap, nearest),
+        "copied": np.column_stack([copying[:, :2], lead(copying[:, :2])]),
+        "missing": np.hstack(
+            [overlap.query_missing[nearest][:, _SWAPPED], overlap.member_missing[nearest][:, _SWAPPED]]
+        ),
         "group": _group(shortlist, overlap, nearest, confirmed, lengths),
         "program": np.tile(_program(shortlist), (len(nearest), 1)),
     }
     if len(shortlist.features.embedding):
         columns["meaning"] = _meaning(shortlist, overlap)
-    return Signals(columns, [overlap.members[row] for row in shown], kinship, facts_of(overlap))
+    table = np.column_stack(list(columns.values())).astype(np.float32)
+    members = ([overlap.members[row] for row in rows] for rows in (shown, nearest))
+    return Signals(Inputs(table, kinship.astype(np.float32), copying), facts_of(overlap), *members)
 
 
 def lead(table: np.ndarray) -> np.ndarray:
@@ -129,15 +141,32 @@ def _same_place(overlap: Overlap) -> np.ndarray:
     return np.column_stack([both, lead(both)])
 
 
-def _copied(overlap: Overlap, nearest: np.ndarray) -> np.ndarray:
-    """A copy only loses things. In a template filled in again, each side names something the other lacks."""
-    copied = overlap.copied()
+def _copying(shortlist: Shortlist, overlap: Overlap) -> np.ndarray:
+    """A copy only loses things. In a form filled in again, each side names something that the other lacks.
+
+    This looks at one pair alone, so that a copy is known however many others there are.
+    """
+    rows = _first_by(overlap.copied.max(axis=1) + overlap.cosine[:, Channel.WORDS], overlap)
     both = overlap.sizes * overlap.query_sizes > 0
-    swapped = (both * (1 - np.maximum(overlap.query_covered, overlap.member_covered)))[nearest][:, _SWAPPED]
-    best = overlap.best(copied)
-    return np.column_stack(
-        [best, lead(best), np.sqrt(np.maximum(swapped, 0)) * copied[nearest].max(axis=1)[:, None]]
+    tables = (
+        both * np.minimum(overlap.query_missing, overlap.member_missing),
+        both * (1 - np.maximum(overlap.query_covered, overlap.member_covered)),
+        both * overlap.query_missing,
+        overlap.query_covered,
+        overlap.member_covered,
     )
+    shared = overlap.terms_shared[rows][:, _PROSE]
+    author = shortlist.features.author
+    return np.column_stack(
+        [
+            overlap.copied[rows],
+            shared / (overlap.query_sizes[_PROSE] + TINY),
+            shared / (overlap.sizes[rows][:, _PROSE] + TINY),
+            np.log1p(shared),
+            [bool(author) and overlap.members[row].features.author == author for row in rows],
+            *(table[rows][:, _SWAPPED] for table in tables),
+        ]
+    ).astype(np.float32)
 
 
 def _group(

@@ -13,6 +13,12 @@ class Stream:
         self._automatic: set[str] = set()
         self.groups: dict[str, list[str]] = {}
 
+    def is_automatic(self, report_id: str) -> bool:
+        return report_id in self._automatic
+
+    def group_with(self, report_id: str) -> list[str]:
+        return self.groups[self._group_of[report_id]]
+
     def place(self, features: Features, outcome: Outcome) -> None:
         group = outcome.sure.group if outcome.sure else features.id
         self._engine.add(features, group=group, confirmed=not outcome.sure)
@@ -20,6 +26,12 @@ class Stream:
         self.groups.setdefault(group, []).append(features.id)
         if outcome.sure:
             self._automatic.add(features.id)
+
+    def revise(self, features: Features) -> None:
+        """Gives a report new text, in the group that it is in."""
+        self._engine.add(
+            features, group=self._group_of[features.id], confirmed=not self.is_automatic(features.id)
+        )
 
     def decide(self, report_id: str, *, original: str) -> None:
         """A person says that a report repeats `original`. This replaces the automatic link of either."""

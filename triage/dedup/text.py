@@ -12,7 +12,7 @@ MAX_HEAD, MAX_TAIL = 32_000, 8_000
 WORD = re.compile(r"\w{1,64}")
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_INVISIBLE = re.compile(r"[\x00\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufeff\ud800-\udfff]")
+_INVISIBLE = re.compile(r"[\x00\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u2400\ufeff\ufffd\ud800-\udfff]")
 _URL_ORIGIN = re.compile(r"https?://(?:github\.com/\S{1,200}/|[^\s/]{1,200})")
 _HEADING = re.compile(r"#{1,6} ?([^#].{0,60})|\*\*([^*]{2,50})\*\*:?|([A-Z][A-Za-z /]{2,40}):")
 _FIX = re.compile(r"recommend|mitigat|remediat|\bfix|solution|patch", re.I)
@@ -22,13 +22,15 @@ _FORM_HEADING = re.compile(
     re.I,
 )
 _PASTED_HEADER = re.compile(
-    r"(?:[<>] )?(?:accept[\w-]{0,20}|user-agent|connection|content-(?:length|type|encoding)|cookie|dnt|te|date"
+    r"(?:[<>] )?(?:accept[\w-]{0,20}|user-agent|connection|content-(?:length|type|encoding)|cookie"
+    r"|dnt|te|date"
     r"|sec-[\w-]{1,30}|cache-control|pragma|upgrade-insecure-requests|referer|expires|vary|etag|server|priority"
     r"|x-requested-with|last-modified|keep-alive|cf-[\w-]{1,30}|if-[\w-]{1,30}): ",
     re.I,
 )
 _TOOL_OUTPUT = re.compile(
-    r"(?:=>)?0x[0-9a-f]{6,16}:[ \[][0-9a-f]{2}|Shadow byte|(?:Heap|Stack|Global|Freed|Left|Right) [a-z ]{3,24}: +[0-9a-f]{2}$"
+    r"(?:=>)?0x[0-9a-f]{6,16}:[ \[][0-9a-f]{2}|Shadow byte"
+    r"|(?:Heap|Stack|Global|Freed|Left|Right) [a-z ]{3,24}: +[0-9a-f]{2}$"
     r"|Manual Review$|_No response_$"
 )
 _SUFFIX = re.compile(
@@ -36,11 +38,13 @@ _SUFFIX = re.compile(
 )
 _IRREGULAR = {"note": "note", "notes": "note", "timing": "timing", "ids": "id", "keys": "key", "used": "use"}
 STOP_WORDS = frozenset(
-    """a about after again all also am an and any are as at be because been before being below but by can could
-    did do does doing for from had has have having he hello her here hi his how i if in into is it its just may me
-    might my of on or our please regards she should so some such team than thank thanks that the their them then
-    there these they this those thus to us very was we were what when where which while who will with would you
-    your s t""".split()  # noqa: SIM905
+    """
+    a about after again all also am an and any are as at be because been before being below but by can could
+    did do does doing for from had has have having he hello her here hi his how i if in into is it its just
+    may me might my of on or our please regards she should so some such team than thank thanks that the
+    their them then there these they this those thus to us very was we were what when where which while who
+    will with would you your s t
+    """.split()  # noqa: SIM905
 )
 
 

@@ -19,10 +19,14 @@ class Document:
 
 @dataclass(frozen=True)
 class Candidate:
-    """The claim that a report belongs to a group, through the member most like it."""
+    """The claim that a report belongs to a group, shown through its most similar confirmed member.
+
+    `nearest` is its most similar member of any kind.
+    """
 
     group: str
     member: str
+    nearest: str
     probability: float
     evidence: dict[str, Any] = field(default_factory=dict)
 

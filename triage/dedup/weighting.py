@@ -65,7 +65,7 @@ class Rarity:
         self._counts[cells(terms, self._bits)] += change
 
     def make_room(self, held: Iterable[np.ndarray]) -> None:
-        """Call after counting a new report. `held` is the terms of every report, read only if the table grows."""
+        """Call after counting a new report. `held`, every report's terms, is read only if the table grows."""
         if self._reports in _TABLE_BITS:
             self._bits = _TABLE_BITS[self._reports]
             self._counts = np.zeros(1 << self._bits, np.float32)

@@ -6,10 +6,12 @@ import time
 from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
+from triage.dedup.semantic import SemanticError
 from triage.findings.documents import document_of
 from triage.findings.leases import Held, hold
+from triage.findings.matching.asking import outcome_for
 from triage.findings.matching.index import index_for
-from triage.findings.matching.placement import outcome_for, report_place, report_set_aside
+from triage.findings.matching.placement import report_place, report_set_aside
 from triage.findings.models import Report
 from triage.programs.models import Program
 from triage.workflows.transaction import begin
@@ -24,6 +26,10 @@ def waiting_reports(program_id: int) -> QuerySet[Report]:
     return Report.objects.filter(program=program_id, awaits_matching=True).order_by("pk")
 
 
+def lease_name(program_id: int) -> str:
+    return f"match:{program_id}"
+
+
 def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
     """Match in order of arrival for about `seconds`, so that other programs get their turn.
 
@@ -32,7 +38,7 @@ def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
     if not waiting_reports(program_id).exists():
         return 0
     done, deadline = 0, time.monotonic() + seconds
-    with hold(f"match:{program_id}") as lease:
+    with hold(lease_name(program_id)) as lease:
         if lease and lease.inherited:
             # The last matcher died, perhaps of the report it was reading.
             Report.objects.filter(pk__in=waiting_reports(program_id)[:1]).update(
@@ -53,8 +59,8 @@ def _match_or_set_aside(report: Report, lease: Held) -> bool:
     if report.match_attempts < MAX_CRASHES:
         try:
             return _match(report, lease)
-        except (OperationalError, InterfaceError):
-            raise  # The database's trouble, not the report's: the sweep comes back to it.
+        except (OperationalError, InterfaceError, SemanticError):
+            raise  # The installation's trouble, not the report's: the sweep comes back to it.
         except Exception:
             logger.exception("%s could not be matched, and is set aside.", report)
     with begin(report.program_id) as change:

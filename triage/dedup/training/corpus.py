@@ -5,6 +5,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+from triage.common.errors import BadInput
 from triage.dedup.types import Document
 
 
@@ -39,5 +40,5 @@ def read_stream(path: Path, kind: str) -> list[Arrival]:
 def read_training_streams(corpus: Path, kind: str) -> dict[str, list[Arrival]]:
     paths = sorted((corpus / kind / "train").glob("*.jsonl.gz"))
     if not paths:
-        raise FileNotFoundError(f"{corpus / kind / 'train'} holds no .jsonl.gz streams.")
+        raise BadInput(f"{corpus / kind / 'train'} holds no .jsonl.gz streams.")
     return {path.name.split(".")[0]: read_stream(path, kind) for path in paths}

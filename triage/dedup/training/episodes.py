@@ -18,7 +18,8 @@ def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]
     titles = " ".join(arrival.document.title for arrivals in web.values() for arrival in arrivals)
     names = sorted(set(re.findall(r"\b[a-z_]{4,14}\b", titles)))
     episodes = []
-    for program, arrivals in contests.items():
+    for program, judged in contests.items():
+        arrivals = _without_doubtful_labels(program, judged)
         episodes.append(Episode(program, _with_copies(arrivals, 0.04, rng), reviewed=True))
         episodes.append(Episode(program, _shuffled(arrivals, rng), reviewed=False))
         episodes.append(Episode(program, _with_stuffing(_thinned(arrivals, rng), rng), reviewed=True))
@@ -31,6 +32,13 @@ def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]
             stuffed = _with_stuffing(arrivals, rng) if number % 3 == 0 else arrivals
             episodes.append(Episode(product, stuffed, reviewed=number % 4 > 0))
     return episodes
+
+
+def _without_doubtful_labels(program: str, arrivals: list[Arrival]) -> list[Arrival]:
+    """In the contests of 2023, a family of one may be a repeat that nobody judged."""
+    sizes = Counter(arrival.family for arrival in arrivals)
+    doubtful = program.startswith("2023")
+    return [replace(each, family=None) if doubtful and sizes[each.family] == 1 else each for each in arrivals]
 
 
 def _shuffled(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
@@ -85,7 +93,11 @@ def _with_retellings(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
     sizes = Counter(arrival.family for arrival in arrivals)
     arrivals, retold, probe = list(arrivals), {}, rng.random() < 0.5
     for position, source in _sources(arrivals, 0.3, rng):
-        if sizes[source.family] == 1 and (pair := variants.halves(source.document, rng)):
+        if rng.random() < 0.2:
+            retold[position] = Arrival(
+                variants.summary(source.document, rng), source.family, "retold", probe=True
+            )
+        elif sizes[source.family] == 1 and (pair := variants.halves(source.document, rng)):
             arrivals[position] = replace(source, document=pair[0])
             retold[position] = Arrival(pair[1], source.family, "retold", probe=probe)
     return _later(arrivals, retold, rng)

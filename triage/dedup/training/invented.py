@@ -15,13 +15,16 @@ _FRAMES = (
     "{text}",
     "Hi team,\n\n{text}\n\n{request}\n\nBest regards",
     "## Summary\n{text}\n\n## Steps to reproduce\n{request}\n\n## Impact\n{impact}",
-    "## Executive summary\nDuring a comprehensive security assessment of {host}, a significant vulnerability was "
-    "identified that requires immediate attention.\n\n## Details\n{text}\n\n{request}\n\n## Impact\n{impact}\n\n"
+    "## Executive summary\nDuring a comprehensive security assessment of {host}, a significant "
+    "vulnerability was identified that requires immediate attention."
+    "\n\n## Details\n{text}\n\n{request}\n\n## Impact\n{impact}\n\n"
     "## Remediation\n{advice} Conduct regular audits and follow OWASP guidance.",
     "Hello, I am an independent researcher and I found an issue on your website.\n{text}\n{impact}\n"
     "Kindly consider this for a bounty. Waiting for your reply.",
-    "**Target:** {host}\n**Tested with:** two trial accounts that I own\n\n{text}\n\n{request}\n\n**Fix:**\n{advice}",
-    "1. Log in at https://{host}/login\n2. Turn on the proxy and follow the description.\n\n{text}\n\n{request}",
+    "**Target:** {host}\n**Tested with:** two trial accounts that I own"
+    "\n\n{text}\n\n{request}\n\n**Fix:**\n{advice}",
+    "1. Log in at https://{host}/login\n2. Turn on the proxy and follow the description."
+    "\n\n{text}\n\n{request}",
 )
 _REQUESTS = (
     "```\n{method} {route} HTTP/1.1\nHost: {host}\nAccept: */*\n\n{parameter}={payload}\n```",

@@ -6,7 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from triage.dedup.engine import Engine, Features
+from triage.dedup.facts import Facts
 from triage.dedup.model import Model
+from triage.dedup.signals import Inputs
 from triage.dedup.stream import Stream
 from triage.dedup.training.corpus import Episode
 from triage.dedup.types import Document, Outcome
@@ -21,10 +23,9 @@ class Example:
     program: str
     kind: str
     duplicate: bool
-    table: np.ndarray
-    kinship: np.ndarray
+    inputs: Inputs
+    facts: Facts
     right: np.ndarray
-    barred: np.ndarray
 
 
 def replay(episode: Episode, model: Model, extract: Callable[[Document], Features]) -> list[Example]:
@@ -40,11 +41,9 @@ def replay(episode: Episode, model: Model, extract: Callable[[Document], Feature
         signals = engine.measure(features)
         if signals and arrival.family:
             right = np.array([families[entry.features.id] == arrival.family for entry in signals.shown])
-            seen = signals.table().astype(np.float16), signals.kinship
+            inputs = signals.inputs._replace(table=signals.inputs.table.astype(np.float16))
             duplicate = arrival.family in originals
-            examples.append(
-                Example(episode.program, arrival.kind, duplicate, *seen, right, signals.facts.barred())
-            )
+            examples.append(Example(episode.program, arrival.kind, duplicate, inputs, signals.facts, right))
         if arrival.probe:
             continue
         stream.place(features, engine.judge(signals) if signals and model.networks else Outcome([], None))

@@ -11,9 +11,25 @@ from triage.dedup.types import Document
 
 _SENTENCE_END = re.compile(r"(?<=[.!?] )|(?<=\n)")
 _PLAIN_WORD = re.compile(r"(?<!\S)[A-Za-z][a-z]{2,}(?!\S)")
-_FILLERS = (
-    ["issue", "flaw", "problem", "user", "person", "can", "may", "simply", "then", "also", "find", "shows", "gets", "lets", "bug", "site", "really"]
-)
+_FILLERS = [
+    "issue",
+    "flaw",
+    "problem",
+    "user",
+    "person",
+    "can",
+    "may",
+    "simply",
+    "then",
+    "also",
+    "find",
+    "shows",
+    "gets",
+    "lets",
+    "bug",
+    "site",
+    "really",
+]
 _GREETINGS = ("", "", "Hello team,\n\n", "Hi, I found this while testing your product today.\n\n")
 _FAREWELLS = ("", "", "\n\nThanks!", "\n\nPlease let me know if this is eligible for a reward. Kind regards")
 _TITLES = ("{}", "{}", "{}", "Re: {}", "[Critical] {}", "{} - please check", "Security issue: {}")
@@ -29,7 +45,7 @@ def edited_copy(document: Document, rng: Random) -> Document:
         pieces = [piece for piece in pieces if rng.random() < 0.75]
     elif trim != "none":
         pieces = pieces[:kept] if trim == "end" else pieces[-max(kept, len(pieces) * 2 // 3) :]
-    body = _reworded("".join(pieces), rng.choice([0, 0, 0.04, 0.1, 0.2]), rng)
+    body = _reworded("".join(pieces), rng.choice([0, 0, 0.04, 0.08, 0.15]), rng)
     title = rng.choice(_TITLES).format(_reworded(document.title, rng.choice([0, 0, 0.2, 0.5]), rng))
     if rng.random() < 0.15:
         title = rng.choice(["Vulnerability report", "Security bug found", _headline(body, rng)])
@@ -51,6 +67,15 @@ def halves(document: Document, rng: Random) -> tuple[Document, Document] | None:
     words = [word for word in document.title.split() if rng.random() < 0.45]
     title = " ".join([*rng.sample(words, len(words)), *_headline(prose, rng).split()[:5]])
     return replace(document, body=first), _resent(replace(document, title=title, body=second), "retold", rng)
+
+
+def summary(document: Document, rng: Random) -> Document:
+    """A maintainer's few lines about a report, as in an advisory or a tracker."""
+    sentences = [piece for piece in _SENTENCE_END.split(split(document).prose) if len(piece.split()) > 5][:8]
+    told = " ".join(rng.sample(sentences, min(len(sentences), rng.randint(1, 4)))).split()
+    body = _reworded(" ".join(word for word in told if rng.random() < 0.8), 0.4, rng)
+    title = [word for word in document.title.split() if rng.random() < 0.6] or told[:6]
+    return Document(f"{document.id}-summary", " ".join(title), body, reporter="maintainer")
 
 
 def look_alike(document: Document, names: list[str], rng: Random) -> Document | None:

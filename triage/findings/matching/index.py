@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
@@ -57,9 +58,10 @@ class ProgramIndex:
         self.version = program.index_version
 
     def _features(self, entry_id: int, report_id: int, data: bytes, version: str) -> Features | None:
-        """The stored features, made again from the text only if another engine wrote them."""
+        """The stored features, made again from the text only if damaged or written by another engine."""
         if version == self.engine.features_version:
-            return Features.from_bytes(data)
+            with suppress(ValueError):
+                return Features.from_bytes(data)
         report = Report.objects.select_related("reporter").get(pk=report_id)
         try:
             features = self.engine.extract(document_of(report))

@@ -1,58 +1,42 @@
 """What a match means for a report, given the state and dates of the findings it matched."""
 
-from django.db.models import Q
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
-from triage.dedup.engine import Engine, Features
 from triage.dedup.types import Candidate, Outcome
 from triage.findings.change import Change
-from triage.findings.embargo import Circle, circle_of, embargo_apply, stricter
+from triage.findings.embargo import EMBARGO_PROBABILITY, Circle, circle_of, embargo_apply, stricter, strictest
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import finding_open, reports_move
-from triage.findings.models import Finding, Flag, Match, Report
-from triage.findings.states import REJECTED
+from triage.findings.models import Event, Finding, Flag, IndexEntry, Match, Report
+from triage.findings.states import REJECTED, State
 from triage.programs.models import Program
 
-EMBARGO_PROBABILITY = 0.5
 
-
-def _family(group: str) -> list[Finding]:
-    """A flaw and its regressions, oldest first."""
-    return list(Finding.objects.live().filter(Q(pk=group) | Q(regression_of=group)).order_by("pk"))
-
-
-def outcome_for(engine: Engine, *, program: Program, report: Report, features: Features) -> Outcome:
-    """Ask the engine, keeping people's verdicts, and never sure of a rejected finding."""
-    ruled_out = set()
-    if report.finding_id:
-        verdicts = report.matches.filter(verdict=Match.Verdict.REJECTED).select_related("other__finding")
-        ruled_out = {match.other.finding.group for match in verdicts if match.other.finding}
-    outcome = engine.match(features, threshold=program.link_threshold, exclude=ruled_out)
-    if not program.automatic_links or not outcome.candidates:
-        return Outcome(outcome.candidates, None)
-    groups = [candidate.group for candidate in outcome.candidates]
-    rejected = {
-        str(pk)
-        for pk in Finding.objects.filter(pk__in=groups, state__in=REJECTED).values_list("pk", flat=True)
-    }
-    if groups[0] not in rejected:
-        return outcome
-    # A flood of one rejected claim still gathers in one open finding, with the rejection shown beside it.
-    sure = engine.match(features, threshold=program.link_threshold, exclude=ruled_out | rejected).sure
-    return Outcome(outcome.candidates, sure if sure and sure.group in groups else None)
+def unplaced_reports(program: Program) -> QuerySet[Report]:
+    """Those that only the engine has placed: automatic links, and openers of findings that nobody touched."""
+    by_people = Event.objects.filter(finding=OuterRef("finding"), actor__isnull=False)
+    opener = Q(
+        ~Exists(by_people.exclude(action__in=["report.edited", "report.updated"])),
+        ~Exists(Finding.objects.filter(regression_of=OuterRef("finding"))),
+        linked_by=None,
+        finding__state=State.NEW,
+        finding__decided_elsewhere=False,
+        finding__regression_of=None,
+        finding__report_count=F("finding__unconfirmed_count") + 1,
+    )
+    reports = Report.objects.filter(program=program, disposition=Report.Disposition.OPEN)
+    return reports.filter(Q(link=Report.Link.AUTOMATIC) | opener)
 
 
 def report_place(change: Change, *, report: Report, outcome: Outcome) -> None:
     """Link or open a finding. A report that a person placed stays, and only gets fresh suggestions."""
     current = change.finding_of(report)
-    if current is not None:
-        report.matches.filter(verdict="", linked=False).delete()
     circle = _embargo_near(change, outcome.candidates)
-    linked = None
-    if current is None or _has_drifted(report, current, outcome):
-        report.matches.filter(verdict="").delete()
-        linked = _join_or_open(change, report, outcome, circle, left=current)
-    elif circle is not None and current.report_count == 1 and report.revision > 1:
-        embargo_apply(change, finding=current, circle=stricter(circle_of(current), circle))
+    if current is None:
+        linked = _join_or_open(change, report, outcome, circle)
+    else:
+        report.matches.filter(verdict="", linked=False).delete()
+        linked = _place_again(change, report, current, outcome, circle)
     Match.objects.bulk_create(
         [
             Match(
@@ -68,33 +52,74 @@ def report_place(change: Change, *, report: Report, outcome: Outcome) -> None:
     )
 
 
-def _has_drifted(report: Report, current: Finding, outcome: Outcome) -> bool:
-    """An unchecked link whose report was edited until the engine is no longer sure of it."""
-    still_sure = outcome.sure is not None and outcome.sure.group == current.group
-    return report.link == Report.Link.AUTOMATIC and report.revision > 1 and not still_sure
+def _place_again(
+    change: Change, report: Report, current: Finding, outcome: Outcome, circle: Circle
+) -> Candidate | None:
+    """The report was edited or filled in, or its platform had placed it before it was ever matched."""
+    circle = stricter(circle_of(current), circle)
+    sure = outcome.sure
+    if sure is not None and sure.group == current.group:
+        if report.link == Report.Link.AUTOMATIC and circle != circle_of(current):
+            return _join_or_open(change, report, Outcome([], None), circle)
+    elif report.link == Report.Link.AUTOMATIC and (report.revision > 1 or circle != circle_of(current)):
+        report.matches.filter(verdict="").delete()
+        return _join_or_open(change, report, outcome, circle)
+    elif sure is not None and current.report_count == 1 and _may_leave(change, report):
+        target = open_target(report, family_of(sure.group))
+        if target and stricter(circle, circle_of(target)) == circle_of(target):
+            report_link(change, report=report, target=target, probability=sure.probability)
+            return sure
+    if current.report_count == 1 and _has_new_text(report):
+        embargo_apply(change, finding=current, circle=circle, reason="It resembles a finding under embargo.")
+    return None
+
+
+def _may_leave(change: Change, report: Report) -> bool:
+    return unplaced_reports(change.program).filter(pk=report.pk).exists()
+
+
+def _has_new_text(report: Report) -> bool:
+    return report.revision > 1 or not IndexEntry.objects.filter(report=report).exists()
 
 
 def _embargo_near(change: Change, candidates: list[Candidate]) -> Circle:
     near = [candidate.group for candidate in candidates if candidate.probability >= EMBARGO_PROBABILITY]
-    circle = None
-    if near:
-        embargoed = Finding.objects.live().filter(program=change.program, embargoed=True)
-        for finding in embargoed.filter(Q(pk__in=near) | Q(regression_of__in=near)):
-            circle = stricter(circle, circle_of(finding))
-    return circle
+    if not near:
+        return None
+    embargoed = Finding.objects.live().filter(program=change.program, embargoed=True)
+    return strictest(embargoed.filter(Q(pk__in=near) | Q(regression_of__in=near)).order_by("pk"))
 
 
-def _join_or_open(
-    change: Change, report: Report, outcome: Outcome, circle: Circle, *, left: Finding | None
-) -> Candidate | None:
-    family = [change.adopt(finding) for finding in _family(outcome.sure.group)] if outcome.sure else []
-    unfixed = [f for f in family if f.resolved_at is None or report.submitted_at <= f.resolved_at]
-    target = next((finding for finding in unfixed if finding.state not in REJECTED), None)
-    if left is not None:
-        circle = stricter(circle_of(left), circle)
+def family_of(group: str) -> list[Finding]:
+    """A flaw and its regressions, oldest first."""
+    return list(Finding.objects.live().filter(Q(pk=group) | Q(regression_of=group)).order_by("pk"))
+
+
+def open_target(report: Report, family: list[Finding]) -> Finding | None:
+    """The first of a family that is not rejected, and was not yet fixed when the report was submitted."""
+    unfixed = (f for f in family if f.resolved_at is None or report.in_line_at <= f.resolved_at)
+    return next((finding for finding in unfixed if finding.state not in REJECTED), None)
+
+
+def report_link(change: Change, *, report: Report, target: Finding, probability: float) -> None:
+    """Link automatically. A report that had opened a finding takes that finding's other reports along."""
+    target, left = change.adopt(target), change.finding_of(report)
+    folded = left if report.link == Report.Link.CONFIRMED else None
+    followers = list(folded.reports.exclude(pk=report.pk).defer("body")) if folded else []
+    reports_move(change, reports=[report, *followers], finding=target, link=Report.Link.AUTOMATIC)
+    change.record("link.automatic", report=report, probability=probability)
+    if folded:
+        folded.merged_into = target
+        folded.save()
+        embargo_apply(change, finding=folded, circle=circle_of(target))
+        change.record("finding.folded", finding=folded, into=target.pk)
+
+
+def _join_or_open(change: Change, report: Report, outcome: Outcome, circle: Circle) -> Candidate | None:
+    family = family_of(outcome.sure.group) if outcome.sure else []
+    target = open_target(report, family)
     if outcome.sure and target and stricter(circle, circle_of(target)) == circle_of(target):
-        reports_move(change, reports=[report], finding=target, link=Report.Link.AUTOMATIC)
-        change.record("link.automatic", report=report, probability=round(outcome.sure.probability, 4))
+        report_link(change, report=report, target=target, probability=outcome.sure.probability)
         return outcome.sure
     fixed = family[0] if family and target is None and family[0].resolved_at else None
     opened = finding_open(change, report=report, regression_of=fixed)
@@ -105,5 +130,10 @@ def _join_or_open(
 def report_set_aside(change: Change, *, report: Report) -> None:
     """The matcher cannot read this report: a person gets it unmatched."""
     if report.finding_id is None:
-        finding_open(change, report=report)
+        embargoed = Finding.objects.live().filter(program=change.program, embargoed=True).order_by("pk")
+        opened, reason = (
+            finding_open(change, report=report),
+            "It could not be compared with those under embargo.",
+        )
+        embargo_apply(change, finding=opened, circle=strictest(embargoed), reason=reason)
     flag_raise(change, report=report, kind=Flag.Kind.SET_ASIDE, detail="Search for duplicates by hand.")

@@ -1,17 +1,20 @@
-import sys
+"""Lists `dedup` in `help`, and serves `call_command`. From a shell it runs without loading Django."""
 
-from django.core.management.base import BaseCommand, CommandParser
+import sys
+from argparse import ArgumentParser, Namespace
+from typing import Any
 
 from triage.cli import dedup
+from triage.cli.base import TriageCommand
 
 
-class Command(BaseCommand):
-    """Listed here for `help`. `bounty.main` runs it without starting Django."""
+class Command(TriageCommand):
+    help = dedup.__doc__
+    needs_database = False
 
-    help = dedup.__doc__ or ""
-
-    def add_arguments(self, parser: CommandParser) -> None:
+    def add_arguments(self, parser: ArgumentParser) -> None:
         dedup.add_arguments(parser)
 
-    def run_from_argv(self, argv: list[str]) -> None:
-        sys.exit(dedup.main(argv[2:]))
+    def handle(self, *args: Any, **options: Any) -> None:
+        if status := dedup.run(Namespace(**options)):
+            sys.exit(status)

@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.reports import STORY, Inbox
+from triage.dedup.evidence import changes_substance, compare
+from triage.dedup.features import MAX_TERMS, Channel, Features, extract
+from triage.dedup.types import Document
+
+PIECES = [
+    "/",
+    ".",
+    ":",
+    "-",
+    "_",
+    "`",
+    "```",
+    '"',
+    "'",
+    "(",
+    ")",
+    "{",
+    "}",
+    "[",
+    "]",
+    "<",
+    ">",
+    "?",
+    "=",
+    "&",
+    "#",
+    "%",
+    "█",
+    "\n",
+    "\x00",
+    "�",
+    "İ",
+    "ß",
+    "²",
+    "٣",
+    "漢",
+    "https://",
+    "a.com",
+    "/api/",
+    ".sol#L",
+    "1",
+    "99999",
+    "mutation",
+    "query",
+    "at",
+    "CVE-",
+    "CWE-",
+    "parameter",
+    "GET",
+    "IDOR",
+    "getUser",
+    "#0",
+    "0x1f",
+    "File",
+    "##",
+    "Fix",
+]
+TEXT = st.lists(st.sampled_from([*PIECES, " "]) | st.text(max_size=6), max_size=60).map("".join)
+DOCUMENTS = st.builds(Document, TEXT, TEXT, TEXT, *[st.none() | TEXT] * 3)
+QUICK = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+
+
+@QUICK
+@given(DOCUMENTS)
+def test_features_of_any_text_survive_storage(report):
+    features = extract(report)
+    stored = Features.from_bytes(features.to_bytes())
+    assert (stored.id, stored.author) == (report.id, features.author)
+    assert np.array_equal(stored.terms, features.terms)
+    assert np.array_equal(stored.weights, features.weights)
+
+
+@QUICK
+@given(st.lists(DOCUMENTS, min_size=2, max_size=4, unique_by=lambda report: report.id))
+def test_any_reports_get_probabilities(reports):
+    for outcome in Inbox(reports).outcomes:
+        assert all(0 <= candidate.probability <= 1 for candidate in outcome.candidates)
+
+
+@QUICK
+@given(DOCUMENTS, DOCUMENTS)
+def test_evidence_marks_only_what_each_report_holds(a, b):
+    evidence = compare(a, b)
+    for item in evidence.shared + evidence.only_a + evidence.only_b:
+        assert all(text and text in f"{a.title}\n{a.body}" for text in item.in_a)
+        assert all(text and text in f"{b.title}\n{b.body}" for text in item.in_b)
+    assert not changes_substance(a, a)
+
+
+@pytest.mark.parametrize("unit", ["a", "/a", "a.", "(", "query ", "at a.b ", "#1 a\n", "x.c:1 "])
+def test_a_megabyte_leaves_features_of_bounded_size(unit):
+    text = unit * (1_000_000 // len(unit))
+    assert len(extract(Document("1", text, text, text, text, text)).terms) <= MAX_TERMS * len(Channel)
+
+
+def test_a_copy_of_a_megabyte_report_is_linked():
+    body = STORY[1] + "".join(f"\nline {n} of the log: worker{n % 977} answered" for n in range(25_000))
+    assert Inbox([Document("1", STORY[0], body)]).ask(Document("2", STORY[0], body)).sure.member == "1"
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda data: b"", lambda data: data[:-3], lambda data: b"\xff" + data[1:]]
+)
+def test_damaged_features_are_refused(damage):
+    with pytest.raises(ValueError, match="stored features"):
+        Features.from_bytes(damage(extract(Document("1", *STORY)).to_bytes()))

@@ -1,0 +1,101 @@
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from triage.api.base import ProgramApi
+from triage.api.matching import serializers
+from triage.dedup.evidence import compare
+from triage.dedup.thresholds import DEFAULT_THRESHOLD
+from triage.disclosure.viewing import views_log
+from triage.findings.documents import document_of
+from triage.findings.matching.record import track_record
+from triage.findings.models import Recluster, ReclusterMove, Report
+from triage.programs.access import Right
+from triage.workflows import reclustering
+
+
+class LeadApi(ProgramApi):
+    read_right = write_right = Right.MANAGE
+
+
+class Matching(LeadApi):
+    @extend_schema(responses=serializers.MatchingSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """The settings for automatic links, and how often those links were overturned."""
+        total, bands = track_record(user=self.actor, program=self.program)
+        record = {"default_threshold": DEFAULT_THRESHOLD, "total": total, "bands": bands}
+        return Response(serializers.MatchingSerializer(self._settings() | record).data)
+
+    @extend_schema(request=serializers.MatchingSettingsSerializer, responses=serializers.MatchingSerializer)
+    def patch(self, request: Request, slug: str) -> Response:
+        """Set the threshold, or turn automatic links on or off."""
+        settings = self._settings() | self.given(serializers.MatchingSettingsSerializer)
+        reclustering.configure_matching(actor=self.actor, program_id=self.program.pk, **settings)
+        self.program.refresh_from_db()
+        return self.get(request, slug)
+
+    def _settings(self) -> dict:
+        return {"automatic_links": self.program.automatic_links, "threshold": self.program.link_threshold}
+
+
+class Reclusters(LeadApi, ListAPIView):
+    """The program's reclusterings."""
+
+    serializer_class = serializers.ReclusterSerializer
+
+    def get_queryset(self) -> QuerySet[Recluster]:
+        return self.visible(Recluster.objects.all())
+
+    @extend_schema(request=None, responses={202: serializers.ReclusterSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        """Start a preview. Its moves are complete once its state is `ready`."""
+        run = reclustering.preview(actor=self.actor, program_id=self.program.pk)
+        return Response(serializers.ReclusterSerializer(run).data, status=202)
+
+
+class OneRecluster(LeadApi):
+    @extend_schema(responses=serializers.ReclusterSerializer)
+    def get(self, request: Request, slug: str, pk: int) -> Response:
+        """A reclustering's state and progress."""
+        return Response(serializers.ReclusterSerializer(self.one(Recluster.objects.all(), pk)).data)
+
+
+class Moves(LeadApi, ListAPIView):
+    """What a reclustering would change, or did."""
+
+    serializer_class = serializers.ReclusterMoveSerializer
+
+    def get_queryset(self) -> QuerySet[ReclusterMove]:
+        if getattr(self, "swagger_fake_view", False):
+            return ReclusterMove.objects.none()
+        run = self.one(Recluster.objects.all(), self.kwargs["pk"])
+        return self.visible(ReclusterMove.objects.all()).filter(recluster=run)
+
+
+class Apply(LeadApi):
+    """Make a preview's moves, but for those that a person's verdict or an edit has overtaken."""
+
+    applies = True
+
+    @extend_schema(request=None, responses=serializers.ReclusterSerializer)
+    def post(self, request: Request, slug: str, pk: int) -> Response:
+        run = self.one(Recluster.objects.all(), pk)
+        run = reclustering.conclude(actor=self.actor, recluster_id=run.pk, apply=self.applies)
+        return Response(serializers.ReclusterSerializer(run).data)
+
+
+class Discard(Apply):
+    """Drop a preview."""
+
+    applies = False
+
+
+class Comparison(ProgramApi):
+    @extend_schema(responses=serializers.ComparisonSerializer)
+    def get(self, request: Request, slug: str, pk: int, other: int) -> Response:
+        """The routes, functions, weaknesses and phrases that two reports share, and those that differ."""
+        reports = [self.one(Report.objects.select_related("reporter", "finding"), n) for n in (pk, other)]
+        views_log(user=self.actor, rows=reports, via=request.path)
+        return Response(serializers.ComparisonSerializer(compare(*map(document_of, reports))).data)

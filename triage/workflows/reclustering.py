@@ -1,0 +1,101 @@
+"""A lead's control of matching: its settings, and reclustering."""
+
+import time
+
+from triage.common.errors import BadInput
+from triage.dedup.thresholds import LOWEST_THRESHOLD
+from triage.findings.leases import Held, hold
+from triage.findings.matching.index import index_for
+from triage.findings.matching.reclustering import (
+    RUNNING,
+    State,
+    movable,
+    move_for,
+    move_make,
+    recluster_accept,
+    recluster_discard,
+    recluster_start,
+)
+from triage.findings.models import Recluster, ReclusterMove
+from triage.programs.access import Right
+from triage.programs.models import User
+from triage.workflows.matching import SLICE_SECONDS, lease_name
+from triage.workflows.transaction import acting, begin
+
+_BATCH = 50
+
+
+def configure_matching(
+    *, actor: User, program_id: int, automatic_links: bool, threshold: float | None
+) -> None:
+    """A `threshold` of None is the engine's default. Reports that are already placed stay where they are."""
+    if threshold is not None and not LOWEST_THRESHOLD <= threshold <= 1:
+        raise BadInput(f"The threshold must be between {LOWEST_THRESHOLD} and 1.")
+    with acting(actor, program_id, Right.MANAGE) as change:
+        program = change.program
+        if (program.automatic_links, program.link_threshold) != (automatic_links, threshold):
+            program.automatic_links, program.link_threshold = automatic_links, threshold
+            program.save(update_fields=["automatic_links", "link_threshold"])
+            change.record("matching.configured", automatic_links=automatic_links, threshold=threshold)
+
+
+def preview(*, actor: User, program_id: int) -> Recluster:
+    with acting(actor, program_id, Right.MANAGE) as change:
+        return recluster_start(change)
+
+
+def conclude(*, actor: User, recluster_id: int, apply: bool) -> Recluster:
+    """Apply a preview, or discard it."""
+    with acting(
+        actor, Recluster.objects.get_visible(actor, pk=recluster_id).program_id, Right.MANAGE
+    ) as change:
+        run = Recluster.objects.get(pk=recluster_id)
+        (recluster_accept if apply else recluster_discard)(change, run=run)
+    return run
+
+
+def recluster_advance(program_id: int, *, seconds: float = SLICE_SECONDS) -> bool:
+    """Plan or apply for about `seconds`. False if there was nothing to do, or a matcher holds the program."""
+    running = Recluster.objects.filter(program=program_id, state__in=RUNNING).select_related("program")
+    if not running.exists():
+        return False
+    deadline = time.monotonic() + seconds
+    with hold(lease_name(program_id)) as lease:
+        while lease and lease.keep() and (run := running.first()):
+            if run.state == State.PLANNING:
+                _plan(run, lease)
+            else:
+                _apply(run)
+            if time.monotonic() > deadline:
+                break
+        return lease is not None
+
+
+def _plan(run: Recluster, lease: Held) -> None:
+    index = index_for(run.program)
+    index.catch_up(run.program, lease.keep)
+    remaining = movable(run.program).filter(pk__gt=run.cursor).order_by("pk").defer("body")
+    reports = list(remaining[:_BATCH])
+    planning = Recluster.objects.filter(pk=run.pk, state=State.PLANNING)
+    for report in reports:
+        # A rerun after a crash finds the moves that the cursor had not yet passed.
+        move = move_for(index.engine, run=run, report=report)
+        if move and not run.moves.filter(report=report).exists():
+            move.save()
+        if not lease.keep():
+            return
+    if reports:
+        examined = run.examined + len(reports)
+        planning.update(cursor=reports[-1].pk, examined=examined, total=max(run.total, examined))
+    else:
+        planning.update(state=State.READY, total=run.examined)
+
+
+def _apply(run: Recluster) -> None:
+    """One move to a transaction, so that each is settled before the next is judged."""
+    with begin(run.program_id) as change:
+        if move := run.moves.filter(state=ReclusterMove.State.PLANNED).first():
+            move_make(change, move=move)
+        else:
+            Recluster.objects.filter(pk=run.pk).update(state=State.APPLIED)
+            change.record("recluster.applied", recluster=run.pk)
