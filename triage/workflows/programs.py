@@ -7,6 +7,7 @@ from django.db.models import ForeignObjectRel, QuerySet
 from pydantic import ValidationError
 
 from triage.common.errors import BadInput, Conflict, Forbidden
+from triage.findings.routing.models import Rule
 from triage.programs.access import Right, Role
 from triage.programs.accounts import user_create
 from triage.programs.first_run import is_first_run_code
@@ -97,7 +98,7 @@ def _require_free(assets: QuerySet[Asset], name: str) -> None:
 
 
 def remove_asset(*, actor: User, asset_id: int) -> None:
-    """Only one that nothing rests on: a rule that lost its asset would match every report."""
+    """Only one that nothing rests on. Its reviewers merely lose it."""
     with acting(actor, Asset.objects.get_visible(actor, pk=asset_id).program_id, Right.MANAGE) as change:
         asset = Asset.objects.get_visible(actor, pk=asset_id)
         if _in_use(asset):
@@ -107,8 +108,9 @@ def remove_asset(*, actor: User, asset_id: int) -> None:
 
 
 def _in_use(asset: Asset) -> bool:
-    return any(
-        link.related_model._base_manager.filter(**{link.field.name: asset}).exists()
+    rules = Rule.objects.filter(program=asset.program_id).values_list("assets", flat=True)
+    return any(asset.pk in ids for ids in rules) or any(
+        link.field.model._base_manager.filter(**{link.field.name: asset}).exists()
         for link in Asset._meta.get_fields(include_hidden=True)
-        if isinstance(link, ForeignObjectRel) and link.related_model._meta.app_label != "programs"
+        if isinstance(link, ForeignObjectRel) and link.field.model._meta.app_label != "programs"
     )

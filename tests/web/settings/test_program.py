@@ -69,6 +69,11 @@ def test_an_asset_with_reports_stays(kiln):
     assert api.delete(f"{BASE}assets/{Asset.objects.get(name=APP).pk}/").status_code == 204
 
 
+def test_an_asset_that_a_rule_names_stays(kiln):
+    kiln.configure(routing={"rules": [{"name": "App", "assets": [APP], "to": "lead"}]})
+    assert kiln.api(kiln.lead).delete(f"{BASE}assets/{Asset.objects.get(name=APP).pk}/").status_code == 409
+
+
 def test_the_api_adds_and_changes_an_asset(kiln):
     api = kiln.api(kiln.lead)
     made = api.post(f"{BASE}assets/", {"name": "cli", "patterns": ["cmd/"]}, "application/json").json()

@@ -51,7 +51,8 @@ class SignInLink(Credential):
     objects = Credentials["SignInLink"].as_manager()
 
 
-class Invitations(ProgramRows["Invitation"], Credentials["Invitation"]):
+# The stubs give each parent an `as_manager` of its own, and then find that the two differ.
+class Invitations(ProgramRows["Invitation"], Credentials["Invitation"]):  # type: ignore[override]
     pass
 
 
