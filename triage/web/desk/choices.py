@@ -17,10 +17,14 @@ def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any
     if not accepting:
         del texts[State.ACCEPTED]
 
+    # The states that lie ahead come first, so the likeliest next step is the one preselected.
+    here = State.values.index(finding.state)
+    onward = [*list(State)[here:], *list(State)[:here]] if finding.state in VALID else list(State)
+
     def options(states: Any) -> list[dict[str, str]]:
         return [
             {"value": state, "label": state.label, "text": texts.get(state, "")}
-            for state in State
+            for state in onward
             if state in states and state in allowed
         ]
 
