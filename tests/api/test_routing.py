@@ -58,6 +58,8 @@ def test_deadlines_and_alarms(call, kiln):
     finding = fresh(kiln, severity="critical")
     (clock,) = call("get", f"deadlines/?finding={finding.pk}&kind=triage")["results"]
     assert (clock["urgent"], clock["mark"]) == (True, "running")
+    assert len(call("get", "deadlines/?due_before=2999-01-01T00:00:00%2B23:59")["results"]) == 2
+    call("get", "deadlines/?due_before=0001-01-01T00:00:00%2B23:59", status=400)
     assert [alarm["called"] for alarm in call("get", "alarms/?sounding=true")["results"]] == ["lead"]
     call("post", f"findings/{finding.pk}/acknowledge/", {})
     assert call("get", "alarms/?sounding=true")["results"] == []

@@ -1,5 +1,7 @@
 """Deadlines, their policy, and alarms."""
 
+from datetime import UTC, datetime
+
 from django.db.models import QuerySet
 from django_filters import rest_framework as f
 from rest_framework import serializers as s
@@ -11,6 +13,7 @@ from triage.api.base import ProgramApi
 from triage.api.findings.actions import finding_action
 from triage.api.findings.filters import IdFilter
 from triage.api.routing.rules import LeadApi
+from triage.common.errors import BadInput
 from triage.findings.deadlines.alarms import on_call
 from triage.findings.deadlines.editing import policy_described
 from triage.findings.deadlines.models import Alarm, Clock
@@ -37,11 +40,18 @@ class DeadlineSerializer(s.ModelSerializer):
 class DeadlineFilter(f.FilterSet):
     finding = IdFilter()
     owner = f.CharFilter("finding__owner__username")
-    due_before = f.IsoDateTimeFilter("due_at", lookup_expr="lt")
+    due_before = f.IsoDateTimeFilter(method="due_earlier")
 
     class Meta:
         model = Clock
         fields = ["kind", "status"]
+
+    def due_earlier(self, clocks: QuerySet[Clock], name: str, moment: datetime) -> QuerySet[Clock]:
+        """In UTC, since PostgreSQL takes fewer offsets than ISO 8601 does."""
+        try:
+            return clocks.filter(due_at__lt=moment.astimezone(UTC))
+        except OverflowError:
+            raise BadInput(f"{name}: that time is out of range.") from None
 
 
 class AlarmSerializer(s.ModelSerializer):
