@@ -177,23 +177,19 @@ def measure_code(cases: list[Case], clone: Path, folder: Path) -> bool:
             str(folder / tag),
         )
         alone += checked(group, folder / "alone", folder / tag)
-    print(
-        f"\ncurl reports up to {NEAR_DAYS} days after one of {', '.join(releases)}, against the history until then"
-    )
+    print(f"\ncurl reports up to {NEAR_DAYS} days after a release, against the history until then")
     print("| Signal | Valid | Invalid | Slop | Odds ratio | Weight |")
     right = [judge(kind, then) for kind in CODE]
     print("The same, against that release alone")
     right.append(judge(Kind.CODE_ABSENT, alone))
 
     # This sets no weight: a later tree knows which reports led to a fix.
-    print("\nAll curl reports, against the whole history")
+    print(f"\nAll curl reports, against the whole history: {', '.join(releases)}")
     everything = checked(cases, folder / "history", clone)
     for kind in CODE:
         print(f"| {kind} | {rates(everything, kind)} |")
     accused = [Kind.CODE_MISSING in case.kinds for case in everything if case.valid]
-    print(
-        f"Valid reports with a “not found”: {sum(accused) / len(accused):.1%} (target: under {MOST_ACCUSED:.0%})"
-    )
+    print(f"Valid reports with a “not found”: {sum(accused) / len(accused):.1%} (limit: {MOST_ACCUSED:.0%})")
     return all(right) and sum(accused) < MOST_ACCUSED * len(accused)
 
 
