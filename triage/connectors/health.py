@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from triage.connectors.models import Delivery, Source
 from triage.connectors.options import OPTIONS, takes_webhooks
+from triage.connectors.outbox.models import Job
 from triage.connectors.sealing import Unsealable
 from triage.connectors.sources import secrets_of
 from triage.programs.models import Program, User
@@ -21,6 +22,7 @@ class Health:
     failed: int
     lag_seconds: float | None
     """The age of the oldest delivery that waits, or else how long the last one waited."""
+    poll_error: str
 
     @property
     def credentials_set(self) -> list[str]:
@@ -58,6 +60,8 @@ def health_of(user: User, program: Program) -> dict[int, Health]:
         }
         for state in (Delivery.State.WAITING, Delivery.State.FAILED)
     )
+    polls = Job.objects.filter(source__program=program, kind=Job.Kind.POLL)
+    poll_errors = dict(polls.values_list("source", "note"))
     health = {}
     for source in sources.annotate(
         received=Subquery(last.values("received_at")[:1]), parsed=Subquery(last.values("parsed_at")[:1])
@@ -70,5 +74,6 @@ def health_of(user: User, program: Program) -> dict[int, Health]:
             waiting=queue["count"] if queue else 0,
             failed=failed[source.pk]["count"] if source.pk in failed else 0,
             lag_seconds=max((end - start).total_seconds(), 0) if start and end else None,
+            poll_error=poll_errors.get(source.pk, ""),
         )
     return health

@@ -51,7 +51,7 @@ def upload_add(*, actor: User, program: Program, file: UploadedFile) -> Upload:
     require(actor, program, Right.TRIAGE)
     if (file.size or 0) > MAX_UPLOAD_BYTES:
         raise BadInput(
-            f"The file is over {MAX_UPLOAD_BYTES // MB} MB, the limit here. Import it with `bounty ingest`."
+            f"The file is over {MAX_UPLOAD_BYTES // MB} MB, the limit here. Import it with “bounty ingest”."
         )
     upload = Upload(program=program, uploader=actor, name=fitted(file.name or "upload", 255))
     upload.file.save(f"uploads/{uuid.uuid4().hex}", file)

@@ -63,14 +63,14 @@ def test_a_new_address_drops_the_token(kiln, lead):
 def test_a_failure_is_listed_shown_as_text_replayed_and_dismissed(kiln, lead):
     hook = Hook(kiln, "hackerone")
     url = f"{SOURCES}deliveries/{hook.deliver(b'<script>1</script>').pk}/"
-    assert "Not valid JSON" in lead.get(SOURCES).text
+    assert "not valid JSON" in lead.get(SOURCES).text
     assert "&lt;script&gt;1&lt;/script&gt;" in lead.get(url).text
     lead.post(f"{SOURCES}{hook.source.pk}/replay/")
     assert Delivery.objects.get().state == "waiting"
     hook.work()
     lead.post(f"{url}dismiss/")
-    assert "Not valid JSON" not in lead.get(SOURCES).text
-    assert "Not valid JSON" in lead.get(f"{SOURCES}{hook.source.pk}/?state=ignored&before={'9' * 30}").text
+    assert "not valid JSON" not in lead.get(SOURCES).text
+    assert "not valid JSON" in lead.get(f"{SOURCES}{hook.source.pk}/?state=ignored&before={'9' * 30}").text
 
 
 def test_the_list_takes_the_same_queries_however_much_has_come(kiln, lead):
@@ -101,7 +101,7 @@ def test_an_audit_is_previewed_then_imported_then_deleted(lead):
 
 def test_the_preview_says_what_is_ambiguous_and_takes_the_answer(lead):
     url = upload(lead, "id,title,date\n1,One,03/04/2026\n")
-    assert "could be day/month or month/day" in lead.get(url).text
+    assert "does not settle it; say which with “Date order”" in lead.get(url).text
     assert "3 Apr 2026" in lead.post(url, {"date_order": "dmy"}).text
     assert "no time zone called" in lead.post(url, {"start": "", "timezone": "Mars"}).text
     assert Upload.objects.get().state == "preview"
@@ -138,7 +138,7 @@ def test_an_upload_is_its_uploaders_alone_and_expires(kiln, lead):
 
 def test_a_large_upload_is_refused(lead, monkeypatch):
     monkeypatch.setattr(uploads, "MAX_UPLOAD_BYTES", 10)
-    assert "bounty ingest`" in lead.post(IMPORT, {"file": SimpleUploadedFile("a", b"x" * 11)}).text
+    assert "bounty ingest" in lead.post(IMPORT, {"file": SimpleUploadedFile("a", b"x" * 11)}).text
     assert not Upload.objects.exists()
 
 

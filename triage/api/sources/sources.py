@@ -22,6 +22,7 @@ class SourceSerializer(s.Serializer):
     lag_seconds = s.FloatField(allow_null=True)
     waiting = s.IntegerField()
     failed = s.IntegerField()
+    poll_error = s.CharField(allow_blank=True)
     warning = s.CharField(allow_blank=True)
 
 

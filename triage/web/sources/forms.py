@@ -78,17 +78,17 @@ class ImportForm(forms.Form):
         help_text="From an audit or a tracker. They are never paid.",
     )
     source = forms.SlugField(
-        required=False, max_length=100, help_text="Keeps its ids apart from other files', like --source."
+        required=False, max_length=100, help_text="Keeps its ids apart from other files'."
     )
     date = forms.CharField(
         required=False,
         max_length=100,
-        help_text="For reports with none of their own, like --date: 2026-03-02.",
+        help_text="For reports with none of their own, such as 2026-03-02.",
     )
     date_order = forms.ChoiceField(
         required=False,
         choices=[("", "As the file shows"), (DAY_FIRST, "Day/month/year"), (MONTH_FIRST, "Month/day/year")],
-        help_text="Settles dates such as 03/04/2026, like --date-order.",
+        help_text="Settles dates such as 03/04/2026.",
     )
     timezone = forms.CharField(
         required=False, max_length=64, label="Time zone", help_text="For times that name none: Europe/Berlin."

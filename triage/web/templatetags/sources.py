@@ -1,8 +1,20 @@
+import re
+
 from django import template
 
 from triage.web.templatetags.ui import NOTHING
 
 register = template.Library()
+
+_OPTION = re.compile(r"--(date-order|date|timezone|encoding|source)\b(?: dmy or --date-order mdy)?")
+
+
+@register.filter
+def for_page(message: object) -> str:
+    """Name the form's field where a reader's message names the command's option."""
+    return _OPTION.sub(
+        lambda found: f"“{found[1].replace('-', ' ').replace('zone', ' zone').capitalize()}”", str(message)
+    )
 
 
 @register.filter
