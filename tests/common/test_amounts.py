@@ -43,7 +43,7 @@ def test_reads_amounts_as_people_write_them(written, currency, minor):
         ("1e3", "USD", "not an amount"),
         ("12,34,5", "USD", "not an amount"),
         ("1 5", "USD", "not an amount"),
-        ("", "USD", "not an amount"),
+        ("", "USD", "missing"),
         ("10.0001", "USD", "USD has 2 decimals"),
         ("10.5", "JPY", "JPY has no decimals"),
         ("€5", "USD", "not an amount in USD"),

@@ -10,6 +10,7 @@ from triage.findings.models import Event
 from triage.payouts import files
 from triage.payouts.models import Batch, BatchItem, Entry, Payee
 from triage.payouts.payees import payee_erase
+from triage.payouts.result_files import read_result
 from triage.workflows.payouts import paying
 from triage.workflows.transaction import begin
 
@@ -245,3 +246,13 @@ def test_a_line_with_no_reference_is_matched_by_its_address_and_currency_is_chec
     header, line = "recipient,status,amount,currency", "Finch@example.com,paid,10000.00,"
     assert "is in EUR" in result(bank, batch, line + "EUR", header=header).problems[0]["cause"]
     assert result(bank, batch, line + "USD", header=header).counts == {"paid": 1}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_result_is_read_as_a_spreadsheet_saved_it(encoding):
+    text = (
+        "Payouts, März\r\n\r\nName;Transaction Status; Sender Item ID ;Amount;Currency;Fee\r\n"
+        "Zoë;Success;B1-A1;1.500,00 €;eur.;-0,25\r\n;;;;;\r\nTotal;;;1.500,00 €;;\r\n"
+    )
+    (line,) = read_result(text.encode(encoding), "EUR")
+    assert (line.reference, line.outcome, line.amount, line.fee) == ("B1-A1", "paid", 1_500_00, 25)

@@ -60,7 +60,7 @@ def to_minor(value: Decimal | int | str, currency: str, *, mark: str | None = No
 
 
 def require_currency(given: str | None, currency: str) -> None:
-    if given and given.strip().upper() != currency:
+    if given and _normal(given).rstrip(".").upper() != currency:
         raise BadInput(f"The amount is in {given.strip()[:20]}, but the program pays in {currency}.")
 
 
@@ -85,6 +85,8 @@ def _evident_mark(number: str) -> str | None:
 
 
 def _read(text: str, currency: str, mark: str | None) -> Decimal:
+    if not text.strip():
+        raise BadInput("The amount is missing.")
     written = _WRITTEN.fullmatch(_normal(text))
     shown = f"“{text.strip()[:40]}”"
     unreadable = BadInput(f"{shown} is not an amount. Write a finite number, such as 1500.00.")

@@ -82,8 +82,14 @@ def read_result(source: bytes | IO[bytes], currency: str) -> list[Line]:
     rows = [
         Row(row.place, {_bare(name): cell for name, cell in row.cells.items()}, row.problem) for row in rows
     ]
+    rows = [row for row in rows if not _is_total(row)]
     amount_mark, fee_mark = (column_mark(pick(row.cells, *names) for row in rows) for names in (AMOUNT, FEE))
     return [_line(row, currency, amount_mark, fee_mark) for row in rows]
+
+
+def _is_total(row: Row) -> bool:
+    words = {column_name(cell) for cell in row.cells.values()}
+    return not pick(row.cells, *STATUS) and bool(words & {"total", "totals", "sum", "grand_total"})
 
 
 def _line(row: Row, currency: str, amount_mark: str | None, fee_mark: str | None) -> Line:
