@@ -30,7 +30,8 @@ def resembling(kiln, monkeypatch):
     """Submits a report that the engine scores at exactly `probability` against a finding."""
 
     def submit(finding, probability):
-        candidate = Candidate(finding.group, str(finding.original_id), probability)
+        member = str(finding.original_id)
+        candidate = Candidate(finding.group, member, member, probability)
         with monkeypatch.context() as patch:
             patch.setattr(matching, "outcome_for", lambda *_, **__: Outcome([candidate], None))
             return kiln.submit()

@@ -1,0 +1,165 @@
+"""A program in which everything secret carries one word, and a member who reads all that they can reach."""
+
+import html
+import re
+from datetime import date, timedelta
+from functools import cache
+from urllib.parse import parse_qsl, urlencode, urljoin, urlsplit
+
+from django.core.files.base import ContentFile
+from django.urls import Resolver404, resolve, reverse
+from django.utils import timezone
+
+from tests.access.route import a_finding
+from tests.access.test_every_url import ROUTES
+from tests.access.walk import mounted
+from tests.support import cast as casting
+from tests.support.fakes.hackerone import FakeHackerOne
+from tests.support.words import unique_text
+from triage.disclosure.parts import PARTS
+from triage.findings.attachments import attachment_add
+from triage.findings.models import Finding, Report
+from triage.programs.models import User
+from triage.workflows import disclosure, duplicates, embargoes, evidence, messages, verdicts
+from triage.workflows.transaction import begin
+
+MARKER = "quokkaberry"
+COMMON = "thermostat"
+"""A word that open reports have too, to search for."""
+PATTERNS = {name: pattern for name, pattern, _ in mounted()}
+_LINK = re.compile(r'(?:href|hx-get)="([^"#]+)|"next": ?"([^"]+)"')
+
+
+class Planted:
+    """`secret` has everything that can hang on a finding. `bystanders` are open, and are related to it."""
+
+    def __init__(self, wired, patch):
+        self.kiln = kiln = wired.cast
+        kiln.configure(members=[{"username": "keeper", "role": "lead", "email": "keeper@kiln.example"}])
+        self.keeper = User.objects.get(username="keeper")
+        with patch.context() as marking:
+            marking.setattr(casting, "unique_text", lambda *seed: f"{MARKER} {unique_text(*seed)} {COMMON}")
+            self.secret = a_finding(kiln)
+            self.urls = [self._url(route) for route in ROUTES if route.get]
+            self._furnish()
+            self._deliver(wired)
+        marked = list(Finding.objects.live().filter(program=kiln.program))
+        self.bystanders = self._bystanders()
+        for finding in marked:
+            embargoes.embargo(actor=kiln.lead, finding_id=finding.pk, usernames=["keeper"], reason=MARKER)
+        kiln.copy(self.secret)
+        kiln.store(f"{MARKER}, not matched yet", COMMON)
+        while evidence.check_waiting(kiln.program.pk):
+            pass
+
+    def _url(self, route):
+        def value(given):
+            return given(self.kiln) if callable(given) else given
+
+        slug = {"slug": self.kiln.slug} if ":slug>" in PATTERNS[route.name] else {}
+        path = reverse(route.name, kwargs=slug | {name: value(given) for name, given in route.args.items()})
+        return f"{path}?{urlencode(value(route.query), doseq=True)}".rstrip("?")
+
+    def _furnish(self):
+        kiln, report = self.kiln, self.secret.original
+        about = {"actor": kiln.lead, "finding_id": self.secret.pk}
+        edited = f"{report.body} [insert {MARKER} here] https://{MARKER}.other.example/"
+        kiln.submit(report.title, edited, external_id=report.external_id, reporter=None, submitted_at=None)
+        verdicts.describe(**about, title=f"{MARKER} {COMMON}", tags=[MARKER])
+        verdicts.decide(**about, state="accepted", severity="high", reason=MARKER, message=MARKER)
+        verdicts.assign(**about, username="lead", reason=MARKER)
+        messages.note(**about, body=f"{MARKER} {COMMON}")
+        messages.reply(actor=kiln.lead, report_id=report.pk, body=MARKER)
+        with begin(kiln.program.pk) as change:
+            attachment_add(change, report=report, name=f"{MARKER}.txt", content=ContentFile(MARKER.encode()))
+        for kind, values in {
+            "impact": {"description": MARKER, "severity": "high", "shown": "replica"},
+            "plan": {"fix_owner": MARKER, "disclose_on": date(2026, 1, 1)},
+            "vendor": {"name": MARKER, "follow_up_on": date(2026, 1, 1)},
+            "advisory": {"summary": MARKER, "details": MARKER},
+        }.items():
+            disclosure.save(**about, model=PARTS[kind], values=values)
+        disclosure.disclose(**about)
+        verdicts.decide(**about, state="resolved")
+
+    def _deliver(self, wired):
+        platform = wired.source(FakeHackerOne, "dry_run")
+        name = platform.add()
+        platform.reports[name]["attributes"] |= {"title": MARKER, "vulnerability_information": MARKER}
+        wired.later(150)
+        report = Report.objects.get(external_id=name, source_name=platform.source.name, title=MARKER)
+        messages.reply(actor=wired.lead, report_id=report.pk, body=MARKER)
+        wired.later(150)
+        self.urls += [
+            reverse(name, args=[self.kiln.slug, pk])
+            for name, pk in {"source": platform.source.pk, "delivery": report.deliveries.first().pk}.items()
+        ]
+
+    def _bystanders(self):
+        """One seems to be the flaw come back, one was split off, and one is half like it."""
+        kiln, original = self.kiln, Report.objects.get(pk=self.secret.original_id)
+        title, body = (text.replace(MARKER, "plain") for text in (original.title, original.body))
+        split = kiln.submit(title, body, reporter=original.reporter.handle)
+        if split.finding_id == self.secret.pk:
+            duplicates.split(actor=kiln.lead, finding_id=self.secret.pk, report_ids=[split.pk])
+        half = kiln.submit(f"{COMMON} leaks", f"{body[: len(body) // 3]} {unique_text('other')}")
+        regression = kiln.submit(f"{COMMON} again", submitted_at=timezone.now() + timedelta(seconds=1))
+        Finding.objects.filter(pk=regression.finding_id).update(regression_of=self.secret)
+        return list(Report.objects.filter(pk__in=[split.pk, half.pk, regression.pk]))
+
+    def telltales(self):
+        """The marker, and the references of all that is hidden."""
+        reports = Report.objects.filter(finding__embargoed=True)
+        references = {str(row) for report in reports for row in (report, report.finding)}
+        return re.compile(rf"(?i:{MARKER})|(?<![\w-])({'|'.join(references)})(?![\w-])")
+
+    def nearby_urls(self):
+        """Each listed URL again with a bystander's id in it, and each list with a search."""
+        slug, found = self.kiln.slug, []
+        for route in filter(lambda route: route.get, ROUTES):
+            ids = [given(self.kiln) for given in route.args.values() if callable(given)]
+            pattern = PATTERNS[route.name]
+            if ":slug>" in pattern and not route.args and not route.query:
+                found.append(f"{reverse(route.name, args=[slug])}?q={COMMON}&view=all")
+            elif (
+                list(route.args) == ["pk"] and ids and re.search(r"(finding|report|disclosure)s?/<", pattern)
+            ):
+                for report in self.bystanders:
+                    pk = report.pk if "reports/" in pattern else report.finding_id
+                    found.append(f"{reverse(route.name, args=[slug, pk])}?q={COMMON}")
+        return found
+
+
+def read(client, url):
+    response = client.get(url)
+    body = b"".join(response.streaming_content) if response.streaming else response.content
+    return response.status_code, f"{body.decode(errors='replace')} {response.headers}"
+
+
+def crawl(client, urls):
+    """Yields each URL, its status and its text, and follows each link that has a new name or parameter."""
+    pending = list(dict.fromkeys(urls))
+    tried = set().union(*map(_traits, pending))
+    for url in pending:
+        status, text = read(client, url)
+        yield url, status, text
+        for link in (
+            urljoin(url, html.unescape("".join(found))) for found in dict.fromkeys(_LINK.findall(text))
+        ):
+            if new := _traits(link) - tried:
+                tried |= new
+                pending.append(link)
+
+
+@cache
+def _traits(url):
+    parts = urlsplit(url)
+    try:
+        name = resolve(parts.path).view_name
+    except Resolver404:
+        return frozenset()
+    if parts.netloc not in {"", "testserver"}:
+        return frozenset()
+    return frozenset(
+        {name, *((name, key, re.sub(r"\d+", "", value)) for key, value in parse_qsl(parts.query))}
+    )
