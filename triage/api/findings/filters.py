@@ -8,6 +8,8 @@ from django.db.models import QuerySet
 from django_filters import rest_framework as f
 
 from triage.api.fields import MAX_ID
+from triage.evidence.models import Signal
+from triage.evidence.reading import with_signal
 from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.findings.states import Severity, State
@@ -41,6 +43,7 @@ class FindingFilter(f.FilterSet):
     owner = f.CharFilter("owner__username")
     asset = f.CharFilter("asset__name")
     tag = f.CharFilter("tags__name")
+    signal = f.ChoiceFilter(choices=Signal.Kind.choices, method=lambda rows, _, kind: with_signal(rows, kind))
 
     class Meta:
         model = Finding
