@@ -1,20 +1,15 @@
 """How quickly the desk answers in a large program, through the real web server."""
 
-from argparse import Namespace
-
 import httpx
 
 from benchmarks.figures import milliseconds, percentile, show
-from benchmarks.sites import installed, stopwatch, ways
+from benchmarks.sites import stopwatch
 from tests.support.installation import Installation
 
 REQUESTS = 40
-PREPARE = """
-from pathlib import Path
+SIGN_IN = """
 from django.test import Client
-from benchmarks.large import load
-from triage.programs.models import Program, User
-load(Program.objects.get(), Path({corpus!r}), {size})
+from triage.programs.models import User
 client = Client()
 client.force_login(User.objects.get(username="lead"))
 print(client.session.session_key)
@@ -34,6 +29,10 @@ LISTS = {
     "Search for a quoted phrase": [f'queue/?q="{text}"' for text in ("stale price", "open redirect")],
     "Reports": ["reports/", "reports/?q=overflow", "reports/?kind=automatic"],
     "Check links": ["sweep/?scope=team", "sweep/?scope=mine&skip=5"],
+    "Money dashboard": ["dashboard/"],
+    "Awards and the ledger": ["awards/", "ledger/"],
+    "Leads' dashboard": ["workload/"],
+    "Deadlines and reporters": ["deadlines/", "reporters/"],
 }
 
 
@@ -53,6 +52,7 @@ def measure(site: Installation, name: str) -> None:
         rows = site.query(f"SELECT id FROM findings_finding ORDER BY {order} LIMIT {count}")
         return [f"findings/{pk}/" for (pk,) in rows]
 
+    site.http.cookies["sessionid"] = site.run("shell", "-c", SIGN_IN).stdout.split()[-1]
     pages = LISTS | {
         "Finding": findings("priority DESC", REQUESTS),
         "Finding with the most reports": findings("report_count DESC", 5),
@@ -63,14 +63,3 @@ def measure(site: Installation, name: str) -> None:
             f"median {milliseconds(percentile(times, 0.5))}, p95 {milliseconds(percentile(times, 0.95))}"
         )
         show(f"{label}, {name}", figures, "p95 300 ms")
-
-
-def run(options: Namespace) -> None:
-    for name in ways(options):
-        with installed(name) as way:
-            site = way.site
-            site.configure("kiln")
-            done = site.run("shell", "-c", PREPARE.format(corpus=str(options.corpus), size=options.size))
-            site.http.cookies["sessionid"] = done.stdout.split()[-1]
-            site.serve("--only", "web")
-            measure(site, way.name)

@@ -1,0 +1,76 @@
+"""A program with 100,000 reports on file: its pages, a worker's restart, and each further report's cost."""
+
+import time
+from argparse import Namespace
+from datetime import datetime
+from itertools import pairwise
+from pathlib import Path
+
+from benchmarks import pages
+from benchmarks.corpus import varied
+from benchmarks.figures import milliseconds, percentile, show
+from benchmarks.processes import child_named, megabytes
+from benchmarks.sites import Way, fresh, installed, pour, stopwatch, ways
+from tests.support.installation import Installation
+
+FURTHER = 200
+LOAD = """
+from pathlib import Path
+from benchmarks import large, large_clocks, large_money
+from triage.programs.models import Program
+program = Program.objects.get()
+large.load(program, Path({corpus!r}), {size}, features=True)
+large_clocks.load(program)
+large_money.load(program)
+"""
+
+
+def fill(site: Installation, corpus: Path, size: int) -> None:
+    site.configure()
+    site.run("shell", "-c", LOAD.format(corpus=str(corpus), size=size))
+    if site.database_url:
+        site.query("ANALYZE")  # As autovacuum would have.
+
+
+def _wait_for_all(site: Installation, count: int) -> None:
+    """Cheaper than counting what is routed, which at this size would slow the worker."""
+    done = "SELECT max(report_id) FROM findings_indexentry"
+    while site.query(done)[0][0] < count:
+        time.sleep(0.2)
+
+
+def _matching(way: Way, corpus: Path, label: str) -> float:
+    """Returns the p95 of the time from one report being routed to the next, with a backlog waiting."""
+    site = way.site
+    [(size,)] = site.query("SELECT max(id) FROM findings_report")
+    pour(site, fresh(list(varied(corpus, FURTHER, start=size))))
+    with stopwatch() as seconds:
+        worker = site.serve("--only", "worker")
+        _wait_for_all(site, size + 1)
+    show(f"From starting the worker to its first match, {label}", f"{seconds[0]:.1f} s", "30 s")
+    _wait_for_all(site, size + FURTHER)
+    show(
+        f"The matcher's peak memory, {label}",
+        f"{megabytes(child_named(worker.pid, 'matcher')):.0f} MB",
+        "2 GB",
+    )
+    site.kill(worker)
+    rows = site.query(f"SELECT linked_at FROM findings_report WHERE id > {size} ORDER BY linked_at")
+    times = [datetime.fromisoformat(str(linked_at)) for (linked_at,) in rows]
+    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
+    figures = f"median {milliseconds(percentile(gaps, 0.5))}, p95 {milliseconds(percentile(gaps, 0.95))}"
+    show(f"Matching, routing and storing one report, {label}", figures, "p95 250 ms")
+    return percentile(gaps, 0.95)
+
+
+def run(options: Namespace) -> None:
+    for name in ways(options):
+        costs = []
+        for size in (options.size // 10, options.size):
+            with installed(name) as way:
+                fill(way.site, options.corpus, size)
+                way.site.serve("--only", "web")
+                if size == options.size:
+                    pages.measure(way.site, way.name)
+                costs.append(_matching(way, options.corpus, f"{size:,} on file, {way.name}"))
+        show(f"That p95 at ten times the size, {way.name}", f"{costs[1] / costs[0]:.1f} times", "at most 3")
