@@ -7,6 +7,7 @@ from django.utils import timezone
 from tests.support.cast import START, unique_text
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
+from triage.web.desk.timeline import DEPTH
 from triage.workflows import duplicates, embargoes, messages, verdicts
 from triage.workflows.transaction import begin
 
@@ -86,7 +87,7 @@ def test_the_timeline_does_not_name_a_finding_under_embargo(kiln, desk, desk_as)
 def test_a_flood_of_links_is_one_line_and_hides_no_note(kiln, desk):
     finding = kiln.finding()
     messages.note(actor=kiln.lead, finding_id=finding.pk, body="Reproduced.")
-    for _ in range(27):
+    for _ in range(DEPTH + 2):
         kiln.copy(finding)
     response = desk.get("finding", finding.pk)
     assert "Reproduced." in response.text

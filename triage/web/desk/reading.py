@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET
 
 from triage.common.errors import BadInput, NotFound
 from triage.disclosure.viewing import views_log
-from triage.findings.models import Attachment, Report
+from triage.findings.models import Attachment, Report, Revision
 from triage.findings.scoring import score_vector
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.frame import load
@@ -38,9 +38,10 @@ def reading(request: ProgramRequest, report: Report) -> dict[str, Any]:
     if request.GET.get("show") == "raw":
         context["raw"] = render_plain(f"{report.title}\n\n{report.body}")
     elif request.GET.get("show") == "revisions":
+        versions: list[Revision | Report] = [*report.revisions.all(), report]
         context["edits"] = [
             (old, render_diff(f"{old.title}\n\n{old.body}", f"{new.title}\n\n{new.body}"))
-            for old, new in pairwise([*report.revisions.all(), report])
+            for old, new in pairwise(versions)
         ][::-1]
     return context
 

@@ -17,7 +17,7 @@ from triage.findings.states import State
 from triage.findings.wording import fill
 from triage.programs.models import User
 
-DEPTH = 25
+DEPTH = 12
 MOST_CHANGES = 5
 # Replies this close together were written by one decision.
 ONE_DECISION = timedelta(seconds=5)

@@ -50,7 +50,7 @@ def _lexer(name: str) -> Lexer:
 
 @cache
 def _style(token: _TokenType) -> str | None:
-    return next((style for family, style in STYLES if token in family), None)
+    return next((style for family, style in STYLES if token[: len(family)] == family), None)
 
 
 def highlight(code: str, language: str) -> str:
