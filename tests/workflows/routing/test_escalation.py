@@ -8,9 +8,12 @@ from tests.support.watch import fresh
 from triage.connectors.outbox.models import Job
 from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.models import Event
-from triage.findings.priority import likely_critical
 from triage.workflows import duplicates, embargoes, escalating, messages, reporters, routing, verdicts
 from triage.workflows.outbox.running import run_due
+
+
+def likely_critical(finding):
+    return "critical" in {reason["key"] for reason in finding.priority_reasons}
 
 
 def mail():

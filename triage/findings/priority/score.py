@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
-from triage.findings.models import Finding
 from triage.findings.reporters.tally import Counts, crowd, trust
 from triage.findings.states import Severity
 
@@ -97,7 +96,3 @@ def deadline_reason(label: str, *, overdue: bool) -> Reason:
     if overdue:
         return Reason("deadline", f"{label} overdue", OVERDUE)
     return Reason("deadline", f"{label} due soon", DUE_SOON)
-
-
-def likely_critical(finding: Finding) -> bool:
-    return any(reason["key"] == LIKELY_CRITICAL.key for reason in finding.priority_reasons)
