@@ -1,12 +1,8 @@
 import gzip
 import io
-import ssl
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 
 import pytest
-from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.fakes.server import HANG, Reply, Sink
 from triage.connectors.http import client
@@ -155,25 +151,11 @@ def test_a_dry_run_notes_writes_and_sends_none(home):
     assert (http.transcript, home.requests) == (['PUT /state\n{\n  "to": "café"\n}'], [])
 
 
-def test_the_certificate_must_be_trusted_and_name_the_host(serve, tmp_path, monkeypatch):
-    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
-    name = x509.Name.from_rfc4514_string("CN=localhost")
-    builder = x509.CertificateBuilder(name, name, key.public_key(), 1, now - timedelta(1), now + timedelta(1))
-    certificate = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
-    pem = serialization.Encoding.PEM
-    path = tmp_path / "both.pem"
-    path.write_bytes(
-        certificate.sign(key, hashes.SHA256()).public_bytes(pem)
-        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
-    )
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain(path)
-    port = serve(Sink, tls=context).port
-
+def test_the_certificate_must_be_trusted_and_name_the_host(serve, certificate, monkeypatch):
+    serving, trusting = certificate
+    port = serve(Sink, tls=serving).port
     with pytest.raises(Unavailable, match="certificate"):
         Http(f"https://localhost:{port}").get("/")
-    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    trusting.load_verify_locations(path)
     monkeypatch.setattr(client, "tls", lambda: trusting)
     assert Http(f"https://localhost:{port}").get("/").body == b"ok"
     with pytest.raises(Unavailable, match="certificate"):

@@ -3,9 +3,9 @@
 import uuid
 from datetime import timedelta
 
-from tests.support.cast import START, unique_text
+from tests.support.cast import unique_text
 from tests.support.fakes.hackerone import iso
-from tests.support.fakes.server import Fake, Reply
+from tests.support.fakes.server import LONG_AGO, Fake, Reply
 
 LISTS = {"comment": "comments", "monetary_reward": "monetary_rewards", "file_attachment": "file_attachments"}
 
@@ -36,7 +36,7 @@ class FakeBugcrowd(Fake):
 
     def add(self, *, old=False, text=None):
         text = text or f"bugcrowd{len(self.reports)}"
-        submitted = iso(START + timedelta(days=len(self.reports)) if old else None)
+        submitted = iso(LONG_AGO + timedelta(days=len(self.reports)) if old else None)
         submission = self._resource(
             "submission",
             title=unique_text(text, 5),

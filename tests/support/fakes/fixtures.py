@@ -1,7 +1,12 @@
 import socket
+import ssl
+from datetime import UTC, datetime, timedelta
 from ipaddress import ip_network
 
 import pytest
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support.fakes.wiring import Wiring
 
@@ -37,3 +42,25 @@ def serve(settings):
 @pytest.fixture
 def wired(kiln, serve, time_machine):
     return Wiring(kiln, serve, time_machine)
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    """TLS contexts for a server called localhost, and for a client that trusts it."""
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC)
+    name = x509.Name.from_rfc4514_string("CN=localhost")
+    builder = x509.CertificateBuilder(
+        name, name, key.public_key(), 1, now - timedelta(days=3650), now + timedelta(days=3650)
+    )
+    named = builder.add_extension(x509.SubjectAlternativeName([x509.DNSName("localhost")]), False)
+    pem = serialization.Encoding.PEM
+    path = tmp_path / "both.pem"
+    path.write_bytes(
+        named.sign(key, hashes.SHA256()).public_bytes(pem)
+        + key.private_bytes(pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption())
+    )
+    serving = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    serving.load_cert_chain(path)
+    trusting = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    trusting.load_verify_locations(path)
+    return serving, trusting

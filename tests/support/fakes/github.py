@@ -3,9 +3,9 @@
 from datetime import timedelta
 from urllib.parse import urlencode
 
-from tests.support.cast import START, unique_text
+from tests.support.cast import unique_text
 from tests.support.fakes.hackerone import iso
-from tests.support.fakes.server import Fake, Reply
+from tests.support.fakes.server import LONG_AGO, Fake, Reply
 
 REPOSITORY = "/repos/kiln/kiln"
 ADVISORIES = f"{REPOSITORY}/security-advisories"
@@ -33,7 +33,7 @@ class FakeGitHub(Fake):
 
     def add(self, *, old=False, text=None):
         name = f"GHSA-2222-3333-{len(self.reports):04}"
-        created = iso(START + timedelta(minutes=len(self.reports)) if old else None)
+        created = iso(LONG_AGO + timedelta(minutes=len(self.reports)) if old else None)
         self.reports[name] = {
             "ghsa_id": name,
             "summary": unique_text(text or name, 5),

@@ -4,8 +4,8 @@ import base64
 import itertools
 from datetime import UTC, datetime, timedelta
 
-from tests.support.cast import START, unique_text
-from tests.support.fakes.server import Fake, Reply
+from tests.support.cast import unique_text
+from tests.support.fakes.server import LONG_AGO, Fake, Reply
 
 CLOSED = {"resolved", "informative", "not-applicable", "duplicate", "spam"}
 
@@ -38,7 +38,7 @@ class FakeHackerOne(Fake):
 
     def add(self, *, old=False, text=None, at=None):
         name = str(next(self._ids))
-        created = iso(at or (START + timedelta(minutes=len(self.reports)) if old else None))
+        created = iso(at or (LONG_AGO + timedelta(minutes=len(self.reports)) if old else None))
         self.reports[name] = {
             "id": name,
             "type": "report",

@@ -2,8 +2,8 @@
 
 import time
 
-from tests.support.cast import START, unique_text
-from tests.support.fakes.server import Fake, Reply
+from tests.support.cast import unique_text
+from tests.support.fakes.server import LONG_AGO, Fake, Reply
 
 REASONS = dict(
     enumerate(("Resolved", "Duplicate", "Accepted risk", "Informative", "Out of scope", "Spam"), 1)
@@ -29,7 +29,7 @@ class FakeIntigriti(Fake):
 
     def add(self, *, old=False, text=None):
         code = f"KILN-{len(self.reports) + 1}"
-        created = int(START.timestamp() + len(self.reports) if old else time.time())
+        created = int(LONG_AGO.timestamp() + len(self.reports) if old else time.time())
         self.reports[code] = {
             "code": code,
             "originators": {"programId": self.keys["program_id"]},

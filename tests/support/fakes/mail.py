@@ -6,12 +6,14 @@ import email.policy
 import shlex
 import socketserver
 import threading
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from email.message import EmailMessage
 
 from aiosmtpd.smtp import SMTP
 
-from tests.support.cast import START, unique_text
+from tests.support.cast import unique_text
+from tests.support.fakes.server import LONG_AGO
 
 
 class FakeImap:
@@ -21,6 +23,7 @@ class FakeImap:
     def __init__(self):
         self.messages, self.commands = {}, []
         self.validity, self.folder = 7, "INBOX"
+        self.tls, self.starttls = None, False
         self.drop_at = None
         """Hang up at the first command that holds this text."""
         self._server = socketserver.ThreadingTCPServer(("127.0.0.1", 0), _ImapHandler)
@@ -47,7 +50,7 @@ class FakeImap:
             mail[header] = value
         mail.set_content(text or unique_text(name))
         self.messages[uid] = (
-            at or (START + timedelta(minutes=uid) if old else datetime.now(UTC)),
+            at or (LONG_AGO + timedelta(minutes=uid) if old else datetime.now(UTC)),
             bytes(mail),
         )
         return name
@@ -56,7 +59,9 @@ class FakeImap:
         """The untagged lines, or None for a refusal."""
         match [words[0].upper(), *words[1:]]:
             case ["CAPABILITY"]:
-                return b"* CAPABILITY IMAP4rev1\r\n"
+                return b"* CAPABILITY IMAP4rev1 STARTTLS\r\n"
+            case ["STARTTLS"] if self.tls:
+                return b""
             case ["LOGIN", "security", self.password]:
                 return b""
             case ["EXAMINE", self.folder]:
@@ -86,8 +91,18 @@ class FakeImap:
 class _ImapHandler(socketserver.StreamRequestHandler):
     disable_nagle_algorithm = True
 
+    def _encrypt(self):
+        self.request = self.server.fake.tls.wrap_socket(self.request, server_side=True)
+        self.setup()
+
     def handle(self):
-        fake = self.server.fake
+        with suppress(OSError):
+            self._converse(self.server.fake)
+        self.request.close()
+
+    def _converse(self, fake):
+        if fake.tls and not fake.starttls:
+            self._encrypt()
         self.wfile.write(b"* OK ready\r\n")
         while (raw := self.rfile.readline()) and raw.isascii():
             line = raw.decode()
@@ -98,6 +113,8 @@ class _ImapHandler(socketserver.StreamRequestHandler):
                 return
             lines = fake.answer(words)
             self.wfile.write((lines or b"") + f"{tag} {'NO' if lines is None else 'OK'} done\r\n".encode())
+            if fake.tls and words == ["STARTTLS"]:
+                self._encrypt()
 
 
 class FakeSmtp:

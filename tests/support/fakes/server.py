@@ -5,9 +5,12 @@ import re
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+LONG_AGO = datetime(2025, 12, 1, tzinfo=UTC)
+"""When a fake's history begins."""
 HANG = "hang"
 """A fault: do nothing, and never answer."""
 ACT_THEN_DROP = "act, then drop"

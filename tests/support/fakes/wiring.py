@@ -1,7 +1,8 @@
 """A program connected to fake services, and a clock to move while its workers' tasks run."""
 
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
+from tests.support.cast import START
 from triage.connectors.outbox.models import Job
 from triage.connectors.sources import source_create, source_update
 from triage.findings.models import Report
@@ -17,7 +18,7 @@ class Wiring:
     def __init__(self, cast, serve, clock):
         self.cast, self._serve, self.clock = cast, serve, clock
         self.lead, self.program = cast.lead, cast.program
-        clock.move_to(datetime(2026, 6, 1, 12, tzinfo=UTC), tick=False)
+        clock.move_to(START + timedelta(hours=3), tick=False)
 
     def source(self, kind, write_back=None, **keys):
         """Start a fake platform, and give it a `source`."""

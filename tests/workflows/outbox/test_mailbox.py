@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.fakes.mail import FakeImap, FakeSmtp
 from triage.common.errors import BadInput
+from triage.connectors.mail import imap
 from triage.findings.models import Message, Report
 from triage.workflows import messages, polling
 
@@ -24,7 +25,7 @@ def smtp(serve, settings):
 
 
 def test_the_submission_time_is_the_servers_and_nothing_is_marked(wired, box):
-    at = datetime(2026, 6, 1, 5, 1, 2, tzinfo=timezone(timedelta(hours=-7)))
+    at = datetime(2026, 3, 2, 5, 1, 2, tzinfo=timezone(timedelta(hours=-7)))
     assert wired.arrive(box, at=at).submitted_at == at
     assert not any(command.startswith(("SELECT", "UID STORE")) for command in box.commands)
 
@@ -58,6 +59,17 @@ def test_a_message_over_the_limit_fails_alone(wired, box, settings):
 def test_a_folder_may_have_any_name(wired):
     box = wired.source(FakeImap, folder="Sécurité & co")
     box.folder = "S&AOk-curit&AOk- &- co"
+    assert wired.arrive(box)
+
+
+@pytest.mark.parametrize("security", ["tls", "starttls"])
+def test_the_password_goes_only_to_a_trusted_certificate(wired, certificate, monkeypatch, security):
+    box = wired.source(FakeImap, host="localhost", security=security)
+    box.tls, box.starttls = certificate[0], security == "starttls"
+    with pytest.raises(BadInput, match="certificate"):
+        polling.connection_test(actor=wired.lead, source_id=box.source.pk)
+    assert not any(command.startswith("LOGIN") for command in box.commands)
+    monkeypatch.setattr(imap, "tls", lambda: certificate[1])
     assert wired.arrive(box)
 
 

@@ -7,13 +7,12 @@ import json
 import pytest
 from django.test import Client
 
-from tests.support.cast import START
 from tests.support.fakes.bugcrowd import FakeBugcrowd
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.fakes.intigriti import FakeIntigriti
 from tests.support.fakes.mail import FakeImap
-from tests.support.fakes.server import HANG, Reply, Sink
+from tests.support.fakes.server import HANG, LONG_AGO, Reply, Sink
 from tests.support.fakes.wiring import Wiring
 from triage.common.errors import BadInput
 from triage.connectors.bugcrowd import client as bugcrowd
@@ -121,7 +120,7 @@ def test_history_brings_its_decisions_and_sends_nothing(wired):
 def test_hackerone_pages_past_equal_times_and_an_empty_page(wired):
     fake = wired.source(FakeHackerOne)
     wired.sync(fake, poll_seconds=0)
-    names = [fake.add(at=START) for _ in range(5)]
+    names = [fake.add(at=LONG_AGO) for _ in range(5)]
     backfill(wired, fake)
     assert stored() == names
 
@@ -259,9 +258,9 @@ def test_requests_stay_within_the_rate_limit(wired):
     for _ in range(140):
         fake.add(old=True)
     polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
-    for _ in range(30):
+    for _ in range(15):
         running.run_due()
-        wired.clock.shift(2)
+        wired.clock.shift(4)
     assert 30 < len(fake.requests) <= 60
 
 

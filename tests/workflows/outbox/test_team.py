@@ -3,12 +3,13 @@
 import base64
 import hmac
 import json
+from datetime import timedelta
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
-from django.utils import timezone
 
+from tests.support.cast import START
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.jira import FakeJira
 from tests.support.fakes.server import ACT_THEN_DROP, Reply, Sink
@@ -76,7 +77,7 @@ def test_a_flood_is_digested_but_a_likely_critical_does_not_wait(wired, slack, m
     for _ in range(4):
         wired.cast.store()
     wired.later(60)
-    critical = wired.cast.finding(severity="critical", submitted_at=timezone.now())
+    critical = wired.cast.finding(severity="critical")
     wired.later(1)
     assert len(texts(slack)) == 2
     assert f"{critical} is likely critical" in texts(slack)[1]
@@ -95,6 +96,13 @@ def test_what_is_decided_or_embargoed_meanwhile_drops_out_of_the_digest(wired, s
     embargo(wired, hidden)
     wired.later()
     assert [text.rpartition("|")[2] for text in texts(slack)] == [f"{plain} is new>"]
+
+
+def test_history_and_known_issues_are_not_announced(wired, slack):
+    wired.cast.finding(submitted_at=START - timedelta(days=365))
+    wired.cast.finding(known_issue=True)
+    wired.later()
+    assert slack.requests == []
 
 
 def test_a_slack_failure_shows_its_cause_but_not_its_url(wired, slack):

@@ -268,6 +268,35 @@ def test_a_change_made_there_meanwhile_is_not_overwritten(wired, h1, heard):
     assert (h1.state_of(report.external_id), flags()) == ("spam", [])
 
 
+@pytest.mark.parametrize(("insists", "told"), [(True, "We close it."), (False, "We accept it.")])
+def test_a_held_back_verdict_blocks_no_reply_and_is_told_only_if_it_stands(wired, h1, insists, told):
+    report = wired.arrive(h1)
+    decide(wired, report, "spam", message="We close it.")
+    h1.set_state(report.external_id, "triaged")
+    say(wired, report, "One moment.")
+    wired.later(40)
+    if insists:
+        managing.verdict_insist(actor=wired.lead, report_id=report.pk)
+    else:
+        accept(wired, report, message="We accept it.")
+    wired.later(40)
+    assert (h1.public_texts(report.external_id), flags()) == (["One moment.", told], [])
+    assert not report.jobs.unfinished()
+
+
+def test_a_verdict_that_is_soon_replaced_still_sends_its_reply(wired, h1):
+    report = wired.arrive(h1)
+    accept(wired, report, message="Confirmed.")
+    decide(wired, report, "resolved", message="Fixed.")
+    wired.later(40)
+    assert h1.public_texts(report.external_id) == ["Confirmed.", "Fixed."]
+    assert [request.path.rpartition("/")[2] for request in h1.writes] == [
+        "severities",
+        "activities",
+        "state_changes",
+    ]
+
+
 def test_a_report_decided_on_the_platform_can_be_moved_on_from_here(wired, h1):
     report = wired.arrive(h1)
     h1.set_state(report.external_id, "triaged")

@@ -1,6 +1,7 @@
 """Notices by e-mail."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 
 from triage.connectors.mail.smtp import MAIL_RATE, mail_compose, mail_send
 from triage.connectors.options import Option
@@ -11,7 +12,7 @@ _ADDRESS = r"[^@\s,]+@[^@\s,]+"
 
 class MailList(Notifier):
     label = "E-mail to a list"
-    options: tuple[Option, ...] = (
+    options: ClassVar[tuple[Option, ...]] = (
         Option(
             "to",
             "Addresses",
@@ -21,7 +22,7 @@ class MailList(Notifier):
         ),
         DIGEST,
     )
-    required: tuple[str, ...] = ("to",)
+    required: ClassVar[tuple[str, ...]] = ("to",)
     rate = MAIL_RATE
 
     def notify(self, subject: str, lines: Sequence[Line]) -> None:

@@ -40,7 +40,9 @@ def download_want(
     known = Job.objects.filter(key=identity).first()
     if known is None:
         fields = {"key": identity, "report": report, "summary": data["name"], "data": data}
-        jobs_add([source_job(source, Job.Kind.DOWNLOAD, priority=Job.Priority.FILES, **fields)])
+        jobs_add(
+            [source_job(source, Job.Kind.DOWNLOAD, Job.Lane.READ, priority=Job.Priority.FILES, **fields)]
+        )
     elif known.state in Job.UNFINISHED and known.data["url"] != data["url"]:
         Job.objects.unfinished().filter(pk=known.pk).update(data=known.data | data, due_at=timezone.now())
         lane_ring(known.lane, known.target)

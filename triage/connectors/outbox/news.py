@@ -12,7 +12,8 @@ from triage.connectors.outbox.models import Channel, Job
 from triage.connectors.outbox.notices import BROADCAST, notice_fields
 from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
-from triage.findings.models import Event, Finding, Flag
+from triage.findings.deadlines.timers import is_history
+from triage.findings.models import Event, Finding, Flag, Report
 from triage.findings.states import VALID
 
 TRACKERS = (Channel.Kind.JIRA, Channel.Kind.GITHUB)
@@ -62,11 +63,15 @@ def _jobs(change: Change, channel: Channel, event: Event) -> Iterator[Job]:
         yield channel_job(channel, Job.Kind.EVENT, data={"event": event.pk}, **fields)
 
 
+def _is_news(report: Report) -> bool:
+    return not report.known_issue and not is_history(report)
+
+
 def _for_everyone(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
     if event.action == "alarm.raised":
         fields = notice_fields(f"{finding} is likely critical", finding)
         yield channel_job(channel, Job.Kind.NOTICE, priority=Job.Priority.URGENT, **fields)
-    elif event.action == "finding.opened" and not (event.report and event.report.known_issue):
+    elif event.action == "finding.opened" and event.report and _is_news(event.report):
         yield channel_job(
             channel, Job.Kind.NOTICE, **notice_fields(f"{finding} is new", finding, undecided=True)
         )

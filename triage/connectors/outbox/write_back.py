@@ -17,6 +17,7 @@ from triage.findings.models import Finding, Message, Report
 from triage.findings.states import VALID
 
 WRITE_BACK_OFF = "Write-back is off."
+TO_REPORTER = "To the reporter"
 REPLACED = "A later decision replaced it."
 
 
@@ -61,7 +62,8 @@ def write_back_queue(change: Change) -> None:
 def verdict_resend(change: Change, *, source: Source, report: Report) -> None:
     """Put our verdict on the platform at once, whatever it says there."""
     job = _Writer(change, source, report).state(None)
-    job.due_at, job.data["overruled"] = timezone.now(), True
+    job.due_at = (job.message and job.message.send_after) or timezone.now()
+    job.data["overruled"] = True
     jobs_add([job])
 
 
@@ -96,19 +98,21 @@ class _Writer:
             *messages, carried = messages
         jobs = [self._severity()] if self.platform and graded else []
         jobs += [
-            self._job(Job.Kind.REPLY, "To the reporter", message=message, due_at=message.send_after)
+            self._job(Job.Kind.REPLY, TO_REPORTER, message=message, due_at=message.send_after)
             for message in messages
         ]
         return [*jobs, self.state(carried)] if self.platform and moved else jobs
 
     def state(self, message: Message | None) -> Job:
-        replaced = self._replaceable(Job.Kind.STATE)
-        # The reply that rode on a replaced state is still owed, unless it is withdrawn too.
-        replaced.exclude(message=None).update(
-            kind=Job.Kind.REPLY, summary="To the reporter", state=Job.State.PENDING, doubted=False
-        )
-        self._replace(Job.Kind.STATE)
         verdict, original = verdict_of(self.report), self.report.verdict_told.partition(":")[2]
+        for old in self._replaceable(Job.Kind.STATE).filter(
+            message__isnull=False, message__cancelled_at=None
+        ):
+            if message is None and old.data["verdict"] == verdict:
+                message = old.message
+            else:
+                self._unhitch(old)
+        self._replace(Job.Kind.STATE)
         summary = words_for(verdict).capitalize()
         return self._job(
             Job.Kind.STATE, summary, message=message, data={"verdict": verdict, "original": original}
@@ -127,6 +131,16 @@ class _Writer:
             }
             Job.objects.filter(pk=known.pk).update(data=known.data | job.data, **fresh)
         return [job] if self.platform and not known else []
+
+    def _unhitch(self, job: Job) -> None:
+        """The reply that rode on a replaced state still goes, unless it got stuck with a verdict now void."""
+        if job.state == Job.State.PENDING:
+            self._replaceable(Job.Kind.STATE).filter(pk=job.pk).update(
+                kind=Job.Kind.REPLY, summary=TO_REPORTER
+            )
+        else:
+            self.report.messages.filter(jobs=job).update(cancelled_at=timezone.now())
+            self.change.record("reply.cancelled", report=self.report, message=job.message_id)
 
     def _severity(self) -> Job:
         self._replace(Job.Kind.SEVERITY)

@@ -18,6 +18,11 @@ from triage.web.refusals import refusals_as_messages
 from triage.workflows.outbox import managing
 
 PAGE_SIZE = 50
+PARTS = {
+    "write-back": [Job.Lane.WRITE],
+    "team": [Job.Lane.CHANNEL, Job.Lane.MEMBERS],
+    "fetching": [Job.Lane.READ],
+}
 EMPTY = {
     Job.State.FAILED: "What a service refuses, or has not taken after 32 hours, waits here for you.",
     Job.State.PENDING: "Decisions wait here for 30 seconds, so that they can be undone.",
@@ -31,13 +36,18 @@ EMPTY = {
 @require_GET
 def outbox(request: ProgramRequest) -> HttpResponse:
     jobs = Job.objects.visible_to(request.user).within(request.program).listed()
+    part = request.GET.get("part", "")
+    if part in PARTS:
+        jobs = jobs.filter(lane__in=PARTS[part])
     counts = dict(jobs.values_list("state").annotate(Count("pk")))
     state = request.GET.get("state", "")
     if state not in EMPTY:
         state = next((state for state in EMPTY if counts.get(state)), Job.State.FAILED)
-    order = ("priority", "pk") if state in Job.UNFINISHED else ("-pk",)
+    order = ("due_at", "pk") if state in Job.UNFINISHED else ("-pk",)
     context = {
         "state": state,
+        "part": part if part in PARTS else "",
+        "parts": PARTS,
         "tabs": [(tab, tab.label, counts.get(tab, 0)) for tab in EMPTY],
         "page": Paginator(jobs.filter(state=state).order_by(*order), PAGE_SIZE).get_page(
             request.GET.get("page")

@@ -63,6 +63,9 @@ class Attempt:
         except TriageError:
             self.save(uncertain=False)
             raise
+        finally:
+            if self.http and self.http.transcript:
+                self.save(transcript=storable("\n\n".join(self.http.transcript)))
 
     def save(self, **fields: Any) -> None:
         for name, value in fields.items():
@@ -74,8 +77,6 @@ class Attempt:
         Job.objects.pending().filter(pk__in=self.companions).update(**fields)
 
     def finish(self, note: str = "", state: str = Job.State.DONE) -> None:
-        if self.http and self.http.transcript:
-            self.save(transcript=storable("\n\n".join(self.http.transcript)))
         if state == Job.State.DONE:
             self.save(uncertain=False)
             state = Job.State.DRY_RUN if self.dry_run else state

@@ -110,7 +110,8 @@ def _try(job: Job, lease: Held, meters: list[Meter]) -> None:
         meters[-1].pause(BREATHER_SECONDS)
         _failed(attempt, str(error), again=True)
     except TriageError as error:
-        attempt.save(doubted=isinstance(error, Doubt))
+        if isinstance(error, Doubt):  # It waits for a person, and lets later replies pass meanwhile.
+            attempt.save(doubted=True, thread="")
         _failed(attempt, str(error), again=False)
     except Exception as error:
         logger.exception("Job %s broke", job.pk)
