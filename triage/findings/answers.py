@@ -37,7 +37,7 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
     for report, due in untold:
         backwards = due == State.ACCEPTED and report.verdict_told in {State.RETEST, State.RESOLVED}
         if due and send and not change.quiet and (message or not backwards):
-            text = _reply(change, finding, original, report, due.partition(":")[0], templates, message)
+            text = reply_text(change, finding, original, report, due.partition(":")[0], templates, message)
             reply_add(change, report=report, body=text, automatic=change.actor is None)
         report.verdict_told = due
         report.save(update_fields=["verdict_told"])
@@ -48,7 +48,7 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
 _UNSETTLING = ("finding.state_changed", "finding.split", "finding.absorbed", "finding.unmerged")
 
 
-def _reply(
+def reply_text(
     change: Change,
     finding: Finding,
     original: Report,

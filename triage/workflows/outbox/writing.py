@@ -17,11 +17,12 @@ from triage.connectors.outbox.models import Job, Mirror, Sync
 from triage.connectors.outbox.write_back import WRITE_BACK_OFF
 from triage.connectors.remote import DUPLICATE, Doubt, Platform, Position
 from triage.connectors.remotes import platform_of
+from triage.findings.answers import reply_text
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear
-from triage.findings.models import Message, Report
+from triage.findings.models import Finding, Message, Report
 from triage.findings.states import UNDECIDED, VALID, State
-from triage.findings.wording import fill, templates_of
+from triage.findings.wording import templates_of
 from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.outbox.reading import source_in
 from triage.workflows.transaction import begin
@@ -70,24 +71,16 @@ def _sendable(job: Job) -> Message | None:
         message = replies.filter(send_after__lte=timezone.now()).first()
         finding = change.finding_of(report_in(job))
         if message and finding and finding.embargoed and finding.original_id != job.report_id:
-            _uncite(change, message, report_in(job))
+            _uncite(change, message, finding, report_in(job))
     return message
 
 
-def _uncite(change: Change, message: Message, report: Report) -> None:
+def _uncite(change: Change, message: Message, finding: Finding, report: Report) -> None:
     """A reply to a duplicate, written before the embargo, must not name the original after it."""
     templates = templates_of(change.program)
-    shape = ".*?".join(map(re.escape, re.split(r"\{\w+\}", templates["duplicate"])))
-    if re.fullmatch(shape, message.body, re.DOTALL):
-        values = {
-            "reporter": report.reporter.handle if report.reporter else "researcher",
-            "program": change.program.name,
-            "reference": report.reference,
-            "severity": change.finding(report.finding_id or 0).severity,
-            "original": "an earlier report",
-            "original_date": "an earlier date",
-        }
-        message.body = fill(templates["duplicate_uncited"], values)
+    shape = ".*?".join(map(re.escape, re.split(r"\{\w+\}", templates[DUPLICATE])))
+    if finding.original and re.fullmatch(shape, message.body, re.DOTALL):
+        message.body = reply_text(change, finding, finding.original, report, DUPLICATE, templates, "")
         message.save(update_fields=["body"])
 
 
