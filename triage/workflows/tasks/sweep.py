@@ -1,3 +1,4 @@
+import gc
 from typing import Any
 
 from celery import current_app, shared_task
@@ -36,6 +37,6 @@ def tidy() -> None:
 
 
 @worker_ready.connect
-def _announce(**_: Any) -> None:
-    """Without waiting for the scheduler's first round."""
-    ring("pipeline.roll_call")
+def _started(**_: Any) -> None:
+    gc.freeze()  # As in `bounty.wsgi`.
+    ring("pipeline.roll_call")  # Without waiting for the scheduler's first round.
