@@ -1,4 +1,4 @@
-"""The invented finance team's two weeks: approvals, a settled round, batches and a regrade."""
+"""The invented finance team's two weeks: approvals, a settled round, batches and a difference."""
 
 from datetime import datetime, timedelta
 from functools import partial
@@ -17,7 +17,7 @@ from triage.workflows.payouts import awards, paying, terms
 APPROVAL_DAYS = range(2, 13)
 BATCH_DAYS = {5: Batch.Provider.WISE, 8: Batch.Provider.WISE, 11: Batch.Provider.PAYPAL}
 ROUND_DAYS = 1
-APPROVALS_A_DAY = 9
+APPROVALS_A_DAY = 6
 # By a word in the invented bug's name.
 WEAKNESSES = {"authz": 639, "html": 79, "toctou": 367, "url": 601, "fetch": 918, "invite": 269, "origin": 942}
 
@@ -35,12 +35,9 @@ def stage(demo: Demo) -> None:
             if day in BATCH_DAYS:
                 _pay(demo, BATCH_DAYS[day])
     paid = Award.objects.visible_to(demo.lead).filter(state=Award.State.PAID, round=None, amount__gt=100_00)
-    if (
-        award := paid.filter(report__finding__severity="medium", report__finding__impact=None)
-        .order_by("pk")
-        .first()
-    ):
-        verdicts.decide(actor=demo.lead, finding_id=award.report.finding_id or 0, severity="high")
+    if award := paid.filter(report__finding__severity="medium").order_by("pk").first():
+        reason = "The fix showed that it reached further than reported"
+        awards.price(actor=demo.lead, finding_id=award.report.finding_id or 0, amount="4000", reason=reason)
 
 
 def _classify(demo: Demo) -> None:

@@ -13,8 +13,8 @@ from triage.payouts.models import Account, Award, BatchItem, Payee, Terms
 from triage.payouts.rules import terms_of
 
 State = Award.State
-UNAPPROVED = {"approved_at": None, "approved_by": None}
-UNPAID = {"paid_at": None, "paid_on": None, "days_to_pay": None, "in_budget": True}
+UNAPPROVED: dict[str, Any] = {"approved_at": None, "approved_by": None}
+UNPAID: dict[str, Any] = {"paid_at": None, "paid_on": None, "days_to_pay": None, "in_budget": True}
 
 # What a batch item becomes when its award enters a state. Anything else drops it from its batch.
 _ITEM_FOLLOWS: dict[tuple[str, str], str] = {
@@ -76,7 +76,7 @@ def award_move(
         channel=award.channel,
         amount=plain(award.amount, currency),
         currency=currency,
-        **({"was": plain(was, currency)} if was != award.amount else {}),
+        was=plain(was, currency),
     )
 
 

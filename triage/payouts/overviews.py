@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from django.db.models import BigIntegerField, Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Q, QuerySet, Sum
 from django.db.models.functions import Coalesce
 
 from triage.common.amounts import to_decimal
 from triage.findings.models import Reporter
-from triage.payouts.figures import COMMITTED, PERSON
+from triage.payouts.figures import PERSON
 from triage.payouts.models import Award, Batch, BatchItem, Payee, Round
 from triage.programs.models import Program, User
 
@@ -17,10 +17,10 @@ from triage.programs.models import Program, User
 def reporters_to_pay(user: User, program: Program) -> QuerySet[Reporter]:
     """Those with an award that `user` can see, annotated with `payee_id` and what is `owed` to them."""
     awards = Award.objects.visible_to(user).within(program).exclude(state=Award.State.CANCELLED)
-    owed = awards.filter(COMMITTED, reporter=OuterRef("pk")).values("reporter").annotate(total=Sum("amount"))
-    return Reporter.objects.filter(pk__in=awards.values("reporter")).annotate(
+    committed = Q(awards__approved_at__isnull=False) & ~Q(awards__state=Award.State.PAID)
+    return Reporter.objects.filter(awards__in=awards).annotate(
         payee_id=Coalesce("payee_link__payee", "same_as__payee_link__payee"),
-        owed=Coalesce(Subquery(owed.values("total")), 0, output_field=BigIntegerField()),
+        owed=Sum("awards__amount", filter=committed, default=0),
     )
 
 

@@ -97,7 +97,7 @@ def payee_release(changes: Sequence[Change], *, payee: Payee, version: int | Non
         return
     if version is not None and version != payee.version:
         raise Stale("The payee was changed again while you had it open. Check it, then release it.")
-    if any(change.actor in payee.changed_by.all() for change in changes):
+    if any(change.actor and change.actor in payee.changed_by.all() for change in changes):
         raise Forbidden("You made this change. A second person, from finance or a lead, has to release it.")
     payee.held = False
     payee.save()

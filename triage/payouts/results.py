@@ -33,7 +33,8 @@ def result_apply(change: Change, *, batch: Batch, lines: list[Line]) -> Outcome:
         raise Conflict(f"{batch} has not been exported yet, so it has no result.")
     items = batch.items.exclude(payee_version=None).select_related("payee", "award__report")
     matcher = _Matcher(batch, list(items.defer("award__report__body")))
-    outcome, payments = Outcome(), {}
+    outcome = Outcome()
+    payments: dict[int, str] = {}
     for line in lines:
         try:
             if line.problem:

@@ -65,6 +65,23 @@ def test_a_reviewer_adjusts_a_bounty_and_finance_approves_in_bulk(kiln, bank):
     assert bank.owed() == [("finch", 12_000, "proposed"), ("finch", 250, "approved")]
 
 
+def test_a_lead_decides_a_difference_and_releases_a_payee_on_the_awards_page(kiln, bank):
+    paid = bank.payee(bank.paid())
+    bank.accept(paid.report.finding, "critical")
+    client = kiln.client(kiln.lead)
+    assert "Propose the other $40,000.00" in client.get(f"{ROOT}/awards/{paid.pk}/").text
+    client.post(
+        f"{ROOT}/awards/differences/{paid.differences.get().pk}/", {"outcome": "pay", "reason": "Fair"}
+    )
+
+    bank.payee(paid, email="new@example.com")
+    page = client.get(f"{ROOT}/awards/{bank.live()[1].pk}/").text
+    assert "The payee was changed by finance" in page
+    assert "new@example.com" not in page
+    client.post(f"{ROOT}/payees/{paid.reporter_id}/release/", {"id": 2})
+    assert [row[1:] for row in bank.owed()] == [(10_000, "paid"), (40_000, "proposed")]
+
+
 def test_the_api_runs_a_program_from_its_terms_to_a_paid_batch(kiln, bank):
     lead, finance = kiln.api(kiln.lead), kiln.api(kiln.finance)
 

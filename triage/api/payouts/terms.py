@@ -93,9 +93,8 @@ class BountyTables(LeadApi):
     )
     def post(self, request: Request, slug: str) -> Response:
         given = self.given(BountyTableSerializer)
-        terms.set_table(
-            actor=self.actor, program=self.program, **given | {"rates": self.rates(given["rates"])}
-        )
+        rates, starts = self.rates(given["rates"]), given.get("effective_from")
+        terms.set_table(actor=self.actor, program=self.program, rates=rates, effective_from=starts)
         return Response(status=204)
 
 

@@ -76,7 +76,7 @@ class Award(models.Model):
     objects = Awards.as_manager()
 
     class Meta:
-        indexes = [models.Index(fields=["program", "state", "paid_on"], name="award_by_state")]
+        indexes = [models.Index(fields=["program", "state", "days_to_pay", "paid_on"], name="award_by_state")]
         constraints = [
             models.CheckConstraint(condition=Q(amount__gt=0), name="award_is_positive"),
             models.CheckConstraint(condition=Q(recovered__lte=F("amount")), name="recovered_within_award"),

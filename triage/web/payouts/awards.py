@@ -56,7 +56,8 @@ def award_list(request: ProgramRequest) -> HttpResponse:
     asked = {name: value for name, value in cleaned(chosen.form).items() if value not in {None, ""}}
     found = chosen.chosen(request.user, request.program)
     if "csv" in request.GET:
-        views_log(user=request.user, rows=found.visible_to(request.user).only("report"), via=request.path)
+        unsealed = Award.objects.visible_to(request.user).filter(pk__in=found.values("pk"))
+        views_log(user=request.user, rows=unsealed.only("report"), via=request.path)
         return download(f"{request.program.slug}-awards", award_rows(request.user, request.program, found))
     if not asked.keys() & {"state", "q"}:
         found = found.exclude(state=Award.State.CANCELLED)
