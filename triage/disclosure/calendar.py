@@ -52,7 +52,7 @@ def dates_due(findings: QuerySet[Finding], today: date) -> list[Due]:
     alive = findings.filter(merged_into=None).exclude(state__in=REJECTED)
     plans = Plan.objects.filter(finding__in=alive)
     disclosed = Advisory.objects.exclude(disclosed_at=None).values("finding")
-    pending = {
+    pending: dict[tuple[str, str], QuerySet] = {
         ("disclosure", "disclose_on"): plans.exclude(finding__in=disclosed),
         ("fix", "fix_due_on"): plans.filter(fixed_on=None).exclude(finding__state=State.RESOLVED),
         ("vendor", "follow_up_on"): Vendor.objects.filter(finding__in=alive).exclude(status__in=Vendor.DONE),

@@ -10,7 +10,8 @@ from pygments.token import Keyword, Name
 
 _FAMILIES = re.compile(
     r"_|(pthread|posix|sem|shm|mq|epoll|inet|clock|timer|sched|aio|atomic|va|if|gai|mtx|thrd|copy|explicit"
-    r"|aligned|unique|shared|make|static|dynamic|reinterpret|const|SSL|EVP|BIO|X509|ASN1|ERR|RAND|OPENSSL)_"
+    r"|aligned|unique|shared|make|static|dynamic|reinterpret|const|SSL|EVP|BIO|X509|ASN1|ERR|RAND|OPENSSL"
+    r"|mysqli?)_"
     r"|\w+_(s|r|l|chk|unlocked)$"
     r"|(Create|Open|Close|Read|Write|Load|Get|Set|Virtual|Heap|Nt|Rtl|Reg|WSA|Crypt|Cert|Shell)[A-Z]\w+$"
 )
@@ -37,7 +38,7 @@ def is_standard_name(name: str) -> bool:
     if name in _OTHERS.split() or _FAMILIES.match(name):
         return True
     firsts = (next(iter(lexer.get_tokens(f"{name}()"))) for lexer in _lexers())
-    return any(text == name and (token in Name.Builtin or token in Keyword) for token, text in firsts)
+    return any(text == name and token in (Name.Builtin, Keyword) for token, text in firsts)
 
 
 def is_standard_file(path: str) -> bool:

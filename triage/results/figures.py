@@ -113,12 +113,15 @@ def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
     } | {
         pk: (day - period.day_of(start)) / HOUR
         for pk, start, day in plans.values_list("finding", "finding__submitted_at", "fixed_on")
+        if day
     }
     return {
         "response": _spread(
-            (end - start) / HOUR for start, end in answered.values_list("submitted_at", "first_response_at")
+            (end - start) / HOUR
+            for start, end in answered.values_list("submitted_at", "first_response_at")
+            if end
         ),
-        "decision": _spread((end - start) / HOUR for start, end in decided),
+        "decision": _spread((end - start) / HOUR for start, end in decided if end),
         "fix": _spread(fixes.values()),
         "payment": _spread(24 * days for days in days_to_payment(period.program, period.start, period.end)),
     }

@@ -1,6 +1,6 @@
 """A finding's impacts, plan, vendors, CVE ids, credits and advisory."""
 
-from typing import Any
+from typing import Any, cast
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
@@ -30,7 +30,7 @@ class PartApi(FindingApi):
 
     @property
     def model(self) -> Any:
-        return self.get_serializer_class().Meta.model
+        return cast(Any, self.get_serializer_class()).Meta.model
 
     def get_queryset(self) -> QuerySet[Part]:
         rows = self.visible(self.model.objects.all())

@@ -16,16 +16,13 @@ LABELS = {
 }
 
 
-def _field(field: models.Field, **options: Any) -> forms.Field | None:
-    if isinstance(field, models.DateField):
-        options["widget"] = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
-    return field.formfield(**options)
-
-
 def part_form(model: type[Part], finding: Finding, data: Any, initial: dict[str, Any]) -> forms.Form:
     """The model's own fields on a plain form: checking and saving are the workflow's."""
     form = forms.Form(data, initial=initial)
-    form.fields = forms.fields_for_model(model, model.editable, labels=LABELS, formfield_callback=_field)
+    form.fields = forms.fields_for_model(model, model.editable, labels=LABELS)
+    for field in form.fields.values():
+        if isinstance(field, forms.DateField):
+            field.widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
     choices: dict[type[Part], tuple[str, models.QuerySet]] = {
         Impact: ("report", finding.reports.select_related("reporter").defer("body").in_line()),
         Credit: ("reporter", creditable(finding)),

@@ -1,9 +1,9 @@
 """A finding's disclosure page, and the forms behind it."""
 
 import json
-from typing import Any
 
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
@@ -49,10 +49,10 @@ def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = viewed(request, pk)
     if finding.merged_into_id:
         return redirect("finding-disclosure", request.program.slug, finding.merged_into_id)
-    rows = {
+    rows: dict[str, QuerySet] = {
         kind: model.objects.visible_to(request.user).filter(finding=finding) for kind, model in PARTS.items()
     }
-    advisory: Any = rows["advisory"].first()
+    advisory = rows["advisory"].first()
     context = {
         "finding": finding,
         "impacts": rows["impact"].select_related("report"),
@@ -71,10 +71,9 @@ def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
 def edit(request: ProgramRequest, pk: int, kind: str, part_id: int | None = None) -> HttpResponse:
     finding, model = viewed(request, pk), _model(kind)
     rows = model.objects.filter(finding=finding)
+    part = rows.first() if model.one_per == () else None
     if part_id is not None:
         part = rows.get_visible(request.user, pk=part_id)
-    else:
-        part = rows.first() if model.one_per == () else None
     fresh = {"report": finding.original_id, "agreed_on": today_in(request.program)}
     initial = model_to_dict(part) if part else draft_for(finding) if model is Advisory else fresh
     form = part_form(model, finding, request.POST if request.method == "POST" else None, dict(initial))

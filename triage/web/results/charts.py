@@ -49,7 +49,9 @@ def charts_of(figures: Figures) -> dict[str, Any]:
         ("Approved, to be paid", "light", money["committed"]),
     ]
     if money["pool"] is not None:
-        spent.append(("Rest of the pool", "pale", max(money["pool"] - money["paid"] - money["committed"], 0)))
+        spent.append(
+            ("Not used in this period", "pale", max(money["pool"] - money["paid"] - money["committed"], 0))
+        )
     return {
         "timeline": _timeline(figures["by_day"]),
         "outcomes": _bars([(*OUTCOMES[name], count) for name, count in figures["outcomes"].items()]),

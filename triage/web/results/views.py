@@ -40,7 +40,7 @@ class PeriodForm(forms.Form):
 
 @program_view()
 @require_GET
-@csp_replace({"style-src": [f"'sha256-{STYLES_HASH}'"], "font-src": ["data:"]})
+@csp_replace({"style-src": [f"'sha256-{STYLES_HASH}'"], "font-src": ["data:"]})  # type: ignore[arg-type]
 def results(request: ProgramRequest) -> HttpResponse:
     form, context = PeriodForm(request.GET), {}
     if form.is_valid():
