@@ -78,7 +78,7 @@ def _check_rights(change: Change, arrival: Arrival, record: Record) -> None:
     assert change.actor is not None
     if record.bounties and Right.APPROVE not in rights_of(change.actor, change.program):
         raise Forbidden("it has a bounty, which only a lead can import")
-    ids = filter(None, (record.external_id, record.verdict and record.verdict.duplicate_of))
+    ids = filter(None, (record.external_id, record.verdict.duplicate_of if record.verdict else None))
     for known in filter(None, (report_by_id(change.program, arrival.platform, key) for key in ids)):
         if known.finding_id and not Report.objects.visible_to(change.actor).filter(pk=known.pk).exists():
             raise Forbidden("it cannot be imported by you; pass it to a lead")

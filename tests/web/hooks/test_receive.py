@@ -1,5 +1,6 @@
 import io
 import json
+import socket
 from datetime import timedelta
 
 import pytest
@@ -14,6 +15,7 @@ from tests.support.payloads import h1_event
 from triage.connectors.models import Delivery
 from triage.findings.models import Event, Report
 from triage.web.hooks import views
+from triage.web.hooks.bodies import TooLarge
 from triage.workflows.sources import secret_retire, source_edit
 
 KINDS = ["hackerone", "bugcrowd", "intigriti", "github", "generic"]
@@ -107,9 +109,16 @@ def test_a_large_body_is_refused_before_it_is_read_whole(hook, settings, declare
     stream = io.BytesIO(b"x" * (2 * limit))
     length = {"CONTENT_LENGTH": str(2 * limit)} if declared else {"wsgi.input_terminated": True}
     request = RequestFactory().generic("POST", hook.url, **length, **{"wsgi.input": stream})
-    assert views.receive(request, "kiln", "hackerone").status_code == 413
-    assert stream.tell() == (0 if declared else limit + 1)
+    answer = views.receive(request, "kiln", "hackerone")
+    assert (answer.status_code, stream.tell()) == (413, 0 if declared else limit + 1)
     assert hook.post(b" " * limit).status_code == 202
+
+
+def test_the_rest_of_a_refused_body_is_discarded_after_the_answer(transactional_db):
+    request = RequestFactory().post("/", b"x" * 100_000, "application/json")
+    with socket.socket() as request.META["gunicorn.socket"]:
+        TooLarge(request, 10).close()
+    assert request.read() == b""
 
 
 def test_only_bad_signatures_are_slowed_down(hook, monkeypatch):

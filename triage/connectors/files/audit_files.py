@@ -85,7 +85,7 @@ def _outline(text: str, length: int) -> _Section:
     for opening, content in pairwise(tokens):
         if opening.type == "heading_open" and opening.map:
             heading = " ".join(re.sub(r"\]\([^()]*\)", "]", content.content[:500]).replace("**", "").split())
-            section = _Section(int(opening.tag[1]), heading, *opening.map, end=length)
+            section = _Section(int(opening.tag[1]), heading, opening.map[0], opening.map[1], end=length)
             while current.parent and current.level >= section.level:
                 current.end, current = section.start, current.parent
             section.parent = current

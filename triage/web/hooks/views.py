@@ -10,13 +10,13 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from triage.common.inputs import MB
 from triage.connectors.deliveries import delivery_store, source_at
 from triage.connectors.models import Delivery
 from triage.connectors.registry import CONNECTORS
 from triage.connectors.sealing import Unsealable
 from triage.connectors.sources import secrets_of
 from triage.programs.throttle import count
+from triage.web.hooks.bodies import TooLarge, body_within
 
 logger = logging.getLogger(__name__)
 
@@ -33,11 +33,11 @@ def _answer(status: int, detail: str, retry_after: int = 0) -> JsonResponse:
 def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
     limit = settings.BOUNTY_MAX_DELIVERY_BYTES
     try:
-        body = _body(request, limit)
+        body = body_within(request, limit)
     except OSError:
         return _answer(400, "The body was cut short.")
     if body is None:
-        return _answer(413, f"The body is over {limit / MB:g} MB, the limit.")
+        return TooLarge(request, limit)
     try:
         source = source_at(program_slug=program, name=name)
         connector = CONNECTORS.get(source.kind) if source else None
@@ -51,17 +51,6 @@ def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
         logger.exception("A delivery could not be stored.")
         return _answer(503, "The delivery could not be stored. Send it again.", retry_after=30)
     return _answer(202, "Stored.")
-
-
-def _body(request: HttpRequest, limit: int) -> bytes | None:
-    """None if it is too large, which is found out without reading it whole."""
-    declared = request.META.get("CONTENT_LENGTH") or ""
-    if declared.isdecimal() and (len(declared) > 12 or int(declared) > limit):
-        return None
-    # Django takes a chunked body, which declares no length, for an empty one.
-    chunked = not declared and request.META.get("wsgi.input_terminated")
-    body: bytes = (request.META["wsgi.input"] if chunked else request).read(limit + 1)
-    return body if len(body) <= limit else None
 
 
 def _refuse(request: HttpRequest) -> JsonResponse:
