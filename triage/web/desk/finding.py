@@ -72,6 +72,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
     views_log(user=request.user, rows=[finding, *(each.finding for each in suggestions)], via=request.path)
     flags = Flag.objects.visible_to(request.user).filter(finding=finding, cleared_at=None)
     merges = Merge.objects.visible_to(request.user).filter(target=finding, undone_at=None)
+    others = findings_of(request)
     context = {
         "heading": finding,
         "finding": finding,
@@ -79,8 +80,8 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "weakness": cwe_label(finding.cwe),
         "flags": flags.order_by("pk")[:MOST_LISTED],
         "merges": merges.order_by("-pk")[:MOST_LISTED],
-        "regression_of": findings_of(request).filter(pk=finding.regression_of_id or 0).first(),
-        "regressions": findings_of(request).filter(regression_of=finding)[:MOST_LISTED],
+        "regression_of": finding.regression_of_id and others.filter(pk=finding.regression_of_id).first(),
+        "regressions": others.filter(regression_of=finding)[:MOST_LISTED],
         "likely": likely,
         "other_matches": [each for each in suggestions if each not in likely],
         "timeline": entries,
