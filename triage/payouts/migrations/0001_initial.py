@@ -849,10 +849,6 @@ class Migration(migrations.Migration):
                 condition=models.Q(("state", "open")), fields=("award",), name="one_open_difference"
             ),
         ),
-        migrations.AddIndex(
-            model_name="entry",
-            index=models.Index(fields=["program", "day", "source", "target", "amount"], name="entry_by_day"),
-        ),
         migrations.AddConstraint(
             model_name="entry",
             constraint=models.UniqueConstraint(fields=("program", "number"), name="one_entry_per_number"),
@@ -923,7 +919,7 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="award",
-            index=models.Index(fields=["program", "state", "days_to_pay", "paid_on"], name="award_by_state"),
+            index=models.Index(fields=["program", "state", "paid_on"], name="award_by_state"),
         ),
         migrations.AddConstraint(
             model_name="award",
