@@ -157,7 +157,7 @@ class CostMove(s.Serializer):
     other = AmountField()
 
 
-class ComparisonSerializer(s.Serializer):
+class CostComparison(s.Serializer):
     findings = s.IntegerField()
     now = CostSerializer()
     other = CostSerializer()
@@ -168,12 +168,10 @@ class WhatIf(LeadApi):
     @extend_schema(
         summary="Price the accepted findings by other terms; changes nothing",
         request=OtherTerms,
-        responses=ComparisonSerializer,
+        responses=CostComparison,
     )
     def post(self, request: Request, slug: str) -> Response:
         given = self.given(OtherTerms)
         rates = self.rates(given["rates"]) if "rates" in given else None
         policy = {name: given[name] for name in POLICY_FIELDS & given.keys()}
-        return self.answer(
-            ComparisonSerializer, cost_compare(self.actor, self.program, policy=policy, rates=rates)
-        )
+        return self.answer(CostComparison, cost_compare(self.actor, self.program, policy=policy, rates=rates))

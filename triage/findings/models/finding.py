@@ -94,6 +94,10 @@ class Finding(models.Model):
             models.Index(fields=["program", "decided_by", "decided_at"], name="finding_by_decider"),
             models.Index(fields=["program", "state"], name="finding_state"),
             models.Index(
+                fields=["program", "merged_into", "state", "claimed_severity", "severity", "asset"],
+                name="finding_by_claim",
+            ),
+            models.Index(
                 fields=["program", "-priority", "id"],
                 condition=models.Q(merged_into=None),
                 name="finding_by_priority",
