@@ -29,11 +29,13 @@ def suggestions_for(*, user: User, finding: Finding) -> list[Suggestion]:
         Match.objects.visible_to(user)
         .filter(report__finding=finding, verdict="")
         .exclude(other__finding__in=excluded | {finding.pk})
-        .select_related("other__finding")
-        .defer("other__body")
     )
-    best: dict[int, Suggestion] = {}
-    for match in matches[:READ]:
-        if other := match.other.finding:
-            best.setdefault(other.pk, Suggestion(other, match.probability, match))
-    return list(best.values())[:SHOWN]
+    best: dict[int, int] = {}
+    for pk, other in matches.values_list("pk", "other__finding")[:READ]:
+        best.setdefault(other, pk)
+    shown = Match.objects.filter(pk__in=list(best.values())[:SHOWN]).select_related("other__finding")
+    return [
+        Suggestion(match.other.finding, match.probability, match)
+        for match in shown.defer("other__body")
+        if match.other.finding
+    ]

@@ -62,7 +62,7 @@ class FactSerializer(s.Serializer):
     in_b = s.ListField(child=s.CharField(), help_text="How the second report wrote it.")
 
 
-class ComparisonSerializer(s.Serializer):
+class ReportComparisonSerializer(s.Serializer):
     shared = FactSerializer(many=True)
     only_a = FactSerializer(many=True)
     only_b = FactSerializer(many=True)

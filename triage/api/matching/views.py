@@ -93,9 +93,9 @@ class Discard(Apply):
 
 
 class Comparison(ProgramApi):
-    @extend_schema(responses=serializers.ComparisonSerializer)
+    @extend_schema(responses=serializers.ReportComparisonSerializer)
     def get(self, request: Request, slug: str, pk: int, other: int) -> Response:
         """The routes, functions, weaknesses and phrases that two reports share, and those that differ."""
         reports = [self.one(Report.objects.select_related("reporter", "finding"), n) for n in (pk, other)]
         views_log(user=self.actor, rows=reports, via=request.path)
-        return Response(serializers.ComparisonSerializer(compare(*map(document_of, reports))).data)
+        return Response(serializers.ReportComparisonSerializer(compare(*map(document_of, reports))).data)
