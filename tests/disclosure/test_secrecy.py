@@ -1,6 +1,5 @@
 """A marker word is planted in embargoed findings, and looked for everywhere."""
 
-from datetime import date
 from io import StringIO
 
 from django.apps import apps
@@ -11,6 +10,7 @@ from tests.disclosure.planting import MARKER, Planted, crawl, read
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.jira import FakeJira
 from tests.support.fakes.server import Sink
+from triage.disclosure.calendar import today_in
 from triage.disclosure.models import Plan, View
 from triage.findings.models import Finding, Report
 from triage.findings.models.guard import GuardedRows
@@ -78,11 +78,11 @@ def test_nothing_of_an_embargoed_finding_leaves_even_if_it_was_queued_before(wir
     verdicts.accept(**about, severity="critical")
     embargoes.embargo(**about, usernames=["lead"])
     kiln.copy(secret)
-    disclosure.save(**about, model=Plan, values={"disclose_on": date(2026, 6, 1)})
+    disclosure.save(**about, model=Plan, values={"disclose_on": today_in(kiln.program)})
     remind(kiln.program)
     verdicts.decide(**about, state="fix_in_progress")
     assert sent() == []
-    assert mailoutbox
+    assert any("disclosure is due today" in mail.body for mail in mailoutbox)
 
     public = kiln.finding(severity="critical")
     wired.later(600)
