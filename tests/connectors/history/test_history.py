@@ -9,7 +9,8 @@ from tests.support.intake import Hook, as_bytes, ingest
 from triage.connectors.deliveries import delivery_store
 from triage.findings.models import Finding, Flag, Message, Report, Reporter
 from triage.payouts.figures import earnings
-from triage.workflows import duplicates, verdicts
+from triage.workflows import duplicates, embargoes, verdicts
+from triage.workflows.receiving import parse_waiting
 
 SAME = {"title": "The same bug", "vulnerability_information": unique_text("same")}
 
@@ -211,3 +212,14 @@ def test_bugcrowd_states_and_links(kiln):
         hook.deliver(p.bugcrowd_event(submission, hours, "submission.updated"))
     finding = Finding.objects.live().get()
     assert (finding.state, finding.severity, finding.report_count) == ("accepted", "critical", 2)
+
+
+def test_a_decided_report_that_resembles_an_embargoed_finding_is_hidden_too(kiln, hook):
+    secret = kiln.finding(*SAME.values(), platform="github", external_id="secret")
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    hook.post(p.h1_event(5, "bug-triaged", hours=1, state="triaged", **SAME))
+    parse_waiting(kiln.program.pk)
+    assert report(5).finding.state == "accepted"
+    assert not Report.objects.visible_to(kiln.reviewer).exists()
+    kiln.match()
+    assert not Report.objects.visible_to(kiln.reviewer).exists()
