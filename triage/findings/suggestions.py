@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Q
-
-from triage.findings.models import Finding, Match, Report
+from triage.findings.models import Finding, Match
 from triage.programs.models import User
 
 SHOWN = 5
@@ -20,22 +18,23 @@ class Suggestion:
 
 def suggestions_for(*, user: User, finding: Finding) -> list[Suggestion]:
     """Best first, one per finding, without those that a person has ruled out."""
-    members = Report.objects.filter(finding=finding)
-    ruled_out = Match.objects.filter(
-        Q(report__in=members) | Q(other__in=members), verdict=Match.Verdict.REJECTED
+    rejected = Match.objects.filter(verdict=Match.Verdict.REJECTED).order_by()
+    ruled_out = (
+        rejected.filter(report__finding=finding)
+        .values_list("other__finding", flat=True)
+        .union(rejected.filter(other__finding=finding).values_list("report__finding", flat=True))
     )
-    excluded = {pk for pair in ruled_out.values_list("report__finding", "other__finding") for pk in pair}
     matches = (
         Match.objects.visible_to(user)
         .filter(report__finding=finding, verdict="")
-        .exclude(other__finding__in=excluded | {finding.pk})
+        .exclude(other__finding__in={*ruled_out, finding.pk})
     )
     best: dict[int, int] = {}
-    for pk, other in matches.values_list("pk", "other__finding")[:READ]:
-        best.setdefault(other, pk)
-    shown = Match.objects.filter(pk__in=list(best.values())[:SHOWN]).select_related("other__finding")
+    for pk, other_id in matches.values_list("pk", "other__finding")[:READ]:
+        best.setdefault(other_id, pk)
+    shown = Match.objects.filter(pk__in=list(best.values())[:SHOWN])
     return [
         Suggestion(match.other.finding, match.probability, match)
-        for match in shown.defer("other__body")
+        for match in shown.select_related("other__finding").defer("other__body")
         if match.other.finding
     ]

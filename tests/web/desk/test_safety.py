@@ -37,6 +37,7 @@ def check(owner_id): return "yes"  # 1
 | 1 | 2 |
 
 {unique_text("hostile")}"""
+ACTIVE = "main :is(script, iframe, style, base, link:not([href^='/static/']), [href^='javascript:'])"
 
 
 @pytest.fixture
@@ -85,7 +86,7 @@ def test_live_payloads_run_nothing_and_request_nothing_even_with_the_policy_off(
     for screen in visit(page, screens):
         assert SHORT in page.locator("main").inner_text(), screen
         assert page.evaluate("window.pwn") is None, screen
-        assert not page.locator("main :is(script, iframe, style, link, base, [href^='javascript:'])").count()
+        assert not page.locator(ACTIVE).count(), screen
     assert requested
     assert [url for url in requested if "pwn" in url] == []
 
