@@ -1,4 +1,4 @@
-"""Run the benchmarks. Each starts its own servers on loopback, and prints its figures beside their targets."""
+"""Run the benchmarks. Each starts its own servers on loopback, and prints figures beside targets."""
 
 import argparse
 import os

@@ -23,7 +23,7 @@ def _file(site: Installation, rows: list[Row]) -> str:
 
 
 def _rate(rows: list[Row], matchers: int) -> float:
-    """Reports matched and routed per second, from the first to the last, with both programs stored beforehand."""
+    """Reports routed per second, from the first to the last, with both programs stored beforehand."""
     with installed("at-scale") as way:
         site = way.site
         for slug in SLUGS:

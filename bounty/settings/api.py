@@ -23,5 +23,5 @@ SPECTACULAR_SETTINGS = {
     "SCHEMA_PATH_PREFIX": r"/api/v1(/programs/\{slug\})?",
     "COMPONENT_SPLIT_REQUEST": True,
     "SERVE_INCLUDE_SCHEMA": False,
-    "POSTPROCESSING_HOOKS": [],  # Enums stay inline: many fields are called `state`, each with its own choices.
+    "POSTPROCESSING_HOOKS": [],  # Enums stay inline: many fields are called `state`, with other choices.
 }

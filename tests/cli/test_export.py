@@ -47,5 +47,5 @@ def test_embargoed_text_is_exported_only_as_a_member_of_the_embargo(kiln):
 
 
 def test_an_unknown_program_is_named_with_the_known_ones(other):
-    with pytest.raises(CommandError, match="no program 'kiln'. Programs: other"):
+    with pytest.raises(CommandError, match=r"no program 'kiln'\. Programs: other"):
         export()

@@ -6,7 +6,6 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from zipfile import ZipFile
 
-
 from tests.support.installation import ROOT
 from tests.support.streams import flood
 

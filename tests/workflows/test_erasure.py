@@ -91,5 +91,5 @@ def test_their_text_and_files_go_on_request(paid, django_capture_on_commit_callb
 def test_a_handle_on_two_platforms_is_not_guessed(kiln):
     for platform in ("hackerone", "bugcrowd"):
         kiln.store(reporter="zanzibar", platform=platform)
-    with pytest.raises(CommandError, match="bugcrowd, hackerone. Choose one with --platform"):
+    with pytest.raises(CommandError, match=r"bugcrowd, hackerone\. Choose one with --platform"):
         erase("--yes")

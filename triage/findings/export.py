@@ -7,7 +7,6 @@ from django.db.models import QuerySet
 
 from triage.findings.models import Report
 
-
 TELLING = ("title", "body", "reporter", "severity", "weakness", "asset", "finding_severity")
 
 

@@ -22,7 +22,8 @@ class Command(TriageCommand):
         database.require_tables()
         written = backup_write(file, with_key=with_keys)
         self.stdout.write(
-            f"Wrote {file}: {written.rows['findings_report']} reports, {sum(written.rows.values())} rows in all, "
+            f"Wrote {file}: {written.rows['findings_report']} reports, "
+            f"{sum(written.rows.values())} rows in all, "
             f"{len(written.files)} files, {'and the key' if with_keys else 'no key'}."
         )
         if written.missing:

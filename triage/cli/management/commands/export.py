@@ -10,7 +10,7 @@ from triage.programs.access import Right, require
 
 
 class Command(TriageCommand):
-    help = "Print one JSON line per report. The text of reports under embargo is withheld, unless --as may see it."
+    help = "Print one JSON line per report. Text under embargo is withheld, unless --as may see it."
 
     def add_arguments(self, parser: CommandParser) -> None:
         parser.add_argument("--program", required=True, metavar="SLUG")
