@@ -6,9 +6,10 @@ from tests.support.fakes.bugcrowd import FakeBugcrowd
 from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.fakes.intigriti import FakeIntigriti
 from tests.support.fakes.server import ACT_THEN_DROP, HANG, Reply
+from triage.findings.models import Report
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award
-from triage.workflows import verdicts
+from triage.workflows import duplicates, verdicts
 from triage.workflows.outbox import awards as sending
 from triage.workflows.outbox import managing
 from triage.workflows.payouts import awards
@@ -153,3 +154,25 @@ def test_euros_are_never_sent_as_dollars(wired):
     fake, _ = approved(wired)
     wired.later(40)
     assert (payments(fake), states()) == ([], [("failed", 150_010)])
+
+
+@pytest.mark.parametrize("waited", [0, 40])
+def test_an_award_that_moves_to_an_earlier_report_is_paid_on_that_one(wired, waited):
+    wired.cast.configure(bounties={"high": "1500.10"}, payouts={"platform_channels": ["hackerone"]})
+    fake = wired.source(FakeHackerOne, "on")
+    earlier = wired.arrive(fake)
+    name = fake.add()
+    fake.reports[name]["relationships"]["reporter"] = fake.reports[earlier.external_id]["relationships"][
+        "reporter"
+    ]
+    wired.later(150)
+    later = Report.objects.get(external_id=name)
+    verdicts.accept(actor=wired.lead, finding_id=later.finding_id, severity="high")
+    approval = {"actor": wired.cast.finance, "program": wired.program, "award_id": Award.objects.get().pk}
+    awards.approve(**approval)
+    duplicates.merge(actor=wired.lead, finding_id=earlier.finding_id, into_id=later.finding_id)
+    wired.later(waited)
+    awards.approve(**approval)
+    wired.later(150, times=3)
+    assert [request.path for request in payments(fake)] == [f"/reports/{earlier.external_id}/bounties"]
+    assert states() == [("paid", 150_010)]

@@ -124,11 +124,12 @@ class _Writer:
         if self.mode == Sync.WriteBack.OFF:
             job.state, job.note, job.finished_at = Job.State.SKIPPED, WRITE_BACK_OFF, timezone.now()
         known = Job.objects.filter(key=job.key).first()
-        if known and known.state != Job.State.PENDING:
-            fresh = {
-                name: getattr(job, name)
-                for name in ("state", "note", "attempts", "doubted", "due_at", "finished_at")
-            }
+        # A recount can move an award to another of its reporter's reports, on any platform.
+        moved = known and known.report_id != self.report.pk and not known.uncertain
+        if known and (moved or known.state != Job.State.PENDING):
+            names = ("state", "note", "attempts", "doubted", "due_at", "finished_at")
+            place = ("source", "target", "report", "thread") if moved else ()
+            fresh = {name: getattr(job, name) for name in (*names, *place)}
             Job.objects.filter(pk=known.pk).update(data=known.data | job.data, **fresh)
         return [job] if self.platform and not known else []
 

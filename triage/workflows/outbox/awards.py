@@ -5,6 +5,7 @@ from decimal import Decimal
 
 from triage.common.errors import Conflict
 from triage.connectors.http.errors import Refused
+from triage.connectors.outbox.models import Job
 from triage.connectors.remote import Doubt, Platform
 from triage.payouts.platform import Dispatch, award_delivered, award_dispatch, award_preview, award_refused
 from triage.workflows.outbox.attempt import Attempt, Skip
@@ -53,7 +54,7 @@ def _send(attempt: Attempt, platform: Platform) -> None:
     job, external_id = attempt.job, report_in(attempt.job).external_id
     bounties = {} if platform.http.offline else attempt.read(platform.bounties, external_id)
     total = sum(bounties.values(), Decimal(0))
-    due = _still_due(award_preview(job.data["award"]))
+    due = _still_due(job, award_preview(job.data["award"]))
     seen = job.data.pop("overruled", False) and job.data.get("doubted_total") == str(total)
     if total > due.already_paid and not seen:
         attempt.save(data=job.data | {"doubted_total": str(total)})
@@ -62,7 +63,7 @@ def _send(attempt: Attempt, platform: Platform) -> None:
         )
     if not attempt.dry_run:
         with begin(job.program_id) as change:
-            due = _still_due(award_dispatch(change, award_id=job.data["award"]))
+            due = _still_due(job, award_dispatch(change, award_id=job.data["award"]))
     job.data["sent"] = {
         "amount": str(due.amount),
         "total_before": str(total),
@@ -86,9 +87,11 @@ def _send(attempt: Attempt, platform: Platform) -> None:
     _record(attempt, reference)
 
 
-def _still_due(due: Dispatch | None) -> Dispatch:
+def _still_due(job: Job, due: Dispatch | None) -> Dispatch:
     if due is None:
         raise Skip(WITHDRAWN)
+    if due.report.pk != job.report_id:
+        raise Skip(f"The award is now for {due.report}, so it is not paid on this report.")
     return due
 
 
