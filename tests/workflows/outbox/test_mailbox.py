@@ -7,8 +7,10 @@ import pytest
 from tests.support.fakes.mail import FakeImap, FakeSmtp
 from triage.common.errors import BadInput
 from triage.connectors.mail import imap
+from triage.connectors.sources import source_update
 from triage.findings.models import Message, Report
 from triage.workflows import messages, polling
+from triage.workflows.transaction import begin
 
 
 @pytest.fixture
@@ -43,6 +45,16 @@ def test_a_dropped_connection_and_new_uids_lose_and_double_nothing(wired, box):
     names.append(box.add())
     wired.later(150)
     assert sorted(Report.objects.values_list("external_id", flat=True)) == names
+
+
+def test_another_folder_with_the_same_uids_is_read(wired, box):
+    wired.arrive(box)
+    box.folder, box.messages = "Reports", {}
+    with begin(wired.program.pk) as change:
+        source_update(change, source=box.source, values={"folder": box.folder})
+    box.add(**{"Message-ID": "<other@finder.example>"})
+    wired.later(150)
+    assert Report.objects.filter(external_id="other@finder.example").exists()
 
 
 def test_a_message_over_the_limit_fails_alone(wired, box, settings):

@@ -1,6 +1,7 @@
 """Reading a mailbox. It is opened read-only: nothing is marked, moved or deleted."""
 
 import base64
+import hashlib
 import imaplib
 import re
 import socket
@@ -26,6 +27,8 @@ _MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct",
 class _Session(imaplib.IMAP4):
     """Connects to an address that has been checked, and verifies the certificate against the name."""
 
+    mailbox = ""
+    """Tells this folder's messages from another's, which may well have the same UIDs and UIDVALIDITY."""
     validity = ""
     count = 0
 
@@ -142,6 +145,7 @@ class Mailbox(Remote):
         status, counts = session.select(_quoted(_utf7(self._folder)), readonly=True)
         if status != "OK":
             raise Refused(f"{session.host} has no folder called “{storable(self._folder)}”.")
+        session.mailbox = hashlib.sha256(repr((session.host, username, self._folder)).encode()).hexdigest()
         session.count = int(counts[-1] or 0)
         session.validity = (session.response("UIDVALIDITY")[1][-1] or b"").decode()
 
@@ -159,10 +163,13 @@ def _entry(session: _Session, uid: int, room: int | None) -> Entry:
     received = parsedate_to_datetime(date[1].decode().replace("-", " ", 2)) if date else None
     received = received and received.replace(tzinfo=received.tzinfo or UTC)
     if room is not None and (size is None or int(size[1]) > room):
-        return Entry(external_id, "", received)
+        return Entry(external_id, session.mailbox, received)
     parts = session.ask("FETCH", str(uid), "(BODY.PEEK[])")
     return Entry(
-        external_id, "", received, next((part[1] for part in parts if isinstance(part, tuple)), None)
+        external_id,
+        session.mailbox,
+        received,
+        next((part[1] for part in parts if isinstance(part, tuple)), None),
     )
 
 
