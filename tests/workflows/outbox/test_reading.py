@@ -20,12 +20,16 @@ from triage.connectors.github import client as github
 from triage.connectors.hackerone import client as hackerone
 from triage.connectors.mail import imap
 from triage.connectors.models import Delivery
+from triage.connectors.outbox.fetching import fetch_job
+from triage.connectors.outbox.jobs import jobs_add
 from triage.connectors.outbox.models import Job
 from triage.connectors.outbox.progress import progress_of
+from triage.connectors.sources import source_update
 from triage.findings.models import Report
 from triage.payouts.models import Award
 from triage.workflows import polling
 from triage.workflows.outbox import reading, running
+from triage.workflows.transaction import begin
 
 PLATFORMS = [FakeHackerOne, FakeBugcrowd, FakeIntigriti, FakeGitHub]
 EVERY_SOURCE = [*PLATFORMS, FakeImap]
@@ -67,8 +71,9 @@ def test_a_backfill_that_crashes_at_every_step_loses_and_doubles_nothing(wired, 
 
     def store_then_die(**delivery):
         store(**delivery)
-        if delivery["body"] not in crashed:
-            crashed.add(delivery["body"])
+        content = delivery["body"].partition(b'"read_at"')[0]
+        if content not in crashed:
+            crashed.add(content)
             raise SystemExit
 
     monkeypatch.setattr(reading, "delivery_store", store_then_die)
@@ -115,6 +120,27 @@ def test_history_brings_its_decisions_and_sends_nothing(wired):
     }
     assert [(award.state, award.amount) for award in Award.objects.all()] == [("paid", 150_000)]
     assert fake.writes == []
+
+
+def test_a_duplicate_mark_that_bugcrowd_takes_back_is_undone_by_polling(wired):
+    fake = wired.source(FakeBugcrowd)
+    first, second = wired.arrive(fake), wired.arrive(fake)
+    for original in ({"type": "submission", "id": first.external_id}, None):
+        fake.reports[second.external_id]["relationships"]["duplicate_of"]["data"] = original
+        wired.later(150)
+        assert Report.objects.values("finding").distinct().count() == (1 if original else 2)
+
+
+def test_a_fetch_that_failed_for_want_of_a_token_stops_no_later_one(wired):
+    fake = wired.source(FakeIntigriti)
+    wired.sync(fake, poll_seconds=0)
+    name = fake.add()
+    for token in ("", fake.keys["token"]):
+        jobs_add([fetch_job(fake.source, name)])
+        with begin(wired.program.pk) as change:
+            source_update(change, source=fake.source, values={"token": token})
+        wired.later(10)
+    assert (stored(), wired.jobs(state="failed").count()) == ([name], 0)
 
 
 def test_hackerone_pages_past_equal_times_and_an_empty_page(wired):

@@ -237,9 +237,11 @@ def _entry(submission: Resource, included: dict[str, Resource], *, whole: bool =
     own += [author for row in own for author in _resolved(row, "author", included)]
     # An original that is on the same page is not included again, and its id is all that is needed.
     whole = whole or all(_is_whole(submission, name, included) for name in INCLUDED if name != "duplicate_of")
+    # Without the time, a submission that is changed and changed back would pass for a repeated delivery.
+    document = {"data": submission, "included": own, "meta": {"read_at": datetime.now(UTC).isoformat()}}
     return Entry(
         str(submission.get("id") or ""),
         hashlib.sha256(encoded(submission)).hexdigest(),  # There is no time of last change.
         moment(dig(submission, "attributes", "submitted_at")),
-        encoded({"data": submission, "included": own}) if whole else None,
+        encoded(document) if whole else None,
     )

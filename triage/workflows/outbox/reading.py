@@ -133,8 +133,8 @@ def _store(source: Source, entry: Entry, origin: str, *, history: bool) -> None:
 
 def fetch(attempt: Attempt) -> None:
     job, source = attempt.job, source_in(attempt.job)
+    attempt.save(key="")
     if remote := _connect(attempt):
-        attempt.save(key="")
         entry = attempt.read(remote.fetch, job.data["id"])
         if entry is None:
             raise Skip("It is gone, or belongs to another program.")
