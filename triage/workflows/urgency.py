@@ -11,6 +11,7 @@ from triage.findings.models import Event, Finding
 from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
 from triage.findings.reporters.records import identities_of, records_of, records_recount, records_update
+from triage.findings.routing.prepared import prepared
 from triage.findings.states import VALID
 from triage.payouts.figures import awaiting_approval
 
@@ -43,11 +44,19 @@ def touched_refresh(change: Change) -> None:
     claims_refresh(change, person_ids=moved, but=batch.findings)
 
 
+def _by_urgency(findings: QuerySet[Finding]) -> QuerySet:
+    return findings.order_by("-needs_attention", "-priority").values_list("pk", flat=True)
+
+
+@prepared
+def _in_play_by(person_ids: list[int]) -> QuerySet:
+    return _by_urgency(findings_by(identities_of(person_ids)).filter(IN_PLAY))
+
+
 def claims_refresh(change: Change, *, person_ids: Collection[int], but: Collection[int] = ()) -> None:
     """These people's records have moved, and with them the priority of what they have waiting."""
     if person_ids:
-        theirs = findings_by(identities_of(person_ids)).filter(IN_PLAY)
-        _refresh_soon(change, theirs.exclude(pk__in=but))
+        _refresh_soon(change, [pk for pk in _in_play_by(person_ids) if pk not in but])
 
 
 def settings_follow(change: Change, event: Event) -> None:
@@ -57,11 +66,11 @@ def settings_follow(change: Change, event: Event) -> None:
         people = [data["person"], *([data["reporter"]] if event.action == "reporter.unlinked" else [])]
         records_recount(records_of(change, people).values())
     elif event.action == "asset.changed" and "weight" in data["fields"]:
-        _refresh_soon(change, findings.filter(asset=data["asset"]))
+        _refresh_soon(change, list(_by_urgency(findings.filter(asset=data["asset"]))))
     elif (event.action == "program.changed" and "timezone" in data["fields"]) or (
         event.action == "deadlines.changed" and not ON_CALL_KEYS.issuperset(data["keys"])
     ):
-        _refresh_soon(change, findings)
+        _refresh_soon(change, list(_by_urgency(findings)))
 
 
 def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:
@@ -71,8 +80,7 @@ def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:
         )
 
 
-def _refresh_soon(change: Change, findings: QuerySet[Finding]) -> None:
-    ids = list(findings.order_by("-needs_attention", "-priority").values_list("pk", flat=True))
+def _refresh_soon(change: Change, ids: list[int]) -> None:
     findings_refresh(change, finding_ids=ids[:SETTLED_AT_ONCE])
     findings_wake(change, finding_ids=ids[SETTLED_AT_ONCE:])
 

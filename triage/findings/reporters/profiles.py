@@ -9,7 +9,7 @@ from triage.common.errors import NotFound
 from triage.common.text import storable
 from triage.findings.models import Collaborator, Event, Report, Reporter
 from triage.findings.models.guard import hidden_from
-from triage.findings.reporters.records import identities_of, tallies
+from triage.findings.reporters.records import identities_of, outcome_rows, tallies
 from triage.findings.reporters.tally import Tally, trust
 from triage.programs.models import Program, User
 
@@ -89,6 +89,6 @@ def profile_of(user: User, program: Program, reporter_id: int) -> Profile:
         reporter=next((identity for identity in identities if identity.pk == person_id), identities[0]),
         identities=identities,
         reports=reports.order_by("-submitted_at", "-pk"),
-        tally=tallies(reports)[person_id],
+        tally=tallies(outcome_rows(reports))[person_id],
         decisions=decisions.filter(Q(data__reporter__in=ids) | Q(data__person__in=ids)).order_by("-pk"),
     )

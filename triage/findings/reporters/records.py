@@ -10,6 +10,7 @@ from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
 from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
 from triage.findings.routing.models import Record
+from triage.findings.routing.prepared import prepared
 from triage.programs.doorbell import ring
 
 COUNTED_AT_ONCE = 300
@@ -28,12 +29,28 @@ def identities_of(person_ids: Collection[int]) -> QuerySet[Reporter]:
     return Reporter.objects.filter(Q(pk__in=person_ids) | Q(same_as__in=person_ids))
 
 
-def tallies(reports: QuerySet[Report]) -> defaultdict[int, Tally]:
-    """By person, over those of `reports` that have been matched."""
-    outcomes = defaultdict(list)
-    rows = reports.filter(known_issue=False, finding__isnull=False).values_list(
+def outcome_rows(reports: QuerySet[Report]) -> QuerySet:
+    """What `tallies` reads, for those of `reports` that have been matched."""
+    return reports.filter(known_issue=False, finding__isnull=False).values_list(
         "reporter", "reporter__same_as", "pk", "finding__original", *_COLUMNS
     )
+
+
+@prepared
+def _open_outcomes(person_ids: list[int]) -> QuerySet:
+    return outcome_rows(
+        Report.objects.filter(reporter__in=identities_of(person_ids), finding__embargoed=False)
+    )
+
+
+@prepared
+def _records(person_ids: list[int]) -> QuerySet[Record]:
+    return Record.objects.filter(pk__in=person_ids)
+
+
+def tallies(rows: QuerySet) -> defaultdict[int, Tally]:
+    """By person."""
+    outcomes = defaultdict(list)
     for reporter_id, main_id, report_id, original_id, *columns in rows:
         outcomes[main_id or reporter_id].append(Outcome._make([*columns, report_id == original_id]))
     return defaultdict(Tally, {person_id: tally(found) for person_id, found in outcomes.items()})
@@ -41,7 +58,7 @@ def tallies(reports: QuerySet[Report]) -> defaultdict[int, Tally]:
 
 def records_of(change: Change, person_ids: Collection[int]) -> dict[int, Record]:
     """Someone who has none yet gets an empty, stale one."""
-    stored = Record.objects.in_bulk(person_ids)
+    stored = {record.pk: record for record in _records(person_ids)}
     return {
         pk: stored.get(pk) or Record(reporter_id=pk, program=change.program, stale=True) for pk in person_ids
     }
@@ -60,8 +77,7 @@ def records_recount(records: Collection[Record]) -> list[int]:
     """Count these again, in place and in the database. Returns those whose claims now weigh otherwise."""
     if not records:
         return []
-    identities = identities_of([record.pk for record in records])
-    counted = tallies(Report.objects.filter(reporter__in=identities, finding__embargoed=False))
+    counted = tallies(_open_outcomes([record.pk for record in records]))
     moved = [record.pk for record in records if _weighs_otherwise(record, counted[record.pk])]
     for record in records:
         for name, value in asdict(counted[record.pk]).items():

@@ -11,13 +11,14 @@ from triage.findings.models import Finding
 from triage.findings.routing.choice import Candidate, choose
 from triage.findings.routing.roster import (
     asset_mentioned,
+    assets_in,
     candidates_of,
-    loads_in,
+    loads_beside,
     routes_for,
     rules_of,
     subject_of,
 )
-from triage.programs.models import Asset, User
+from triage.programs.models import User
 
 
 def eligible_members(finding: Finding) -> list[Candidate]:
@@ -72,7 +73,7 @@ def finding_assign(
 def _asset_infer(change: Change, finding: Finding) -> None:
     if finding.asset_id or finding.original is None:
         return
-    assets = {asset.pk: asset for asset in Asset.objects.within(change.program)}
+    assets = {asset.pk: asset for asset in assets_in([change.program.pk])}
     if found := asset_mentioned(assets.values(), finding.original):
         finding.asset = assets[found.asset_id]
         change.record(
@@ -83,8 +84,7 @@ def _asset_infer(change: Change, finding: Finding) -> None:
 def _route(change: Change, finding: Finding, members: list[Candidate], *, because: str = "") -> None:
     rules = rules_of(change.program)
     subject = subject_of(finding, finding.original, with_text=any(rule.text for rule in rules))
-    others = Finding.objects.filter(program=change.program).exclude(pk=finding.pk)
-    choice = choose(subject, members, routes_for(rules), partial(loads_in, others))
+    choice = choose(subject, members, routes_for(rules), partial(loads_beside, finding))
     if choice and (choice.owner.user_id != finding.owner_id or finding.owner_is_manual):
         reason = f"{because}. {choice.reason}" if because else choice.reason
         _assign(change, finding, choice.owner, reason, manual=False)

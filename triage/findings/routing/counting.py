@@ -7,17 +7,16 @@ from django.db import connection
 from django.db.models import QuerySet
 
 
-def count_ranges(
-    rows: QuerySet, field: str, ranges: Sequence[tuple[Any, Any]], *, limit: int | None = None
-) -> list[int]:
-    """For each (low, high), how many of `rows` have low <= field < high, up to `limit`.
+def count_ranges(rows: QuerySet, ranges: Sequence[tuple[Any, Any]], *, limit: int | None = None) -> list[int]:
+    """For each (low, high), how many values of the one-column `rows` have low <= value < high, up to `limit`.
 
     GROUP BY would read every row, and SQLite calls back into Python to find a time's local day.
     """
     if not ranges:
         return []
+    (field,) = rows.query.values_select
     column = rows.model._meta.get_field(field)
-    sql, params = rows.order_by().values_list(field).query.sql_with_params()
+    sql, params = rows.query.sql_with_params()
     name = connection.ops.quote_name(field)
     count = f"(SELECT COUNT(*) FROM (SELECT 1 FROM source WHERE {name} >= %s AND {name} < %s LIMIT %s) found)"
     values = [

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet
@@ -14,6 +15,7 @@ from triage.findings.routing.assets import Inference, infer_asset
 from triage.findings.routing.choice import LOAD_LIMIT, Candidate, Route, Subject
 from triage.findings.routing.counting import count_ranges
 from triage.findings.routing.models import Absence, Rule, Team
+from triage.findings.routing.prepared import prepared
 from triage.programs.access import Right, Role
 from triage.programs.models import Asset, Membership, Program
 
@@ -29,15 +31,37 @@ def triager_named(program: Program, username: str) -> Membership:
     return member
 
 
+@prepared
+def _member_rows(program_ids: list[int], today: date) -> QuerySet:
+    absent = Absence.objects.filter(member=OuterRef("pk"), first_day__lte=today, last_day__gte=today)
+    members = triagers(program_ids[0]).annotate(away=Exists(absent))
+    return members.values_list("user", "user__username", "role", "capacity__limit", "away", "assets")
+
+
+@prepared
+def _rules(program_ids: list[int]) -> QuerySet[Rule]:
+    return Rule.objects.filter(program__in=program_ids).select_related("team")
+
+
+@prepared
+def _team_members(team_ids: list[int]) -> QuerySet:
+    return Team.objects.filter(pk__in=team_ids).values_list("pk", "members")
+
+
+@prepared
+def assets_in(program_ids: list[int]) -> QuerySet[Asset]:
+    return Asset.objects.filter(program__in=program_ids)
+
+
+@prepared
+def _other_owners(ids: list[int]) -> QuerySet:
+    program_id, finding_id = ids
+    return waiting(Finding.objects.filter(program=program_id).exclude(pk=finding_id)).values_list("owner")
+
+
 def candidates_of(program: Program) -> list[Candidate]:
     """Everyone who may own a finding, as they stand today."""
-    today = today_in(program)
-    absent = Absence.objects.filter(member=OuterRef("pk"), first_day__lte=today, last_day__gte=today)
-    rows = (
-        triagers(program.pk)
-        .annotate(away=Exists(absent))
-        .values_list("user", "user__username", "role", "capacity__limit", "away", "assets")
-    )
+    rows = _member_rows([program.pk], today_in(program))
     assets: dict[tuple[Any, ...], set[Any]] = defaultdict(set)
     for *member, asset_id in rows:
         assets[tuple(member)].add(asset_id)
@@ -49,13 +73,13 @@ def candidates_of(program: Program) -> list[Candidate]:
 
 def rules_of(program: Program) -> list[Rule]:
     """In order, with the fallback among them."""
-    return list(Rule.objects.within(program).select_related("team"))
+    return list(_rules([program.pk]))
 
 
 def routes_for(rules: Sequence[Rule]) -> list[Route]:
     teams: dict[int | None, set[int]] = defaultdict(set)
-    if team_ids := [rule.team_id for rule in rules if rule.team_id]:
-        for team_id, user_id in Team.objects.filter(pk__in=team_ids).values_list("pk", "members"):
+    if team_ids := {rule.team_id for rule in rules if rule.team_id}:
+        for team_id, user_id in _team_members(team_ids):
             teams[team_id].add(user_id)
     return [
         Route(rule, frozenset([rule.member_id] if rule.member_id else teams[rule.team_id])) for rule in rules
@@ -67,16 +91,21 @@ def waiting(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.filter(needs_attention=True, held=False)
 
 
-def loads_in(
-    findings: QuerySet[Finding], user_ids: Sequence[int], *, limit: int | None = LOAD_LIMIT
-) -> list[int]:
-    return count_ranges(waiting(findings), "owner", [(pk, pk + 1) for pk in user_ids], limit=limit)
+def each_of(user_ids: Iterable[int]) -> list[tuple[int, int]]:
+    """Ranges for `count_ranges` that hold one user each."""
+    return [(pk, pk + 1) for pk in user_ids]
+
+
+def loads_beside(finding: Finding, user_ids: Sequence[int]) -> list[int]:
+    return count_ranges(_other_owners([finding.program_id, finding.pk]), each_of(user_ids), limit=LOAD_LIMIT)
 
 
 def members_with_loads(program: Program, findings: QuerySet[Finding]) -> list[tuple[Candidate, int]]:
     members = candidates_of(program)
-    loads = loads_in(findings.filter(program=program), [member.user_id for member in members], limit=None)
-    return list(zip(members, loads, strict=True))
+    owners = waiting(findings.filter(program=program)).values_list("owner")
+    return list(
+        zip(members, count_ranges(owners, each_of(member.user_id for member in members)), strict=True)
+    )
 
 
 def subject_of(finding: Finding, original: Report | None, *, with_text: bool) -> Subject:

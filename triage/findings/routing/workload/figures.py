@@ -8,7 +8,7 @@ from django.db.models import Count
 
 from triage.findings.deadlines.models import Clock
 from triage.findings.routing.counting import count_ranges
-from triage.findings.routing.roster import candidates_of
+from triage.findings.routing.roster import candidates_of, each_of
 from triage.findings.routing.workload.rows import AGES, Rows
 
 
@@ -97,8 +97,8 @@ def workload(rows: Rows) -> Workload:
 def _arrivals(rows: Rows) -> list[Arrivals]:
     parts = rows.period.parts()
     bounds = [part.bounds for part in parts]
-    reports = count_ranges(rows.reports, "submitted_at", bounds)
-    findings = count_ranges(rows.findings.live(), "submitted_at", bounds)
+    reports = count_ranges(rows.reports.values_list("submitted_at"), bounds)
+    findings = count_ranges(rows.findings.live().values_list("submitted_at"), bounds)
     return [Arrivals(part.first, part.last, *n) for part, *n in zip(parts, reports, findings, strict=True)]
 
 
@@ -119,9 +119,10 @@ def _kept(rows: Rows) -> list[Kept]:
 
 def _loads(rows: Rows, backlog: defaultdict[int | None, Counter[str]]) -> list[Load]:
     members = candidates_of(rows.program)
-    each = [(member.user_id, member.user_id + 1) for member in members]
+    deciders = rows.named("decided").values_list("decided_by")
+    verdicts = count_ranges(deciders, each_of(member.user_id for member in members))
     loads = []
-    for member, decided in zip(members, count_ranges(rows.named("decided"), "decided_by", each), strict=True):
+    for member, decided in zip(members, verdicts, strict=True):
         own = backlog[member.user_id]
         loads.append(Load(member.name, member.away, member.capacity, own["waiting"], own["overdue"], decided))
     return loads
