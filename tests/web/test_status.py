@@ -51,6 +51,12 @@ def test_metrics_cover_the_programs_that_the_token_leads(kiln, other, client):
     )
 
 
+def test_metrics_honour_a_required_second_step(kiln):
+    kiln.configure(require_totp=True)
+    answer = kiln.api(kiln.lead).get("/metrics")
+    assert (answer.status_code, "requires two-step" in answer.text) == (403, True)
+
+
 def test_logs_name_what_happened_and_never_the_text(kiln, caplog, django_capture_on_commit_callbacks):
     caplog.set_level(logging.INFO, "triage")
     with django_capture_on_commit_callbacks(execute=True):

@@ -14,6 +14,7 @@ from rest_framework.views import APIView
 from triage.common.errors import Forbidden
 from triage.findings.models import Finding, Report
 from triage.programs.access import Right
+from triage.programs.admission import admit
 from triage.programs.models import Membership, Program, User
 from triage.workflows import health
 
@@ -61,5 +62,5 @@ class Metrics(APIView):
         led = Membership.objects.having(Right.MANAGE).filter(user=user).select_related("program")
         if not led:
             raise Forbidden("Metrics take the token of a lead.")
-        figures = Figures(user, [member.program for member in led])
+        figures = Figures(user, [admit(user, member.program.slug)[0] for member in led])
         return HttpResponse(generate_latest(figures), content_type=CONTENT_TYPE_LATEST)
