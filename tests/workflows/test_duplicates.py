@@ -4,7 +4,7 @@ from tests.support.cast import API, APP
 from triage.common.errors import Conflict, NotFound
 from triage.findings.models import Finding, Merge
 from triage.findings.suggestions import suggestions_for
-from triage.workflows import duplicates, verdicts
+from triage.workflows import duplicates, embargoes, verdicts
 
 
 def fresh(*findings):
@@ -87,3 +87,28 @@ def test_a_merge_stays_inside_its_program_and_needs_two_findings(kiln, other):
         duplicates.merge(actor=kiln.lead, finding_id=finding.pk, into_id=other.finding().pk)
     with pytest.raises(Conflict, match="into itself"):
         duplicates.merge(actor=kiln.lead, finding_id=finding.pk, into_id=finding.pk)
+
+
+@pytest.mark.parametrize("joined", [True, False])
+def test_undoing_a_merge_does_not_uncover_a_report_that_joined_under_its_embargo(kiln, joined):
+    target, secret = kiln.finding(), kiln.finding()
+    text = secret.original.title, secret.original.body
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    duplicates.merge(actor=kiln.lead, finding_id=secret.pk, into_id=target.pk)
+    if joined:
+        assert kiln.submit(*text).finding == target
+
+    duplicates.unmerge(actor=kiln.lead, merge_id=Merge.objects.get().pk)
+
+    assert [finding.embargoed for finding in fresh(target, secret)] == [joined, True]
+
+
+def test_a_report_is_awaited_only_while_its_finding_needs_information(kiln):
+    asked, accepted = kiln.finding(), kiln.finding()
+    verdicts.decide(actor=kiln.lead, finding_id=asked.pk, state="needs_info")
+    verdicts.accept(actor=kiln.lead, finding_id=accepted.pk, severity="low")
+    assert kiln.copy(asked, confirm=True).disposition == "needs_info"
+
+    duplicates.merge(actor=kiln.lead, finding_id=asked.pk, into_id=accepted.pk)
+
+    assert set(accepted.reports.values_list("disposition", flat=True)) == {"open"}

@@ -1,18 +1,10 @@
 import pytest
-from django.utils import timezone
 
+from tests.support.conversation import hear
 from triage.common.errors import Conflict, Forbidden
 from triage.findings.appeals import disputes
 from triage.findings.models import Report
 from triage.workflows import messages, verdicts
-from triage.workflows.transaction import begin
-
-
-def hear(report, body, external_id="m1"):
-    with begin(report.program_id) as change:
-        fresh = Report.objects.get(pk=report.pk)
-        messages.hear(change, report=fresh, body=body, external_id=external_id, at=timezone.now())
-    return Report.objects.get(pk=report.pk)
 
 
 @pytest.fixture
@@ -73,6 +65,31 @@ def test_an_upheld_appeal_against_a_duplicate_verdict_splits_it_off(kiln):
 
     duplicate.refresh_from_db()
     assert (duplicate.finding.state, duplicate.finding.original) == ("new", duplicate)
+
+
+def test_an_appeal_against_a_spam_mark_goes_to_another_reviewer(kiln):
+    finding = kiln.finding()
+    judge = finding.owner
+    verdicts.dispose(actor=judge, report_id=finding.original_id, disposition="spam")
+
+    report = hear(finding.original, "This is not spam.")
+
+    assert report.finding.owner != judge
+    with pytest.raises(Forbidden, match="your own verdict"):
+        messages.decide_appeal(actor=judge, report_id=report.pk, upheld=False, message="No.")
+
+
+def test_an_upheld_appeal_against_a_spam_mark_reopens_its_rejected_finding(kiln):
+    finding = kiln.finding()
+    verdicts.dispose(actor=kiln.reviewer, report_id=finding.original_id, disposition="spam")
+    verdicts.reject(actor=kiln.reviewer, finding_id=finding.pk, state="spam")
+    report = hear(finding.original, "This is not spam.")
+
+    messages.decide_appeal(actor=kiln.lead, report_id=report.pk, upheld=True, message="Sorry.")
+
+    report = Report.objects.get(pk=report.pk)
+    assert (report.disposition, report.finding.state) == ("open", "new")
+    assert [reply.body for reply in report.messages.filter(kind="reply")] == ["Sorry."]
 
 
 def test_an_unchecked_link_gets_no_reply(kiln):

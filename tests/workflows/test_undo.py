@@ -4,10 +4,12 @@ import pytest
 import time_machine
 from django.utils import timezone
 
+from tests.support.cast import START
+from tests.support.conversation import hear
 from triage.common.errors import Conflict, NotFound
 from triage.findings.models import Finding, Message, Report
 from triage.workflows import duplicates, messages, verdicts
-from triage.workflows.undo import undo
+from triage.workflows.undo import can_undo, undo
 
 
 def picture():
@@ -78,3 +80,78 @@ def test_a_reply_cannot_be_taken_back_after_its_window(kiln):
         pytest.raises(Conflict, match="gone out"),
     ):
         undo(actor=kiln.lead, change_id=change.id)
+
+
+def open_flags(finding):
+    return list(finding.flags.filter(cleared_at=None).values_list("kind", flat=True))
+
+
+def test_withdrawing_an_answer_returns_the_question_to_the_queue(kiln):
+    finding = kiln.finding()
+    verdicts.reject(actor=kiln.lead, finding_id=finding.pk, state="informative")
+    report = hear(finding.original, "Here is more.")
+
+    undo(actor=kiln.lead, change_id=messages.reply(actor=kiln.lead, report_id=report.pk, body="Oops").id)
+
+    finding.refresh_from_db()
+    assert (finding.needs_attention, open_flags(finding)) == (True, ["reply"])
+
+
+def test_a_higher_claim_is_flagged_again_when_what_settled_it_is_undone(kiln):
+    finding = kiln.finding()
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    copy = kiln.copy(finding, severity="critical")
+    for settle in (
+        lambda: verdicts.decide(actor=kiln.lead, finding_id=finding.pk, severity="high"),
+        lambda: duplicates.split(actor=kiln.lead, finding_id=finding.pk, report_ids=[copy.pk])[0],
+    ):
+        change = settle()
+        assert open_flags(finding) == []
+        undo(actor=kiln.lead, change_id=change.id)
+        assert open_flags(finding) == ["higher_severity"]
+
+
+def test_undoing_a_split_leaves_no_link_confirmed_that_nobody_checked(kiln):
+    finding = kiln.finding()
+    kiln.copy(finding)
+    before = picture()
+
+    change, _ = duplicates.split(actor=kiln.lead, finding_id=finding.pk, report_ids=[finding.original_id])
+    undo(actor=kiln.lead, change_id=change.id)
+
+    assert picture() == before
+
+
+def test_undoing_the_check_of_an_earlier_report_leaves_the_first_accepted(kiln):
+    finding = kiln.finding()
+    first = finding.original
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    earlier = kiln.copy(finding, submitted_at=START - timedelta(days=1))
+    change = duplicates.confirm(actor=kiln.lead, finding_id=finding.pk, report_ids=[earlier.pk])
+
+    undone = undo(actor=kiln.lead, change_id=change.id)
+
+    first.refresh_from_db()
+    assert (first.verdict_told, first.pk in undone.told) == ("accepted", True)
+
+
+def test_replies_that_followed_from_a_final_change_are_not_undone_alone(kiln):
+    finding = kiln.finding()
+    copy = kiln.copy(finding, confirm=True)
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+
+    change = verdicts.overrule_original(
+        actor=kiln.lead, finding_id=finding.pk, report_id=copy.pk, reason="Clearer"
+    )
+
+    assert (len(change.recorded("reply.added")), can_undo(change)) == (2, False)
+
+
+def test_a_regression_that_was_ruled_out_comes_back(kiln):
+    fixed, finding = kiln.finding(), kiln.finding()
+    Finding.objects.filter(pk=finding.pk).update(regression_of=fixed)
+
+    change = duplicates.dismiss(actor=kiln.lead, finding_id=finding.pk, other_id=fixed.pk)
+    undo(actor=kiln.lead, change_id=change.id)
+
+    assert Finding.objects.get(pk=finding.pk).regression_of == fixed

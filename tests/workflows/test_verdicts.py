@@ -6,6 +6,7 @@ from tests.support.cast import APP, START
 from triage.common.errors import BadInput, Conflict, Forbidden, NotFound, Stale
 from triage.findings.models import Finding, Message
 from triage.findings.states import TRANSITIONS, State
+from triage.findings.wording import DEFAULTS
 from triage.workflows import duplicates, messages, verdicts
 
 
@@ -48,6 +49,17 @@ def test_nobody_is_answered_while_the_original_rests_on_an_unchecked_link(kiln):
     verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="high")
 
     assert not Message.objects.exists()
+
+
+def test_a_written_reply_that_cannot_be_sent_yet_is_refused_not_dropped(kiln):
+    finding = kiln.finding()
+    kiln.copy(finding, submitted_at=START - timedelta(days=1))
+    accept = {"actor": kiln.lead, "finding_id": finding.pk, "severity": "high"}
+
+    with pytest.raises(Conflict, match="cannot be sent until"):
+        verdicts.accept(**accept, message="Well found.")
+
+    assert verdicts.accept(**accept, message=DEFAULTS["accepted"]).finding(finding.pk).state == "accepted"
 
 
 def test_a_programs_own_template_is_used_and_a_handle_stays_text(kiln):

@@ -1,5 +1,6 @@
 """Telling each confirmed reporter their finding's verdict, once."""
 
+from triage.common.errors import Conflict
 from triage.findings.change import Change
 from triage.findings.conversation import reply_add
 from triage.findings.models import Finding, Report
@@ -28,6 +29,14 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
     if original is None or (finding.state == State.NEW and not change.recorded(*_UNSETTLING)):
         return
     if finding.state in VALID and original.link == Report.Link.AUTOMATIC:
+        if (
+            send
+            and message
+            and message.split() != templates_of(change.program).get(finding.state, "").split()
+        ):
+            raise Conflict(
+                f"Your reply cannot be sent until the link of {original}, the earliest, is checked."
+            )
         return  # Who is whose duplicate is not settled yet.
     reports = finding.reports.confirmed().filter(known_issue=False).select_related("reporter").defer("body")
     untold = [
@@ -39,9 +48,18 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
         if due and send and not change.quiet and (message or not backwards):
             text = reply_text(change, finding, original, report, due.partition(":")[0], templates, message)
             reply_add(change, report=report, body=text, automatic=change.actor is None)
-        report.verdict_told = due
-        report.save(update_fields=["verdict_told"])
-        change.told[report.pk] = report
+        verdict_mark(change, report=report, verdict=due)
+
+
+def verdict_mark(change: Change, *, report: Report, verdict: str) -> None:
+    """Note what the report has been told. Its reporter is awaited for as long as that is a question."""
+    if verdict == State.NEEDS_INFO and report.disposition == Report.Disposition.OPEN:
+        report.disposition = Report.Disposition.NEEDS_INFO
+    elif report.verdict_told == State.NEEDS_INFO and report.disposition == Report.Disposition.NEEDS_INFO:
+        report.disposition = Report.Disposition.OPEN
+    report.verdict_told = verdict
+    report.save(update_fields=["verdict_told", "disposition"])
+    change.told[report.pk] = report
 
 
 # Only these can leave a report in a new finding with a verdict that no longer holds.

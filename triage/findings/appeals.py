@@ -6,7 +6,7 @@ from triage.common.errors import Conflict
 from triage.findings.change import Change
 from triage.findings.details import report_dispose
 from triage.findings.flags import flag_raise
-from triage.findings.models import Finding, Flag, Report
+from triage.findings.models import Event, Finding, Flag, Report
 from triage.findings.routing.assignment import finding_route
 from triage.findings.states import UNDECIDED
 
@@ -32,7 +32,11 @@ def can_appeal(finding: Finding, report: Report) -> bool:
 
 def judges_of(finding: Finding, report: Report) -> set[int]:
     """The users whose verdict the report's appeal is against."""
-    return {user_id for user_id in (finding.decided_by_id, report.linked_by_id) if user_id}
+    judges = [finding.decided_by_id, report.linked_by_id]
+    if report.disposition in Report.VOID:
+        disposals = Event.objects.filter(report=report, action="report.disposed").order_by("-pk")
+        judges += disposals.values_list("actor", flat=True)[:1]
+    return {user_id for user_id in judges if user_id}
 
 
 def appeal_open(change: Change, *, report: Report) -> None:

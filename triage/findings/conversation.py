@@ -47,7 +47,7 @@ def reply_add(change: Change, *, report: Report, body: str, automatic: bool = Fa
         send_after=now + UNDO_WINDOW,
     )
     clocks = {"owed_since": _iso(report.reply_owed_since), "first": report.first_response_at is None}
-    change.record("reply.added", report=report, message=reply.pk, **clocks)
+    change.record("reply.added", report=report, message=reply.pk, told=report.verdict_told, **clocks)
     if not automatic:
         _answered(change, report, now)
     return reply

@@ -26,7 +26,12 @@ def flags_clear(change: Change, *, flags: QuerySet[Flag], reason: str = "") -> N
     for flag in flags.filter(cleared_at=None).select_related("report"):
         flag.cleared_at = timezone.now()
         flag.save(update_fields=["cleared_at"])
-        change.record("flag.cleared", report=flag.report, reason=reason, kind=flag.kind)
+        change.record("flag.cleared", report=flag.report, reason=reason, kind=flag.kind, flag=flag.pk)
+
+
+def flags_restore(change: Change, *, flags: QuerySet[Flag]) -> None:
+    for flag in flags.exclude(cleared_at=None).select_related("report"):
+        flag_raise(change, report=flag.report, kind=Flag.Kind(flag.kind), detail=flag.detail)
 
 
 def flag_higher_severity(change: Change, *, finding: Finding, report: Report) -> None:

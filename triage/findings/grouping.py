@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict
 from triage.findings.change import Change
 from triage.findings.embargo import circle_of, embargo_apply
-from triage.findings.flags import flag_higher_severity
+from triage.findings.flags import flag_higher_severity, flags_clear
 from triage.findings.models import Finding, Flag, IndexEntry, Match, Report
 from triage.findings.states import UNDECIDED
 
@@ -82,9 +82,8 @@ def reports_split(
         raise Conflict(f"{stray} is not in {finding}.")
     leaving = Report.objects.filter(pk__in=[report.pk for report in reports])
     staying = finding.reports.exclude(pk__in=leaving)
-    anchor = staying.filter(link=Report.Link.CONFIRMED).in_line().first() or _promote(
-        change, finding, staying
-    )
+    confirmed = staying.filter(link=Report.Link.CONFIRMED).in_line().first()
+    anchor = confirmed or _promote(change, finding, staying)
 
     matches_between(leaving, staying).update(verdict=Match.Verdict.REJECTED)
     for report in reports:
@@ -92,13 +91,14 @@ def reports_split(
             report=report, other=anchor, defaults={"probability": 0, "verdict": Match.Verdict.REJECTED}
         )
     links = {str(report.pk): report.link for report in reports}
-    Flag.objects.filter(report__in=leaving, kind=Flag.Kind.HIGHER_SEVERITY, cleared_at=None).update(
-        cleared_at=timezone.now()
-    )
+    flags_clear(change, flags=Flag.objects.filter(report__in=leaving, kind=Flag.Kind.HIGHER_SEVERITY))
     new = finding_open(change, report=reports[0])
     reports_move(change, reports=reports[1:], finding=new, link=Report.Link.CONFIRMED)
     embargo_apply(change, finding=new, circle=circle_of(finding))
-    change.record("finding.split", finding=finding, reason=reason, into=new.pk, links=links)
+    promoted = [] if confirmed else [anchor.pk]
+    change.record(
+        "finding.split", finding=finding, reason=reason, into=new.pk, links=links, promoted=promoted
+    )
     return new
 
 
@@ -124,4 +124,6 @@ def suggestion_dismiss(change: Change, *, finding: Finding, other: Finding) -> N
         finding.save()
         index_regroup(change, reports=finding.reports.all())
     if ids or regression:
-        change.record("suggestion.dismissed", finding=finding, matches=ids, other=other.pk)
+        change.record(
+            "suggestion.dismissed", finding=finding, matches=ids, other=other.pk, regression=regression
+        )

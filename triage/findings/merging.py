@@ -21,6 +21,7 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     circles = circle_of(source), circle_of(target)
     before: dict[str, Any] = {
         "reports": [report.pk for report in reports],
+        "target_reports": list(target.reports.values_list("pk", flat=True)),
         "verdicts": {str(pk): verdict for pk, verdict in matches.values_list("pk", "verdict")},
         "circles": [None if circle is None else sorted(circle) for circle in circles],
         "original": [source.original_id, source.original_reason],
@@ -91,8 +92,24 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
     # An embargo that someone set after the merge stays on both.
     if circle_of(target) == stricter(circles[1], circles[0]):
         embargo_apply(change, finding=source, circle=circles[0])
-        embargo_apply(change, finding=target, circle=circles[1])
+        if not _grew_since(merge, target):
+            embargo_apply(change, finding=target, circle=circles[1])
     merge.undone_at = timezone.now()
     merge.save()
     for finding in (source, target):
         change.record("finding.unmerged", finding=finding, merge=merge.pk)
+
+
+def _grew_since(merge: Merge, target: Finding) -> bool:
+    """Whether it keeps reports or notes that came after the merge, and so may tell the source's secret."""
+    joined = target.reports.exclude(pk__in=merge.before["target_reports"])
+    return joined.exists() or target.notes.filter(created_at__gt=merge.created_at).exists()
+
+
+def family_of(finding: Finding) -> list[int]:
+    """Its id, and those of all the findings that were merged into it, however indirectly."""
+    family, latest = [], [finding.pk]
+    while latest:
+        family += latest
+        latest = list(Finding.objects.filter(merged_into__in=latest).values_list("pk", flat=True))
+    return family

@@ -75,7 +75,7 @@ def decide_appeal(*, actor: User, report_id: int, upheld: bool, message: str) ->
         flags_clear(change, flags=appeals)
         change.record("appeal.decided", report=report, upheld=upheld)
         reply_add(change, report=report, body=message)
-        if upheld and report.disposition not in Report.VOID:
+        if upheld:
             _take_back(change, finding, report)
         if upheld or report.disposition == Report.Disposition.APPEALED:
             report_dispose(change, report=report, disposition=Report.Disposition.OPEN)
@@ -84,7 +84,7 @@ def decide_appeal(*, actor: User, report_id: int, upheld: bool, message: str) ->
 
 def _take_back(change: Change, finding: Finding, report: Report) -> None:
     """An accepted original disputes its severity or bounty, which the reviewer then sets as usual."""
-    if report.pk != finding.original_id and finding.state not in REJECTED:
-        reports_split(change, finding=finding, reports=[report], reason="Appeal upheld.")
-    elif finding.state in REJECTED:
+    if finding.state in REJECTED:
         finding_decide(change, finding=finding, state=State.NEW, reason="Appeal upheld.")
+    elif report.pk != finding.original_id and report.disposition not in Report.VOID:
+        reports_split(change, finding=finding, reports=[report], reason="Appeal upheld.")

@@ -7,13 +7,14 @@ from uuid import UUID
 from django.utils import timezone
 
 from triage.common.errors import Conflict, NotFound
-from triage.findings.answers import reporters_answer
+from triage.findings.answers import reporters_answer, verdict_mark
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_restore
 from triage.findings.details import report_dispose
-from triage.findings.grouping import reports_move
+from triage.findings.flags import flags_restore
+from triage.findings.grouping import index_regroup, reports_move
 from triage.findings.merging import finding_merge, merge_undo
-from triage.findings.models import Event, Finding, Match, Merge, Message, Report
+from triage.findings.models import Event, Finding, Flag, Match, Merge, Message, Report
 from triage.findings.routing.assignment import finding_assign
 from triage.findings.summary import summary_refresh
 from triage.programs.access import Right
@@ -65,12 +66,17 @@ def _split(change: Change, event: Event) -> None:
     finding = _finding(change, event)
     finding_merge(change, source=change.finding(event.data["into"]), target=finding, reason="Split undone.")
     automatic = [pk for pk, link in event.data["links"].items() if link == Report.Link.AUTOMATIC]
-    for report in Report.objects.filter(pk__in=automatic):
+    for report in Report.objects.filter(pk__in=[*automatic, *event.data["promoted"]]):
         _unconfirm(change, report, finding)
 
 
 def _dismissal(change: Change, event: Event) -> None:
     Match.objects.filter(pk__in=event.data["matches"]).update(verdict="")
+    if event.data["regression"]:
+        finding = _finding(change, event)
+        finding.regression_of_id = int(change.finding(event.data["other"]).group)
+        finding.save()
+        index_regroup(change, reports=finding.reports.all())
 
 
 def _disposition(change: Change, event: Event) -> None:
@@ -82,10 +88,25 @@ def _reply(change: Change, event: Event) -> None:
     if not unsent.update(cancelled_at=timezone.now()):
         return
     report = _report(event)
-    report.reply_owed_since = event.data["owed_since"] and datetime.fromisoformat(event.data["owed_since"])
+    if event.data["owed_since"]:
+        report.reply_owed_since = datetime.fromisoformat(event.data["owed_since"])
     report.first_response_at = None if event.data["first"] else report.first_response_at
+    if report.verdict_told != event.data["told"]:
+        verdict_mark(change, report=report, verdict=event.data["told"])
     report.save(update_fields=["reply_owed_since", "first_response_at"])
     change.record("reply.cancelled", report=report, message=event.data["message"])
+
+
+def _flags(change: Change, events: list[Event]) -> None:
+    """Raise again what the change settled. A reporter's message stays settled if the answer has left."""
+    unanswered = {event.report_id for event in change.recorded("reply.cancelled")}
+    cleared = [
+        event.data["flag"]
+        for event in events
+        if event.action == "flag.cleared"
+        and (event.data["kind"] != Flag.Kind.REPLY or event.report_id in unanswered)
+    ]
+    flags_restore(change, flags=Flag.objects.filter(pk__in=cleared))
 
 
 # The first of these that a change holds is what its author asked for; its other events followed from that.
@@ -101,10 +122,13 @@ _REVERSALS: dict[str, Callable[[Change, Event], None]] = {
     "reply.added": _reply,
 }
 _FINAL = frozenset({"appeal.decided", "change.undone", "finding.unmerged", "flag.raised:appeal"})
+# Any change may end in these, so they are what was asked for only if it begins with them.
+_CONSEQUENCES = frozenset({"finding.assigned", "reply.added"})
 
 
 def _intent(events: list[Event]) -> str | None:
     actions = {event.action for event in events} | {f"{e.action}:{e.data.get('kind')}" for e in events}
+    actions -= _CONSEQUENCES - {event.action for event in events[:1]}
     return None if actions & _FINAL else next((action for action in _REVERSALS if action in actions), None)
 
 
@@ -131,6 +155,7 @@ def undo(*, actor: User, change_id: UUID) -> Change:
         for event in reversed(events):
             if event.action == intent != "reply.added":
                 _REVERSALS[intent](change, event)
+        _flags(change, events)
         change.record("change.undone", finding=_finding(change, events[0]), undone=str(change_id))
         # Reporters who never heard the verdict need no correction.
         for finding in list(change.touched.values()):

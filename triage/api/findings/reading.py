@@ -9,6 +9,7 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.api.findings import filters, outputs
 from triage.api.sources.entering import CreatesReports
+from triage.findings.merging import family_of
 from triage.findings.models import Event, Finding, Merge, Message, Report
 from triage.findings.suggestions import suggestions_for
 
@@ -64,7 +65,7 @@ class Messages(ProgramApi, ListAPIView):
         if getattr(self, "swagger_fake_view", False):
             return Message.objects.none()
         finding = self.one(Finding.objects.all(), self.kwargs["pk"])
-        about = Q(finding=finding) | Q(finding__merged_into=finding) | Q(report__finding=finding)
+        about = Q(finding__in=family_of(finding)) | Q(report__finding=finding)
         return self.visible(Message.objects.all()).filter(about).select_related("author")
 
 
