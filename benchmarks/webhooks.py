@@ -10,7 +10,8 @@ from statistics import median
 from benchmarks.corpus import varied
 from benchmarks.figures import milliseconds, percentile, show
 from benchmarks.sites import fresh, installed, ready, stopwatch, ways
-from tests.support.installation import ROOT, Installation, hackerone_body
+from bounty.demo.webhook import hackerone_body
+from tests.support.installation import ROOT, Installation
 
 RATE, SECONDS = 100, 60
 ROUNDS, PER_ROUND = 5, 1000

@@ -7,10 +7,12 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from bounty.demo.stage import DATA, Demo
-from triage.common.incoming import IncomingReport
-from triage.findings.reports import report_store
+from bounty.demo.webhook import hackerone_body
+from triage.connectors.deliveries import delivery_store
+from triage.connectors.models import Delivery, Source
+from triage.findings.models import Report
 from triage.workflows.matching import match_waiting
-from triage.workflows.transaction import begin
+from triage.workflows.receiving import parse_waiting
 
 Row = dict[str, Any]
 COPIES = 45
@@ -55,18 +57,15 @@ def _retold(row: Row, number: int, latest: datetime, rng: random.Random) -> Row:
     }
 
 
-def arrive(demo: Demo, row: Row) -> None:
-    incoming = IncomingReport(
-        external_id=row["id"],
-        title=row["title"],
-        body=row["body"],
-        reporter=row["reporter"],
-        submitted_at=row["created_at"],
-        severity=row.get("severity"),
-        weakness=row.get("weakness"),
-        asset=row.get("asset"),
-    )
-    with begin(demo.program.pk) as change:
-        report, _ = report_store(change, incoming=incoming, platform="hackerone", source_name="hackerone")
-    demo.families[row["family"] or f"noise-{row['id']}"].append(report.pk)
+def deliver(demo: Demo, source: str, event: str, body: bytes) -> None:
+    """Store a webhook, then do what the workers would."""
+    sender = Source.objects.get(program=demo.program, name=source)
+    delivery_store(source=sender, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
+    parse_waiting(demo.program.pk)
     match_waiting(demo.program.pk)
+
+
+def arrive(demo: Demo, row: Row) -> None:
+    deliver(demo, "hackerone", "report_created", hackerone_body(row))
+    report = Report.objects.get(program=demo.program, platform="hackerone", external_id=row["id"])
+    demo.families[row["family"] or f"noise-{row['id']}"].append(report.pk)

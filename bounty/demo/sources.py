@@ -3,12 +3,10 @@
 import json
 from datetime import timedelta
 
+from bounty.demo.arrivals import deliver
 from bounty.demo.stage import Demo
-from triage.connectors.deliveries import delivery_store
-from triage.connectors.models import Delivery, Source
+from triage.connectors.models import Source
 from triage.connectors.webhooks.signing import secret_create
-from triage.workflows.matching import match_waiting
-from triage.workflows.receiving import parse_waiting
 from triage.workflows.sources import source_add, source_edit
 
 KINDS = {"hackerone": "hackerone", "github": "github", "scanner": "generic"}
@@ -46,12 +44,5 @@ def stage(demo: Demo) -> None:
         ),
     )
     for minutes, (name, event, payload) in enumerate(sent):
-        source = Source.objects.get(program=demo.program, name=name)
-        body = json.dumps(payload, indent=2).encode()
         with demo.at(submitted + timedelta(minutes=minutes)):
-            delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
-            Delivery.objects.waiting().update(
-                received_at=submitted + timedelta(minutes=minutes, seconds=-0.3)
-            )
-            parse_waiting(demo.program.pk)
-            match_waiting(demo.program.pk)
+            deliver(demo, name, event, json.dumps(payload, indent=2).encode())

@@ -1,32 +1,34 @@
 """Two weeks of an invented program, in order."""
 
 import secrets
-from collections.abc import Callable
 from datetime import timedelta
-from importlib import import_module
-from importlib.util import find_spec
 
-from bounty.demo import arrivals, reviewers
+from bounty.demo import (
+    accounts,
+    arrivals,
+    desk,
+    disclosure,
+    evidence,
+    outbox,
+    payouts,
+    reviewers,
+    routing,
+    sources,
+)
 from bounty.demo.stage import DAYS, Demo
 from triage.cli import database
 from triage.programs.models import User
 
 # The reviewers have been away for the last days, so that there is work in the queue.
 WORKED_DAYS = DAYS - 3
-AREAS = ("accounts", "sources", "matching", "desk", "evidence", "disclosure", "payouts", "routing", "outbox")
-
-
-def _steps(name: str) -> list[Callable[[Demo], None]]:
-    modules = [import_module(f"bounty.demo.{area}") for area in AREAS if find_spec(f"bounty.demo.{area}")]
-    return [getattr(module, name) for module in modules if hasattr(module, name)]
 
 
 def play() -> None:
     database.prepare()
     demo = Demo()
     with demo.at(demo.start):
-        for step in _steps("prepare"):
-            step(demo)
+        for area in (sources, evidence, payouts, routing):
+            area.prepare(demo)
     shifts = [demo.start + timedelta(days=day) for day in range(1, WORKED_DAYS + 1)]
     for row in arrivals.rows(demo):
         while shifts and shifts[0] < row["created_at"]:
@@ -34,8 +36,8 @@ def play() -> None:
                 reviewers.work(demo, shift)
         with demo.at(row["created_at"]):
             arrivals.arrive(demo, row)
-    for step in _steps("stage"):
-        step(demo)
+    for area in (accounts, sources, desk, evidence, disclosure, payouts, routing, outbox):
+        area.stage(demo)
 
 
 def welcome(address: str) -> str:

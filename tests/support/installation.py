@@ -17,31 +17,12 @@ from pathlib import Path
 import httpx
 import psycopg
 
+from bounty.demo.webhook import hackerone_body
 from tests.support.servers import free_port, wait_for
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(__file__).with_name("program.toml")
 OURS = ("BOUNTY_", "CELERY_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL")
-
-
-def hackerone_body(row):
-    """A corpus row as HackerOne's `report_created` webhook."""
-    created = {"created_at": row["created_at"]}
-    relationships = {}
-    if row.get("reporter"):
-        relationships["reporter"] = {
-            "data": {"id": "1", "type": "user", "attributes": {"username": row["reporter"]}}
-        }
-    if row.get("severity"):
-        relationships["severity"] = {"data": {"type": "severity", "attributes": {"rating": row["severity"]}}}
-    attributes = created | {"title": row["title"], "vulnerability_information": row["body"], "state": "new"}
-    report = {"id": row["id"], "type": "report", "attributes": attributes, "relationships": relationships}
-    activity = {
-        "id": f"a{row['id']}",
-        "type": "activity-bug-filed",
-        "attributes": created | {"internal": False},
-    }
-    return json.dumps({"data": {"activity": activity, "report": report}}).encode()
 
 
 class Installation:

@@ -6,7 +6,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from tests.support.installation import hackerone_body
+from bounty.demo.webhook import hackerone_body
 from tests.support.streams import flood
 from triage.connectors.deliveries import delivery_store
 from triage.connectors.models import Source
