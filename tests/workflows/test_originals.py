@@ -69,7 +69,7 @@ def test_a_placeholder_filled_in_later_holds_no_place_in_line(kiln):
     real = kiln.submit(body=unique_text("real", 120))
 
     kiln.submit(real.title, real.body, external_id="early", updated_at=START + timedelta(days=1))
-    duplicates.merge(actor=kiln.lead, finding_id=placeholder.finding_id, into_id=real.finding_id)
+    duplicates.confirm(actor=kiln.lead, finding_id=real.finding_id, report_ids=[placeholder.pk])
 
     real.finding.refresh_from_db()
     assert real.finding.original == real
