@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from tests.support.cast import START
 from triage.common.errors import Conflict
+from triage.connectors.history.links import link_apply
+from triage.connectors.models import Standing
 from triage.payouts.batches import unbatched
 from triage.payouts.platform import award_delivered, award_dispatch, award_refused, bounty_import
 from triage.workflows.payouts import awards, paying
@@ -99,3 +101,38 @@ def test_an_award_on_a_platforms_channel_is_sent_there_and_its_echo_adds_nothing
         award_delivered(change, award_id=award.pk, reference="b-1")
     hear(kiln, award.report, 10_000)
     assert (len(bank.live()), bank.spent()) == (1, (0, 10_000))
+
+
+def test_a_bonus_never_hides_a_bounty_paid_before_our_verdict(kiln, bank):
+    finding = kiln.finding(reporter="finch")
+    awards.add_bonus(actor=kiln.reviewer, report_id=finding.original_id, amount="250", reason="Clear")
+    hear(kiln, finding.original, 10_250)
+    bank.accept(finding)
+    assert (bank.owed(), bank.differences()) == ([("finch", 250, "paid"), ("finch", 10_000, "paid")], [])
+
+
+@pytest.mark.parametrize(("total", "bonus", "paid"), [(10_250, "paid", 20_000), (100, "proposed", 10_100)])
+def test_a_bonus_neither_grows_nor_shrinks_to_fit_a_payment(kiln, bank, total, bonus, paid):
+    report = bank.paid(reporter="finch").report
+    awards.add_bonus(actor=kiln.reviewer, report_id=report.pk, amount="250", reason="Clear")
+    hear(kiln, report, total)
+    assert (bank.owed()[1], bank.differences()) == (("finch", 250, bonus), [(10_000, paid)])
+
+
+def test_a_bounty_in_another_currency_holds_our_award(kiln, bank):
+    award = bank.approved(reporter="finch")
+    hear(kiln, award.report, 9_000, currency="EUR")
+    assert (bank.owed(), bank.spent()) == ([("finch", 10_000, "held")], (10_000, 0))
+
+
+@pytest.mark.parametrize("arrival", ["unmatched", "linked", "apart"])
+def test_shares_sum_to_the_bounty_after_a_platform_names_a_duplicate(kiln, bank, arrival):
+    kiln.configure(duplicate_policy="window")
+    original = bank.approved(reporter="finch").report
+    if arrival == "linked":
+        report = kiln.copy(original.finding, reporter="wren")
+    else:
+        report = (kiln.store if arrival == "unmatched" else kiln.submit)(reporter="wren")
+    with begin(kiln.program.pk, quiet=True) as change:
+        link_apply(change, report=report, standing=Standing(report=report, duplicate_of=original.external_id))
+    assert bank.owed() == [("finch", 5_000, "proposed"), ("wren", 5_000, "proposed")]

@@ -141,3 +141,17 @@ def test_a_program_can_go_on_by_its_table_after_a_round(kiln, bank, rule, expect
     assert amounts(bank) == expected
     awards.price(actor=kiln.lead, finding_id=late.pk, amount="75", reason="A minute late")
     assert bank.approve(bank.live()[0]).amount == 75_00
+
+
+def test_a_cancelled_frozen_amount_is_not_added_to_the_reporters_other_award(kiln, bank):
+    round_ = contest(kiln)
+    first, second = bank.accept(reporter="finch"), bank.accept(reporter="finch")
+    terms.settle_round(**bank.lead, round_id=round_.pk, tell=False)
+    duplicates.merge(actor=kiln.lead, finding_id=second.pk, into_id=first.pk)
+    cancelled = bank.live()[1]
+    bank.move(cancelled, "cancel")
+    bank.check()
+    bank.accept(first, "critical")
+    assert amounts(bank) == [5_000]
+    bank.move(cancelled, "reopen")
+    assert amounts(bank) == [5_000, 5_000]

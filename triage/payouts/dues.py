@@ -97,8 +97,14 @@ def _parts(rules: Rules, reckoning: Reckoning) -> list[Part]:
 
 
 def _frozen(reckoning: Reckoning) -> None:
+    """A cancelled share is left out, or it would be added to another award of the same person."""
+    awards = reckoning.case.awards
+    cancelled = {(each.round_id, each.report_id, each.reporter_id) for each in awards if each.declined}
+    cancelled -= {(each.round_id, each.report_id, each.reporter_id) for each in awards if not each.declined}
     for share in reckoning.case.shares:
         reckoning.round_id = share.round_id
+        if (share.round_id, share.report_id, share.reporter_id) in cancelled:
+            continue
         due = Due(share.report, share.reporter_id, share.amount, share.explanation)
         reckoning.add(share.reporter.person_id, due)
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import accumulate
 
 from django.db.models import Q, Sum
 from django.utils import timezone
@@ -12,7 +13,7 @@ from triage.common.errors import BadInput
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise
 from triage.findings.models import Flag, Report
-from triage.payouts.awards import award_fail
+from triage.payouts.awards import award_fail, award_hold
 from triage.payouts.blockers import require_unblocked
 from triage.payouts.models import Award
 from triage.payouts.movement import State, as_paid, award_move
@@ -43,44 +44,59 @@ def bounty_import(
     except BadInput as error:
         detail = f"Its bounty of {total} on the platform is not in the ledger. {error}"
         flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail, once=True)
+        _hold(change, report)
         return
     if news <= 0:
         return
     now = timezone.now()
     at = min(at or (report.submitted_at if history else now), now)
     ours = _settled_by(report, news)
-    if not ours:
-        words = f"Paid on {report.platform}."
-        ours = [
+    rest = news - sum(award.amount for award in ours)
+    if rest and all(award.kind == Award.Kind.BONUS for award in ours):
+        ours.append(
             Award(
                 program=change.program,
                 report=report,
                 reporter=report.reporter,
-                amount=news,
-                explanation=words,
+                amount=rest,
+                explanation=f"Paid on {report.platform}.",
             )
-        ]
+        )
     weights = [award.amount for award in ours]
     for award, amount in zip(ours, apportion(news, weights), strict=True):
         if amount:
             _settle(change, award, report=report, amount=amount, at=at, history=history)
 
 
-def _settled_by(report: Report, amount: int) -> list[Award]:
-    """Our awards that this payment stands for. One that left by our own channel is never among them."""
+def _hold(change: Change, report: Report) -> None:
+    """A payment that we cannot count may be for these very awards, so a person has to look first."""
+    reason = f"{report.platform} has paid a bounty for this that is not in the ledger. Check it there first."
+    for award in _unsettled(report):
+        if award.state in {State.PROPOSED, State.APPROVED, State.HELD}:
+            award_hold(change, award=award, reason=reason)
+
+
+def _unsettled(report: Report) -> list[Award]:
+    """Our awards that a payment for the report may stand for: never one that left by our own channel."""
     theirs = Q(report=report)
     if report.finding_id and report.reporter:
         person = report.reporter.person_id
         theirs |= Q(report__finding=report.finding_id) & (Q(reporter=person) | Q(reporter__same_as=person))
     unsettled = Q(state__in=Award.UNPAID) | Q(state__in=Award.GONE, channel=report.platform, recovered=0)
     found = Award.objects.filter(theirs, unsettled, paid_by_platform=False).select_related("report")
-    awards = sorted(found.order_by("pk"), key=lambda award: award.state not in Award.GONE)
+    return sorted(found.order_by("pk"), key=lambda award: award.state not in Award.GONE)
+
+
+def _settled_by(report: Report, amount: int) -> list[Award]:
+    """A bonus is settled only at its own amount: no recount would see money that it gained or lost."""
+    awards = _unsettled(report)
     gone = [award for award in awards if award.state in Award.GONE]
     bounties = [award for award in awards if award.kind == Award.Kind.BOUNTY]
     for group in (*([award] for award in gone), gone, bounties, *([award] for award in awards), awards):
         if sum(award.amount for award in group) == amount:
             return group
-    return bounties or awards[:1]
+    totals = accumulate(award.amount for award in awards)
+    return bounties or [award for award, total in zip(awards, totals, strict=True) if total <= amount]
 
 
 def _settle(

@@ -80,7 +80,7 @@ class _Recount:
             for award in awards
         )
         if due and not paid and (len(unpaid) == 1 or promised != amount):
-            if unpaid or not (declined or self.change.quiet):
+            if unpaid or not declined:
                 self._propose(reckoning, due, unpaid)
         elif promised != amount - paid:
             self._cancel(unpaid, "Part of it has been paid." if due else reckoning.note)

@@ -1,5 +1,7 @@
 import csv
+import html
 import io
+import re
 from datetime import timedelta
 
 import pytest
@@ -10,6 +12,7 @@ from django.utils import timezone
 from tests.support.cast import API, START
 from triage.common.amounts import pretty
 from triage.payouts.models import Round
+from triage.web.desk.filters import QueueFilter
 from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import paying, terms
 
@@ -126,3 +129,14 @@ def test_text_stays_text_in_every_export(kiln, bank):
     ):
         starts = {cell[:1] for row in table(client.get(f"{ROOT}/{path}")) for cell in row}
         assert starts & set("'=+-@") == {"'"}, path
+
+
+def test_the_open_findings_link_to_as_many_rows_in_the_queue(kiln, bank):
+    for claim in ({"severity": "critical"}, {"severity": "critical"}, {}):
+        kiln.finding(**claim)
+    bank.accept(kiln.finding(severity="critical"))
+    client = kiln.client(kiln.finance)
+    links = re.findall(r'href="([^"]*state=undecided[^"]*)">(\d+)<', client.get(f"{ROOT}/dashboard/").text)
+    assert [int(count) for _, count in links] == [2, 1, 3]
+    for url, count in links:
+        assert QueueFilter(client.get(html.unescape(url)).wsgi_request).selection().count() == int(count)

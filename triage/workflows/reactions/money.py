@@ -17,6 +17,7 @@ _ANY_FINDING = frozenset(
         "finding.absorbed",
         "finding.unmerged",
         "finding.split",
+        "link.imported",
         "award.failed",
         "award.returned",
         "award.recalled",
