@@ -1,4 +1,4 @@
-"""The engine alone in one large program: the cost of a match, the cheap pass's recall, memory and reloading."""
+"""The engine alone in one large program: the cost of a match, recall, memory and reloading."""
 
 import resource
 import tempfile

@@ -32,6 +32,13 @@ def test_a_shared_fact_is_marked_as_each_report_wrote_it():
     assert marked["phrase"] == (["The Invoice Of Another Tenant"], ["the invoice of another tenant"])
 
 
+def test_faint_hints_are_not_shown_as_facts():
+    report = Document(
+        "a", "Invalid check", "It returns `true` to the `owner` for both parameters of claim(x)."
+    )
+    assert facts(compare(report, Document("b", "Other")).only_a) == {("function", "claim")}
+
+
 FORM = templated("/cabins/search", "term")
 
 

@@ -54,6 +54,7 @@ def test_names_of_one_weakness_are_one_thing(name):
 
 
 def test_forms_pasted_headers_and_tool_output_are_not_wording():
-    body = "## Summary\nIt leaks.\nUser-Agent: Mozilla\n```\nrun()\nShadow byte legend\n```\n## Recommendation\nStop it."
+    body = "## Summary\nIt leaks.\nUser-Agent: Mozilla\n```\nrun()\nShadow byte legend\n```"
+    body += "\n## Recommendation\nStop it."
     parts = split(Document("1", "", body))
     assert (parts.prose, parts.code, parts.fix) == ("It leaks.", "run()", "Stop it.")

@@ -28,7 +28,7 @@ Encode output for its context and add a strict Content Security Policy."""
 STORY = (
     "Refunds can be sent to a different card",
     """When a booking is cancelled the site asks where the money should go, and posts the choice to
-/bookings/4471/refund with a field called destination. The server accepts any saved card of any customer there.
+/bookings/4471/refund with a field called destination. The server accepts any saved card of any customer.
 I cancelled my own cabin reservation and had the deposit returned to the card of my second account.
 With a stolen card this turns the refund desk into a way to launder money. The accounting export shows the
 refund against the original payment, so nobody would notice the difference.

@@ -79,5 +79,5 @@ class Engine:
             for row in rows
         ]
         needed = DEFAULT_THRESHOLD if threshold is None else threshold
-        sure = bool(rows) and candidates[0].probability >= needed and not signals.facts.barred()[rows[0]]
+        sure = bool(rows) and candidates[0].probability >= needed and not signals.facts.barred[rows[0]]
         return Outcome(candidates, candidates[0] if sure else None)

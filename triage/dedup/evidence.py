@@ -1,10 +1,10 @@
 """What two reports share and what differs, for a person to read."""
 
+import re
 from collections import defaultdict
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import dataclass, field
 
-from triage.dedup.fingerprints import Kind, Mark, fingerprints
+from triage.dedup.fingerprints import TITLE_WEIGHT, Kind, Mark, fingerprints
 from triage.dedup.phrases import shared_phrases
 from triage.dedup.text import Parts, split, stems
 from triage.dedup.types import Document
@@ -14,6 +14,12 @@ _SPELLINGS = 8
 _LABELS = {Kind.OPERATION: "GraphQL operation", Kind.FRAME: "Stack frame", Kind.LINE: "Lines"}
 # These are shown as the report wrote them, since their normal form drops case and punctuation.
 _AS_WRITTEN = (Kind.OPERATION, Kind.PARAMETER, Kind.FRAME, Kind.FUNCTION, Kind.FILE)
+_NAMED = (1, 2, TITLE_WEIGHT)
+"""The weights of a weakness that is named, in the text, the form or the title. Symptoms weigh half."""
+_DESCRIPTIVE = re.compile(
+    "both|which|such|more|many|several|three|multiple|wrong|(?:in)?correct|(?:in)?valid|given|different|new"
+    "|last|function|important|critical"
+)
 _SUBSTANCE = (Kind.ROUTE, Kind.OPERATION, Kind.PARAMETER, Kind.WEAKNESS, Kind.FILE)
 
 
@@ -36,9 +42,6 @@ class Evidence:
     only_a: list[Item] = field(default_factory=list)
     only_b: list[Item] = field(default_factory=list)
 
-    def as_json(self) -> dict[str, Any]:
-        return asdict(self)
-
 
 class _Reading:
     """A report's marks by kind and value, the heaviest value first."""
@@ -51,8 +54,20 @@ class _Reading:
             found[mark.kind, mark.value].append(mark)
         self.marks: dict[Kind, dict[str, list[Mark]]] = {kind: {} for kind in Kind}
         for (kind, value), marks in sorted(found.items(), key=lambda item: -_weight(item[1])):
-            if kind is not Kind.WEAKNESS or _weight(marks) >= 1:
+            if self._is_telling(marks):
                 self.marks[kind][value] = marks
+
+    def _is_telling(self, marks: list[Mark]) -> bool:
+        """The model can weigh a faint hint, but a person would take it for a claim."""
+        kind, literal = marks[0].kind, marks[0].literal
+        if kind is Kind.WEAKNESS:
+            named = any(mark.weight in _NAMED for mark in marks)
+            return named or len({mark.literal.lower() for mark in marks}) > 1
+        if kind is Kind.FUNCTION and literal.isalpha() and literal.islower():
+            return f"{literal}(" in self._text
+        if kind is Kind.PARAMETER and literal.isalpha() and literal.islower():
+            return not _DESCRIPTIVE.fullmatch(literal)
+        return True
 
     def literals(self, marks: list[Mark]) -> list[str]:
         spellings = list(dict.fromkeys(mark.literal for mark in marks))[:_SPELLINGS]

@@ -8,12 +8,6 @@ from triage.dedup.features import Channel
 from triage.dedup.overlap import Overlap
 
 IDENTICAL = "The same text"
-OTHER_ROUTE, OTHER_PARAMETER, SPRAWLING = (
-    "Different route",
-    "Different parameter",
-    "It lists many other places",
-)
-_BARS = (OTHER_ROUTE, OTHER_PARAMETER, SPRAWLING)
 _SAME = {
     Channel.ADVISORIES: "Same advisory",
     Channel.ROUTES: "Same route",
@@ -26,16 +20,18 @@ _SAME = {
     Channel.FIX: "Similar fix",
 }
 _DIFFERENT = {
+    Channel.ROUTES: "Different route",
+    Channel.PARAMETERS: "Different parameter",
+    Channel.HOSTS: "Different host",
+    Channel.ASSET: "Different asset",
     Channel.ADVISORIES: "Different advisory",
     Channel.WEAKNESS_KIN: "Different weakness",
     Channel.FILES: "Different file",
-    Channel.HOSTS: "Different host",
-    Channel.ASSET: "Different asset",
 }
 _WRITTEN = [Channel.TITLE, Channel.PAIRS, Channel.PASSAGES, Channel.ROUTES]
-_ONE_BUG = {Channel.ROUTES: 0.7, Channel.PARAMETERS: 0.6, Channel.WEAKNESSES: 0.8}
-_MANY_ROUTES = 8
-_HIGHEST, _BARRED_SHARE = 0.999, 0.8
+_ONE_PLACE = {Channel.ROUTES: 0.8, Channel.PARAMETERS: 0.7, Channel.WEAKNESSES: 0.8}
+_MANY_ROUTES, _FEW_WORDS = 8, 6
+_IDENTICAL, _HIGHEST, _SAME_PLACE, _BARRED = 0.999, 0.998, 0.94, 0.8
 
 
 @dataclass(frozen=True)
@@ -45,50 +41,58 @@ class Facts:
     reasons: dict[str, np.ndarray]
     cautions: dict[str, np.ndarray]
     same_place: np.ndarray
-    """One member has the report's route, parameter and class of weakness."""
-
-    def barred(self) -> np.ndarray:
-        """The groups that only a person may link the report to."""
-        return np.any([self.cautions[name] for name in _BARS], axis=0) & ~self.reasons[IDENTICAL]
+    """Someone else named the same route, parameter and class of weakness."""
+    barred: np.ndarray
+    """Only a person may link the report to this group."""
 
     def overrule(self, learned: np.ndarray) -> np.ndarray:
-        """The model's probabilities, lowered where a link is barred. Only the same text gets the highest."""
-        chances = learned * np.where(self.barred(), _BARRED_SHARE, _HIGHEST - 0.001)
-        return np.where(self.reasons[IDENTICAL], _HIGHEST, chances)
+        chances = np.where(self.same_place & (learned > 0.25), np.maximum(learned, _SAME_PLACE), learned)
+        chances = np.minimum(chances, np.where(self.barred, _BARRED, _HIGHEST))
+        return np.where(self.reasons[IDENTICAL], _IDENTICAL, chances)
 
     def about(self, row: int) -> dict[str, list[str]]:
-        reasons = [name for name, holds in self.reasons.items() if holds[row]]
+        if self.reasons[IDENTICAL][row]:
+            return {"reasons": [IDENTICAL], "cautions": []}
         return {
-            "reasons": reasons[:1] if IDENTICAL in reasons else reasons or ["Some words in common"],
+            "reasons": [name for name, holds in self.reasons.items() if holds[row]]
+            or ["Some words in common"],
             "cautions": [name for name, holds in self.cautions.items() if holds[row]],
         }
 
 
-def facts_of(overlap: Overlap) -> Facts:
-    cosine, best = overlap.cosine.T, overlap.best(overlap.cosine).T
-    both = (overlap.sizes * overlap.query_sizes > 0).T
-    apart = both & (cosine == 0)
-    disjoint = overlap.best(both.T).T & (best == 0)
-    elsewhere = apart[Channel.ASSET] | apart[Channel.HOSTS]
+def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
+    """`by_others` marks the members that the report's author did not write. Tables are indexed by channel."""
+    cosine, both = overlap.cosine.T, (overlap.sizes * overlap.query_sizes > 0).T
+    same, different = overlap.best(overlap.cosine).T > 0.35, _different(overlap, both)
     copied = overlap.best(overlap.copied[:, 0]) > 0.6
-
+    elsewhere = (both & (cosine == 0))[[Channel.ASSET, Channel.HOSTS]].any(axis=0)
     whole = ((overlap.terms_shared == overlap.sizes) & (overlap.terms_shared == overlap.query_sizes)).T
-    identical = both[Channel.PASSAGES] & whole[_WRITTEN].all(axis=0) & ~elsewhere
-    # Each is mainly about a place that the other does not name, and yet they read alike: a form.
-    swapped = (np.minimum(overlap.query_missing, overlap.member_missing) > 0.999).T
-    swapped &= overlap.copied.max(axis=1) > 0.4
-    other = disjoint | (overlap.best(swapped.T) & ~overlap.best((both & ~swapped & (cosine > 0.5)).T)).T
-    same_bug = np.all([cosine[channel] > least for channel, least in _ONE_BUG.items()], axis=0)
-    routes = overlap.sizes[:, Channel.ROUTES]
-    sprawling = (routes >= _MANY_ROUTES) & (overlap.member_covered[:, Channel.ROUTES] < 0.3)
+    identical = overlap.best(both[Channel.PASSAGES] & whole[_WRITTEN].all(axis=0) & ~elsewhere)
+    one_place = np.all([cosine[channel] > least for channel, least in _ONE_PLACE.items()], axis=0)
+    same_place = overlap.best(one_place & by_others & ~(both & (cosine == 0))[Channel.HOSTS])
 
-    reasons = {IDENTICAL: overlap.best(identical), "Copied passages": copied}
-    reasons |= {name: best[channel] > 0.35 for channel, name in _SAME.items()}
-    reasons["Similar wording"] = ~copied & (best[Channel.WORDS] > 0.25)
-    cautions = {
-        OTHER_ROUTE: other[Channel.ROUTES] & (copied | ~reasons[_SAME[Channel.FUNCTIONS]]),
-        OTHER_PARAMETER: other[Channel.PARAMETERS] & reasons[_SAME[Channel.ROUTES]],
-        SPRAWLING: ~overlap.best(~sprawling) & ~copied,
-    }
-    cautions |= {name: disjoint[channel] for channel, name in _DIFFERENT.items()}
-    return Facts(reasons, cautions, overlap.best(same_bug & ~apart[Channel.HOSTS]))
+    many = overlap.sizes[:, Channel.ROUTES] >= _MANY_ROUTES
+    sprawling = ~overlap.best(~many | (overlap.member_covered[:, Channel.ROUTES] >= 0.3)) & ~copied
+    words = np.minimum(overlap.best(overlap.sizes[:, Channel.WORDS]), overlap.query_sizes[Channel.WORDS])
+    thin = words < _FEW_WORDS
+    # In reports about source code, addresses are mostly further reading.
+    about_code = same[Channel.FUNCTIONS] & ~copied
+    different[[Channel.ROUTES, Channel.HOSTS]] &= ~about_code
+    different[Channel.PARAMETERS] &= same[Channel.ROUTES]
+    apart = different[[Channel.ROUTES, Channel.PARAMETERS, Channel.HOSTS, Channel.ASSET, Channel.ADVISORIES]]
+
+    reasons = {IDENTICAL: identical, "Copied passages": copied}
+    reasons |= {name: same[channel] for channel, name in _SAME.items()}
+    reasons["Similar wording"] = same[Channel.WORDS] & ~copied
+    cautions = {name: different[channel] for channel, name in _DIFFERENT.items()}
+    cautions |= {"It lists many other places": sprawling, "Very little text": thin}
+    barred = (apart.any(axis=0) | sprawling | thin) & ~identical & ~same_place
+    return Facts(reasons, cautions, same_place, barred)
+
+
+def _different(overlap: Overlap, both: np.ndarray) -> np.ndarray:
+    """They name none of the same, or they read alike and each is mainly about one that the other lacks."""
+    disjoint = overlap.best(both.T) & (overlap.best(overlap.cosine) == 0)
+    swapped = np.minimum(overlap.query_missing, overlap.member_missing) > 0.999
+    swapped &= (overlap.copied.max(axis=1) > 0.4)[:, None]
+    return (disjoint | (overlap.best(swapped) & ~overlap.best(~swapped & (overlap.cosine > 0.5)))).T

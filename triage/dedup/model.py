@@ -12,6 +12,9 @@ from triage.dedup.features import FORMAT
 from triage.dedup.signals import Inputs, lead
 from triage.dedup.weighting import Background
 
+_COPY_MARGIN = 0.5
+"""Lifts nine in ten edited copies over the default threshold, in cross-validation."""
+
 
 class Network(NamedTuple):
     """One hidden layer beside a linear term. Side by side, several of these are again one."""
@@ -39,7 +42,7 @@ class Model:
 
     def probabilities(self, inputs: Inputs) -> np.ndarray:
         ranker, calibrator, detector = self.networks
-        ranked = calibrator.logits(rivalry(ranker.logits(inputs.table), inputs.kinship))
+        ranked = calibrator.logits(rivalry(ranker.logits(inputs.table), inputs))
         return combined(ranked, detector.logits(inputs.copying), inputs)
 
     @property
@@ -83,14 +86,14 @@ def sigmoid(logits: np.ndarray) -> np.ndarray:
 
 def overlapping(inputs: Inputs) -> np.ndarray:
     """The groups that share enough passages with the report for the copy detector to have a say."""
-    return inputs.copying[:, :2].max(axis=1) > 0.2
+    return inputs.copying[:, :2].max(axis=1) > 0.3
 
 
 def combined(ranked: np.ndarray, copied: np.ndarray, inputs: Inputs) -> np.ndarray:
-    return sigmoid(np.where(overlapping(inputs), np.maximum(ranked, copied), ranked))
+    return sigmoid(np.where(overlapping(inputs), np.maximum(ranked, copied + _COPY_MARGIN), ranked))
 
 
-def rivalry(logits: np.ndarray, kinship: np.ndarray) -> np.ndarray:
+def rivalry(logits: np.ndarray, inputs: Inputs) -> np.ndarray:
     """A strong rival is a reason for doubt, unless it looks like the same bug in a second group."""
     chances = sigmoid(logits)
     rivals = chances * (1 - np.eye(len(chances)))
@@ -100,7 +103,8 @@ def rivalry(logits: np.ndarray, kinship: np.ndarray) -> np.ndarray:
             chances,
             np.clip(lead(np.maximum(logits, -8)[:, None]), -8, 8),
             np.log1p(rivals.sum(axis=1)),
-            (rivals * kinship).max(axis=1),
-            (rivals * (1 - kinship)).max(axis=1),
+            (rivals * inputs.kinship).max(axis=1),
+            (rivals * (1 - inputs.kinship)).max(axis=1),
+            inputs.program,
         ]
     ).astype(np.float32)

@@ -51,6 +51,7 @@ class Inputs(NamedTuple):
     table: np.ndarray
     kinship: np.ndarray
     copying: np.ndarray
+    program: np.ndarray
 
 
 class Signals(NamedTuple):
@@ -75,7 +76,9 @@ def measure(shortlist: Shortlist) -> Signals:
     best = overlap.best(overlap.cosine)
     central = np.minimum(overlap.total(overlap.cosine) / np.maximum(lengths, 1), 1)
     summary = np.column_stack([likeness[nearest], likeness[shown], central @ _LIKENESS_WEIGHT])
-    copying = _copying(shortlist, overlap)
+    author = shortlist.features.author
+    own = np.array([member.features.author == author != 0 for member in overlap.members])
+    copying = _copying(overlap, own)
     columns = {
         "nearest": np.sqrt(overlap.cosine[nearest]),
         "report covered": overlap.query_covered[nearest],
@@ -98,14 +101,26 @@ def measure(shortlist: Shortlist) -> Signals:
         "missing": np.hstack(
             [overlap.query_missing[nearest][:, _SWAPPED], overlap.member_missing[nearest][:, _SWAPPED]]
         ),
-        "group": _group(shortlist, overlap, nearest, confirmed, lengths),
+        "group": _groups(shortlist),
+        "members": np.column_stack(
+            [
+                np.log1p(overlap.total(confirmed.astype(int))),
+                own[nearest],
+                confirmed[nearest],
+                lengths[:, Channel.WORDS] / overlap.counts,
+            ]
+        ),
         "program": np.tile(_program(shortlist), (len(nearest), 1)),
     }
     if len(shortlist.features.embedding):
         columns["meaning"] = _meaning(shortlist, overlap)
     table = np.column_stack(list(columns.values())).astype(np.float32)
     members = ([overlap.members[row] for row in rows] for rows in (shown, nearest))
-    return Signals(Inputs(table, kinship.astype(np.float32), copying), facts_of(overlap), *members)
+    return Signals(
+        Inputs(table, kinship.astype(np.float32), copying, columns["program"]),
+        facts_of(overlap, ~own),
+        *members,
+    )
 
 
 def lead(table: np.ndarray) -> np.ndarray:
@@ -141,7 +156,7 @@ def _same_place(overlap: Overlap) -> np.ndarray:
     return np.column_stack([both, lead(both)])
 
 
-def _copying(shortlist: Shortlist, overlap: Overlap) -> np.ndarray:
+def _copying(overlap: Overlap, own: np.ndarray) -> np.ndarray:
     """A copy only loses things. In a form filled in again, each side names something that the other lacks.
 
     This looks at one pair alone, so that a copy is known however many others there are.
@@ -156,33 +171,23 @@ def _copying(shortlist: Shortlist, overlap: Overlap) -> np.ndarray:
         overlap.member_covered,
     )
     shared = overlap.terms_shared[rows][:, _PROSE]
-    author = shortlist.features.author
     return np.column_stack(
         [
             overlap.copied[rows],
             shared / (overlap.query_sizes[_PROSE] + TINY),
             shared / (overlap.sizes[rows][:, _PROSE] + TINY),
             np.log1p(shared),
-            [bool(author) and overlap.members[row].features.author == author for row in rows],
+            own[rows],
             *(table[rows][:, _SWAPPED] for table in tables),
         ]
     ).astype(np.float32)
 
 
-def _group(
-    shortlist: Shortlist, overlap: Overlap, nearest: np.ndarray, confirmed: np.ndarray, lengths: np.ndarray
-) -> np.ndarray:
-    author = shortlist.features.author
-    return np.column_stack(
+def _groups(shortlist: Shortlist) -> np.ndarray:
+    return np.array(
         [
-            np.log([min(group.size, 60) for group in shortlist.groups]),
-            np.log1p(overlap.total(confirmed.astype(int))),
-            [group.size == 1 for group in shortlist.groups],
-            np.log([min(group.age, 300) for group in shortlist.groups]),
-            [group.has_author for group in shortlist.groups],
-            [bool(author) and overlap.members[row].features.author == author for row in nearest],
-            confirmed[nearest],
-            lengths[:, Channel.WORDS] / overlap.counts,
+            [np.log(min(group.size, 60)), group.size == 1, np.log(min(group.age, 300)), group.has_author]
+            for group in shortlist.groups
         ]
     )
 

@@ -14,7 +14,6 @@ class Document:
     reporter: str | None = None
     weakness: str | None = None
     asset: str | None = None
-    severity: str | None = None
 
 
 @dataclass(frozen=True)

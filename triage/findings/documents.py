@@ -13,5 +13,4 @@ def document_of(report: Report) -> Document:
         reporter=f"{reporter.platform}:{reporter.handle}" if reporter else None,
         weakness=report.weakness or (f"CWE-{report.cwe}" if report.cwe else None),
         asset=report.claimed_asset or None,
-        severity=report.claimed_severity or None,
     )

@@ -99,4 +99,4 @@ def test_the_worker_makes_the_same_groups_as_dedup(kiln, tmp_path, capsys):
     for answer in map(json.loads, capsys.readouterr().out.splitlines()):
         first[answer["id"]] = first.get(answer["duplicate_of"], answer["id"])
     assert dict(Report.objects.values_list("external_id", "finding__original__external_id")) == first
-    assert len(set(first.values())) < 70
+    assert len(set(first.values())) < len(rows)

@@ -29,10 +29,10 @@ def train(corpus: Path, embedder: semantic.Embedder | None, seed: int) -> Model:
         [[extract(arrival.document) for arrival in stream] for stream in kind.values()] for kind in kinds
     ]
     model = Model(background_of(*programs))
-    episodes, rng = episodes_from(*kinds, rng=Random(seed)), np.random.default_rng(seed)
-    for chosen, rankers in ((episodes[::4], 1), (episodes, 2)):
+    episodes, rng = episodes_from(kinds[0], kinds[1], Random(seed)), np.random.default_rng(seed)
+    for chosen, repeats in ((episodes[::5], 1), (episodes, 3)):
         examples = [example for episode in chosen for example in replay(episode, model, extract)]
-        networks, chances = learn(examples, rng, rankers)
+        networks, chances = learn(examples, rng, repeats)
         model = Model(model.background, networks)
     for kind, found in figures(examples, chances, DEFAULT_THRESHOLD).items():
         print(json.dumps({"kind": kind, **found}))

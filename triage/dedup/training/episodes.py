@@ -23,7 +23,8 @@ def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]
         episodes.append(Episode(program, _with_copies(arrivals, 0.04, rng), reviewed=True))
         episodes.append(Episode(program, _shuffled(arrivals, rng), reviewed=False))
         episodes.append(Episode(program, _with_stuffing(_thinned(arrivals, rng), rng), reviewed=True))
-    for program, arrivals in web.items():
+    for program, published in web.items():
+        arrivals = [_unjudged_if_redacted(arrival) for arrival in published]
         varied = _with_look_alikes(_with_copies(_with_retellings(arrivals, rng), 0.15, rng), names, rng)
         episodes.append(Episode(program, varied, reviewed=True))
     for product in PRODUCTS:
@@ -39,6 +40,12 @@ def _without_doubtful_labels(program: str, arrivals: list[Arrival]) -> list[Arri
     sizes = Counter(arrival.family for arrival in arrivals)
     doubtful = program.startswith("2023")
     return [replace(each, family=None) if doubtful and sizes[each.family] == 1 else each for each in arrivals]
+
+
+def _unjudged_if_redacted(arrival: Arrival) -> Arrival:
+    """What told a report from its twins may have been blacked out when it was published."""
+    document = arrival.document
+    return replace(arrival, family=None) if "█" in document.title or "://█" in document.body else arrival
 
 
 def _shuffled(arrivals: list[Arrival], rng: Random) -> list[Arrival]:

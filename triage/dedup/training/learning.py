@@ -1,46 +1,61 @@
 """From examples to networks, with the cross-validated figures that come of it."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
+from sklearn.metrics import brier_score_loss
 
 from triage.dedup.model import Network, combined, overlapping, rivalry
 from triage.dedup.training.fit import Lists, Recipe, average, fit
 from triage.dedup.training.replay import Example
 
 FOLDS = 3
-RANKER = Recipe(units=32, epochs=8, listwise=2.0, dropout=0.15, decay=0.3)
-CALIBRATOR = Recipe(units=8, epochs=6, decay=0.0, rate=0.01)
+RANKER = Recipe(units=32, epochs=10, listwise=2.0, dropout=0.25, decay=1.2)
+CALIBRATOR = Recipe(units=12, epochs=8, decay=0.0, rate=0.01)
 DETECTOR = Recipe(units=16, epochs=25, decay=0.1, rate=0.006)
-_COPY_EMPHASIS = 3
+
+
+class Weights(NamedTuple):
+    """How much one kind of example counts for each network."""
+
+    ranker: float
+    calibrator: float
+    detector: float
+
+
+# Generated duplicates teach what a duplicate looks like, and must not teach how common duplicates are.
 WEIGHTS = {
-    "contests": 1.0,
-    "unreviewed": 0.6,
-    "thinned": 1.0,
-    "web": 0.7,
-    "retold": 0.4,
-    "invented": 0.8,
-    "copy": 0.7,
-    "look-alike": 0.7,
+    "contests": Weights(1.0, 1.0, 0.5),
+    "unreviewed": Weights(0.6, 0.3, 0.3),
+    "thinned": Weights(1.0, 0.3, 0.3),
+    "web": Weights(0.7, 1.5, 1.0),
+    "retold": Weights(0.4, 0.1, 1.0),
+    "invented": Weights(0.8, 0.3, 1.0),
+    "copy": Weights(0.3, 0.0, 10.0),
+    "look-alike": Weights(0.7, 0.5, 1.0),
 }
 
 
 def learn(
-    examples: Sequence[Example], rng: np.random.Generator, rankers: int = 1
+    examples: Sequence[Example], rng: np.random.Generator, repeats: int = 1
 ) -> tuple[tuple[Network, ...], list[np.ndarray]]:
     """The networks, and each example's probabilities from those that held its program out."""
-    weights, folds = np.array([WEIGHTS[example.kind] for example in examples]), _folds(examples)
-    right = [example.right for example in examples]
-    lists = Lists.of([example.inputs.table for example in examples], right, weights)
-    ranker, ranked = _cross_fit(lists, folds, RANKER, rng, rankers)
+    for_ranker, for_calibrator, for_detector = np.array([WEIGHTS[e.kind] for e in examples]).T
+    folds, right = _folds(examples), [example.right for example in examples]
+    lists = Lists.of([example.inputs.table for example in examples], right, for_ranker)
+    ranker, ranked = _cross_fit(lists, folds, RANKER, rng, repeats)
 
-    rivals = [rivalry(row[: len(e.right)], e.inputs.kinship) for row, e in zip(ranked, examples, strict=True)]
-    calibrator = fit(Lists.of(rivals, right, weights), np.arange(len(examples)), CALIBRATOR, rng)
+    rivals = [rivalry(row[: len(e.right)], e.inputs) for row, e in zip(ranked, examples, strict=True)]
+    lists = Lists.of(rivals, right, for_calibrator)
+    calibrator = average([fit(lists, np.arange(len(examples)), CALIBRATOR, rng) for _ in range(repeats)])
 
-    weights = weights * [_COPY_EMPHASIS if example.kind == "copy" else 1 for example in examples]
-    lists = Lists.of([example.inputs.copying for example in examples], right, weights)
-    lists.real[lists.real] = np.concatenate([overlapping(example.inputs) for example in examples])
-    detector, copied = _cross_fit(lists, folds, DETECTOR, rng, rankers)
+    lists = Lists.of([example.inputs.copying for example in examples], right, for_detector)
+    # Whether a real duplicate was copied is unknown, so the detector learns nothing from those.
+    lists.real[lists.real] = np.concatenate(
+        [overlapping(e.inputs) & (~e.right | (e.kind == "copy")) for e in examples]
+    )
+    detector, copied = _cross_fit(lists, folds, DETECTOR, rng, repeats)
     chances = [
         combined(calibrator.logits(table), row[: len(table)], example.inputs)
         for table, row, example in zip(rivals, copied, examples, strict=True)
@@ -71,12 +86,13 @@ def figures(
 ) -> dict[str, dict[str, float]]:
     found = {}
     for kind in WEIGHTS:
-        rows = []
+        rows, claimed = [], []
         for example, chance in zip(examples, chances, strict=True):
             if example.kind == kind:
                 final = example.facts.overrule(chance)
                 order = np.lexsort((-chance, -final))
-                linked = final[order[0]] >= threshold and not example.facts.barred()[order[0]]
+                claimed.append(final[order[0]])
+                linked = final[order[0]] >= threshold and not example.facts.barred[order[0]]
                 rows.append(
                     (example.duplicate, example.right[order[0]], example.right[order[:5]].any(), linked)
                 )
@@ -91,4 +107,6 @@ def figures(
         found[kind] = {
             name: round(float(part[whole].mean()), 4) for name, (part, whole) in shares.items() if whole.any()
         }
+        if rows:
+            found[kind]["brier"] = round(brier_score_loss(first, claimed, pos_label=True), 4)
     return found

@@ -14,6 +14,8 @@ from triage.dedup.training.corpus import Episode
 from triage.dedup.types import Document, Outcome
 
 REVIEW_LAG = 25
+_LINK_AT = 0.85
+"""Under the default, so that the model also meets groups that hold wrong links."""
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,10 @@ def replay(episode: Episode, model: Model, extract: Callable[[Document], Feature
             examples.append(Example(episode.program, arrival.kind, duplicate, inputs, signals.facts, right))
         if arrival.probe:
             continue
-        stream.place(features, engine.judge(signals) if signals and model.networks else Outcome([], None))
+        stream.place(
+            features,
+            engine.judge(signals, threshold=_LINK_AT) if signals and model.networks else Outcome([], None),
+        )
         families[features.id] = arrival.family
         originals.setdefault(arrival.family, features.id)
         arrived.append(features.id)

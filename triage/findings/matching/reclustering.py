@@ -74,7 +74,7 @@ def move_for(engine: Engine, *, run: Recluster, report: Report) -> ReclusterMove
     )
     if best := outcome.sure or next(iter(outcome.candidates), None):
         move.probability, move.evidence = best.probability, best.evidence
-    if outcome.sure and run.moves.filter(report=outcome.sure.nearest, was_linked=True).exists():
+    if outcome.sure and run.moves.filter(report=int(outcome.sure.nearest), was_linked=True).exists():
         move.other_id = int(outcome.sure.nearest)  # It is there for its likeness to a report that is leaving.
         return move
     family = family_of(outcome.sure.group) if outcome.sure else []
