@@ -11,6 +11,7 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict
 from triage.connectors.models import Source
 from triage.connectors.options import OPTIONS, Option
+from triage.connectors.outbox.models import Channel
 from triage.connectors.sealing import Unsealable
 from triage.findings.change import Change
 
@@ -119,10 +120,11 @@ def previous_secret_retire(change: Change, *, source: Source) -> None:
 
 def credentials_reseal(change: Change) -> None:
     """Encrypt them under the current secret key, so that an old one can be given up."""
-    for source in Source.objects.filter(program=change.program).exclude(sealed_credentials=""):
+    holders: list[Source | Channel] = [*change.program.sources.all(), *change.program.channels.all()]
+    for holder in holders:
         with suppress(Unsealable):
-            source.credentials = source.credentials
-            source.save(update_fields=["sealed_credentials"])
+            holder.credentials = holder.credentials
+            holder.save(update_fields=["sealed_credentials"])
 
 
 def secrets_of(source: Source) -> list[str]:

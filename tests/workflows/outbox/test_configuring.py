@@ -76,3 +76,11 @@ def test_a_new_address_takes_the_token_again(kiln):
     kiln.configure(channels=[JIRA | {"token_env": "KILN_TOKEN"}])
     with pytest.raises(BadInput, match="token: this is required again, since the address changed"):
         kiln.configure(channels=[JIRA | {"url": "https://elsewhere.example"}])
+
+
+def test_a_channel_that_the_file_does_not_name_outlasts_the_old_secret_key(kiln, settings):
+    kiln.configure(channels=[JIRA | {"token_env": "KILN_TOKEN"}])
+    settings.SECRET_KEY, settings.SECRET_KEY_FALLBACKS = "n" * 50, [settings.SECRET_KEY]
+    kiln.configure()
+    settings.SECRET_KEY_FALLBACKS = []
+    assert Channel.objects.get().credentials == {"token": "t0ken-value"}
