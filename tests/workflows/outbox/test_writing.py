@@ -253,6 +253,63 @@ def test_a_conflicting_change_is_shown_and_not_applied(wired, h1):
     assert (h1.state_of(report.external_id), flags()) == ("triaged", [])
 
 
+def regrade(wired, h1, report, rating):
+    wired.clock.shift(5)
+    h1.reports[report.external_id]["relationships"]["severity"] = {"data": {"attributes": {"rating": rating}}}
+    h1.act(report.external_id, "report-severity-updated")
+    wired.later(150)
+    report.finding.refresh_from_db()
+
+
+def test_a_conflicting_severity_is_shown_and_not_applied(wired, h1):
+    report = wired.arrive(h1)
+    regrade(wired, h1, report, "low")
+    accept(wired, report)
+    wired.later(40)
+    regrade(wired, h1, report, "low")
+    assert (report.finding.severity, report.finding.needs_attention) == ("high", True)
+    assert flags() == [f"{report} is graded “high” here, but “low” on HackerOne."]
+
+    sent = len(h1.writes)
+    managing.verdict_insist(actor=wired.cast.reviewer, report_id=report.pk)
+    wired.later(1)
+    assert [request.json["data"]["attributes"] for request in h1.writes[sent:]] == [{"rating": "high"}]
+    wired.later(150)
+    assert flags() == []
+
+
+def test_without_write_back_only_a_changed_severity_is_a_conflict(wired):
+    fake = wired.source(FakeHackerOne)
+    report = wired.arrive(fake)
+    accept(wired, report)
+    for rating, conflicts in (("low", 0), ("low", 0), ("medium", 1), ("none", 1), ("high", 0)):
+        regrade(wired, fake, report, rating)
+        assert len(flags()) == conflicts
+
+
+def test_a_severity_given_here_outlasts_the_platforms_next_state(wired):
+    fake = wired.source(FakeHackerOne)
+    report = wired.arrive(fake)
+    fake.set_state(report.external_id, "triaged")
+    regrade(wired, fake, report, "low")
+    decide(wired, report, None, severity="high")
+    fake.set_state(report.external_id, "resolved")
+    regrade(wired, fake, report, "low")
+    assert (report.finding.state, report.finding.severity) == ("resolved", "high")
+
+
+def test_giving_way_without_write_back_clears_the_flag_at_the_next_news(wired):
+    fake = wired.source(FakeHackerOne)
+    report = wired.arrive(fake)
+    decide(wired, report, "informative")
+    fake.set_state(report.external_id, "triaged")
+    wired.later(150)
+    assert len(flags()) == 1
+    accept(wired, report)
+    regrade(wired, fake, report, "high")
+    assert flags() == []
+
+
 @pytest.mark.parametrize("heard", [False, True])
 def test_a_change_made_there_meanwhile_is_not_overwritten(wired, h1, heard):
     report = wired.arrive(h1)

@@ -1,5 +1,7 @@
 """A platform's state for a report. Events come late and out of order, and none may roll it back."""
 
+from copy import copy
+from dataclasses import replace
 from datetime import datetime
 
 from triage.common.errors import Conflict
@@ -7,7 +9,7 @@ from triage.common.text import fitted
 from triage.connectors.history.disputes import decided_here, dispute, finding_for
 from triage.connectors.history.links import link_apply
 from triage.connectors.models import Standing
-from triage.connectors.outbox.echo import platform_state_heard
+from triage.connectors.outbox.echo import platform_severity_heard, platform_state_heard
 from triage.connectors.records import DUPLICATE, WITHDRAWN, Verdict
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
@@ -44,6 +46,7 @@ def verdict_apply(change: Change, *, report: Report, standing: Standing, verdict
             if not _is_handled(change, report, standing, was=State.NEW):
                 link_apply(change, report=report, standing=standing)
         return
+    before = copy(standing)
     was, graded, named = standing.state or State.NEW, standing.severity, standing.duplicate_of
     standing.state, standing.as_of = verdict.state, verdict.as_of
     standing.severity = verdict.severity or graded
@@ -52,6 +55,7 @@ def verdict_apply(change: Change, *, report: Report, standing: Standing, verdict
     if was != verdict.state:
         _clock_stop(report, verdict)
     if _is_handled(change, report, standing, was=was):
+        platform_severity_heard(change, report=report, now=standing, before=before)
         return
     if verdict.state == DUPLICATE:
         if (was, named) != (DUPLICATE, standing.duplicate_of):
@@ -60,7 +64,9 @@ def verdict_apply(change: Change, *, report: Report, standing: Standing, verdict
         if was != WITHDRAWN:
             report_dispose(change, report=report, disposition=Report.Disposition.WITHDRAWN)
     elif was != verdict.state or (verdict.state in VALID and graded != standing.severity):
-        _decide(change, report, verdict, was=was)
+        # A severity that the platform only repeats must not undo one given here since.
+        repeated = was in VALID and graded == standing.severity
+        _decide(change, report, replace(verdict, severity=None) if repeated else verdict, was=was)
 
 
 def _is_handled(change: Change, report: Report, standing: Standing, *, was: str) -> bool:

@@ -5,16 +5,18 @@ from datetime import datetime
 from django.db.models import Q, QuerySet
 
 from triage.common.text import fitted
+from triage.connectors.models import Standing
 from triage.connectors.outbox.models import Job, Mirror
 from triage.connectors.remote import DUPLICATE
 from triage.connectors.remotes import PLATFORMS
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise, flags_clear
 from triage.findings.models import Flag, Message, Report
-from triage.findings.states import UNDECIDED, State
+from triage.findings.states import UNDECIDED, VALID, State
 
 CONFLICT = "here, but"
-"""In the detail of a flag about differing states, and of no other."""
+"""In the detail of a flag about differing states or severities, and of no other."""
+_GRADED = "is graded"
 
 
 def same_text(first: str, second: str) -> bool:
@@ -45,19 +47,25 @@ def is_ours(*, report: Report, external_id: str, body: str) -> bool:
     return False
 
 
-def conflicts_of(report: Report) -> QuerySet[Flag]:
-    return report.flags.filter(kind=Flag.Kind.PLATFORM, cleared_at=None, detail__contains=CONFLICT)
+def conflicts_of(report: Report, *, severity: bool = False) -> QuerySet[Flag]:
+    """About its state, or else about its severity."""
+    flags = report.flags.filter(kind=Flag.Kind.PLATFORM, cleared_at=None, detail__contains=CONFLICT)
+    return flags.filter(detail__contains=_GRADED) if severity else flags.exclude(detail__contains=_GRADED)
 
 
 def conflict_flag(change: Change, *, report: Report, theirs: str) -> None:
     label, ours = PLATFORMS[report.platform].label, words_for(verdict_of(report))
     detail = f"{report} is “{ours}” {CONFLICT} “{fitted(theirs, 40)}” on {label}."
-    if not conflicts_of(report).exclude(detail=detail).update(detail=detail):
+    _raise_or_reword(change, report, conflicts_of(report), detail)
+
+
+def _raise_or_reword(change: Change, report: Report, flags: QuerySet[Flag], detail: str) -> None:
+    if not flags.exclude(detail=detail).update(detail=detail):
         flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail)
 
 
-def conflict_clear(change: Change, *, report: Report) -> None:
-    flags_clear(change, flags=conflicts_of(report), reason="The platform agrees again.")
+def conflict_clear(change: Change, *, report: Report, severity: bool = False) -> None:
+    flags_clear(change, flags=conflicts_of(report, severity=severity), reason="The platform agrees again.")
 
 
 def platform_state_heard(
@@ -82,7 +90,7 @@ def platform_state_heard(
     decided_here = finding.state not in UNDECIDED and not finding.decided_elsewhere
     if not (decided_here or mirror.written_at or finding.state == State.NEEDS_INFO):
         return False
-    if moved and theirs == ours:
+    if theirs == ours:
         conflict_clear(change, report=report)
     if not moved or theirs == ours:
         return True
@@ -91,3 +99,27 @@ def platform_state_heard(
         return False
     conflict_flag(change, report=report, theirs=words_for(state))
     return True
+
+
+def platform_severity_heard(change: Change, *, report: Report, now: Standing, before: Standing) -> None:
+    """Show the owner a severity that was set on the platform against the one given here."""
+    finding = change.finding_of(report)
+    if not (now.severity and finding and finding.state in VALID and finding.original_id == report.pk):
+        return
+    jobs = report.jobs.filter(kind=Job.Kind.SEVERITY)
+    sent = jobs.filter(state=Job.State.DONE).order_by("pk").last()
+
+    def precedes_ours(heard: Standing) -> bool:
+        return bool(sent and sent.finished_at and not (heard.as_of and heard.as_of > sent.finished_at))
+
+    if precedes_ours(now) or jobs.pending().exists():
+        return
+    known = sent.summary.lower() if sent and precedes_ours(before) else before.severity
+    # With nothing to compare it to, the severity of an undecided report is just its reporter's claim.
+    changed = now.severity != known if known else now.state in VALID
+    if now.severity == finding.severity:
+        conflict_clear(change, report=report, severity=True)
+    elif changed:
+        label = PLATFORMS[report.platform].label
+        detail = f"{report} {_GRADED} “{finding.severity}” {CONFLICT} “{now.severity}” on {label}."
+        _raise_or_reword(change, report, conflicts_of(report, severity=True), detail)

@@ -7,7 +7,7 @@ from typing import Any
 from django.utils import timezone
 
 from triage.connectors.models import Source
-from triage.connectors.outbox.echo import verdict_of, words_for
+from triage.connectors.outbox.echo import conflicts_of, verdict_of, words_for
 from triage.connectors.outbox.jobs import jobs_add, source_job, sync_of
 from triage.connectors.outbox.models import Job, Jobs, Sync
 from triage.connectors.remotes import PLATFORMS, REMOTES
@@ -61,10 +61,14 @@ def write_back_queue(change: Change) -> None:
 
 def verdict_resend(change: Change, *, source: Source, report: Report) -> None:
     """Put our verdict on the platform at once, whatever it says there."""
-    job = _Writer(change, source, report).state(None)
-    job.due_at = (job.message and job.message.send_after) or timezone.now()
-    job.data["overruled"] = True
-    jobs_add([job])
+    writer = _Writer(change, source, report)
+    jobs = [writer.severity()] if conflicts_of(report, severity=True).exists() else []
+    if not jobs or conflicts_of(report).exists():
+        jobs.append(writer.state(None))
+    for job in jobs:
+        job.due_at = (job.message and job.message.send_after) or timezone.now()
+        job.data["overruled"] = True
+    jobs_add(jobs)
 
 
 def _moved_alone(change: Change) -> set[int | None]:
@@ -96,7 +100,7 @@ class _Writer:
         carried = None
         if self.platform and moved and messages and self.platform.state_carries_message:
             *messages, carried = messages
-        jobs = [self._severity()] if self.platform and graded else []
+        jobs = [self.severity()] if self.platform and graded else []
         jobs += [
             self._job(Job.Kind.REPLY, TO_REPORTER, message=message, due_at=message.send_after)
             for message in messages
@@ -143,7 +147,7 @@ class _Writer:
             self.report.messages.filter(jobs=job).update(cancelled_at=timezone.now())
             self.change.record("reply.cancelled", report=self.report, message=job.message_id)
 
-    def _severity(self) -> Job:
+    def severity(self) -> Job:
         self._replace(Job.Kind.SEVERITY)
         finding = self.change.finding(self.report.finding_id or 0)
         return self._job(Job.Kind.SEVERITY, finding.severity.capitalize())

@@ -93,7 +93,7 @@ def _record(change: Change, action: str, job: Job) -> None:
 
 
 def verdict_insist(*, actor: User, report_id: int) -> None:
-    """Settle a conflict our way: set the report's state on its platform again."""
+    """Settle a conflict our way: set the report's state or severity on its platform again."""
     with acting_on_report(actor, report_id) as (change, report):
         source = source_of(report, sources_of(report.program_id))
         if not source or source.kind not in PLATFORMS or sync_of(source).write_back == Sync.WriteBack.OFF:

@@ -217,3 +217,5 @@ def severity(attempt: Attempt) -> None:
     attempt.write(grade, report.external_id, severity=finding.severity, vector=finding.cvss_vector)
     with begin(job.program_id) as change:
         delivered(change, attempt)
+        if not attempt.dry_run:
+            conflict_clear(change, report=report, severity=True)
