@@ -1,6 +1,9 @@
 import pytest
+from django.core.files.base import ContentFile
 
+from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Merge
+from triage.workflows.transaction import begin
 
 ROOT = "/api/v1/programs/kiln"
 
@@ -117,3 +120,41 @@ def test_a_bulk_action_previews_then_reports_each_failure(kiln, api):
     assert (done["error"], done["replies"], refused["change"]) == ("", 1, None)
     assert "cannot go from" in refused["error"]
     assert ids(api, "findings/?state=resolved") == [first.pk]
+
+
+def test_the_queue_is_in_order_of_priority_and_a_saved_view_filters_it(kiln, api):
+    low, critical, high = (kiln.finding(severity=claim).pk for claim in ("low", "critical", "high"))
+
+    first = api.get(f"{ROOT}/queue/?view=team&limit=2").json()
+    last = api.get(first["next"]).json()
+    assert [row["id"] for row in first["results"] + last["results"]] == [critical, high, low]
+    assert (last["next"], first["counts"]["team"]) == (None, 3)
+
+    view = post(api, "queue/views", 201, name="High", query="claimed=high")
+    assert ids(api, f"queue/?{view['query']}") == [high]
+    assert (ids(api, "queue/views/"), ids(kiln.api(kiln.lead), "queue/views/")) == ([view["id"]], [])
+    assert api.delete(f"{ROOT}/queue/views/{view['id']}/").status_code == 204
+    assert ids(api, "queue/views/") == []
+
+
+def test_an_attachment_is_a_download_whatever_it_claims_to_be(kiln, api):
+    report = kiln.submit()
+    with begin(kiln.program.pk) as change:
+        stored = attachment_add(
+            change, report=report, name="poc.html", content=ContentFile(b"<p>"), content_type="text/html"
+        )
+
+    answer = api.get(f"{ROOT}/attachments/{stored.pk}/", headers={"Accept": "application/octet-stream"})
+
+    assert (answer.getvalue(), answer["Content-Type"]) == (b"<p>", "application/octet-stream")
+    assert answer["Content-Disposition"].startswith("attachment;")
+
+
+def test_notes_follow_a_finding_through_a_chain_of_merges(kiln, api):
+    first, second, third = (kiln.finding().pk for _ in range(3))
+    post(api, f"findings/{third}/note", body="Reproduced")
+    post(api, f"findings/{third}/merge", into=second)
+    post(api, f"findings/{second}/merge", into=first)
+
+    assert len(ids(api, f"findings/{first}/messages/")) == 1
+    assert "Reproduced" in kiln.client(kiln.lead).get(f"/p/kiln/findings/{first}/").text

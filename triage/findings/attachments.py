@@ -5,6 +5,7 @@ import uuid
 
 from django.core.files import File
 
+from triage.common.errors import NotFound
 from triage.common.text import fitted
 from triage.findings.change import Change
 from triage.findings.models import Attachment, Report
@@ -24,3 +25,10 @@ def attachment_add(
     attachment.file.save(f"{change.program.pk}/{uuid.uuid4().hex}", content)
     change.record("report.attached", report=report, attachment=attachment.pk)
     return attachment
+
+
+def attachment_open(attachment: Attachment) -> File:
+    try:
+        return attachment.file.open("rb")
+    except (FileNotFoundError, ValueError):
+        raise NotFound("This attachment's file is no longer in storage.") from None

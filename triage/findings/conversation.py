@@ -1,6 +1,7 @@
 """Internal notes, and replies to and from a reporter."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.utils import timezone
 
@@ -46,7 +47,10 @@ def reply_add(change: Change, *, report: Report, body: str, automatic: bool = Fa
         automatic=automatic,
         send_after=now + UNDO_WINDOW,
     )
-    clocks = {"owed_since": _iso(report.reply_owed_since), "first": report.first_response_at is None}
+    clocks: dict[str, Any] = {
+        "owed_since": _iso(report.reply_owed_since),
+        "first": report.first_response_at is None,
+    }
     change.record("reply.added", report=report, message=reply.pk, told=report.verdict_told, **clocks)
     if not automatic:
         _answered(change, report, now)

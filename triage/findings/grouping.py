@@ -10,6 +10,7 @@ from triage.findings.change import Change
 from triage.findings.embargo import circle_of, embargo_apply
 from triage.findings.flags import flag_higher_severity, flags_clear
 from triage.findings.models import Finding, Flag, IndexEntry, Match, Report
+from triage.findings.models.report import Reports
 from triage.findings.states import UNDECIDED
 
 
@@ -102,7 +103,7 @@ def reports_split(
     return new
 
 
-def _promote(change: Change, finding: Finding, staying: QuerySet[Report]) -> Report:
+def _promote(change: Change, finding: Finding, staying: Reports) -> Report:
     """Only automatic links would be left: the earliest takes over, unless that gives it a verdict."""
     heir = staying.in_line().first()
     if heir is None:

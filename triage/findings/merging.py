@@ -106,7 +106,7 @@ def _grew_since(merge: Merge, target: Finding) -> bool:
     return joined.exists() or target.notes.filter(created_at__gt=merge.created_at).exists()
 
 
-def family_of(finding: Finding) -> list[int]:
+def merged_ids(finding: Finding) -> list[int]:
     """Its id, and those of all the findings that were merged into it, however indirectly."""
     family, latest = [], [finding.pk]
     while latest:

@@ -1,4 +1,5 @@
 from tests.access.route import MANAGE, PUBLIC, TRIAGE, VIEW, Route, finding_id, once, report_id
+from tests.access.routes.desk import attachment_id, view_id
 from triage.findings.models import Flag, Merge
 from triage.workflows import duplicates, messages, verdicts
 
@@ -32,6 +33,10 @@ ROUTES = [
     Route("healthz", get=PUBLIC),
     Route("api:schema", get=PUBLIC),
     Route("status", get=MANAGE),
+    Route("api:queue", get=VIEW),
+    Route("api:views", get=VIEW, post=VIEW, data={"name": "Mine", "query": "view=mine"}),
+    Route("api:view", delete=MANAGE, args={"pk": view_id}),
+    Route("api:attachment", get=VIEW, args={"pk": attachment_id}),
     Route("api:findings", get=VIEW),
     Route("api:finding", get=VIEW, args=FINDING),
     Route("api:finding-messages", get=VIEW, args=FINDING),

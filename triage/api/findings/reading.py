@@ -1,6 +1,8 @@
 """The endpoints that read."""
 
 from django.db.models import Q, QuerySet
+from django.http import FileResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
@@ -8,10 +10,14 @@ from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
 from triage.api.findings import filters, outputs
+from triage.api.payouts.base import OrCsv
 from triage.api.sources.entering import CreatesReports
-from triage.findings.merging import family_of
-from triage.findings.models import Event, Finding, Merge, Message, Report
+from triage.findings.attachments import attachment_open
+from triage.findings.merging import merged_ids
+from triage.findings.models import Attachment, Event, Finding, Merge, Message, Report
 from triage.findings.suggestions import suggestions_for
+
+DOWNLOAD = "application/octet-stream"
 
 
 class Findings(ProgramApi, ListAPIView):
@@ -55,6 +61,17 @@ class OneReport(ProgramApi):
         return Response(outputs.ReportDetailSerializer(self.one(Report.objects.all(), pk)).data)
 
 
+class AttachmentFile(ProgramApi):
+    content_negotiation_class = OrCsv
+
+    @extend_schema(responses={(200, DOWNLOAD): OpenApiTypes.BINARY})
+    def get(self, request: Request, slug: str, pk: int) -> FileResponse:
+        """An attachment's bytes, as a download whatever type its reporter claimed."""
+        stored = self.one(Attachment.objects.all(), pk)
+        file = attachment_open(stored)
+        return FileResponse(file, as_attachment=True, filename=f"attachment-{pk}", content_type=DOWNLOAD)
+
+
 class Messages(ProgramApi, ListAPIView):
     """A finding's internal notes, and the conversations on its reports."""
 
@@ -65,7 +82,7 @@ class Messages(ProgramApi, ListAPIView):
         if getattr(self, "swagger_fake_view", False):
             return Message.objects.none()
         finding = self.one(Finding.objects.all(), self.kwargs["pk"])
-        about = Q(finding__in=family_of(finding)) | Q(report__finding=finding)
+        about = Q(finding__in=merged_ids(finding)) | Q(report__finding=finding)
         return self.visible(Message.objects.all()).filter(about).select_related("author")
 
 

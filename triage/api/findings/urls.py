@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.api.findings import inputs, reading
+from triage.api.findings import inputs, queue, reading
 from triage.api.findings.actions import Undo, finding_action, row_action
 from triage.api.findings.bulk import Bulk
 from triage.findings.models import Flag, Merge, Report
@@ -34,6 +34,9 @@ REPORT_ACTIONS = {
 }
 
 urlpatterns = [
+    path("queue/", queue.Queue.as_view(), name="queue"),
+    path("queue/views/", queue.SavedViews.as_view(), name="views"),
+    path("queue/views/<int:pk>/", queue.OneSavedView.as_view(), name="view"),
     path("findings/", reading.Findings.as_view(), name="findings"),
     path("findings/bulk/", Bulk.as_view(), name="findings-bulk"),
     path("findings/<int:pk>/", reading.OneFinding.as_view(), name="finding"),
@@ -48,6 +51,7 @@ urlpatterns = [
         path(f"reports/<int:pk>/{verb}/", view, name=f"report-{verb}")
         for verb, view in REPORT_ACTIONS.items()
     ),
+    path("attachments/<int:pk>/", reading.AttachmentFile.as_view(), name="attachment"),
     path("flags/<int:pk>/clear/", row_action(verdicts.clear_flag, Flag, None, "Clear it"), name="flag-clear"),
     path("merges/<int:pk>/undo/", row_action(duplicates.unmerge, Merge, None, "Undo it"), name="merge-undo"),
     path("changes/<uuid:change>/undo/", Undo.as_view(), name="undo"),

@@ -1,33 +1,21 @@
 """The queue's filters, which live in the URL."""
 
-from datetime import timedelta
 from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
-from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.utils import timezone
+from django.db.models import Exists, OuterRef, QuerySet
 
 from triage.evidence.models import Signal
-from triage.evidence.reading import with_signal
-from triage.findings.models import Finding, Flag, Tag
-from triage.findings.queue.listing import SORTS, VIEWS, in_order, in_view, rated
-from triage.findings.search.selectors import search_findings
-from triage.findings.states import UNDECIDED, Severity, State
+from triage.findings.models import Finding, Tag
+from triage.findings.queue.listing import SORTS, VIEWS
+from triage.findings.states import Severity
 from triage.programs.access import Right
 from triage.programs.models import Asset, Membership
 from triage.web.access import ProgramRequest
+from triage.workflows import queue
 
 ANY = [("", "Any")]
-DUE_SOON = timedelta(days=1)
-NEEDS = [
-    ("links", "Links to check"),
-    ("overdue", "Overdue"),
-    ("due", "Due within a day"),
-    ("regression", "Possible regression"),
-    ("embargoed", "Under embargo"),
-    *Flag.Kind.choices,
-]
 
 
 def choice(choices: Any = (), label: str | None = None) -> forms.ChoiceField:
@@ -55,13 +43,13 @@ class QueueFilter(forms.Form):
     view = choice(VIEWS.items())
     q = forms.CharField(required=False, label="Search")
     sort = forms.ChoiceField(choices=list(SORTS.items()), required=False)
-    state = choice([("undecided", "Undecided"), *State.choices])
+    state = choice(queue.STATES)
     severity = choice(Severity.choices)
-    claimed = choice([*Severity.choices, ("unrated", "Unrated")])
+    claimed = choice(queue.CLAIMS)
     owner = choice()
     asset = choice()
     tag = choice()
-    has = choice(NEEDS, "Marked")
+    has = choice(queue.MARKS, "Marked")
     signal = choice(Signal.Kind.choices, "Evidence")
 
     def __init__(self, request: ProgramRequest) -> None:
@@ -72,12 +60,9 @@ class QueueFilter(forms.Form):
             self.fields[name] = choice((value, value) for value in values)
         self.is_valid()
         self.chosen = {name: value for name, value in self.cleaned_data.items() if value}
-        self.chosen["view"] = self.chosen.get("view") or self._default_view()
-
-    def _default_view(self) -> str:
-        if self.chosen.keys() - {"sort"}:
-            return "all"
-        return "mine" if self.findings.filter(in_view("mine", self.user)).exists() else "team"
+        self.chosen["view"] = self.chosen.get("view") or queue.default_view(
+            self.findings, self.user, self.chosen
+        )
 
     @property
     def narrowing(self) -> list[forms.BoundField]:
@@ -102,29 +87,4 @@ class QueueFilter(forms.Form):
         ]
 
     def selection(self) -> QuerySet[Finding]:
-        chosen = self.chosen
-        findings = self.findings.filter(in_view(chosen["view"], self.user))
-        lookups = {"owner": "owner__username", "asset": "asset__name", "tag": "tags__name"}
-        findings = findings.filter(**{path: chosen[name] for name, path in lookups.items() if name in chosen})
-        if state := chosen.get("state"):
-            findings = findings.filter(state__in=sorted(UNDECIDED) if state == "undecided" else [state])
-        if claimed := chosen.get("claimed"):
-            findings = findings.filter(claimed_severity="" if claimed == "unrated" else claimed)
-        if "severity" in chosen:
-            findings = findings.filter(rated(chosen["severity"]))
-        if "has" in chosen:
-            findings = findings.filter(_marked(chosen["has"]))
-        if "signal" in chosen:
-            findings = with_signal(findings, chosen["signal"])
-        return in_order(search_findings(findings, chosen.get("q", "")), chosen.get("sort", "priority"))
-
-
-def _marked(mark: str) -> Q:
-    now = timezone.now()
-    return {
-        "links": Q(unconfirmed_count__gt=0),
-        "overdue": Q(due_at__lt=now),
-        "due": Q(due_at__lt=now + DUE_SOON),
-        "regression": Q(regression_of__isnull=False),
-        "embargoed": Q(embargoed=True),
-    }.get(mark, Q(pk__in=Flag.objects.filter(kind=mark, cleared_at=None).values("finding")))
+        return queue.select(self.findings, self.user, self.chosen)

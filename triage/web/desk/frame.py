@@ -13,8 +13,9 @@ from triage.findings.models import Finding
 from triage.findings.queue.listing import VIEWS, view_counts
 from triage.findings.queue.models import SavedView
 from triage.web.access import ProgramRequest
-from triage.web.desk.filters import DUE_SOON, QueueFilter
+from triage.web.desk.filters import QueueFilter
 from triage.web.desk.paging import window
+from triage.workflows.queue import DUE_SOON
 
 
 def load(request: ProgramRequest, rows: Any, pk: int) -> Any:

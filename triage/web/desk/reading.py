@@ -9,8 +9,9 @@ from csp.decorators import csp_update
 from django.http import FileResponse
 from django.views.decorators.http import require_GET
 
-from triage.common.errors import BadInput, NotFound
+from triage.common.errors import BadInput
 from triage.disclosure.viewing import views_log
+from triage.findings.attachments import attachment_open
 from triage.findings.models import Attachment, Report, Revision
 from triage.findings.scoring import score_vector
 from triage.web.access import ProgramRequest, program_view
@@ -52,10 +53,7 @@ def reading(request: ProgramRequest, report: Report) -> dict[str, Any]:
 def attachment(request: ProgramRequest, pk: int) -> FileResponse:
     stored = load(request, Attachment.objects.select_related("report"), pk)
     views_log(user=request.user, rows=[stored.report], via=request.path)
-    try:
-        file = stored.file.open("rb")
-    except (FileNotFoundError, ValueError):
-        raise NotFound("This attachment's file is no longer in storage.") from None
+    file = attachment_open(stored)
     start = file.read(8)
     file.seek(0)
     kind = next((kind for magic, kind in _PICTURES.items() if start.startswith(magic)), None)

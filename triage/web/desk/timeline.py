@@ -11,6 +11,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 import triage.web
+from triage.findings.merging import merged_ids
 from triage.findings.models import Event, Finding, Flag, Message, Report
 from triage.findings.models.guard import hidden_from
 from triage.findings.states import State
@@ -86,10 +87,9 @@ def timeline(user: User, finding: Finding, report: Report, depth: int) -> tuple[
     """The latest `depth` of each kind, so that no flood hides a note, and whether there are earlier ones."""
     entries, more = _told(user, Event.objects.visible_to(user).filter(finding=finding), _sentences(), depth)
     messages = Message.objects.visible_to(user).select_related("author", "report__reporter")
-    family = [finding.pk, *finding.absorbed.values_list("pk", flat=True)]
     others = messages.filter(report__finding=finding).exclude(report=report)
     for kind in (
-        messages.filter(finding__in=family),
+        messages.filter(finding__in=merged_ids(finding)),
         messages.filter(report=report),
         others.filter(kind=Message.Kind.REPLY),
         others.exclude(kind=Message.Kind.REPLY),

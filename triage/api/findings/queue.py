@@ -1,0 +1,108 @@
+"""The queue in the desk's order, its counts, and saved views."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers as s
+from rest_framework.generics import ListAPIView
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+
+from triage.api.base import ProgramApi
+from triage.api.findings.outputs import FindingSerializer
+from triage.api.pagination import Pages
+from triage.disclosure.viewing import views_log
+from triage.evidence.models import Signal
+from triage.findings.models import Finding
+from triage.findings.queue.listing import SORTS, VIEWS, view_counts
+from triage.findings.queue.models import SavedView
+from triage.findings.states import Severity
+from triage.programs.access import Right
+from triage.workflows import queue, saved_views
+
+
+def _choice(choices: Any) -> s.ChoiceField:
+    return s.ChoiceField(choices, required=False)
+
+
+class QueueQuery(s.Serializer):
+    view = _choice(list(VIEWS))
+    q = s.CharField(required=False, allow_blank=True)
+    sort = _choice(list(SORTS))
+    state = _choice(queue.STATES)
+    severity = _choice(Severity.choices)
+    claimed = _choice(queue.CLAIMS)
+    owner = s.CharField(required=False)
+    asset = s.CharField(required=False)
+    tag = s.CharField(required=False)
+    has = _choice(queue.MARKS)
+    signal = _choice(Signal.Kind.choices)
+    limit = s.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.page_size)
+    offset = s.IntegerField(min_value=0, max_value=10**9, default=0)
+
+
+class QueueSerializer(s.Serializer):
+    results = FindingSerializer(many=True)
+    next = s.CharField(allow_null=True)
+    view = s.CharField(help_text="The view that is listed.")
+    counts = s.DictField(child=s.IntegerField(), help_text="The findings in each view, before any filter.")
+
+
+class SavedViewSerializer(s.Serializer):
+    id = s.IntegerField(read_only=True)
+    name = s.CharField(max_length=60)
+    query = s.CharField(max_length=2000, allow_blank=True, help_text="A query string for `queue/`.")
+    shared = s.BooleanField(default=False, help_text="Every member sees it.")
+
+
+class Queue(ProgramApi):
+    @extend_schema(parameters=[QueueQuery], responses=QueueSerializer)
+    def get(self, request: Request, slug: str) -> Response:
+        """Findings as the desk lists them: by priority, unless `sort` says otherwise."""
+        asked = QueueQuery(data=request.query_params)
+        asked.is_valid(raise_exception=True)
+        given = dict(asked.validated_data)
+        start, limit = given.pop("offset"), given.pop("limit")
+        chosen = {name: value for name, value in given.items() if value}
+        findings = self.visible(Finding.objects.live())
+        chosen["view"] = chosen.get("view") or queue.default_view(findings, self.actor, chosen)
+        selected = queue.select(findings, self.actor, chosen).select_related("owner", "asset")
+        rows = list(selected.prefetch_related("tags")[start : start + limit + 1])
+        views_log(user=self.actor, rows=rows[:limit], via=request.path)
+        this_view = replace_query_param(request.build_absolute_uri(), "view", chosen["view"])
+        page = {
+            "results": rows[:limit],
+            "next": replace_query_param(this_view, "offset", start + limit) if rows[limit:] else None,
+            "view": chosen["view"],
+            "counts": view_counts(findings, self.actor),
+        }
+        return Response(QueueSerializer(page).data)
+
+
+class SavedViews(ProgramApi, ListAPIView):
+    """Your saved views, and those that others have shared."""
+
+    write_right = Right.VIEW
+    serializer_class = SavedViewSerializer
+
+    def get_queryset(self) -> QuerySet[SavedView]:
+        return self.visible(SavedView.objects.all())
+
+    @extend_schema(summary="Save a view, replacing yours of that name", responses={201: SavedViewSerializer})
+    def post(self, request: Request, slug: str) -> Response:
+        view = saved_views.save(
+            actor=self.actor, program_id=self.program.pk, **self.given(SavedViewSerializer)
+        )
+        return Response(SavedViewSerializer(view).data, status=201)
+
+
+class OneSavedView(ProgramApi):
+    write_right = Right.VIEW
+    serializer_class = SavedViewSerializer
+
+    def delete(self, request: Request, slug: str, pk: int) -> Response:
+        """Delete a view of your own or, as a lead, a shared one."""
+        saved_views.delete(actor=self.actor, view_id=self.one(SavedView.objects.all(), pk).pk)
+        return Response(status=204)
