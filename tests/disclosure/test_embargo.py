@@ -7,8 +7,10 @@ from triage.common.errors import Conflict
 from triage.dedup.types import Candidate, Outcome
 from triage.disclosure.models import View
 from triage.findings.embargo import is_held, strictest
+from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Message, Report
 from triage.workflows import duplicates, embargoes, matching, verdicts
+from triage.workflows.transaction import begin
 
 
 def embargo(kiln, finding, *names):
@@ -137,6 +139,43 @@ def test_a_held_finding_that_absorbs_the_secret_is_no_longer_merely_held(kiln, r
     duplicates.merge(actor=kiln.lead, finding_id=secret.pk, into_id=report.finding_id)
     embargoes.release(actor=kiln.lead, report_id=report.pk)
     assert not sees(kiln.viewer, secret.original)
+
+
+def test_a_platforms_merge_of_the_secret_ends_a_hold_too(kiln, resembling):
+    secret = embargo(kiln, kiln.finding())
+    report = resembling(secret, 0.7)
+    with begin(kiln.program.pk, quiet=True) as change:
+        finding_merge(change, source=change.finding(secret.pk), target=change.finding(report.finding_id))
+    embargoes.release(actor=kiln.lead, report_id=report.pk)
+    assert not sees(kiln.viewer, secret.original)
+
+
+def test_a_release_takes_no_unchecked_report_along(kiln, resembling):
+    report = resembling(embargo(kiln, kiln.finding()), 0.7)
+    copy = kiln.copy(report.finding)
+    for either in (report, copy):
+        with pytest.raises(Conflict, match="linked automatically"):
+            embargoes.release(actor=kiln.lead, report_id=either.pk)
+    duplicates.confirm(actor=kiln.lead, finding_id=report.finding_id, report_ids=[copy.pk])
+    embargoes.release(actor=kiln.lead, report_id=report.pk)
+    assert sees(kiln.viewer, copy)
+
+
+def test_an_open_findings_history_tells_nothing_of_a_hidden_one(kiln):
+    public, merged = kiln.finding(), embargo(kiln, kiln.finding())
+    about = {"actor": kiln.lead, "reason": "The kernel flaw"}
+    duplicates.merge(**about, finding_id=merged.pk, into_id=public.pk)
+    duplicates.unmerge(actor=kiln.lead, merge_id=merged.merges_out.get().pk)
+    _, split = duplicates.split(**about, finding_id=public.pk, report_ids=[kiln.copy(public).pk])
+    embargo(kiln, split)
+
+    def history(user):
+        events = kiln.api(user).get("/api/v1/programs/kiln/events/", {"finding": public.pk}).json()["results"]
+        return {event["action"]: event["reason"] for event in events}
+
+    assert history(kiln.lead)["finding.absorbed"] == history(kiln.lead)["finding.split"] == about["reason"]
+    assert "finding.opened" in history(kiln.viewer)
+    assert about["reason"] not in history(kiln.viewer).values()
 
 
 def test_a_duplicates_reply_cites_nothing(kiln):

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable
 
-from django.db.models import OuterRef, QuerySet, Subquery, Value
+from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from triage.common.errors import BadInput
@@ -48,8 +48,9 @@ def held(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     """Those under an embargo that no person chose: the matcher found them close to an embargoed one."""
     choices = ("finding.embargoed", "finding.absorbed")  # A merge may have brought the secret itself.
     changes = Event.objects.filter(finding=OuterRef("pk"), action__in=(*choices, "finding.embargo_lifted"))
-    by_people = changes.filter(actor__isnull=False).exclude(data__has_key="followed").order_by("-pk")
-    last = Coalesce(Subquery(by_people.values("action")[:1]), Value(""))
+    decided = changes.filter(Q(actor__isnull=False) | Q(action="finding.absorbed"))
+    latest = decided.exclude(data__has_key="followed").order_by("-pk")
+    last = Coalesce(Subquery(latest.values("action")[:1]), Value(""))
     return findings.filter(embargoed=True, merged_into=None).alias(last=last).exclude(last__in=choices)
 
 

@@ -40,6 +40,11 @@ def release(*, actor: User, report_id: int, reason: str = "") -> Finding:
             if finding.report_count == 1:
                 raise Conflict(f"{report} is all that {finding} holds. To show it, lift the embargo.")
             finding = reports_split(change, finding=finding, reports=[report], reason=reason)
+        elif finding.unconfirmed_count:
+            raise Conflict(
+                f"Releasing {finding} would show all its reports, and some are only linked automatically. "
+                "Confirm those, or split them off, first."
+            )
         for other in lookalikes(finding).visible_to(actor).filter(embargoed=True):
             suggestion_dismiss(change, finding=finding, other=other)
         embargo_apply(change, finding=finding, circle=None, reason=reason)

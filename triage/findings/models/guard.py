@@ -10,6 +10,8 @@ from triage.programs.models import User
 
 _Row = TypeVar("_Row", bound=models.Model)
 _Rows = TypeVar("_Rows", bound=models.QuerySet)
+_OTHER_FINDING = {"finding.split": "into", "finding.absorbed": "source", "suggestion.dismissed": "other"}
+"""The events of one finding that tell of another, and the key in their data that names it."""
 
 
 def hidden_from(user: User) -> dict[int, int]:
@@ -22,6 +24,13 @@ def _without(rows: _Rows, path: str, *groups: object) -> _Rows:
     for ids in groups:
         rows = rows.exclude(**{f"{path}__in": ids})
     return rows
+
+
+def _telling_of(events: models.QuerySet, hidden: dict[int, int]) -> models.QuerySet:
+    naming = models.Q()
+    for action, key in _OTHER_FINDING.items():
+        naming |= models.Q(action=action, **{f"data__{key}__in": list(hidden)})
+    return events.filter(naming, program__in=set(hidden.values()), action__in=_OTHER_FINDING).values("pk")
 
 
 class GuardedRows(ProgramRows[_Row]):
@@ -46,4 +55,6 @@ class GuardedRows(ProgramRows[_Row]):
         for path in getattr(self.model, "report_paths", ()):
             rows = _without(rows, f"{path}__finding" if path else "finding", list(hidden), premature)
             rows = _without(rows, path or "pk", unmatched.values("pk"))
+        if self.model is (event := apps.get_model("findings", "Event")):
+            rows = _without(rows, "pk", _telling_of(event.objects.all(), hidden))
         return rows
