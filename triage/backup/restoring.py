@@ -57,8 +57,9 @@ def _shape_tables(path: Path, migrations: set[archive.Migration]) -> None:
     )
     if in_use or applied - migrations:
         raise Conflict("This database is not empty. Point BOUNTY_HOME or DATABASE_URL at a new one.")
-    if missing := sorted(migrations - applied):
-        executor.migrate(missing)
+    # Only each app's last: Django would take any other for a request to migrate back to it.
+    last = dict(sorted(migrations, key=lambda key: len(executor.loader.graph.forwards_plan(key))))
+    executor.migrate(sorted(last.items()))
 
 
 def _load_tables(zipped: ZipFile, tables: list[type[models.Model]], counts: dict[str, int]) -> None:
