@@ -62,3 +62,10 @@ def test_a_time_with_no_zone():
     assumed, told = Dates(), Dates(zone=zone_named("Asia/Tokyo"))
     assert assumed.read("2026-03-25 21:15") == told.read("2026-03-26 06:15") == MOMENT
     assert (assumed.assumed_utc, told.assumed_utc) == (True, False)
+
+
+@pytest.mark.parametrize("text", ["26-03-02", "25-03-26 09:15", "26/03/02", "26.03.02"])
+def test_a_short_year_that_could_come_first_is_not_guessed(text):
+    with pytest.raises(BadInput, match="could start or end with its year"):
+        Dates().read(text)
+    assert Dates(order="dmy").read(text).month == 3

@@ -82,6 +82,11 @@ class Dates:
         with suppress(ValueError):
             return datetime.fromisoformat(text.removesuffix(" UTC") + "Z" * text.endswith(" UTC"))
         if found := _YEAR_LAST.fullmatch(text):
+            if self.order is None and _may_start_with_its_year(found):
+                raise BadInput(
+                    f"{text!r} could start or end with its year; write years in four digits, or if the year "
+                    f"comes last say so with --date-order {DAY_FIRST} or --date-order {MONTH_FIRST}"
+                )
             day, month = self._day_and_month(text, int(found[1]), int(found[3]), found[2])
             year = int(found[4]) + (2000 if len(found[4]) == 2 else 0)
             return _spelled(datetime(year, month, day).date().isoformat() + _time(found[5]))
@@ -106,6 +111,14 @@ class Dates:
                 f"say which with --date-order {DAY_FIRST} or --date-order {MONTH_FIRST}"
             )
         return (first, second) if order == DAY_FIRST else (second, first)
+
+
+def _may_start_with_its_year(found: re.Match[str]) -> bool:
+    """26-03-02 is as likely to be 2 March 2026. With other marks it is only if the last is no recent year."""
+    first, second, last = map(int, found.group(1, 3, 4))
+    recent = range(10, datetime.now(UTC).year % 100 + 1)
+    fits = len(found[4]) == 2 and first in recent and second <= 12 and 0 < last <= 31
+    return fits and (found[2] == "-" or last not in recent)
 
 
 def _time(rest: str) -> str:
