@@ -3,6 +3,7 @@ from django.core.files.base import ContentFile
 
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Merge
+from triage.workflows import embargoes
 from triage.workflows.transaction import begin
 
 ROOT = "/api/v1/programs/kiln"
@@ -158,3 +159,11 @@ def test_notes_follow_a_finding_through_a_chain_of_merges(kiln, api):
 
     assert len(ids(api, f"findings/{first}/messages/")) == 1
     assert "Reproduced" in kiln.client(kiln.lead).get(f"/p/kiln/findings/{first}/").text
+
+
+def test_history_does_not_name_an_embargoed_finding(kiln, api):
+    finding = kiln.finding()
+    new = post(api, f"findings/{finding.pk}/split", reports=[kiln.copy(finding).pk])
+    assert len(ids(api, "events/?action=finding.split")) == 1
+    embargoes.embargo(actor=kiln.lead, finding_id=new["id"], usernames=["lead"])
+    assert ids(api, "events/?action=finding.split") == []

@@ -112,3 +112,14 @@ def test_a_report_is_awaited_only_while_its_finding_needs_information(kiln):
     duplicates.merge(actor=kiln.lead, finding_id=asked.pk, into_id=accepted.pk)
 
     assert set(accepted.reports.values_list("disposition", flat=True)) == {"open"}
+
+
+def test_a_graver_verdict_merged_into_a_milder_one_is_put_before_the_owner(kiln):
+    mild, grave = kiln.finding(), kiln.finding()
+    for finding, severity in [(mild, "low"), (grave, "critical")]:
+        verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity=severity)
+
+    duplicates.merge(actor=kiln.lead, finding_id=grave.pk, into_id=mild.pk)
+
+    assert fresh(mild)[0].needs_attention
+    assert mild.flags.get(cleared_at=None).detail == "Before the merge it was critical, and accepted."

@@ -8,9 +8,10 @@ from triage.common.errors import Conflict
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_of, verdict_restore
 from triage.findings.embargo import circle_of, embargo_apply, stricter
+from triage.findings.flags import flag_raise
 from triage.findings.grouping import index_regroup, matches_between, reports_move
-from triage.findings.models import Finding, Match, Merge, Report
-from triage.findings.states import REJECTED, UNDECIDED, VALID
+from triage.findings.models import Finding, Flag, Match, Merge, Report
+from triage.findings.states import REJECTED, UNDECIDED, VALID, State, severity_rank
 
 
 def finding_merge(change: Change, *, source: Finding, target: Finding, reason: str = "") -> Merge:
@@ -35,6 +36,7 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     matches.update(verdict=Match.Verdict.CONFIRMED)
     reports_move(change, reports=reports, finding=target)
     target.reports.filter(pk__in=before["reports"], link=Report.Link.CONFIRMED).update(linked_by=change.actor)
+    _flag_graver_verdict(change, source, target, reports)
     _repoint_regressions(change, before["regressions"], to=target)
     source.merged_into = target
     source.save()
@@ -44,6 +46,16 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     change.record("finding.merged", finding=source, reason=reason, merge=merge.pk, into=target.pk)
     change.record("finding.absorbed", finding=target, reason=reason, merge=merge.pk, source=source.pk)
     return merge
+
+
+def _flag_graver_verdict(change: Change, source: Finding, target: Finding, reports: list[Report]) -> None:
+    """The target's verdict stands, so its owner must see that it has swallowed a worse or an unfixed bug."""
+    graver = severity_rank(source.severity) > severity_rank(target.severity)
+    unfixed = target.state == State.RESOLVED != source.state
+    if source.state in VALID and (graver or unfixed):
+        report = next((report for report in reports if report.pk == source.original_id), reports[0])
+        detail = f"Before the merge it was {source.severity}, and {State(source.state).label.lower()}."
+        flag_raise(change, report=report, kind=Flag.Kind.HIGHER_SEVERITY, detail=detail)
 
 
 def _check(source: Finding, target: Finding) -> None:

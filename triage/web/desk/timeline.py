@@ -22,7 +22,6 @@ DEPTH = 12
 MOST_CHANGES = 5
 # Replies this close together were written by one decision.
 ONE_DECISION = timedelta(seconds=5)
-_OTHER_FINDINGS = ("into", "source", "other")
 _LABELS = {
     "state": dict(State.choices),
     "kind": dict(Flag.Kind.choices),
@@ -73,7 +72,7 @@ def _told(
     entries = [
         Entry([event], fill(sentences[event.action], {k: _word(k, v) for k, v in event.data.items()}))
         for event in reversed(latest[:most])
-        if not any(isinstance(pk := event.data.get(key), int) and pk in hidden for key in _OTHER_FINDINGS)
+        if not event.names_any(hidden)
     ]
     return entries, len(latest) > most
 
