@@ -4,15 +4,22 @@ import pytest
 
 from tests.disclosure.test_embargo import embargo, members, sees
 from tests.support.reports import STORY
+from tests.support.words import unique_text
 from triage.findings.embargo import is_held
+from triage.findings.grouping import finding_open
 from triage.findings.models import Report
 from triage.workflows import matching
+from triage.workflows.transaction import begin
 
 
-def test_a_report_that_is_set_aside_is_held_for_those_on_every_list(kiln):
+@pytest.mark.parametrize("placed", [False, True], ids=["new", "placed by its platform"])
+def test_a_report_that_is_set_aside_is_held_for_those_on_every_list(kiln, placed):
     embargo(kiln, kiln.finding(), "lead", "api-reviewer")
     embargo(kiln, kiln.finding(), "lead", "viewer")
     report = kiln.store()
+    if placed:
+        with begin(kiln.program.pk, quiet=True) as change:
+            finding_open(change, report=report)
     Report.objects.filter(pk=report.pk).update(match_attempts=matching.MAX_CRASHES)
 
     kiln.match()
@@ -29,3 +36,18 @@ def test_a_copy_among_open_rival_copies_is_held(kiln, rivals):
     copies = [kiln.finding(*STORY) for _ in range(rivals + 1)]
     embargo(kiln, copies[-1])
     assert members(kiln.finding(*STORY)) == ["lead"]
+
+
+@pytest.mark.parametrize("share", [0.7, 0.5])
+def test_reports_that_are_held_do_not_let_the_next_one_through(kiln, share):
+    kiln.configure(automatic_links=False)
+    for _ in range(8):
+        kiln.finding()
+    embargo(kiln, kiln.finding(*STORY))
+    title, words = STORY[0], STORY[1].split()
+    shared = " ".join(words[: int(len(words) * share)])
+
+    retold = [kiln.finding(title, f"{shared} {unique_text(('x', n), 25)}") for n in range(12)]
+
+    assert [finding.embargoed for finding in retold] == [True] * 12
+    assert not kiln.finding().embargoed

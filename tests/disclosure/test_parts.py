@@ -6,7 +6,7 @@ from django.urls import reverse
 from triage.common.errors import BadInput, Conflict
 from triage.disclosure.models import Cve, Impact, Plan
 from triage.findings.models import Event, Finding
-from triage.workflows import disclosure, duplicates, verdicts
+from triage.workflows import disclosure, duplicates, embargoes, verdicts
 
 
 def severity(finding):
@@ -126,3 +126,12 @@ def test_the_forms_save_each_kind_and_keep_what_was_typed(kiln):
     page = client.post(reverse("part-add", args=["kiln", finding.pk, "cve"]), again).text
     assert "has CVE-2026-12345 already" in page
     assert "Typed with care" in page
+
+
+def test_an_undone_merge_does_not_uncover_what_was_written_under_its_embargo(kiln, add):
+    secret, public = kiln.finding(), kiln.finding()
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    duplicates.merge(actor=kiln.lead, finding_id=secret.pk, into_id=public.pk)
+    impact = add(public, "impact", description="Root on every host")
+    duplicates.unmerge(actor=kiln.lead, merge_id=secret.merges_out.get().pk)
+    assert not type(impact).objects.visible_to(kiln.viewer).exists()

@@ -113,9 +113,14 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
 
 
 def _grew_since(merge: Merge, target: Finding) -> bool:
-    """Whether it keeps reports or notes that came after the merge, and so may tell the source's secret."""
+    """Whether it keeps reports or words that came after the merge, and so may tell the source's secret."""
     joined = target.reports.exclude(pk__in=merge.before["target_reports"])
-    return joined.exists() or target.notes.filter(created_at__gt=merge.created_at).exists()
+    written = target.events.filter(
+        action__regex=r"^(impact|plan|vendor|cve|credit|advisory)[.]|^finding[.]described$"
+    )
+    return joined.exists() or any(
+        rows.filter(created_at__gt=merge.created_at).exists() for rows in (target.notes, written)
+    )
 
 
 def merged_ids(finding: Finding) -> list[int]:

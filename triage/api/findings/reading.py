@@ -1,7 +1,5 @@
 """The endpoints that read."""
 
-from typing import Any
-
 from django.db.models import Q, QuerySet
 from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
@@ -17,7 +15,6 @@ from triage.api.sources.entering import CreatesReports
 from triage.findings.attachments import attachment_open
 from triage.findings.merging import merged_ids
 from triage.findings.models import Attachment, Event, Finding, Merge, Message, Report
-from triage.findings.models.guard import hidden_from
 from triage.findings.suggestions import suggestions_for
 
 DOWNLOAD = "application/octet-stream"
@@ -97,7 +94,3 @@ class Events(ProgramApi, ListAPIView):
 
     def get_queryset(self) -> QuerySet[Event]:
         return self.visible(Event.objects.all()).select_related("actor")
-
-    def paginate_queryset(self, queryset: Any) -> list[Event]:
-        hidden = hidden_from(self.actor)
-        return [event for event in super().paginate_queryset(queryset) if not event.names_any(hidden)]

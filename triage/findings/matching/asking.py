@@ -7,6 +7,7 @@ from django.db.models import Q
 
 from triage.dedup.engine import Engine, Features, Search
 from triage.dedup.types import Candidate, Outcome
+from triage.findings.embargo import EMBARGO_PROBABILITY
 from triage.findings.models import Finding, Match, Report
 from triage.findings.states import REJECTED
 from triage.programs.models import Program
@@ -40,17 +41,27 @@ def outcome_for(
         # A flood of one rejected claim still gathers in one open finding, with the rejection shown beside it.
         sure = ask(rejected).sure
     linkable = program.automatic_links and sure is not None and sure.group in groups
-    return Outcome(_undiluted(outcome.candidates, embargoed, ask), sure if linkable else None)
+    return Outcome(_undiluted(program, outcome.candidates, embargoed, ask), sure if linkable else None)
 
 
 def _undiluted(
-    candidates: list[Candidate], embargoed: set[str], ask: Callable[[set[str]], Outcome]
+    program: Program, candidates: list[Candidate], embargoed: set[str], ask: Callable[[set[str]], Outcome]
 ) -> list[Candidate]:
-    """Rivals lower each other's probability, which must not let a report slip past an embargo."""
-    rivals = {candidate.group for candidate in candidates} - embargoed
-    if not embargoed or not rivals:
+    """Rivals lower each other's probability, which must not let a report slip past an embargo.
+
+    The reports that it holds already are rivals too, so each embargoed finding is judged alone.
+    """
+    doubtful = {c.group for c in candidates if c.group in embargoed and c.probability < EMBARGO_PROBABILITY}
+    if not doubtful or len(candidates) == 1:
         return candidates
-    alone = {c.group: c.probability for c in ask(rivals).candidates if c.group in embargoed}
+    secrets = Finding.objects.live().filter(program=program, embargoed=True).only("regression_of")
+    rivals = {c.group for c in candidates} | {finding.group for finding in secrets}
+    alone = {
+        group: c.probability
+        for group in doubtful
+        for c in ask(rivals - {group}).candidates
+        if c.group == group
+    }
     return [replace(c, probability=max(c.probability, alone.get(c.group, 0))) for c in candidates]
 
 

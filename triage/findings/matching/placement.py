@@ -129,11 +129,11 @@ def _join_or_open(change: Change, report: Report, outcome: Outcome, circle: Circ
 
 def report_set_aside(change: Change, *, report: Report) -> None:
     """The matcher cannot read this report: a person gets it unmatched."""
-    if report.finding_id is None:
+    finding = change.finding_of(report)
+    if finding is None or (finding.report_count == 1 and _has_new_text(report)):
+        finding = finding or finding_open(change, report=report)
         embargoed = Finding.objects.live().filter(program=change.program, embargoed=True).order_by("pk")
-        opened, reason = (
-            finding_open(change, report=report),
-            "It could not be compared with those under embargo.",
-        )
-        embargo_apply(change, finding=opened, circle=strictest(embargoed), reason=reason)
+        circle = stricter(circle_of(finding), strictest(embargoed))
+        reason = "It could not be compared with those under embargo."
+        embargo_apply(change, finding=finding, circle=circle, reason=reason)
     flag_raise(change, report=report, kind=Flag.Kind.SET_ASIDE, detail="Search for duplicates by hand.")

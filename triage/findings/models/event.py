@@ -1,5 +1,3 @@
-from collections.abc import Container
-
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
@@ -33,8 +31,3 @@ class Event(models.Model):
     class Meta:
         ordering = ["pk"]
         indexes = [models.Index(fields=["program", "action"], name="event_by_action")]
-
-    def names_any(self, finding_ids: Container[int]) -> bool:
-        """Whether its data names one of these findings, as the other side of a merge, split or dismissal."""
-        named = (self.data.get(key) for key in ("into", "source", "other"))
-        return any(isinstance(pk, int) and pk in finding_ids for pk in named)

@@ -13,7 +13,6 @@ from django.db.models import QuerySet
 import triage.web
 from triage.findings.merging import merged_ids
 from triage.findings.models import Event, Finding, Flag, Message, Report
-from triage.findings.models.guard import hidden_from
 from triage.findings.states import State
 from triage.findings.wording import fill
 from triage.programs.models import User
@@ -63,28 +62,24 @@ def _word(key: str, value: object) -> str:
     return label.lower() if label else str(value)
 
 
-def _told(
-    user: User, events: QuerySet[Event], sentences: dict[str, str], most: int
-) -> tuple[list[Entry], bool]:
-    """The latest events as entries, without those that name a finding hidden from `user`."""
+def _told(events: QuerySet[Event], sentences: dict[str, str], most: int) -> tuple[list[Entry], bool]:
+    """The latest events as entries, and whether there are more."""
     latest = list(events.filter(action__in=sentences).select_related("actor").order_by("-pk")[: most + 1])
-    hidden = hidden_from(user)
     entries = [
         Entry([event], fill(sentences[event.action], {k: _word(k, v) for k, v in event.data.items()}))
         for event in reversed(latest[:most])
-        if not event.names_any(hidden)
     ]
     return entries, len(latest) > most
 
 
 def changes_since(user: User, finding: Finding, event_id: int) -> list[Entry]:
     events = Event.objects.visible_to(user).filter(finding=finding, pk__gt=event_id)
-    return _told(user, events, _sentences() | _SAID, MOST_CHANGES)[0]
+    return _told(events, _sentences() | _SAID, MOST_CHANGES)[0]
 
 
 def timeline(user: User, finding: Finding, report: Report, depth: int) -> tuple[list[Entry], bool]:
     """The latest `depth` of each kind, so that no flood hides a note, and whether there are earlier ones."""
-    entries, more = _told(user, Event.objects.visible_to(user).filter(finding=finding), _sentences(), depth)
+    entries, more = _told(Event.objects.visible_to(user).filter(finding=finding), _sentences(), depth)
     messages = Message.objects.visible_to(user).select_related("author", "report__reporter")
     others = messages.filter(report__finding=finding).exclude(report=report)
     for kind in (
