@@ -292,3 +292,12 @@ def test_arriving_reports_cost_the_reaction_no_query(kiln, bank, django_assert_n
         change.record("link.automatic", finding=change.finding(finding.pk))
         with django_assert_num_queries(0):
             money.react(change)
+
+
+def test_moving_money_leaves_a_reviewers_open_form_good(bank):
+    finding = bank.accept()
+    seen = finding.version
+    bank.pay(bank.live()[0])
+    finding.refresh_from_db()
+    assert finding.version == seen
+    assert bank.accept(finding, "low").version == seen + 1

@@ -155,3 +155,18 @@ def test_a_cancelled_frozen_amount_is_not_added_to_the_reporters_other_award(kil
     assert amounts(bank) == [5_000]
     bank.move(cancelled, "reopen")
     assert amounts(bank) == [5_000, 5_000]
+
+
+def test_a_cancelled_share_is_neither_announced_nor_on_a_statement(kiln, bank):
+    round_ = contest(kiln)
+    cancelled, kept = bank.proposed(reporter="finch"), bank.proposed(reporter="wren")
+    bank.move(cancelled, "cancel")
+    terms.settle_round(**bank.lead, round_id=round_.pk)
+    round_.refresh_from_db()
+    assert [told.report_id for told in Message.objects.filter(body__contains="is settled")] == [
+        kept.report_id
+    ]
+    assert [each.handle for each in statements_of(kiln.viewer, round_)] == ["wren"]
+    assert bank.owed() == [("wren", 5_000, "proposed")]
+    bank.move(cancelled, "reopen")
+    assert [each.total for each in statements_of(kiln.viewer, round_)] == [5_000_00, 5_000_00]

@@ -10,7 +10,7 @@ from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict
 from triage.findings.change import Change
 from triage.payouts.awards import required_reason
-from triage.payouts.blockers import PAYEE, with_blockers
+from triage.payouts.blockers import PAID_LATE, PAYEE, paid_late, with_blockers
 from triage.payouts.files import MOST_ITEMS, NEEDS, largest_item, payment_file
 from triage.payouts.models import Award, Batch, BatchItem, Payee, Terms
 from triage.payouts.movement import State, award_move, resting_state
@@ -112,6 +112,11 @@ def batch_export(change: Change, *, batch: Batch, again: bool = False) -> str:
         raise Conflict(
             f"The payee of A-{changed.award_id} has changed since {batch} was exported. "
             "If its file was never uploaded, cancel it and make a new batch."
+        )
+    if again and (twice := items.filter(award__in=paid_late().values("award")).first()):
+        raise Conflict(
+            f"A-{twice.award_id} cannot be exported again. {PAID_LATE} "
+            f"If the file of {batch} was never uploaded, cancel it and make a new batch."
         )
     lines = list(items.select_related("payee"))
     if not lines:

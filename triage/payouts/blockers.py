@@ -6,11 +6,17 @@ from django.db.models.functions import Coalesce
 
 from triage.common.errors import Conflict
 from triage.findings.models import Report
-from triage.payouts.models import Award, Difference
+from triage.payouts.models import Award, BatchItem, Difference
 
 PAYEE = Coalesce("reporter__payee_link__payee", "reporter__same_as__payee_link__payee")
 PROVISIONAL = "Its amount is provisional until a lead settles the round."
 PAYEE_HELD = "Its payee was changed, and a second person has to release the change."
+PAID_LATE = "An earlier batch paid it after all."
+
+
+def paid_late() -> QuerySet[BatchItem]:
+    """Attempts that were given up, and whose money left all the same."""
+    return BatchItem.objects.filter(paid_as__state=Award.State.PAID)
 
 
 def with_blockers(awards: QuerySet[Award]) -> QuerySet[Award]:
@@ -30,6 +36,8 @@ def with_blockers(awards: QuerySet[Award]) -> QuerySet[Award]:
             Q(kind=Award.Kind.BOUNTY, report__finding__in=overpaid.values("award__report__finding")),
             "An overpayment for the same finding awaits a decision.",
         ),
+        # No recount cancels a bonus.
+        (Q(kind=Award.Kind.BONUS, pk__in=paid_late().values("award")), f"{PAID_LATE} Cancel it."),
         (payee_held, PAYEE_HELD),
     )
     whens = [When(condition, then=Value(cause)) for condition, cause in causes]

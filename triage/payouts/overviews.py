@@ -11,6 +11,7 @@ from triage.common.amounts import to_decimal
 from triage.findings.models import Reporter
 from triage.payouts.figures import PERSON
 from triage.payouts.models import Award, Batch, BatchItem, Payee, Round
+from triage.payouts.rounds import uncancelled
 from triage.programs.models import Program, User
 
 
@@ -69,7 +70,7 @@ class Statement:
 
 def statements_of(user: User, round_: Round) -> list[Statement]:
     """Largest first."""
-    rows: QuerySet[Any] = round_.shares.visible_to(user)
+    rows: QuerySet[Any] = uncancelled(round_.shares.visible_to(user))
     if not round_.settled_at:
         rows = round_.awards.visible_to(user).exclude(state=Award.State.CANCELLED).exclude(reporter=None)
     name = Coalesce("reporter__same_as__handle", "reporter__handle")

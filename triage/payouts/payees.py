@@ -91,6 +91,16 @@ def payee_share(changes: Sequence[Change], *, payee: Payee, reporter: Reporter) 
         _hold(changes, payee, ["reporters"])
 
 
+def payee_follow_link(change: Change, *, person_id: int) -> None:
+    """A linked identity with no payee is paid through the main one's, so the link counts as a change.
+
+    Other programs are not locked here. Their awards keep their state, and `blockers` stops them.
+    """
+    payee = Payee.objects.filter(links__reporter=person_id).first()
+    if payee and Reporter.objects.filter(same_as=person_id, payee_link=None).exists():
+        _hold([change], payee, ["reporters"])
+
+
 def payee_release(changes: Sequence[Change], *, payee: Payee, version: int | None = None) -> None:
     """`version` is the one that the second person checked."""
     if not payee.held:

@@ -12,12 +12,14 @@ from triage.common.amounts import pretty, require_currency, to_decimal, to_minor
 from triage.common.errors import BadInput
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise
-from triage.findings.models import Flag, Report
+from triage.findings.models import Event, Flag, Report
 from triage.payouts.awards import award_fail, award_hold
 from triage.payouts.blockers import require_unblocked
 from triage.payouts.models import Award
 from triage.payouts.movement import State, as_paid, award_move
 from triage.payouts.splits import apportion
+
+_UNCOUNTED = "on the platform is not in the ledger."
 
 
 def _known_paid(report: Report) -> int:
@@ -42,7 +44,7 @@ def bounty_import(
         require_currency(currency, change.program.currency)
         news = to_minor(total, change.program.currency) - _known_paid(report)
     except BadInput as error:
-        detail = f"Its bounty of {total} on the platform is not in the ledger. {error}"
+        detail = f"Its bounty of {total} {_UNCOUNTED} {error}"
         flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail, once=True)
         _hold(change, report)
         return
@@ -68,10 +70,22 @@ def bounty_import(
             _settle(change, award, report=report, amount=amount, at=at, history=history)
 
 
-def _hold(change: Change, report: Report) -> None:
+def uncounted_follow(change: Change) -> None:
+    """Hold the awards that have come to stand beside an uncounted bounty since we heard of it."""
+    flags = Flag.objects.filter(
+        report__finding__in=list(change.touched), kind=Flag.Kind.PLATFORM, detail__contains=_UNCOUNTED
+    )
+    for flag in flags.select_related("report__reporter").defer("report__body"):
+        _hold(change, flag.report, once=True)
+
+
+def _hold(change: Change, report: Report, *, once: bool = False) -> None:
     """A payment that we cannot count may be for these very awards, so a person has to look first."""
     reason = f"{report.platform} has paid a bounty for this that is not in the ledger. Check it there first."
+    holds = Event.objects.filter(program=change.program, action="award.held", reason=reason)
     for award in _unsettled(report):
+        if once and holds.filter(data__award=award.pk).exists():
+            continue
         if award.state in {State.PROPOSED, State.APPROVED, State.HELD}:
             award_hold(change, award=award, reason=reason)
 

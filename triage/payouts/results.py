@@ -1,4 +1,4 @@
-"""Applying a result file to its batch. A line that is in any doubt changes nothing, and is listed."""
+"""Applying a result file to its batch. A line that is in any doubt is listed."""
 
 import re
 from collections import Counter, defaultdict
@@ -13,6 +13,7 @@ from triage.findings.change import Change
 from triage.payouts.awards import award_fail, award_return, fee_post
 from triage.payouts.models import Award, Batch, BatchItem
 from triage.payouts.movement import as_paid, award_move
+from triage.payouts.recount import awards_recount
 from triage.payouts.result_files import PENDING, Line
 
 Item = BatchItem.State
@@ -54,6 +55,8 @@ def result_apply(change: Change, *, batch: Batch, lines: list[Line]) -> Outcome:
         except Conflict as error:
             problem = {"place": line.place, "reference": line.reference, "cause": str(error)}
             outcome.problems.append({name: fitted(text, 300) for name, text in problem.items()})
+    if late := set(items.exclude(paid_as=None).values_list("paid_as__report__finding", flat=True)):
+        awards_recount(change, finding_ids=late)
     outcome.unanswered = batch.items.filter(state=Item.SENT).count()
     batch.problems = outcome.problems
     batch.save()
@@ -93,6 +96,8 @@ def _apply(change: Change, item: BatchItem, line: Line) -> str:
     award, cause = item.award, f"The provider reports “{line.status}”."
     if line.outcome == PENDING:
         return PENDING if item.state == Item.SENT else "unchanged"
+    if item.paid_as_id:
+        raise _paid_late(item)
     done = line.outcome
     if item.state == Item.PAID and line.outcome == Item.FAILED:
         raise Conflict("It is recorded as paid. If the money came back, mark the award returned.")
@@ -108,13 +113,24 @@ def _apply(change: Change, item: BatchItem, line: Line) -> str:
         award_return(change, award=award, reason=cause)
     else:
         return "unchanged"
-    item.state = line.outcome
+    if not item.paid_as_id:
+        item.state = line.outcome
     item.payment_reference = item.payment_reference or fitted(line.transaction, 255)
     if line.fee and not item.fee:
         fee_post(change, award=award, amount=line.fee)
         item.fee = line.fee
     item.save()
+    if item.paid_as_id:
+        raise _paid_late(item)
     return done
+
+
+def _paid_late(item: BatchItem) -> Conflict:
+    return Conflict(
+        f"It was paid after this attempt was given up, and is in the ledger as A-{item.paid_as_id}. "
+        f"Check {item.award}: it may have been paid twice. If the money came back, "
+        f"mark A-{item.paid_as_id} returned."
+    )
 
 
 def _pay(change: Change, item: BatchItem, line: Line) -> None:
@@ -122,10 +138,29 @@ def _pay(change: Change, item: BatchItem, line: Line) -> None:
     award = item.award
     given_up = award.state in Award.UNPAID and award.approved_at and award.amount == item.amount
     if item.state != Item.SENT and not given_up:
-        raise Conflict(
-            f"It was paid, though this attempt was given up and {award} is now {award.state}: "
-            "it may have been paid twice."
-        )
+        _pay_apart(change, item, line)
+        return
     paid = as_paid(change, award, at=timezone.now(), reference=line.transaction)
     award_move(change, award, "award.paid", channel="", **paid)
     item.payment_reference = award.payment_reference
+
+
+def _pay_apart(change: Change, item: BatchItem, line: Line) -> None:
+    """Its award has moved on, so the money gets one of its own, which a recount holds against what is due."""
+    award = item.award
+    by_hand = not award.paid_by_platform and not award.items.filter(state=Item.PAID).exists()
+    if award.state == Award.State.PAID and award.amount == item.amount and by_hand:
+        raise Conflict(f"{award} was marked paid by hand. If that was another payment, it was paid twice.")
+    late = Award(
+        program=change.program,
+        report=award.report,
+        reporter_id=award.reporter_id,
+        round_id=award.round_id,
+        kind=award.kind,
+        policy=award.policy,
+        amount=item.amount,
+        explanation=f"Approved as {award}, and paid by batch {item.batch} after that attempt was given up.",
+    )
+    paid = as_paid(change, late, at=timezone.now(), reference=line.transaction)
+    award_move(change, late, "award.paid", approved_at=item.batch.exported_at, **paid)
+    item.paid_as = late

@@ -6,7 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -157,10 +157,24 @@ def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
         _tell(change, rules, round_)
 
 
+def uncancelled(shares: QuerySet[Share]) -> QuerySet[Share]:
+    """A cancelled award's share stays on record, in case it is proposed again, but is promised to nobody."""
+    person = Coalesce("reporter__same_as", "reporter")
+    awards = Award.objects.filter(round=OuterRef("round"))
+    declined = awards.alias(person=person).filter(
+        declined=True, report__finding=OuterRef("report__finding"), person=OuterRef("holder")
+    )
+    live = awards.filter(report=OuterRef("report"), reporter=OuterRef("reporter"))
+    live = live.exclude(state=Award.State.CANCELLED)
+    return shares.annotate(holder=person).filter(~Exists(declined) | Exists(live))
+
+
 def _tell(change: Change, rules: Rules, round_: Round) -> None:
     """One reply for each report, about that report alone: its readers may not see a reporter's others."""
     amounts: dict[Report, list[Share]] = defaultdict(list)
-    for share in round_.shares.select_related("report").defer("report__body").order_by("pk"):
+    for share in (
+        uncancelled(round_.shares.all()).select_related("report").defer("report__body").order_by("pk")
+    ):
         amounts[share.report].append(share)
     for report, shares in amounts.items():
         lines = [f"- {rules.show(share.amount)}. {share.explanation}" for share in shares]

@@ -18,9 +18,19 @@ REACTIONS: tuple[Callable[[Change], None], ...] = (
 )
 
 
+def _only_money(change: Change) -> set[int | None]:
+    """Findings of which only awards changed. That makes no reviewer's open form stale."""
+    moved: set[int | None] = set()
+    changed: set[int | None] = set()
+    for event in change.events:
+        (moved if event.action.startswith(("award.", "difference.")) else changed).add(event.finding_id)
+    return moved - changed
+
+
 def settle(change: Change) -> None:
     """Bring the touched findings up to date and save them, then let each area react."""
     disclosure.react(change)  # Severities and embargoes, on which owners and replies depend.
+    only_money = _only_money(change)
     for finding in list(change.touched.values()):
         summary_refresh(change, finding=finding)
         owner_ensure(change, finding=finding)
@@ -28,7 +38,7 @@ def settle(change: Change) -> None:
         reporters_answer(change, finding=finding)
         if len(change.events) > recorded:  # A reply clears flags.
             summary_refresh(change, finding=finding)
-        if change.actor or any(
+        if (change.actor and finding.pk not in only_money) or any(
             event.finding_id == finding.pk for event in change.recorded("finding.state_changed")
         ):
             finding.version += 1

@@ -99,6 +99,14 @@ class BatchItem(models.Model):
     state = models.CharField(max_length=10, choices=State, default=State.READY)
     payment_reference = models.CharField(max_length=255, blank=True)
     fee = models.PositiveBigIntegerField(default=0)
+    paid_as = models.OneToOneField(
+        Award,
+        models.PROTECT,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Records the money, if this attempt was paid after its award had moved on.",
+    )
 
     class Meta:
         ordering = ["pk"]

@@ -6,6 +6,8 @@ from triage.findings.change import Change
 from triage.findings.models import Collaborator, Report
 from triage.findings.states import VALID
 from triage.payouts.models import Award
+from triage.payouts.payees import payee_follow_link
+from triage.payouts.platform import uncounted_follow
 from triage.payouts.recount import awards_recount
 from triage.payouts.terms import currency_follow
 
@@ -43,15 +45,27 @@ _VALID_FINDING = frozenset(
         "credit.set",
     }
 )
+# These can put an award beside a platform's bounty that we could not count.
+_NEW_NEIGHBOURS = (
+    "award.proposed",
+    "award.recomputed",
+    "award.reopened",
+    "finding.merged",
+    "reporter.linked",
+)
 
 
 def react(change: Change) -> None:
     if change.recorded("program.changed"):
         currency_follow(change)
+    for linked in change.recorded("reporter.linked"):
+        payee_follow_link(change, person_id=linked.data["person"])
     if any(event.data.get("reprices") for event in change.events):
         awards_recount(change, finding_ids=None)
     elif finding_ids := _concerned(change):
         awards_recount(change, finding_ids=finding_ids)
+    if change.recorded(*_NEW_NEIGHBOURS):
+        uncounted_follow(change)
 
 
 def _concerned(change: Change) -> set[int]:
