@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from django.db import connection
 
+from triage.programs.precedence import give_way
+
 # A writer that waits for SQLite tries again at least every 25 ms during its first 128 ms.
 TURN_SECONDS = 0.08
 GAP_SECONDS = 0.027
@@ -23,6 +25,7 @@ class Turns:
     def take(self, items: int) -> Iterator[None]:
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(max(0.0, self._free_since + GAP_SECONDS - time.monotonic()))
+        give_way()
         started = time.monotonic()
         yield
         self._free_since = time.monotonic()

@@ -15,6 +15,7 @@ from triage.connectors.models import Delivery
 from triage.connectors.registry import CONNECTORS
 from triage.connectors.sealing import Unsealable
 from triage.connectors.sources import secrets_of
+from triage.programs.precedence import going_first
 from triage.programs.throttle import count
 from triage.web.hooks.bodies import TooLarge, body_within
 
@@ -46,7 +47,8 @@ def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
         if not any(connector.verify(secret, request.headers, body) for secret in secrets_of(source)):
             return _refuse(request)
         event = request.headers.get(connector.event_header, "")
-        delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
+        with going_first():
+            delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
     except (DatabaseError, Unsealable):
         logger.exception("A delivery could not be stored.")
         return _answer(503, "The delivery could not be stored. Send it again.", retry_after=30)
