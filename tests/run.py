@@ -15,6 +15,7 @@ from xml.etree import ElementTree
 from tests.support.servers import Postgres
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
+WALK, FUZZER = "tests/access", "tests/api/test_fuzzing.py"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -41,37 +42,32 @@ def tally(report, counts, skipped):
 
 
 def everything(folder):
-    """Two lanes, one for each of two cores."""
-    counts, skipped, statuses = Counter(), Counter(), []
+    counts, skipped = Counter(), Counter()
 
-    def lane(*runs):
-        for title, run, marks in runs:
-            report = Path(folder, f"{title}.xml")
-            done = run(
-                ["-m", marks, f"--junitxml={report}"],
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                text=True,
-            )
-            print(f"\n===== {title} =====\n{done.stdout}", flush=True)
-            statuses.append(done.returncode)
-            if report.exists():
-                tally(report, counts, skipped)
+    def part(title, run, arguments):
+        report = Path(folder, f"{title}.xml")
+        output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+        done = run([*arguments, f"--junitxml={report}"], **output)
+        print(f"\n===== {title} =====\n{done.stdout}", flush=True)
+        return done.returncode, report
 
-    second = [("Real servers and workers", on_sqlite, "system")]
+    # The walk of URLs needs only one database. The fuzzer takes the stricter, where there is one.
+    parts = [("Real servers and workers", on_sqlite, ["tests/system"])]
+    others = ["--ignore=tests/system"]
     if Postgres.programs():
-        second.insert(0, ("On PostgreSQL", on_postgres, "database and not browser and not system"))
+        parts.append(
+            ("On PostgreSQL", on_postgres, [*others, "-m", "database and not browser", f"--ignore={WALK}"])
+        )
+        others.append(f"--ignore={FUZZER}")
     else:
         skipped["PostgreSQL is not installed, so no test ran on it"] += 1
-    print(
-        "Running the tests in two lanes. Each part prints when it ends, which takes some minutes.", flush=True
-    )
-    with ThreadPoolExecutor() as pool:
-        for running in [
-            pool.submit(lane, ("On SQLite", on_sqlite, "not system")),
-            pool.submit(lane, *second),
-        ]:
-            running.result()
+    parts.append(("On SQLite", on_sqlite, others))
+
+    print("Running the tests in parallel parts. Each prints when it ends, after some minutes.", flush=True)
+    with ThreadPoolExecutor(len(parts)) as pool:
+        statuses, reports = zip(*pool.map(lambda each: part(*each), parts), strict=True)
+    for report in filter(Path.exists, reports):
+        tally(report, counts, skipped)
 
     for reason, count in skipped.items():
         print(f"Skipped {count}: {reason}")
