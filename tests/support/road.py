@@ -14,8 +14,9 @@ def sign_in(browser, site, username, link):
         field.fill(password)
     page.get_by_role("button", name="Save the password").click()
     page.wait_for_url(re.compile("/p/kiln/"))
-    page.context.clear_cookies()
+    page.context.close()
 
+    page = browser.new_context(base_url=site.url).new_page()
     page.goto("/")
     page.get_by_label("Username").fill(username)
     page.get_by_label("Password").fill(password)
