@@ -3,8 +3,11 @@
 import os
 
 from celery import Celery
+from celery.signals import task_prerun
+from django.db import close_old_connections
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "bounty.settings")
 
 app = Celery("bounty")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+task_prerun.connect(close_old_connections)

@@ -54,5 +54,5 @@ def pytest_collection_modifyitems(items):
             item.add_marker("database")
         if "browser" in item.fixturenames:
             item.add_marker("browser")
-        if "install" in item.fixturenames:
+        if item.path.parent.name == "system":
             item.add_marker("system")

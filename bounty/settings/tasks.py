@@ -36,6 +36,8 @@ CELERY_TASK_ROUTES = {
     "outbox.*": {"queue": "network"},
     "polling.*": {"queue": "network"},
 }
+# Celery would reconnect to the database for every task. `bounty.celery` does so only when it must.
+CELERY_DB_REUSE_MAX = 10**9
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None

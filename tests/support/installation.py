@@ -45,7 +45,7 @@ class Installation:
         }
         self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
         self.log = self.folder / "serve.log"
-        self.processes = []
+        self.processes, self._connection = [], None
 
     def __enter__(self):
         return self
@@ -54,6 +54,8 @@ class Installation:
         for process in self.processes:
             self.kill(process)
         self.http.close()
+        if self._connection is not None:
+            self._connection.close()
 
     def run(self, *arguments, check=True):
         done = subprocess.run(
@@ -121,11 +123,19 @@ class Installation:
         except httpx.TransportError:
             return None
 
+    def _postgres(self):
+        """One connection, so that watching costs the server little. It is made again after a restart."""
+        if self._connection is not None:
+            with suppress(psycopg.OperationalError):
+                self._connection.execute("")
+                return self._connection
+        self._connection = psycopg.connect(self.database_url, autocommit=True)
+        return self._connection
+
     def query(self, sql):
         if self.database_url:
-            with psycopg.connect(self.database_url) as connection:
-                cursor = connection.execute(sql)
-                return cursor.fetchall() if cursor.description else []
+            cursor = self._postgres().execute(sql)
+            return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.home / "bounty.sqlite3", 60, isolation_level=None)) as connection:
             return connection.execute(sql).fetchall()
 
