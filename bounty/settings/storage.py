@@ -27,6 +27,8 @@ def _database(url: str) -> dict[str, Any]:
     config: dict[str, Any] = env.db_url_config(url)
     config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
     config["OPTIONS"].setdefault("options", "-c jit=off")  # Compiling a search costs more than running it.
+    if env.bool("BOUNTY_PREPARE_QUERIES", default=False):
+        config["OPTIONS"] |= {"server_side_binding": True, "prepare_threshold": 2}
     return config
 
 

@@ -43,19 +43,22 @@ def web(listener: socket.socket, workers: int) -> Child:
     return Child("web server", (*PYTHON, "gunicorn", *options, "bounty.wsgi"), [listener.fileno()])
 
 
-def _worker(name: str, *options: str) -> Child:
+def _worker(name: str, *options: str, **defaults: str) -> Child:
     alone = ("--without-gossip", "--without-mingle", "--without-heartbeat")
     node = f"--hostname={name.replace(' ', '-')}-{os.getpid()}@%h"
-    return Child(name, (*CELERY, "worker", node, *alone, *options))
+    return Child(name, (*CELERY, "worker", node, *alone, *options), defaults=defaults)
 
 
 def workers(matchers: int) -> list[Child]:
-    """Matching needs a core and an index in memory. Calls to platforms may hang, so they are apart too."""
+    """Matching needs a core and an index in memory. Calls to platforms may hang, so they are apart too.
+
+    A matcher repeats the same few dozen queries, so it has PostgreSQL plan them once.
+    """
     return [
         _worker("worker", "--queues=general", "--pool=threads", f"--concurrency={TASK_THREADS}"),
         _worker("network worker", "--queues=network", "--pool=threads", f"--concurrency={TASK_THREADS}"),
         *(
-            _worker(f"matcher {number}", "--queues=matching", "--pool=solo")
+            _worker(f"matcher {number}", "--queues=matching", "--pool=solo", BOUNTY_PREPARE_QUERIES="1")
             for number in range(1, matchers + 1)
         ),
     ]

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 GRACE_SECONDS = 10
 RESTART_PAUSE_SECONDS = 2
@@ -19,6 +19,8 @@ class Child:
     name: str
     command: Sequence[str]
     descriptors: Sequence[int] = ()
+    defaults: Mapping[str, str] = field(default_factory=dict)
+    """Variables of its own, unless the environment has them."""
 
 
 def _end_with_parent() -> None:
@@ -36,7 +38,7 @@ def supervise(children: Sequence[Child], environment: Mapping[str, str], say: Ca
     def start(child: Child) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             child.command,
-            env=environment,
+            env={**child.defaults, **environment},
             stdin=subprocess.DEVNULL,
             pass_fds=child.descriptors,
             preexec_fn=_end_with_parent,
