@@ -16,7 +16,7 @@ class Channel(filesystem.Channel):
     def get_table(self, exchange: str) -> Any:
         return virtual.Channel.get_table(self, exchange)
 
-    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **kwargs: Any) -> None:  # type: ignore[override]
         """A message gets the name that readers look for only once it is whole."""
         draft = Path(self.data_folder_out, f"{time.time_ns()}_{uuid.uuid4().hex}")
         try:

@@ -55,6 +55,6 @@ class GuardedRows(ProgramRows[_Row]):
         for path in getattr(self.model, "report_paths", ()):
             rows = _without(rows, f"{path}__finding" if path else "finding", list(hidden), premature)
             rows = _without(rows, path or "pk", unmatched.values("pk"))
-        if self.model is (event := apps.get_model("findings", "Event")):
-            rows = _without(rows, "pk", _telling_of(event.objects.all(), hidden))
+        if self.model._meta.label == "findings.Event":
+            rows = _without(rows, "pk", _telling_of(self.model._base_manager.all(), hidden))
         return rows
