@@ -29,7 +29,7 @@ class Embedder:
             import tokenizers
         except ImportError as error:
             raise SemanticError(
-                f"{VARIABLE} is set, but the extra is missing: install bounty-triage[semantic]."
+                f"{VARIABLE} is set, but the extra is missing: pip install '.[semantic]' in a clone."
             ) from error
         vocabulary, weights = _locate(source)
         with weights.open("rb") as file:
