@@ -1,5 +1,6 @@
 import math
 import os
+import shutil
 import subprocess
 
 import pytest
@@ -40,6 +41,8 @@ class Repository:
             file.unlink() if text is None else file.write_text(text)
 
     def git(self, *arguments):
+        if not shutil.which("git"):
+            pytest.skip("git is not installed")
         identity = ["-c", "user.name=Kiln", "-c", "user.email=dev@kiln.example"]
         environment = {"PATH": os.environ["PATH"]}
         subprocess.run(
