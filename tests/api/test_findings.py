@@ -3,7 +3,7 @@ from django.core.files.base import ContentFile
 
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Merge
-from triage.workflows import embargoes
+from triage.workflows import duplicates, embargoes, verdicts
 from triage.workflows.transaction import begin
 
 ROOT = "/api/v1/programs/kiln"
@@ -167,3 +167,18 @@ def test_history_does_not_name_an_embargoed_finding(kiln, api):
     assert len(ids(api, "events/?action=finding.split")) == 1
     embargoes.embargo(actor=kiln.lead, finding_id=new["id"], usernames=["lead"])
     assert ids(api, "events/?action=finding.split") == []
+
+
+def test_an_undone_merge_leaves_no_embargoed_reason_in_the_history(kiln, api):
+    secret, public = kiln.finding(), kiln.finding()
+    verdicts.decide(
+        actor=kiln.lead, finding_id=secret.pk, state="accepted", severity="low", reason="zanzibar"
+    )
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    duplicates.merge(actor=kiln.lead, finding_id=secret.pk, into_id=public.pk)
+    duplicates.unmerge(actor=kiln.lead, merge_id=Merge.objects.get().pk)
+
+    history = api.get(f"{ROOT}/events/?finding={public.pk}").text
+
+    assert "finding.state_changed" in history
+    assert "zanzibar" not in history

@@ -1,5 +1,7 @@
 """Findings, reports and history as JSON."""
 
+from typing import Any
+
 from rest_framework import serializers as s
 
 from triage.findings.models import Attachment, Event, Finding, Flag, Merge, Message, Report, Revision
@@ -120,6 +122,11 @@ class EventSerializer(s.ModelSerializer):
     class Meta:
         model = Event
         fields = ["id", "change", "action", "actor", "finding", "report", "reason", "data", "created_at"]
+
+    def to_representation(self, instance: Event) -> dict[str, Any]:
+        """Without the snapshot kept for undoing, which after a merge may hold another finding's words."""
+        shown = super().to_representation(instance)
+        return shown | {"data": {key: value for key, value in instance.data.items() if key != "before"}}
 
 
 class DoneSerializer(s.Serializer):
