@@ -10,11 +10,11 @@ from tests.disclosure.planting import MARKER, Planted, crawl, read
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.jira import FakeJira
 from tests.support.fakes.server import Sink
-from triage.disclosure.calendar import today_in
 from triage.disclosure.models import Plan, View
 from triage.findings.models import Finding, Report
 from triage.findings.models.guard import GuardedRows
 from triage.programs.access import ProgramRows
+from triage.programs.days import local_day
 from triage.workflows import disclosure, embargoes, verdicts
 from triage.workflows.reminders import remind
 
@@ -78,7 +78,7 @@ def test_nothing_of_an_embargoed_finding_leaves_even_if_it_was_queued_before(wir
     verdicts.accept(**about, severity="critical")
     embargoes.embargo(**about, usernames=["lead"])
     kiln.copy(secret)
-    disclosure.save(**about, model=Plan, values={"disclose_on": today_in(kiln.program)})
+    disclosure.save(**about, model=Plan, values={"disclose_on": local_day(kiln.program)})
     remind(kiln.program)
     verdicts.decide(**about, state="fix_in_progress")
     assert sent() == []

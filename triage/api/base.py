@@ -53,8 +53,17 @@ class ProgramApi(GenericAPIView):
         if self.request.method in SAFE_METHODS:
             views_log(user=self.actor, rows=rows, via=self.request.path)
 
-    def given(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
+    def given(self, serializer: type[BaseSerializer], *, partial: bool = False) -> dict[str, Any]:
         """The request's body, checked."""
-        parsed = serializer(data=self.request.data)
-        parsed.is_valid(raise_exception=True)
-        return dict(parsed.validated_data)
+        return _checked(
+            serializer(data=self.request.data, context=self.get_serializer_context(), partial=partial)
+        )
+
+    def asked(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
+        """The request's query string, checked."""
+        return _checked(serializer(data=self.request.query_params))
+
+
+def _checked(parsed: BaseSerializer) -> dict[str, Any]:
+    parsed.is_valid(raise_exception=True)
+    return dict(parsed.validated_data)

@@ -10,3 +10,8 @@ MAX_ID = 2**63 - 1
 class IdField(serializers.IntegerField):
     def __init__(self, **options: Any) -> None:
         super().__init__(min_value=1, max_value=MAX_ID, **options)
+
+
+class PeriodQuery(serializers.Serializer):
+    start = serializers.DateField(required=False, help_text="The first day, in the program's time zone.")
+    end = serializers.DateField(required=False, help_text="The last day.")

@@ -2,23 +2,16 @@
 
 from dataclasses import dataclass
 from datetime import date
-from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from triage.disclosure.models import Advisory, Plan, Vendor
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED, State
-from triage.programs.models import Program
 
 WARNINGS = {"disclosure": (0, 1, 7, 14), "fix": (0, 3), "vendor": (0,)}
 """How many days ahead each kind of date brings a reminder. One that has passed brings one a week."""
 SUBJECTS = {"disclosure": "Disclosure", "fix": "The fix", "vendor": "A follow-up with a vendor"}
-
-
-def today_in(program: Program) -> date:
-    return timezone.localdate(timezone=ZoneInfo(program.timezone))
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
-from triage.disclosure.calendar import today_in
 from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, web_address
 from triage.findings.change import Change
 from triage.findings.models import Collaborator, Finding, Report, Reporter
+from triage.programs.days import local_day
 
 PARTS: dict[str, type[Part]] = {model.__name__.lower(): model for model in Part.__subclasses__()}
 
@@ -89,7 +89,7 @@ def _stranger(part: Part) -> str:
 
 
 def _contradiction(part: Part) -> str:
-    today = today_in(part.finding.program)
+    today = local_day(part.finding.program)
     match part:
         case Cve(identifier="") if part.stage != Cve.Stage.REQUESTED:
             return f"A {part.stage} CVE needs its id."

@@ -1,7 +1,7 @@
 """Money figures for other parts of the product, as decimal amounts."""
 
 from collections.abc import Collection
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import TypedDict
 
@@ -10,9 +10,9 @@ from django.db.models.functions import Coalesce
 
 from triage.common.amounts import to_decimal
 from triage.payouts.blockers import unblocked
-from triage.payouts.ledger import local_start
 from triage.payouts.models import Award
 from triage.payouts.rules import terms_of
+from triage.programs.days import Period
 from triage.programs.models import Program, User
 
 NET = F("amount") - F("recovered")
@@ -47,19 +47,15 @@ def earnings(user: User, program: Program, reporter_ids: Collection[int]) -> dic
     return {name: to_decimal(amount or 0, program.currency) for name, amount in sums.items()}
 
 
-def _paid(program: Program, start: date | None, end: date | None) -> QuerySet[Award]:
-    return Award.objects.within(program).filter(paid_between(start, end))
+def _paid(period: Period) -> QuerySet[Award]:
+    return Award.objects.within(period.program).filter(paid_between(period.start, period.end))
 
 
-def paid_against_pool(program: Program, start: date | None, end: date | None) -> AgainstPool:
+def paid_against_pool(period: Period) -> AgainstPool:
     """What was paid in a period, and approved in it but is unpaid. Embargoed findings are counted."""
-    paid = _paid(program, start, end).filter(in_budget=True)
+    program, paid = period.program, _paid(period).filter(in_budget=True)
     sums = paid.aggregate(paid=Sum(NET), awards=Count("pk"), reporters=Count(PERSON, distinct=True))
-    committed = Award.objects.within(program).filter(COMMITTED)
-    if start:
-        committed = committed.filter(approved_at__gte=local_start(program, start))
-    if end and end < date.max:
-        committed = committed.filter(approved_at__lt=local_start(program, end + timedelta(days=1)))
+    committed = Award.objects.within(program).filter(COMMITTED, **period.lookup("approved_at"))
     budget, currency = terms_of(program).budget, program.currency
     return {
         "pool": None if budget is None else to_decimal(budget, currency),
@@ -70,12 +66,12 @@ def paid_against_pool(program: Program, start: date | None, end: date | None) ->
     }
 
 
-def days_to_payment(program: Program, start: date | None, end: date | None) -> list[int]:
+def days_to_payment(period: Period) -> list[int]:
     """Whole days from submission to payment, for each award paid in the period."""
-    return [days or 0 for days in _paid(program, start, end).values_list("days_to_pay", flat=True)]
+    return [days or 0 for days in _paid(period).values_list("days_to_pay", flat=True)]
 
 
 def paid_by_finding(program: Program, finding_ids: Collection[int]) -> dict[int, Decimal]:
-    paid = _paid(program, None, None).filter(report__finding__in=finding_ids)
+    paid = _paid(Period(program)).filter(report__finding__in=finding_ids)
     rows = paid.values_list("report__finding").annotate(total=Sum(NET))
     return {finding_id: to_decimal(total, program.currency) for finding_id, total in rows}

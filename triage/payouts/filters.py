@@ -11,8 +11,8 @@ from django.utils import timezone
 
 from triage.findings.states import Severity
 from triage.payouts.figures import COMMITTED, PAID, paid_between
-from triage.payouts.ledger import local_start
 from triage.payouts.models import Award
+from triage.programs.days import Period
 from triage.programs.models import Program, User
 
 STAGES = {
@@ -47,13 +47,10 @@ def in_period(program: Program, start: date | None, end: date | None) -> Q:
     """An award is dated by its payment, else by its approval, else by its proposal."""
     if not start and not end:
         return Q()
-
-    def between(field: str) -> Q:
-        since = Q(**{f"{field}__gte": local_start(program, start)}) if start else Q()
-        return since & Q(**{f"{field}__lt": local_start(program, end + timedelta(days=1))}) if end else since
-
-    unapproved = ~PAID & Q(approved_at=None)
-    return paid_between(start, end) | COMMITTED & between("approved_at") | unapproved & between("proposed_at")
+    period = Period(program, start, end)
+    approved = COMMITTED & Q(**period.lookup("approved_at"))
+    proposed = ~PAID & Q(approved_at=None, **period.lookup("proposed_at"))
+    return paid_between(start, end) | approved | proposed
 
 
 def aged(span: str) -> Q:

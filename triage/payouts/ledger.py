@@ -1,15 +1,13 @@
 """Appending to the ledger, and reading the budget from its last row."""
 
 from dataclasses import dataclass
-from datetime import date, datetime, time
-from zoneinfo import ZoneInfo
-
-from django.utils import timezone
+from datetime import date
 
 from triage.common.amounts import pretty
 from triage.common.errors import Conflict
 from triage.findings.change import Change
 from triage.payouts.models import Account, Award, Entry, Terms
+from triage.programs.days import local_day
 from triage.programs.models import Program
 
 BUDGETED = (Account.COMMITTED, Account.PAID, Account.REMAINING)
@@ -23,14 +21,6 @@ class Budget:
     committed: int
     paid: int
     remaining: int | None
-
-
-def local_day(program: Program, moment: datetime | None = None) -> date:
-    return timezone.localdate(moment, ZoneInfo(program.timezone))
-
-
-def local_start(program: Program, day: date) -> datetime:
-    return datetime.combine(day, time(), ZoneInfo(program.timezone))
 
 
 def _last(program: Program) -> Entry:

@@ -8,9 +8,10 @@ from django.db.models import Q
 from triage.common.amounts import plain
 from triage.common.text import fitted
 from triage.findings.change import Change
-from triage.payouts.ledger import ledger_post, local_day
+from triage.payouts.ledger import ledger_post
 from triage.payouts.models import Account, Award, BatchItem, Payee, Terms
 from triage.payouts.rules import terms_of
+from triage.programs.days import local_day
 
 State = Award.State
 UNAPPROVED: dict[str, Any] = {"approved_at": None, "approved_by": None}

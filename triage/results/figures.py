@@ -18,7 +18,7 @@ from triage.disclosure.models import Advisory, Impact, Plan
 from triage.findings.models import Finding, Report
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State, severity_rank
 from triage.payouts.figures import days_to_payment, paid_against_pool, paid_by_finding
-from triage.results.period import Period
+from triage.programs.days import Period, local_day
 
 Figures = dict[str, Any]
 TOP = 10
@@ -32,12 +32,12 @@ OUTCOMES: dict[str, Iterable[str]] = {
 
 
 def results_of(period: Period) -> Figures:
-    program, reports = period.program, period.reports()
+    program, reports = period.program, _reports(period)
     findings = Finding.objects.filter(pk__in=reports.values("finding"))
     accepted = findings.filter(state__in=VALID)
     states = dict(findings.values_list("state").annotate(Count("pk")))
     rated = dict(accepted.filter(embargoed=False).values_list("severity").annotate(Count("pk")))
-    days, today = _by_day(period), period.day_of(timezone.now())
+    days, today = _by_day(period), local_day(program)
     end = period.end or max(today, period.start or today, days[-1]["day"] if days else today)
     return {
         "program": program.name,
@@ -53,12 +53,17 @@ def results_of(period: Period) -> Figures:
         "by_day": days,
         "outcomes": {name: sum(states.get(state, 0) for state in group) for name, group in OUTCOMES.items()},
         "severities": {severity: rated.get(severity, 0) for severity in reversed(Severity.values)},
-        "money": paid_against_pool(program, period.start, period.end),
+        "money": paid_against_pool(period),
         "times": _times(period, findings),
         "customer_data": _customer_data(findings),
         **_disclosed(accepted, reports),
         "audits": _audits(period, accepted),
     }
+
+
+def _reports(period: Period) -> QuerySet[Report]:
+    """What researchers submitted in it. An audit's issues are not among them."""
+    return Report.objects.filter(program=period.program, known_issue=False, **period.lookup("submitted_at"))
 
 
 def _counts(reports: QuerySet[Report]) -> Figures:
@@ -80,9 +85,9 @@ def _by_day(period: Period) -> list[Figures]:
     reports: Counter[date] = Counter()
     first: dict[int | None, date] = {}
     for submitted_at, finding_id in (
-        period.reports().order_by("submitted_at").values_list("submitted_at", "finding")
+        _reports(period).order_by("submitted_at").values_list("submitted_at", "finding")
     ):
-        day = period.day_of(submitted_at)
+        day = local_day(period.program, submitted_at)
         reports[day] += 1
         first.setdefault(finding_id, day)
     first.pop(None, None)
@@ -101,7 +106,7 @@ def _spread(hours: Iterable[float]) -> Figures:
 
 def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
     """Each runs from submission, and counts only what has happened. An unknown date starts no clock."""
-    answered = period.reports().filter(dated=True).exclude(first_response_at=None)
+    answered = _reports(period).filter(dated=True).exclude(first_response_at=None)
     ours = findings.filter(original__dated=True, original__known_issue=False)
     decided = ours.exclude(decided_at=None).values_list("submitted_at", "decided_at")
     valid = ours.filter(state__in=VALID)
@@ -111,7 +116,7 @@ def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
         for pk, start, end in valid.values_list("pk", "submitted_at", "resolved_at")
         if end
     } | {
-        pk: (day - period.day_of(start)) / HOUR
+        pk: (day - local_day(period.program, start)) / HOUR
         for pk, start, day in plans.values_list("finding", "finding__submitted_at", "fixed_on")
         if day
     }
@@ -123,7 +128,7 @@ def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
         ),
         "decision": _spread((end - start) / HOUR for start, end in decided if end),
         "fix": _spread(fixes.values()),
-        "payment": _spread(24 * days for days in days_to_payment(period.program, period.start, period.end)),
+        "payment": _spread(24 * days for days in days_to_payment(period)),
     }
 
 
@@ -195,7 +200,7 @@ def _audits(period: Period, accepted: QuerySet[Finding]) -> list[Figures]:
     for name, finding_id in known.values_list("source_name", "finding"):
         audits[name].add(finding_id)
     researched = (
-        period.reports().filter(finding__in=known.values("finding")).exclude(disposition__in=Report.VOID)
+        _reports(period).filter(finding__in=known.values("finding")).exclude(disposition__in=Report.VOID)
     )
     shared = set(researched.values_list("finding", flat=True))
     valid = set(accepted.values_list("pk", flat=True)) if audits else set()

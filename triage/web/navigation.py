@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -44,19 +44,12 @@ SECTIONS = {
 }
 
 
-def _url(item: Item, slug: str) -> str:
-    try:
-        return reverse(item.url_name, args=[slug])
-    except NoReverseMatch:
-        return ""
-
-
 def navigation_for(request: ProgramRequest) -> list[dict[str, Any]]:
     urls = {
-        item: url
+        item: reverse(item.url_name, args=[request.program.slug])
         for items in SECTIONS.values()
         for item in items
-        if item.right in request.rights and (url := _url(item, request.program.slug))
+        if item.right in request.rights
     }
     queue = reverse("queue", args=[request.program.slug])  # Findings are opened from it.
     here = max((url for url in urls.values() if request.path.startswith(url)), key=len, default=queue)

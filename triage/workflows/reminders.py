@@ -1,18 +1,19 @@
 """Reminding people of fixes, follow-ups and disclosures. A date does nothing else."""
 
 from triage.connectors.outbox.notices import members_notify
-from triage.disclosure.calendar import Due, dates_due, today_in
+from triage.disclosure.calendar import Due, dates_due
 from triage.disclosure.models import Cve
 from triage.findings.change import Change
 from triage.findings.embargo import circle_of
 from triage.findings.models import Event, Finding
 from triage.programs.access import Right
+from triage.programs.days import local_day
 from triage.programs.models import Membership, Program
 from triage.workflows.transaction import begin
 
 
 def _unsent(program: Program) -> list[Due]:
-    dates = dates_due(Finding.objects.filter(program=program), today_in(program))
+    dates = dates_due(Finding.objects.filter(program=program), local_day(program))
     ripe = [due for due in dates if due.reminder]
     sent = Event.objects.filter(action="disclosure.reminded", finding__in=[due.finding for due in ripe])
     keys = {data["key"] for data in sent.values_list("data", flat=True)}

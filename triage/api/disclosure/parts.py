@@ -12,11 +12,12 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.api.disclosure import serializers
 from triage.disclosure.advisories import advisory_of
-from triage.disclosure.calendar import dates_due, today_in
+from triage.disclosure.calendar import dates_due
 from triage.disclosure.formats import as_markdown, as_osv
 from triage.disclosure.models import Part, Plan
 from triage.findings.models import Finding
 from triage.programs.access import Right
+from triage.programs.days import local_day
 from triage.workflows import disclosure
 
 
@@ -147,5 +148,5 @@ class DatesDue(ProgramApi):
     @extend_schema(responses=serializers.DatesDueSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The fixes, vendor follow-ups and disclosures that are still to come, soonest first."""
-        dates = dates_due(self.visible(Finding.objects.all()), today_in(self.program))
+        dates = dates_due(self.visible(Finding.objects.all()), local_day(self.program))
         return Response(serializers.DatesDueSerializer({"results": dates, "next": None}).data)

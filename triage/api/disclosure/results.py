@@ -6,18 +6,14 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
+from triage.api.fields import PeriodQuery
 from triage.findings.states import Severity
+from triage.programs.days import Period
 from triage.results.figures import results_of
-from triage.results.period import Period
 
 
 def _amount(**options: object) -> s.DecimalField:
     return s.DecimalField(max_digits=None, decimal_places=None, **options)  # type: ignore[arg-type]
-
-
-class ResultsPeriodSerializer(s.Serializer):
-    start = s.DateField(required=False, help_text="The first day, in the program's time zone.")
-    end = s.DateField(required=False, help_text="The last day.")
 
 
 class ResultsDaySerializer(s.Serializer):
@@ -101,9 +97,7 @@ class ResultsSerializer(s.Serializer):
 
 
 class Results(ProgramApi):
-    @extend_schema(parameters=[ResultsPeriodSerializer], responses=ResultsSerializer)
+    @extend_schema(parameters=[PeriodQuery], responses=ResultsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The results of a period. Only disclosed findings are described; the rest are counted."""
-        days = ResultsPeriodSerializer(data=request.query_params)
-        days.is_valid(raise_exception=True)
-        return Response(ResultsSerializer(results_of(Period(self.program, **days.validated_data))).data)
+        return Response(ResultsSerializer(results_of(Period(self.program, **self.asked(PeriodQuery)))).data)

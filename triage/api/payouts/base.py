@@ -50,11 +50,6 @@ class MoneyApi(ProgramApi):
         known = not getattr(self, "swagger_fake_view", False)
         return {"currency": self.program.currency if known else ""}
 
-    def given(self, serializer: type[s.BaseSerializer], *, partial: bool = False) -> dict[str, Any]:
-        parsed = serializer(data=self.request.data, context=self.get_serializer_context(), partial=partial)
-        parsed.is_valid(raise_exception=True)
-        return dict(parsed.validated_data)
-
     def answer(self, serializer: type[s.BaseSerializer], value: Any, status: int = 200) -> Response:
         return Response(serializer(value, context=self.get_serializer_context()).data, status=status)
 

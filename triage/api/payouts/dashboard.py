@@ -5,18 +5,15 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.payouts.base import AmountField, DayField, MoneyApi
+from triage.api.fields import PeriodQuery
+from triage.api.payouts.base import AmountField, MoneyApi
 from triage.payouts.dashboard.burn import burn_of, open_costs
 from triage.payouts.dashboard.spending import Spending, Table
 from triage.payouts.dashboard.yearly import yearly_totals
-from triage.payouts.ledger import budget_of, local_day
+from triage.payouts.ledger import budget_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
-
-
-class SpendingPeriod(s.Serializer):
-    start = DayField(required=False)
-    end = DayField(required=False)
+from triage.programs.days import local_day
 
 
 class BurnPoint(s.Serializer):
@@ -60,11 +57,10 @@ class SpendingSerializer(s.Serializer):
 
 
 class Dashboard(MoneyApi):
-    @extend_schema(summary="Read the dashboard", parameters=[SpendingPeriod], responses=SpendingSerializer)
+    @extend_schema(summary="Read the dashboard", parameters=[PeriodQuery], responses=SpendingSerializer)
     def get(self, request: Request, slug: str) -> Response:
-        period = SpendingPeriod(data=request.query_params)
-        period.is_valid(raise_exception=True)
-        start, end = (period.validated_data.get(name) for name in ("start", "end"))
+        period = self.asked(PeriodQuery)
+        start, end = period.get("start"), period.get("end")
         spending = Spending(self.actor, self.program, start, end)
         figures = {
             "burn": burn_of(self.program, budget_of(self.program), start, end),
@@ -109,8 +105,6 @@ class Yearly(MoneyApi):
         summary="What each payee was paid in a year", parameters=[PaidYear], responses=YearlyTotals
     )
     def get(self, request: Request, slug: str) -> Response:
-        asked = PaidYear(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        year = asked.validated_data.get("year", local_day(self.program).year)
+        year = self.asked(PaidYear).get("year", local_day(self.program).year)
         rows, sealed = yearly_totals(self.actor, self.program, year)
         return self.answer(YearlyTotals, {"year": year, "results": rows, "next": None, "sealed": sealed})

@@ -7,13 +7,13 @@ from rest_framework.response import Response
 
 from triage.api.routing.rules import LeadApi
 from triage.findings.routing.workload.figures import workload
-from triage.findings.routing.workload.period import Period
+from triage.findings.routing.workload.period import ClosedPeriod
 from triage.findings.routing.workload.rows import Rows
 
 
 class WorkloadQuery(s.Serializer):
-    start = s.DateField(source="first", required=False, help_text="By default, 29 days before the end.")
-    end = s.DateField(source="last", required=False, help_text="Included. By default, today.")
+    start = s.DateField(required=False, help_text="By default, 29 days before the end.")
+    end = s.DateField(required=False, help_text="Included. By default, today.")
 
 
 class ArrivalsSerializer(s.Serializer):
@@ -58,7 +58,5 @@ class Workload(LeadApi):
     @extend_schema(parameters=[WorkloadQuery], responses=WorkloadSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Reports against findings, the backlog, deadlines met, and each reviewer's load."""
-        query = WorkloadQuery(data=request.query_params)
-        query.is_valid(raise_exception=True)
-        rows = Rows(self.actor, self.program, Period.of(self.program, **query.validated_data))
+        rows = Rows(self.actor, self.program, ClosedPeriod.of(self.program, **self.asked(WorkloadQuery)))
         return Response(WorkloadSerializer(workload(rows)).data)

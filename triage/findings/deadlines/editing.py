@@ -8,9 +8,10 @@ from triage.common.errors import BadInput
 from triage.common.text import storable
 from triage.findings.change import Change
 from triage.findings.deadlines.models import Policy
-from triage.findings.deadlines.policy import DEFAULT_DAYS, policy_of, public_holidays, today_in
+from triage.findings.deadlines.policy import DEFAULT_DAYS, policy_of, public_holidays
 from triage.findings.routing.roster import triager_named
 from triage.findings.states import Severity
+from triage.programs.days import local_day
 from triage.programs.models import User
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
@@ -49,7 +50,7 @@ def policy_set(change: Change, *, values: Mapping[str, Any]) -> list[str]:
             except BadInput as error:
                 raise BadInput(f"{key}: {error}") from error
     if policy.rota and policy.rota_starts is None:
-        today = today_in(change.program)
+        today = local_day(change.program)
         policy.rota_starts = today - timedelta(days=today.weekday() % policy.shift_days)
     changed = [key for key, value in policy_described(policy).items() if value != before[key]]
     if changed:

@@ -8,7 +8,6 @@ from zoneinfo import ZoneInfo
 
 import holidays
 from django.db.models import QuerySet
-from django.utils import timezone
 
 from triage.findings.deadlines.calendar import Calendar
 from triage.findings.deadlines.models import Clock, Policy
@@ -34,10 +33,6 @@ def policy_of(program: Program) -> Policy:
     policy = next(iter(_policies([program.pk])), None) or Policy()
     policy.program = program
     return policy
-
-
-def today_in(program: Program) -> date:
-    return timezone.localdate(timezone=ZoneInfo(program.timezone))
 
 
 @cache

@@ -6,11 +6,11 @@ from django.db.models import QuerySet
 
 from triage.common.errors import BadInput
 from triage.findings.change import Change
-from triage.findings.deadlines.policy import today_in
 from triage.findings.deadlines.wakeups import findings_resettle
 from triage.findings.models import Finding
 from triage.findings.routing.choice import LOAD_LIMIT
 from triage.findings.routing.models import Absence, Capacity
+from triage.programs.days import local_day
 from triage.programs.models import Membership, Program
 
 
@@ -46,13 +46,13 @@ def absence_remove(change: Change, *, absence: Absence) -> None:
 
 
 def absences_begun(program: Program) -> QuerySet[Absence]:
-    return Absence.objects.within(program).filter(handed_over=False, first_day__lte=today_in(program))
+    return Absence.objects.within(program).filter(handed_over=False, first_day__lte=local_day(program))
 
 
 def absences_hand_over(change: Change) -> None:
     """Reroute what waits for those whose time away has begun, unless a person assigned it."""
     begun = absences_begun(change.program)
-    away = list(begun.filter(last_day__gte=today_in(change.program)).values_list("member__user", flat=True))
+    away = list(begun.filter(last_day__gte=local_day(change.program)).values_list("member__user", flat=True))
     begun.update(handed_over=True)
     waiting = Finding.objects.filter(program=change.program, needs_attention=True, owner_is_manual=False)
     findings_resettle(change, findings=waiting.filter(owner__in=away))

@@ -9,7 +9,6 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
-from triage.findings.deadlines.policy import today_in
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assets import Inference, infer_asset
 from triage.findings.routing.choice import LOAD_LIMIT, Candidate, Route, Subject
@@ -17,6 +16,7 @@ from triage.findings.routing.counting import count_ranges
 from triage.findings.routing.models import Absence, Rule, Team
 from triage.findings.routing.prepared import prepared
 from triage.programs.access import Right, Role
+from triage.programs.days import local_day
 from triage.programs.models import Asset, Membership, Program
 
 
@@ -61,7 +61,7 @@ def _other_owners(ids: list[int]) -> QuerySet:
 
 def candidates_of(program: Program) -> list[Candidate]:
     """Everyone who may own a finding, as they stand today."""
-    rows = _member_rows([program.pk], today_in(program))
+    rows = _member_rows([program.pk], local_day(program))
     assets: dict[tuple[Any, ...], set[Any]] = defaultdict(set)
     for *member, asset_id in rows:
         assets[tuple(member)].add(asset_id)

@@ -10,9 +10,10 @@ from django.utils import timezone
 
 from triage.findings.models import Finding
 from triage.findings.states import UNDECIDED, VALID, Severity
-from triage.payouts.ledger import Budget, local_day
+from triage.payouts.ledger import Budget
 from triage.payouts.models import Account, Entry
 from triage.payouts.rules import Rules
+from triage.programs.days import local_day
 from triage.programs.models import Program, User
 
 PACE_DAYS = 28

@@ -20,6 +20,7 @@ from triage.web.desk.filters import QueueFilter, findings_of
 from triage.web.desk.frame import desk_url, load
 from triage.web.desk.timeline import changes_since
 from triage.web.desk.undoing import undo_offer
+from triage.web.forms import cleaned
 
 REFUSALS = (BadInput, Conflict, Forbidden)
 
@@ -44,12 +45,6 @@ class Done:
     text: str
     finding_id: int | None = None
     """The finding to show now. With none, the report that was acted on."""
-
-
-def cleaned(form: forms.Form) -> dict[str, Any]:
-    if not form.is_valid():
-        raise BadInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
-    return form.cleaned_data
 
 
 def refused(request: ProgramRequest, error: TriageError, **context: Any) -> HttpResponse:

@@ -14,10 +14,11 @@ from triage.findings.models import Finding
 from triage.findings.states import REJECTED, Severity, State
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.desk.acting import REFUSALS, announce, cleaned, refused
+from triage.web.desk.acting import REFUSALS, announce, refused
 from triage.web.desk.duplicates import IdsField
 from triage.web.desk.filters import triagers_of
 from triage.web.desk.frame import desk_url, swapping
+from triage.web.forms import cleaned
 from triage.workflows import bulk
 
 # What each button of the bulk bar asks for: its title, and the workflow's action.

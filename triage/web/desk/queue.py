@@ -9,8 +9,8 @@ from django.views.decorators.http import require_GET, require_POST
 
 from triage.findings.queue.models import SavedView
 from triage.web.access import ProgramRequest, program_view
-from triage.web.desk.acting import cleaned
 from triage.web.desk.frame import listing, load, render_desk, swapping
+from triage.web.forms import cleaned
 from triage.web.refusals import refusals_as_messages
 from triage.workflows import saved_views
 

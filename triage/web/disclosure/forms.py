@@ -7,6 +7,7 @@ from triage.disclosure.models import Credit, Impact, Part
 from triage.disclosure.parts import creditable
 from triage.findings.models import Finding
 from triage.programs.models import Membership
+from triage.web.forms import DayField
 
 LABELS = {
     "description": "What an attacker can do",
@@ -22,7 +23,7 @@ def part_form(model: type[Part], finding: Finding, data: Any, initial: dict[str,
     form.fields = forms.fields_for_model(model, model.editable, labels=LABELS)
     for field in form.fields.values():
         if isinstance(field, forms.DateField):
-            field.widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+            field.widget = DayField().widget
     choices: dict[type[Part], tuple[str, models.QuerySet]] = {
         Impact: ("report", finding.reports.select_related("reporter").defer("body").in_line()),
         Credit: ("reporter", creditable(finding)),

@@ -6,11 +6,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from triage.disclosure.calendar import dates_due, today_in
+from triage.disclosure.calendar import dates_due
 from triage.disclosure.models import Advisory, Cve, Plan, Vendor
 from triage.disclosure.viewing import views_log
 from triage.findings.embargo import held
 from triage.findings.models import Finding, Report
+from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
 
 SHOWN = 25
@@ -29,7 +30,7 @@ def overview(request: ProgramRequest) -> HttpResponse:
     unchecked = Q(finding__in=findings.filter(embargoed=True), link=Report.Link.AUTOMATIC)
     waiting = Report.objects.standing().filter(unchecked | Q(finding__in=holds)).defer("body").in_line()
     reports = list(waiting[:SHOWN])
-    dates = dates_due(findings, today_in(request.program))
+    dates = dates_due(findings, local_day(request.program))
     shown = [*page, *reports, *(due.finding for due in dates[:SHOWN])]
     views_log(user=request.user, rows=shown, via=request.path)
     context = {

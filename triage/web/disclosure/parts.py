@@ -12,13 +12,13 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from triage.common.errors import NotFound
 from triage.disclosure.advisories import advisory_of, draft_for
-from triage.disclosure.calendar import today_in
 from triage.disclosure.formats import advisory_id, as_markdown, as_osv, facts_of
 from triage.disclosure.models import Advisory, Part
 from triage.disclosure.parts import PARTS
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.programs.access import Right
+from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
 from triage.web.disclosure.forms import part_form
 from triage.web.refusals import refusals_as_messages, refusals_on
@@ -74,7 +74,7 @@ def edit(request: ProgramRequest, pk: int, kind: str, part_id: int | None = None
     part = rows.first() if model.one_per == () else None
     if part_id is not None:
         part = rows.get_visible(request.user, pk=part_id)
-    fresh = {"report": finding.original_id, "agreed_on": today_in(request.program)}
+    fresh = {"report": finding.original_id, "agreed_on": local_day(request.program)}
     initial = model_to_dict(part) if part else draft_for(finding) if model is Advisory else fresh
     form = part_form(model, finding, request.POST if request.method == "POST" else None, dict(initial))
     if form.is_valid():

@@ -15,14 +15,15 @@ from triage.disclosure.viewing import views_log
 from triage.findings.models import Event
 from triage.payouts.figures import NET
 from triage.payouts.filters import STAGES, AwardFilter
-from triage.payouts.ledger import local_day, local_start
 from triage.payouts.listing import award_listed, award_rows, shown
 from triage.payouts.models import Award, BatchItem, Difference
 from triage.payouts.movement import payee_of
 from triage.programs.access import Right
+from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest, program_view
+from triage.web.forms import cleaned
 from triage.web.payouts.history import SENTENCES
-from triage.web.payouts.shared import back, cleaned, day_field, download, page_of
+from triage.web.payouts.shared import back, day_field, download, page_of
 from triage.web.refusals import refusals_as_messages
 from triage.workflows.payouts import awards
 

@@ -17,7 +17,8 @@ from triage.payouts.models import Credit, Terms
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.payouts.shared import back, cleaned
+from triage.web.forms import cleaned
+from triage.web.payouts.shared import back
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import awards
 

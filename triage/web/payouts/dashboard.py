@@ -15,14 +15,16 @@ from triage.common.errors import NotFound
 from triage.payouts.dashboard.burn import Burn, OpenCost, burn_of, open_costs
 from triage.payouts.dashboard.spending import Spending, Table
 from triage.payouts.dashboard.yearly import yearly_cells, yearly_totals, years_paid
-from triage.payouts.ledger import Budget, budget_of, local_day
+from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.listing import entries_listed
 from triage.payouts.models import Difference, Entry
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
+from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.weaknesses import cwe_label
-from triage.web.payouts.shared import PeriodForm, cleaned, download, link, page_of
+from triage.web.forms import PeriodForm, cleaned
+from triage.web.payouts.shared import download, link, page_of
 
 MOST_ROWS = 10
 LONGEST_FORECAST = 90

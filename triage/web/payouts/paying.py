@@ -19,7 +19,8 @@ from triage.payouts.overviews import batches_summed, reporters_to_pay, with_paye
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.payouts.shared import back, cleaned, page_of
+from triage.web.forms import cleaned
+from triage.web.payouts.shared import back, page_of
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import paying
 

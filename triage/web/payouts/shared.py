@@ -15,6 +15,7 @@ from triage.common.errors import BadInput
 from triage.common.spreadsheets import csv_text, download_headers
 from triage.payouts.filters import DAYS, MOMENTS
 from triage.web.access import ProgramRequest
+from triage.web.forms import DayField
 
 PAGE_SIZE = 100
 
@@ -38,14 +39,6 @@ def page_of(request: ProgramRequest, rows: Any) -> Page:
 def download(name: str, rows: Iterable[Sequence[object]]) -> HttpResponse:
     """The byte order mark tells Excel that it is UTF-8."""
     return HttpResponse("\ufeff" + csv_text(rows), headers=download_headers(name))
-
-
-def cleaned(form: forms.BaseForm) -> dict[str, Any]:
-    """For a form with nothing worth showing again."""
-    if not form.is_valid():
-        name, errors = next(iter(form.errors.items()))
-        raise BadInput(f"{form[name].label}: {errors[0]}" if name in form.fields else str(errors[0]))
-    return form.cleaned_data
 
 
 class AmountField(forms.CharField):
@@ -76,21 +69,10 @@ class MoneyForm(forms.Form):
                 field.currency, field.label = currency, f"{field.label} ({currency})"
 
 
-def day_field(label: str, **options: Any) -> forms.DateField:
-    widget = forms.DateInput({"type": "date"}, "%Y-%m-%d")
-    return forms.DateField(label=label, required=False, validators=DAYS, widget=widget, **options)
+def day_field(label: str, **options: Any) -> DayField:
+    return DayField(label=label, required=False, validators=DAYS, **options)
 
 
 def moment_field(label: str, **options: Any) -> forms.DateTimeField:
     widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
     return forms.DateTimeField(label=label, widget=widget, validators=MOMENTS, **options)
-
-
-class PeriodForm(forms.Form):
-    start = day_field("From")
-    end = day_field("To")
-
-    def clean(self) -> None:
-        start, end = self.cleaned_data.get("start"), self.cleaned_data.get("end")
-        if start and end and end < start:
-            self.add_error("end", "The period ends before it starts.")

@@ -5,17 +5,16 @@ import hashlib
 from pathlib import Path
 
 from csp.decorators import csp_replace
-from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
 from django.views.decorators.http import require_GET
 
+from triage.programs.days import Period
 from triage.results.figures import results_of
-from triage.results.period import Period
 from triage.web.access import ProgramRequest, program_view
-from triage.web.refusals import refusals_on
+from triage.web.forms import PeriodForm
 from triage.web.results.charts import charts_of
 
 STATIC = Path(__file__).parent.parent / "static"
@@ -33,20 +32,14 @@ STYLES = _styles()
 STYLES_HASH = base64.b64encode(hashlib.sha256(STYLES.encode()).digest()).decode()
 
 
-class PeriodForm(forms.Form):
-    start = forms.DateField(label="From", required=False, widget=forms.DateInput(attrs={"type": "date"}))
-    end = forms.DateField(label="To", required=False, widget=forms.DateInput(attrs={"type": "date"}))
-
-
 @program_view()
 @require_GET
 @csp_replace({"style-src": [f"'sha256-{STYLES_HASH}'"], "font-src": ["data:"]})  # type: ignore[arg-type]
 def results(request: ProgramRequest) -> HttpResponse:
     form, context = PeriodForm(request.GET), {}
     if form.is_valid():
-        with refusals_on(form):
-            figures = results_of(Period(request.program, **form.cleaned_data))
-            context = {"results": figures, "charts": charts_of(figures)}
+        figures = results_of(Period(request.program, **form.cleaned_data))
+        context = {"results": figures, "charts": charts_of(figures)}
     download = bool(context) and "download" in request.GET
     page = context | {"styles": mark_safe(STYLES), "form": None if download else form}
     response = render(request, "results/report.html", page, status=200 if context else 400)

@@ -5,15 +5,11 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from triage.common.errors import BadInput
 from triage.findings.routing.models import TEAM_PREFIX, Team
 from triage.findings.routing.roster import triagers
-from triage.findings.routing.workload.period import Period
+from triage.findings.routing.workload.period import ClosedPeriod
 from triage.programs.models import Program
-
-
-class DayField(forms.DateField):
-    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+from triage.web.forms import PeriodForm, cleaned
 
 
 class LinesField(forms.CharField):
@@ -53,17 +49,12 @@ class Filters(forms.Form):
         super().__init__(query)
         for field in self.fields.values():
             field.required = False
-        if not self.is_valid():
-            name, errors = next(iter(self.errors.items()))
-            raise BadInput(f"{name}: {errors[0]}")
+        cleaned(self)
 
 
-class PeriodFilters(Filters):
-    start = DayField(label="From")
-    end = DayField(label="To")
-
-    def period(self, program: Program) -> Period:
+class PeriodFilters(Filters, PeriodForm):
+    def period(self, program: Program) -> ClosedPeriod:
         """Also fills the fields in, so that the page shows the days that it counts."""
-        period = Period.of(program, self.cleaned_data["start"], self.cleaned_data["end"])
-        self.data = {**dict(self.data.items()), "start": period.first, "end": period.last}
+        period = ClosedPeriod.of(program, self.cleaned_data["start"], self.cleaned_data["end"])
+        self.data = {**dict(self.data.items()), "start": period.start, "end": period.end}
         return period

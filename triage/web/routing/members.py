@@ -6,12 +6,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
-from triage.findings.deadlines.policy import today_in
 from triage.findings.routing.models import Absence, Team
 from triage.programs.access import Right
+from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
+from triage.web.forms import DayField
 from triage.web.refusals import refusals_as_messages, refusals_on
-from triage.web.routing.forms import DayField, choices_set, member_choices
+from triage.web.routing.forms import choices_set, member_choices
 from triage.web.settings.forms import posted
 from triage.workflows import routing
 
@@ -88,7 +89,7 @@ def away(request: ProgramRequest) -> HttpResponse:
     absences = Absence.objects.visible_to(request.user).within(program).select_related("member__user")
     context = {
         "form": form,
-        "absences": absences.filter(last_day__gte=today_in(program), member__active=True),
+        "absences": absences.filter(last_day__gte=local_day(program), member__active=True),
     }
     return render(request, "routing/away.html", context, status=422 if form.errors else 200)
 

@@ -14,12 +14,11 @@ from django.utils import dateformat, timezone
 from django.views.decorators.http import require_GET
 
 from triage.disclosure.viewing import views_log
-from triage.findings.deadlines.policy import today_in
 from triage.findings.models import Report
 from triage.findings.routing.workload.figures import Workload, workload
-from triage.findings.routing.workload.period import EARLIEST
 from triage.findings.routing.workload.rows import AGES, ROW_SETS, Rows
 from triage.programs.access import Right
+from triage.programs.days import EARLIEST, local_day
 from triage.web.access import ProgramRequest, program_view
 from triage.web.routing.forms import PeriodFilters
 from triage.web.routing.listing import csv_file, page_of, wants_csv
@@ -67,11 +66,11 @@ def dashboard(request: ProgramRequest) -> HttpResponseBase:
 
 
 def _presets(source: Rows) -> list[dict[str, Any]]:
-    today = today_in(source.program)
+    today = local_day(source.program)
     starts = {f"{days} days": today - timedelta(days=days - 1) for days in (7, 30, 90)}
     if earliest := source.reports.order_by("submitted_at").values_list("submitted_at", flat=True).first():
         starts["All time"] = min(max(timezone.localdate(earliest), EARLIEST), today)
-    shown = (source.period.first, source.period.last)
+    shown = (source.period.start, source.period.end)
     return [{"label": label, "start": day, "active": (day, today) == shown} for label, day in starts.items()]
 
 

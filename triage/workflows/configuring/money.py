@@ -14,7 +14,6 @@ from triage.common.amounts import to_minor
 from triage.common.errors import BadInput, Conflict
 from triage.findings.change import Change
 from triage.findings.states import Severity
-from triage.payouts.ledger import local_start
 from triage.payouts.models import Campaign, Round, Terms
 from triage.payouts.rounds import round_set
 from triage.payouts.rules import Rates, in_force, versions_of
@@ -28,6 +27,7 @@ from triage.payouts.terms import (
     table_set,
     terms_set,
 )
+from triage.programs.days import local_start
 from triage.workflows.configuring.section import Name, Section
 
 

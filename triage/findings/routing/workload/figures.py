@@ -78,8 +78,8 @@ def workload(rows: Rows) -> Workload:
     total = sum(backlog.values(), Counter[str]())
     reports, findings = sum(part.reports for part in arrivals), sum(part.findings for part in arrivals)
     return Workload(
-        first_day=rows.period.first,
-        last_day=rows.period.last,
+        first_day=rows.period.start,
+        last_day=rows.period.end,
         reports=reports,
         findings=findings,
         # A finding is dated by its original, so every other matched report joined one.
@@ -99,7 +99,7 @@ def _arrivals(rows: Rows) -> list[Arrivals]:
     bounds = [part.bounds for part in parts]
     reports = count_ranges(rows.reports.values_list("submitted_at"), bounds)
     findings = count_ranges(rows.findings.live().values_list("submitted_at"), bounds)
-    return [Arrivals(part.first, part.last, *n) for part, *n in zip(parts, reports, findings, strict=True)]
+    return [Arrivals(part.start, part.end, *n) for part, *n in zip(parts, reports, findings, strict=True)]
 
 
 def _backlog(rows: Rows) -> defaultdict[int | None, Counter[str]]:

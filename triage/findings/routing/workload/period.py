@@ -1,56 +1,43 @@
-"""A range of days in a program's time zone."""
+"""The period of the workload figures, and its parts."""
 
 import math
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, datetime, timedelta
 from typing import Self
-from zoneinfo import ZoneInfo
 
-from triage.common.errors import BadInput
-from triage.findings.deadlines.policy import today_in
+from triage.programs.days import EARLIEST, Period, local_day, local_start, period_check
 from triage.programs.models import Program
 
 DEFAULT_DAYS = 30
 MAX_PARTS = 92
-EARLIEST, LATEST = date(1970, 1, 1), date(2999, 12, 31)
 
 
 @dataclass(frozen=True)
-class Period:
-    """Both days are included."""
-
-    first: date
-    last: date
-    zone: ZoneInfo
+class ClosedPeriod(Period):
+    start: date
+    end: date
 
     @classmethod
-    def of(cls, program: Program, first: date | None = None, last: date | None = None) -> Self:
-        if not all(EARLIEST <= day <= LATEST for day in (first, last) if day):
-            raise BadInput(f"Dates are between {EARLIEST} and {LATEST}.")
-        last = last or max(today_in(program), first or EARLIEST)
-        first = first or last - timedelta(days=DEFAULT_DAYS - 1)
-        if last < first:
-            raise BadInput(f"The period ends on {last}, before it starts on {first}.")
-        return cls(first, last, ZoneInfo(program.timezone))
+    def of(cls, program: Program, start: date | None = None, end: date | None = None) -> Self:
+        period_check(start, end)
+        end = end or max(local_day(program), start or EARLIEST)
+        return cls(program, start or max(end - timedelta(days=DEFAULT_DAYS - 1), EARLIEST), end)
 
     @property
     def bounds(self) -> tuple[datetime, datetime]:
         """Its first moment, and the first after it."""
-        after = self.last + timedelta(days=1)
-        return datetime.combine(self.first, time(), self.zone), datetime.combine(after, time(), self.zone)
+        return local_start(self.program, self.start), local_start(self.program, self.end + timedelta(days=1))
+
+    @property
+    def days(self) -> int:
+        return (self.end - self.start).days + 1
 
     @property
     def step(self) -> int:
         """The days in each part: one, or as few whole weeks as keep a chart readable."""
-        days = (self.last - self.first).days + 1
-        return 1 if days <= MAX_PARTS else 7 * math.ceil(days / 7 / MAX_PARTS)
+        return 1 if self.days <= MAX_PARTS else 7 * math.ceil(self.days / 7 / MAX_PARTS)
 
-    def parts(self) -> list["Period"]:
-        starts = (
-            self.first + timedelta(days=n) for n in range(0, (self.last - self.first).days + 1, self.step)
-        )
-        return [Period(day, min(day + timedelta(days=self.step - 1), self.last), self.zone) for day in starts]
-
-    def lookup(self, field: str) -> dict[str, datetime]:
-        start, end = self.bounds
-        return {f"{field}__gte": start, f"{field}__lt": end}
+    def parts(self) -> list["ClosedPeriod"]:
+        starts = (self.start + timedelta(days=n) for n in range(0, self.days, self.step))
+        rest = timedelta(days=self.step - 1)
+        return [ClosedPeriod(self.program, day, min(day + rest, self.end)) for day in starts]

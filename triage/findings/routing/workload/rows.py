@@ -9,7 +9,7 @@ from triage.common.text import storable
 from triage.findings.deadlines.models import Clock
 from triage.findings.models import Finding, Report
 from triage.findings.routing.roster import waiting
-from triage.findings.routing.workload.period import Period
+from triage.findings.routing.workload.period import ClosedPeriod
 from triage.programs.models import Program, User
 
 AGES = {
@@ -38,7 +38,7 @@ CLOCK_VIEWS = {
 
 
 class Rows:
-    def __init__(self, user: User, program: Program, period: Period) -> None:
+    def __init__(self, user: User, program: Program, period: ClosedPeriod) -> None:
         self.program, self.period, self.now = program, period, timezone.now()
         self.reports = Report.objects.visible_to(user).within(program)
         self.findings = Finding.objects.visible_to(user).within(program)

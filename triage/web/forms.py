@@ -1,0 +1,35 @@
+"""Fields and forms that several areas share."""
+
+from typing import Any
+
+from django import forms
+
+from triage.common.errors import BadInput
+from triage.programs.days import period_check
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+
+
+class PeriodForm(forms.Form):
+    start = DayField(label="From", required=False)
+    end = DayField(label="To", required=False)
+
+    def clean(self) -> None:
+        try:
+            period_check(self.cleaned_data.get("start"), self.cleaned_data.get("end"))
+        except BadInput as error:
+            self.add_error("end", str(error))
+
+
+def cleaned(form: forms.BaseForm) -> dict[str, Any]:
+    """For a form that is not shown again: its errors become a refusal."""
+    if not form.is_valid():
+        raise BadInput(
+            " ".join(
+                f"{form[name].label}: {errors[0]}" if name in form.fields else str(errors[0])
+                for name, errors in form.errors.items()
+            )
+        )
+    return form.cleaned_data
