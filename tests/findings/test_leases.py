@@ -1,6 +1,6 @@
 from django.db.models.functions import Now
 
-from triage.findings.leases import Held, beat, hold, is_live
+from triage.findings.leases import Held, beat, hold
 from triage.findings.models import Lease
 
 
@@ -21,6 +21,6 @@ def test_a_lease_whose_holder_died_is_taken_over_and_the_old_holder_learns_of_it
 
 def test_a_heartbeat_runs_out(db):
     beat("worker", 60)
-    assert is_live("worker")
+    assert not Held("worker", 60).take()
     Lease.objects.update(expires_at=Now())
-    assert not is_live("worker")
+    assert Held("worker", 60).take()

@@ -9,9 +9,9 @@ from django.utils import timezone
 from triage.connectors.models import Delivery, Source
 from triage.connectors.options import OPTIONS, takes_webhooks
 from triage.connectors.outbox.models import Job
-from triage.connectors.sealing import Unsealable
 from triage.connectors.sources import secrets_of
 from triage.programs.models import Program, User
+from triage.programs.sealing import Unsealable
 
 
 @dataclass(frozen=True)

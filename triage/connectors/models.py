@@ -5,15 +5,33 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from triage.connectors.sealing import seal, unseal
 from triage.findings.models import Report
 from triage.findings.models.guard import GuardedRows, hidden_from
 from triage.findings.models.report import ReportPart
 from triage.programs.access import ProgramRows
 from triage.programs.models import Program, User
+from triage.programs.sealing import seal, unseal
 
 
-class Source(models.Model):
+class CredentialHolder(models.Model):
+    """A row with passwords or tokens for another service, which are stored encrypted."""
+
+    sealed_credentials = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def credentials(self) -> dict[str, str]:
+        """A decrypted copy. Assign a whole dictionary to change them."""
+        return unseal(self.sealed_credentials) if self.sealed_credentials else {}
+
+    @credentials.setter
+    def credentials(self, values: dict[str, str]) -> None:
+        self.sealed_credentials = seal(values) if values else ""
+
+
+class Source(CredentialHolder):
     """Where reports come from: a platform account, a mailbox, or a name for imported files."""
 
     class Kind(models.TextChoices):
@@ -30,7 +48,6 @@ class Source(models.Model):
     kind = models.CharField(max_length=20, choices=Kind)
     active = models.BooleanField(default=True)
     settings = models.JSONField(default=dict, blank=True)
-    sealed_credentials = models.TextField(blank=True)
     secret_env = models.CharField(max_length=200, blank=True, help_text="Names the webhook's secret.")
     previous_secret_until = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -47,15 +64,6 @@ class Source(models.Model):
     def platform(self) -> str:
         """What its reports' ids are unique within."""
         return self.name if self.kind in {self.Kind.GENERIC, self.Kind.FILE} else self.kind
-
-    @property
-    def credentials(self) -> dict[str, str]:
-        """A decrypted copy. Assign a whole dictionary to change them."""
-        return unseal(self.sealed_credentials) if self.sealed_credentials else {}
-
-    @credentials.setter
-    def credentials(self, values: dict[str, str]) -> None:
-        self.sealed_credentials = seal(values) if values else ""
 
 
 class Deliveries(GuardedRows["Delivery"]):

@@ -8,7 +8,7 @@ from triage.connectors.intigriti.client import Intigriti
 from triage.connectors.mail.imap import Mailbox
 from triage.connectors.models import Source
 from triage.connectors.remote import Platform, Remote
-from triage.connectors.sealing import Unsealable
+from triage.programs.sealing import Unsealable
 
 PLATFORMS: dict[str, type[Platform]] = {
     Source.Kind.HACKERONE: HackerOne,

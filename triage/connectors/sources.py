@@ -9,11 +9,10 @@ from datetime import timedelta
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
-from triage.connectors.models import Source
+from triage.connectors.models import CredentialHolder, Source
 from triage.connectors.options import OPTIONS, Option
-from triage.connectors.outbox.models import Channel
-from triage.connectors.sealing import Unsealable
 from triage.findings.change import Change
+from triage.programs.sealing import Unsealable
 
 OVERLAP = timedelta(days=3)
 """How long a replaced webhook secret goes on working."""
@@ -120,7 +119,7 @@ def previous_secret_retire(change: Change, *, source: Source) -> None:
 
 def credentials_reseal(change: Change) -> None:
     """Encrypt them under the current secret key, so that an old one can be given up."""
-    holders: list[Source | Channel] = [*change.program.sources.all(), *change.program.channels.all()]
+    holders: list[CredentialHolder] = [*change.program.sources.all(), *change.program.channels.all()]
     for holder in holders:
         with suppress(Unsealable):
             holder.credentials = holder.credentials

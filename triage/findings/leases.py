@@ -69,7 +69,3 @@ def beat(name: str, seconds: float) -> None:
     Lease.objects.bulk_create(
         [alive], update_conflicts=True, update_fields=["expires_at"], unique_fields=["name"]
     )
-
-
-def is_live(name: str) -> bool:
-    return Lease.objects.filter(name=name, expires_at__gt=Now()).exists()

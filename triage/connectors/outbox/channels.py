@@ -16,11 +16,11 @@ from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import Channel, Job, Sync
 from triage.connectors.outlet import Outlet
 from triage.connectors.remotes import PLATFORMS, REMOTES, missing_keys
-from triage.connectors.sealing import Unsealable
 from triage.connectors.slack.client import Slack
 from triage.connectors.sources import OVERLAP, name_check
 from triage.connectors.webhooks.client import Webhook
 from triage.findings.change import Change
+from triage.programs.sealing import Unsealable
 
 OUTLETS: dict[str, type[Outlet]] = {
     Channel.Kind.SLACK: Slack,

@@ -5,8 +5,7 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
-from triage.connectors.models import Source
-from triage.connectors.sealing import seal, unseal
+from triage.connectors.models import CredentialHolder, Source
 from triage.findings.models import Finding, Message, Report
 from triage.findings.models.guard import GuardedRows
 from triage.findings.models.report import ReportPart
@@ -30,7 +29,7 @@ class Sync(models.Model):
     objects = ProgramRows["Sync"].as_manager()
 
 
-class Channel(models.Model):
+class Channel(CredentialHolder):
     """Somewhere that the team hears of findings."""
 
     class Kind(models.TextChoices):
@@ -46,7 +45,6 @@ class Channel(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     active = models.BooleanField(default=True)
     settings = models.JSONField(default=dict, blank=True)
-    sealed_credentials = models.TextField(blank=True)
 
     objects = ProgramRows["Channel"].as_manager()
 
@@ -56,14 +54,6 @@ class Channel(models.Model):
 
     def __str__(self) -> str:
         return self.name
-
-    @property
-    def credentials(self) -> dict[str, str]:
-        return unseal(self.sealed_credentials) if self.sealed_credentials else {}
-
-    @credentials.setter
-    def credentials(self, values: dict[str, str]) -> None:
-        self.sealed_credentials = seal(values) if values else ""
 
 
 class Jobs(GuardedRows["Job"]):

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 from triage.connectors.deliveries import delivery_store, source_at
 from triage.connectors.models import Delivery
 from triage.connectors.registry import CONNECTORS
-from triage.connectors.sealing import Unsealable
 from triage.connectors.sources import secrets_of
 from triage.programs.precedence import going_first
+from triage.programs.sealing import Unsealable
 from triage.programs.throttle import count
 from triage.web.hooks.bodies import TooLarge, body_within
 
