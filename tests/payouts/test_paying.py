@@ -166,6 +166,7 @@ def test_erasing_a_payee_keeps_the_ledger_whole(kiln, bank):
         payee_erase(change, reporter=award.reporter)
     kept = str([list(model.objects.values()) for model in (Payee, Batch, BatchItem, Event)]).lower()
     assert not any(word in kept for word in ("ada finch", "ada@", "de89"))
+    assert Payee.objects.get().sealed_details == ""
     assert bank.spent() == (0, 10_000)
 
 

@@ -3,13 +3,12 @@
 import os
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from datetime import timedelta
 
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
-from triage.connectors.models import CredentialHolder, Source
+from triage.connectors.models import Source
 from triage.connectors.options import OPTIONS, Option
 from triage.findings.change import Change
 from triage.programs.sealing import Unsealable
@@ -115,15 +114,6 @@ def previous_secret_retire(change: Change, *, source: Source) -> None:
         source.previous_secret_until = None
         source.save(update_fields=["previous_secret_until"])
         change.record("source.changed", source=source.name, fields=["previous_secret"])
-
-
-def credentials_reseal(change: Change) -> None:
-    """Encrypt them under the current secret key, so that an old one can be given up."""
-    holders: list[CredentialHolder] = [*change.program.sources.all(), *change.program.channels.all()]
-    for holder in holders:
-        with suppress(Unsealable):
-            holder.credentials = holder.credentials
-            holder.save(update_fields=["sealed_credentials"])
 
 
 def secrets_of(source: Source) -> list[str]:

@@ -18,6 +18,7 @@ from triage.payouts.rules import terms_of
 from triage.programs.models import Program
 
 Item = BatchItem.State
+UNREADABLE = "Its payee's details were encrypted under another secret key."
 
 
 class Candidate(NamedTuple):
@@ -45,6 +46,8 @@ def candidates(terms: Terms, provider: str, awards: QuerySet[Award]) -> list[Can
 
 
 def _problem(terms: Terms, provider: str, award: Award, payee: Payee | None) -> str:
+    if payee and payee.personal is None:
+        return UNREADABLE
     if payee is None or not (payee.name or payee.email or payee.iban):
         return "Its reporter has no payee details."
     if missing := [name for name in NEEDS.get(provider, ()) if not getattr(payee, name)]:
@@ -121,6 +124,8 @@ def batch_export(change: Change, *, batch: Batch, again: bool = False) -> str:
     lines = list(items.select_related("payee"))
     if not lines:
         raise Conflict(f"{batch} has nothing left to pay.")
+    if lost := next((item for item in lines if item.payee and item.payee.personal is None), None):
+        raise Conflict(f"A-{lost.award_id}: {UNREADABLE}")
     batch.exports += 1
     batch.save()
     change.record("batch.exported", batch=batch.pk, awards=len(lines), times=batch.exports)

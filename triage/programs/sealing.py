@@ -1,4 +1,4 @@
-"""Encrypting stored credentials, with keys derived from the installation's secret key."""
+"""Encrypting credentials and payees' details, with keys derived from the installation's secret key."""
 
 import base64
 import hmac

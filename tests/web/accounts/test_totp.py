@@ -62,6 +62,13 @@ def test_the_secret_is_stored_encrypted_and_a_lost_key_is_named(secret, settings
     assert b"BOUNTY_OLD_SECRET_KEYS" in with_code(sign_in("lead"), code_for(secret)).last.content
 
 
+def test_the_secret_follows_a_change_of_key(kiln, secret, settings):
+    settings.SECRET_KEY_FALLBACKS, settings.SECRET_KEY = [settings.SECRET_KEY], "another"
+    kiln.configure()
+    settings.SECRET_KEY_FALLBACKS = []
+    assert who(with_code(sign_in("lead"), code_for(secret))) == "lead"
+
+
 def test_a_program_can_keep_out_pages_and_tokens_until_it_is_set_up(kiln, other):
     other.configure(members=[{"username": "lead", "role": "lead"}])
     client, api = signed_in(kiln.lead), kiln.api(kiln.lead)

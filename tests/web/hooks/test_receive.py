@@ -139,10 +139,13 @@ def test_what_cannot_be_stored_is_not_acknowledged(hook):
         assert hook.post(h1_event()).status_code == 503
 
 
-def test_a_secret_under_a_lost_key_asks_for_a_retry(hook, settings):
+def test_a_secret_under_a_lost_key_asks_for_a_retry(kiln, hook, settings):
     old, settings.SECRET_KEY = settings.SECRET_KEY, "another key"
     assert hook.post(h1_event()).status_code == 503
     settings.SECRET_KEY_FALLBACKS = [old]
+    assert hook.post(h1_event()).status_code == 202
+    kiln.configure()
+    settings.SECRET_KEY_FALLBACKS = []
     assert hook.post(h1_event()).status_code == 202
 
 

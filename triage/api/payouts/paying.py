@@ -25,7 +25,10 @@ class FinanceApi(MoneyApi):
 
 
 class PayeeSerializer(s.ModelSerializer):
+    name = s.CharField(required=False, allow_blank=True, max_length=200)
+    email = s.EmailField(required=False, allow_blank=True, max_length=127)
     iban = s.CharField(required=False, allow_blank=True, max_length=50)
+    country = s.CharField(required=False, allow_blank=True, max_length=2)
 
     class Meta:
         model = Payee

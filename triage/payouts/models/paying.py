@@ -1,4 +1,4 @@
-from typing import Self
+from typing import Any, Self
 
 from django.db import models
 from django.utils import timezone
@@ -7,6 +7,7 @@ from triage.findings.models import Reporter
 from triage.payouts.models.award import Award
 from triage.programs.access import ProgramRows, Right
 from triage.programs.models import Membership, Program, User
+from triage.programs.sealing import Unsealable, seal, unseal
 
 
 class Payees(models.QuerySet["Payee"]):
@@ -14,6 +15,21 @@ class Payees(models.QuerySet["Payee"]):
         """Only finance sees payees, and only those of its programs' reporters."""
         programs = Membership.objects.having(Right.PAYEES).filter(user=user).values("program")
         return self.filter(pk__in=PayeeLink.objects.filter(reporter__program__in=programs).values("payee"))
+
+    def named(self, text: str) -> list[int]:
+        """The ids of those with `text` in their name or address, which the database cannot read."""
+        wanted = text.casefold()
+        return [each.pk for each in self.iterator() if wanted in f"{each.name}\n{each.email}".casefold()]
+
+
+def _personal(key: str) -> Any:
+    """An attribute that is kept in `sealed_details`."""
+
+    def write(payee: "Payee", value: str) -> None:
+        details = {name: text for name, text in ((payee.personal or {}) | {key: value}).items() if text}
+        payee.sealed_details = seal(details) if details else ""
+
+    return property(lambda payee: (payee.personal or {}).get(key, ""), write)
 
 
 class Payee(models.Model):
@@ -29,10 +45,8 @@ class Payee(models.Model):
     CLEAR = (TaxForm.CLEARED, TaxForm.EXEMPT)
     DETAILS = ("name", "email", "iban", "country", "is_company", "tax_form")
 
-    name = models.CharField(max_length=200, blank=True)
-    email = models.EmailField(max_length=127, blank=True)
-    iban = models.CharField("IBAN", max_length=34, blank=True)
-    country = models.CharField(max_length=2, blank=True)
+    name, email, iban, country = map(_personal, ("name", "email", "iban", "country"))
+    sealed_details = models.TextField(blank=True)
     is_company = models.BooleanField(default=False)
     tax_form = models.CharField(max_length=10, choices=TaxForm, default=TaxForm.MISSING)
     version = models.PositiveIntegerField(default=1)
@@ -42,6 +56,14 @@ class Payee(models.Model):
     held = models.BooleanField(default=False, help_text="A change awaits a second person.")
 
     objects = Payees.as_manager()
+
+    @property
+    def personal(self) -> dict[str, str] | None:
+        """None under a key that is lost. They then read as blank, and can be entered again."""
+        try:
+            return unseal(self.sealed_details) if self.sealed_details else {}
+        except Unsealable:
+            return None
 
 
 class PayeeLink(models.Model):

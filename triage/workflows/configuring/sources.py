@@ -9,9 +9,10 @@ from pydantic import ConfigDict, Field
 from triage.common.errors import BadInput, TriageError
 from triage.connectors.models import Source
 from triage.connectors.options import OPTIONS, Option
-from triage.connectors.sources import credentials_reseal, secrets_of, source_create, source_update
+from triage.connectors.sources import secrets_of, source_create, source_update
 from triage.findings.change import Change
 from triage.workflows.configuring.section import Section
+from triage.workflows.resealing import secrets_reseal
 
 
 class SourceKeys(Section):
@@ -37,7 +38,7 @@ def apply(change: Change, keys: Keys) -> list[str]:
             lines += _source(change, given)
         except TriageError as error:
             raise BadInput(f"sources[{number}].{error}") from error
-    credentials_reseal(change)
+    secrets_reseal(change)
     return lines
 
 

@@ -22,6 +22,8 @@ class Command(TriageCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         manifest = backup_restore(file)
+        if not key_is_at_hand(manifest):
+            self._adopt(manifest["key"])  # First, since a migration may encrypt.
         database.prepare()
         with transaction.atomic():
             reports_index(Report.objects.all())  # Each kind of database has its own search index.
@@ -29,19 +31,21 @@ class Command(TriageCommand):
             f"Restored {manifest['rows']['findings_report']} reports and {len(manifest['files'])} files, "
             f"as they were at {manifest['created_at']}."
         )
-        if key_is_at_hand(manifest):
-            return
-        path = settings.BOUNTY_HOME / "secret.key"
-        if manifest["key"] is None:
+
+    def _adopt(self, key: str | None) -> None:
+        if key is None:
             self.stderr.write(
-                "The backup was made with another key. Until it is in BOUNTY_SECRET_KEY or "
-                f"{path}, stored credentials cannot be read."
+                "The backup was made with another key. Until that is in BOUNTY_OLD_SECRET_KEYS, stored "
+                "credentials, authenticators and payees' details cannot be read."
             )
             return
+        path = settings.BOUNTY_HOME / "secret.key"
         path.touch(mode=0o600)
-        path.write_text(manifest["key"])
+        path.write_text(key)
         self.stdout.write(f"Restored the key to {path}.")
         if os.environ.get("BOUNTY_SECRET_KEY"):
             self.stderr.write(
                 "BOUNTY_SECRET_KEY holds another key: add the restored one to BOUNTY_OLD_SECRET_KEYS."
             )
+        else:
+            settings.SECRET_KEY = key
