@@ -9,9 +9,9 @@ from django.core.management import CommandError, call_command
 from bounty.demo.webhook import hackerone_body
 from tests.support.streams import flood
 from triage.connectors.deliveries import delivery_store
-from triage.connectors.models import Source
+from triage.connectors.models import Delivery, Source
 from triage.findings.attachments import attachment_add
-from triage.findings.models import Report
+from triage.findings.models import Report, Reporter
 from triage.findings.search.selectors import search_reports
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award
@@ -76,6 +76,27 @@ def test_another_copy_of_their_report_does_not_bring_them_back(kiln, paid):
     erase("--yes")
     kiln.submit(ROW["title"], ROW["body"], external_id=ROW["id"], reporter="zanzibar")
     assert tables_naming_them() == set()
+
+
+def test_deliveries_that_became_no_report_are_erased_and_another_persons_is_kept(kiln, paid):
+    Reporter.objects.update(email="z@zanzibar.example")
+    mailbox = Source.objects.create(program=kiln.program, name="email", kind="email")
+    hackerone = Source.objects.get(name="hackerone")
+    for source, body in [
+        (hackerone, b'{"home": "7 Kiln Lane", "email": "z@zanzibar.example"'),
+        (hackerone, b'{"username": "Zanzibar", "home": "7 Kiln Lane'),
+        (mailbox, b"From: Zed\r\n <Z@zanzibar.example>\r\n\r\n7 Kiln Lane"),
+        (hackerone, b'{"username": "bo", "text": "As zanzibar said'),
+    ]:
+        delivery_store(source=source, body=body, origin="webhook")
+    Delivery.objects.waiting().update(state="failed", reason="no id in the report of zanzibar")
+
+    assert "raw deliveries: 4" in erase("--yes")
+
+    assert tables_naming_them() == set()
+    [kept] = Delivery.objects.exclude(body=b"")
+    assert (bytes(kept.body), kept.state) == (b'{"username": "bo", "text": "As [erased] said', "failed")
+    assert Delivery.objects.filter(state="failed").count() == 1
 
 
 def test_their_text_and_files_go_on_request(paid, django_capture_on_commit_callbacks):

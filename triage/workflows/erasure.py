@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Model, Q, QuerySet
 from django.utils import timezone
 
-from triage.connectors.models import Delivery
+from triage.connectors.erasing import ERASED, deliveries_erase, strays
 from triage.connectors.outbox.models import Job
 from triage.disclosure.models import Credit
 from triage.evidence.models import Check, Signal
@@ -17,8 +17,6 @@ from triage.findings.models import Attachment, Finding, IndexEntry, Match, Messa
 from triage.findings.search.index import reports_index
 from triage.payouts.payees import payee_erase
 from triage.workflows.transaction import begin
-
-ERASED = "[erased]"
 
 
 def erase(*, reporter: Reporter, with_text: bool = False, dry_run: bool = False) -> Counter[str]:
@@ -54,7 +52,8 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
         + scrub(Finding.objects.filter(Q(pk__in=findings) | Q(merged_into__in=findings)), "title")
     )
     messages.filter(kind=Message.Kind.INBOUND, report__in=reports).update(author_name="")
-    counts["raw deliveries"] = Delivery.objects.filter(report__in=reports).exclude(body=b"").update(body=b"")
+    counts["raw deliveries"] = deliveries_erase(change, reports=reports, identities=identities)
+    counts["mentions in text"] += scrub(strays(change.program), "reason")
     counts["advisory credits"] = Credit.objects.filter(reporter__in=identities).delete()[0]
     Job.objects.filter(report__in=reports).update(transcript="", note="")
     Match.objects.filter(Q(report__in=reports) | Q(other__in=reports)).update(evidence={})
