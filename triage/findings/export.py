@@ -6,21 +6,21 @@ from typing import Any
 from django.db.models import QuerySet
 
 from triage.findings.models import Report
+from triage.findings.models.guard import UNREAD
 
 TELLING = ("title", "body", "reporter", "severity", "weakness", "asset", "finding_severity")
 
 
 def without_secrets(line: dict[str, Any], *, any_embargo: bool) -> dict[str, Any]:
     """Blank what an embargoed report says. Until it is matched, any report might be about such a flaw."""
-    if line["embargoed"] or (any_embargo and line["finding"] is None):
+    if line["embargoed"] or (any_embargo and not line["matched"]):
         return line | dict.fromkeys(TELLING) | {"withheld": True}
     return line
 
 
 def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
-    for report in (
-        reports.select_related("reporter", "finding__owner").order_by("pk").iterator(chunk_size=200)
-    ):
+    rows = reports.select_related("reporter", "finding__owner").annotate(waits=UNREAD)
+    for report in rows.order_by("pk").iterator(chunk_size=200):
         finding = report.finding
         yield {
             "id": report.external_id,
@@ -37,6 +37,7 @@ def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
             "known_issue": report.known_issue,
             "disposition": report.disposition,
             "finding": report.finding_id,
+            "matched": not vars(report)["waits"],
             "link": report.link or None,
             "original": finding is not None and finding.original_id == report.pk,
             "assignee": finding.owner.username if finding and finding.owner else None,

@@ -129,6 +129,7 @@ def _update(change: Change, lookups: Lookups, report: Report, incoming: Incoming
     if newer:
         report.source_updated_at = theirs
     if changed or edited:
+        report.rewritten = edited or "body" in changed or (report.awaits_matching and report.rewritten)
         report.awaits_matching = True
         report.match_attempts = 0
         ring("matching.match", change.program.pk)

@@ -1,6 +1,5 @@
 """Mail about likely criticals and missed deadlines. It holds references and a link, never details."""
 
-from collections.abc import Collection
 from datetime import timedelta
 
 from django.db.models import Max, QuerySet
@@ -16,18 +15,12 @@ from triage.findings.routing.assignment import eligible_members
 from triage.findings.routing.roster import candidates_of
 
 ESCALATED_AT_ONCE = 100
-NAMED = 5
 STORM_ALARMS = 10
 STORM_WINDOW = timedelta(minutes=10)
 
 
 def _deadlines_page(change: Change) -> str:
     return reverse("deadlines", args=[change.program.slug])
-
-
-def _references(finding_ids: Collection[int]) -> str:
-    more = f" and {len(finding_ids) - NAMED:,} more" if len(finding_ids) > NAMED else ""
-    return ", ".join(f"F-{pk}" for pk in sorted(finding_ids)[:NAMED]) + more
 
 
 def alarms_sound(change: Change) -> None:
@@ -88,7 +81,8 @@ def _tell_leads(change: Change, due: QuerySet[Alarm] | QuerySet[Clock], what: st
         members_notify(
             change,
             user_ids=[member.user_id for member in candidates_of(change.program) if member.lead],
-            headline=f"{what}: {_references(plain)}",
+            headline=what,
+            listing=plain,
             path=_deadlines_page(change),
             key=key,
             channels=True,

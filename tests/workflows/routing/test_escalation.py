@@ -1,3 +1,4 @@
+import re
 from datetime import date, timedelta
 
 import pytest
@@ -10,6 +11,7 @@ from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.models import Event
 from triage.workflows import duplicates, embargoes, escalating, messages, reporters, routing, verdicts
 from triage.workflows.outbox.running import run_due
+from triage.workflows.outbox.team import headline_of
 
 
 def likely_critical(finding):
@@ -19,7 +21,7 @@ def likely_critical(finding):
 def mail():
     """Who is told what, of the notices that go out at once."""
     jobs = Job.objects.filter(user__isnull=False, priority=Job.Priority.URGENT).order_by("pk")
-    return [(job.user.username, job.summary) for job in jobs]
+    return [(job.user.username, headline_of(job)) for job in jobs]
 
 
 @pytest.fixture
@@ -128,6 +130,20 @@ def test_an_embargoed_finding_escalates_only_inside_its_circle(watch, kiln):
     kiln.configure(members=[{"username": "outside-lead", "role": "lead"}])
     watch.advance(days=1)
     assert mail() == [("lead", f"Past a deadline: {finding}")]
+
+
+@pytest.mark.parametrize("open_ones", [0, 1])
+def test_an_escalation_that_was_queued_before_an_embargo_does_not_name_it(watch, kiln, mailoutbox, open_ones):
+    secret, *others = [fresh(kiln) for _ in range(open_ones + 1)]
+    watch.advance(days=1)
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["api-reviewer"])
+
+    waiting = kiln.api(kiln.lead).get("/api/v1/programs/kiln/outbox/").text
+    run_due()
+
+    assert ("Past a deadline" in waiting, str(secret) in waiting) == (True, False)
+    said = [re.findall(r"F-\d+", message.body) for message in mailoutbox]
+    assert said == [[str(finding)] for finding in others]
 
 
 def test_old_imports_and_held_reporters_call_nobody(watch, kiln, rota):

@@ -24,16 +24,19 @@ def members_notify(
     user_ids: Collection[int],
     headline: str,
     finding: Finding | None = None,
+    listing: Collection[int] = (),
     path: str = "",
     key: str = "",
     channels: bool = False,
 ) -> None:
     """Mail these members at once, with a link to `path` or else the finding. With `channels`, post it too.
 
-    The same `key` reaches each recipient once. Membership and embargoes are checked when it is sent.
+    The same `key` reaches each recipient once. Membership and embargoes are checked when it is sent, so
+    a headline names no finding but `finding`: the ids in `listing` are added to it then.
     """
     program = change.program
-    fields = notice_fields(headline, finding, path=path) | {"priority": Job.Priority.URGENT}
+    fields = notice_fields(headline, finding, path=path, listing=sorted(listing))
+    fields |= {"priority": Job.Priority.URGENT}
 
     def once(recipient: str) -> str:
         return key and fitted(f"notice:{program.pk}:{recipient}:{key}", 255)

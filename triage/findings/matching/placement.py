@@ -7,7 +7,7 @@ from triage.findings.change import Change
 from triage.findings.embargo import EMBARGO_PROBABILITY, Circle, circle_of, embargo_apply, stricter, strictest
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import finding_open, reports_move
-from triage.findings.models import Event, Finding, Flag, IndexEntry, Match, Report
+from triage.findings.models import Event, Finding, Flag, Match, Report
 from triage.findings.states import REJECTED, State
 from triage.programs.models import Program
 
@@ -69,17 +69,13 @@ def _place_again(
         if target and stricter(circle, circle_of(target)) == circle_of(target):
             report_link(change, report=report, target=target, probability=sure.probability)
             return sure
-    if current.report_count == 1 and _has_new_text(report):
+    if current.report_count == 1 and report.unread:
         embargo_apply(change, finding=current, circle=circle, reason="It resembles a finding under embargo.")
     return None
 
 
 def _may_leave(change: Change, report: Report) -> bool:
     return unplaced_reports(change.program).filter(pk=report.pk).exists()
-
-
-def _has_new_text(report: Report) -> bool:
-    return report.revision > 1 or not IndexEntry.objects.filter(report=report).exists()
 
 
 def _embargo_near(change: Change, candidates: list[Candidate]) -> Circle:
@@ -130,7 +126,7 @@ def _join_or_open(change: Change, report: Report, outcome: Outcome, circle: Circ
 def report_set_aside(change: Change, *, report: Report) -> None:
     """The matcher cannot read this report: a person gets it unmatched."""
     finding = change.finding_of(report)
-    if finding is None or (finding.report_count == 1 and _has_new_text(report)):
+    if finding is None or (finding.report_count == 1 and report.unread):
         finding = finding or finding_open(change, report=report)
         embargoed = Finding.objects.live().filter(program=change.program, embargoed=True).order_by("pk")
         circle = stricter(circle_of(finding), strictest(embargoed))

@@ -12,6 +12,8 @@ _Row = TypeVar("_Row", bound=models.Model)
 _Rows = TypeVar("_Rows", bound=models.QuerySet)
 _OTHER_FINDING = {"finding.split": "into", "finding.absorbed": "source", "suggestion.dismissed": "other"}
 """The events of one finding that tell of another, and the key in their data that names it."""
+UNREAD = models.Q(awaits_matching=True) & (models.Q(rewritten=True) | models.Q(index_entry=None))
+"""The reports whose present text the matcher has yet to see."""
 
 
 def hidden_from(user: User) -> dict[int, int]:
@@ -44,11 +46,10 @@ class GuardedRows(ProgramRows[_Row]):
         hidden = hidden_from(user)
         if not hidden:
             return rows
-        # Until it is first matched, any report might be about the embargoed flaw. So might a finding that
-        # an import opened for such a report.
-        unmatched = apps.get_model("findings", "Report").objects.filter(
-            program__in=set(hidden.values()), awaits_matching=True, index_entry=None
-        )
+        # Until its text is matched, any report might be about the embargoed flaw. So might a finding that
+        # takes its title from such a report.
+        reports = apps.get_model("findings", "Report").objects
+        unmatched = reports.filter(UNREAD, program__in=set(hidden.values()))
         premature = unmatched.filter(finding__original=models.F("pk")).values("finding")
         for path in getattr(self.model, "finding_paths", ()):
             rows = _without(rows, path or "pk", list(hidden), premature)

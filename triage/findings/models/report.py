@@ -118,6 +118,7 @@ class Report(models.Model):
     linked_at = models.DateTimeField(null=True, blank=True)
     linked_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     awaits_matching = models.BooleanField(default=True)
+    rewritten = models.BooleanField(default=False, help_text="While it awaits matching: its text is new.")
     match_attempts = models.PositiveSmallIntegerField(default=0)
 
     report_paths = ("",)
@@ -145,6 +146,11 @@ class Report(models.Model):
     @property
     def reference(self) -> str:
         return f"R-{self.pk}"
+
+    @property
+    def unread(self) -> bool:
+        """Whether the matcher has yet to see this text. `guard.UNREAD` asks the same of a table."""
+        return self.awaits_matching and (self.rewritten or not hasattr(self, "index_entry"))
 
     @property
     def in_line_at(self) -> datetime:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Collection
 from typing import TypeVar
 
 from django.conf import settings
@@ -33,6 +34,8 @@ from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.transaction import begin
 
 DIGEST_SIZE = 5000
+NAMED = 5
+MATCHING_SECONDS = 10
 EMBARGOED = "The finding is under embargo."
 _Outlet = TypeVar("_Outlet", bound=Outlet)
 
@@ -96,11 +99,25 @@ def _digest(attempt: Attempt, notifier: Notifier) -> None:
     lull.pause(60 * int(notifier.keys.get(DIGEST.name, DIGEST_MINUTES)))
 
 
+def _known(job: Job, finding_ids: Collection[int | None]) -> list[int]:
+    """Of these findings, the ones that the job's recipient may know of now."""
+    findings = Finding.objects.filter(pk__in=finding_ids)
+    known = findings.visible_to(job.user) if job.user else findings.filter(embargoed=False)
+    return sorted(known.values_list("pk", flat=True))
+
+
+def headline_of(job: Job) -> str:
+    if not job.data.get("listing"):
+        return job.summary
+    if not (known := _known(job, job.data["listing"])):
+        raise Skip(EMBARGOED)
+    more = f" and {len(known) - NAMED:,} more" if len(known) > NAMED else ""
+    return f"{job.summary}: {', '.join(f'F-{pk}' for pk in known[:NAMED])}{more}"
+
+
 def _current(lead: Job, jobs: list[Job]) -> list[Job]:
     """Those that are still true, and that their recipient may know of."""
-    findings = Finding.objects.filter(pk__in={job.finding_id for job in jobs})
-    known = findings.visible_to(lead.user) if lead.user else findings.filter(embargoed=False)
-    allowed = {None, *known.values_list("pk", flat=True)}
+    allowed = {None, *_known(lead, {job.finding_id for job in jobs})}
 
     def holds(job: Job) -> bool:
         if job.finding is None:
@@ -118,7 +135,7 @@ def _home(job: Job) -> str:
 
 def _line(lead: Job, job: Job) -> Line:
     if path := job.data.get("path"):
-        return Line(job.summary, settings.BOUNTY_URL + path)
+        return Line(headline_of(job), settings.BOUNTY_URL + path)
     if job.finding is None:
         return Line(job.summary, _home(lead))
     job.finding.program = lead.program
@@ -138,6 +155,10 @@ def issue(attempt: Attempt) -> None:
     if Ticket.objects.filter(channel=job.channel, finding__in=[finding, *finding.absorbed.all()]).exists():
         raise Skip("The finding has an issue there already.")
     detailed = tracker.keys.get("details") == "true"
+    embargoes = job.program.findings.filter(embargoed=True)
+    if detailed and finding.original and finding.original.unread and embargoes.exists():
+        attempt.postpone(MATCHING_SECONDS, "Its new text has to be compared with those under embargo first.")
+        return
     draft = Issue(
         marker=_identity("triage", finding.pk, finding.created_at),
         title=f"{finding}: {' '.join(finding.title.split())}" if detailed else f"Security finding {finding}",
