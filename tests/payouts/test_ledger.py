@@ -14,6 +14,7 @@ from tests.support.cast import START
 from tests.support.money import TABLE, Bank
 from triage.common.errors import Conflict, TriageError
 from triage.findings.models import Finding
+from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award, Batch, Difference, Entry, Terms
 from triage.payouts.platform import bounty_import
 from triage.workflows import duplicates, verdicts
@@ -194,3 +195,23 @@ def test_any_sequence_leaves_the_ledger_balanced(kiln, bank, seed, policy):
         walk.step()
         bank.check()
     assert Entry.objects.filter(target="paid").exists()
+
+
+def test_an_amount_due_with_no_award_is_a_fault_unless_a_person_cancelled_it(kiln, bank):
+    award = bank.proposed()
+    bank.move(award, "cancel")
+    bank.check()
+    Award.objects.update(declined=False)
+    assert ledger_faults(kiln.program) == [f"$10,000.00 is due for {award.report}, which has no award."]
+    Award.objects.update(declined=True)
+
+
+def test_an_underpayment_that_nobody_was_asked_about_is_a_fault(kiln, bank):
+    award = bank.paid()
+    bank.accept(award.report.finding, "critical")
+    bank.check()
+    Difference.objects.update(state="lapsed")
+    assert ledger_faults(kiln.program) == [
+        f"{award}: $10,000.00 was paid and $50,000.00 is due, but no difference was raised."
+    ]
+    Difference.objects.update(state="keep")

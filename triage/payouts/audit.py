@@ -11,7 +11,7 @@ from triage.payouts.dues import reckon
 from triage.payouts.ledger import BUDGETED
 from triage.payouts.models import Account, Award, BatchItem, Entry, Round
 from triage.payouts.movement import State, position
-from triage.payouts.recount import by_person, scope_of
+from triage.payouts.recount import Balance, by_person, scope_of, standing_differences
 from triage.payouts.rules import Rules
 from triage.programs.models import Program
 
@@ -87,14 +87,22 @@ def _batches(program: Program, held: dict[int | None, Counter[str]]) -> Iterator
 
 
 def _dues(rules: Rules) -> Iterator[str]:
-    for reckoning in reckon(rules, cases_of(scope_of(rules, None)).values()).values():
+    findings, show = scope_of(rules, None), rules.show
+    differences = standing_differences(findings)
+    for reckoning in reckon(rules, cases_of(findings).values()).values():
         for due, awards in by_person(reckoning):
-            unpaid = [award for award in awards if award.state in Award.UNPAID]
-            owed = (due.amount if due else 0) - sum(
-                award.net for award in awards if award.state in Award.GONE
-            )
-            if unpaid and (promised := sum(award.amount for award in unpaid)) != owed:
-                yield f"{unpaid[0]} promises {rules.show(promised)}, but {rules.show(max(owed, 0))} is owed."
+            balance = Balance(reckoning, due, awards)
+            raised = {(each.due, each.paid) for award in awards for each in differences[award.pk]}
+            if balance.unpaid and balance.promised != balance.owed:
+                owed = show(max(balance.owed, 0))
+                yield f"{balance.unpaid[0]} promises {show(balance.promised)}, but {owed} is owed."
+            elif due and not (balance.unpaid or balance.paid or balance.declined):
+                yield f"{show(due.amount)} is due for {due.report}, which has no award."
+            elif balance.differs and (balance.due, balance.paid) not in raised:
+                yield (
+                    f"{balance.gone[-1]}: {show(balance.paid)} was paid and {show(balance.due)} is due, "
+                    "but no difference was raised."
+                )
 
 
 def _pools(program: Program) -> Iterator[str]:

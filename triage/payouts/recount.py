@@ -39,12 +39,7 @@ def awards_recount(change: Change, *, finding_ids: Collection[int] | None) -> No
     """Safe to repeat. None recounts the whole program, which only a change of its terms calls for."""
     rules = Rules.of(change.program)
     findings = scope_of(rules, finding_ids)
-    recount = _Recount(change, rules)
-    standing = Difference.objects.filter(
-        award__report__finding__in=findings, state__in=[Difference.State.OPEN, Difference.State.KEEP]
-    )
-    for difference in standing:
-        recount.differences[difference.award_id].append(difference)
+    recount = _Recount(change, rules, standing_differences(findings))
     for reckoning in reckon(rules, cases_of(findings).values()).values():
         for due, awards in by_person(reckoning):
             recount.person(reckoning, due, awards)
@@ -62,32 +57,57 @@ def channel_for(rules: Rules, report: Report) -> str:
     return report.platform if report.platform in rules.terms.platform_channels else ""
 
 
+class Balance:
+    """What one person is due for one finding, against their awards."""
+
+    def __init__(self, reckoning: Reckoning, due: Due | None, awards: list[Award]) -> None:
+        self.reckoning = reckoning
+        self.gone = [award for award in awards if award.state in Award.GONE]
+        self.unpaid = [award for award in awards if award.state in Award.UNPAID]
+        self.due = due.amount if due else 0
+        self.paid = sum(award.net for award in self.gone)
+        self.owed = self.due - self.paid
+        self.promised = sum(award.amount for award in self.unpaid)
+        # A provisional amount moves with every verdict, which must not bring back what a person cancelled.
+        self.declined = any(
+            award.declined and (award.amount == self.owed or (award.round_id or 0) == reckoning.round_id)
+            for award in awards
+        )
+
+    @property
+    def differs(self) -> bool:
+        """Whether what was paid calls for a person's decision."""
+        unsettled = bool(self.paid) and self.owed != self.promised and not self.declined
+        return unsettled and _judged(self.reckoning, self.gone)
+
+
+def standing_differences(findings: QuerySet[Finding]) -> dict[int, list[Difference]]:
+    """By award: those that are open, or that a person left as they were."""
+    found: dict[int, list[Difference]] = defaultdict(list)
+    states = [Difference.State.OPEN, Difference.State.KEEP]
+    for difference in Difference.objects.filter(award__report__finding__in=findings, state__in=states):
+        found[difference.award_id].append(difference)
+    return found
+
+
 class _Recount:
-    def __init__(self, change: Change, rules: Rules) -> None:
-        self.change, self.rules = change, rules
-        self.differences: dict[int, list[Difference]] = defaultdict(list)
+    def __init__(self, change: Change, rules: Rules, differences: dict[int, list[Difference]]) -> None:
+        self.change, self.rules, self.differences = change, rules, differences
         self.reworded: list[Award] = []
         """Changes that need no Event: new words for the same amount, or a provisional amount."""
 
     def person(self, reckoning: Reckoning, due: Due | None, awards: list[Award]) -> None:
-        gone = [award for award in awards if award.state in Award.GONE]
-        unpaid = [award for award in awards if award.state in Award.UNPAID]
-        paid, amount = sum(award.net for award in gone), due.amount if due else 0
-        promised = sum(award.amount for award in unpaid)
-        # A provisional amount moves with every verdict, which must not bring back what a person cancelled.
-        declined = any(
-            award.declined and (award.amount == amount - paid or (award.round_id or 0) == reckoning.round_id)
-            for award in awards
-        )
-        if due and not paid and (len(unpaid) == 1 or promised != amount):
-            if unpaid or not declined:
+        balance = Balance(reckoning, due, awards)
+        unpaid = balance.unpaid
+        if due and not balance.paid and (len(unpaid) == 1 or balance.promised != balance.due):
+            if unpaid or not balance.declined:
                 self._propose(reckoning, due, unpaid)
-        elif promised != amount - paid:
+        elif balance.promised != balance.owed:
             self._cancel(unpaid, "Part of it has been paid." if due else reckoning.note)
-            promised = 0
-        differs = bool(paid) and amount != paid + promised and not declined and _judged(reckoning, gone)
+            balance.promised = 0
         words = due.words if due else reckoning.note or "Nothing is due to this reporter for the finding now."
-        self._differ(awards, gone[-1] if differs else None, due=amount, paid=paid, words=words)
+        anchor = balance.gone[-1] if balance.differs else None
+        self._differ(awards, anchor, due=balance.due, paid=balance.paid, words=words)
 
     def _propose(self, reckoning: Reckoning, due: Due, unpaid: list[Award]) -> None:
         unpaid = sorted(
