@@ -22,6 +22,8 @@ SENTENCES = {
     "difference.decided": "Decided the difference on A-{award}: {outcome}",
     "difference.lapsed": "The difference on A-{award} no longer holds",
     "bounty.set": "Set the bounty to {amount} {currency}, outside the table",
+    "bounty.carried": "The merge brought a bounty of {amount} {currency}, outside the table",
+    "bounty.overruled": "The merged finding's bounty of {amount} {currency} gave way to this one's",
     "bounty.reset": "Went back to the bounty table",
     "bounty.frozen": "Settled its round",
     "credit.set": "Changed the report's credit",

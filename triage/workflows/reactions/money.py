@@ -3,8 +3,9 @@
 from django.db.models import Q
 
 from triage.findings.change import Change
-from triage.findings.models import Collaborator, Report
+from triage.findings.models import Collaborator, Merge, Report
 from triage.findings.states import VALID
+from triage.payouts.carrying import pricing_carry, pricing_return
 from triage.payouts.models import Award
 from triage.payouts.payees import payee_follow_link
 from triage.payouts.platform import uncounted_follow
@@ -60,6 +61,10 @@ def react(change: Change) -> None:
         currency_follow(change)
     for linked in change.recorded("reporter.linked"):
         payee_follow_link(change, person_id=linked.data["person"])
+    for event in change.recorded("finding.absorbed"):
+        pricing_carry(change, merge=Merge.objects.get(pk=event.data["merge"]))
+    for merge_id in {event.data["merge"] for event in change.recorded("finding.unmerged")}:
+        pricing_return(change, merge=Merge.objects.get(pk=merge_id))
     if any(event.data.get("reprices") for event in change.events):
         awards_recount(change, finding_ids=None)
     elif finding_ids := _concerned(change):
