@@ -1,9 +1,14 @@
 """Telling each confirmed reporter their finding's verdict, once."""
 
+from datetime import datetime
+
+from django.utils import timezone
+
 from triage.common.errors import Conflict
 from triage.findings.change import Change
-from triage.findings.conversation import reply_add
-from triage.findings.models import Finding, Report
+from triage.findings.conversation import UNDO_WINDOW, reply_add
+from triage.findings.flags import flags_restore
+from triage.findings.models import Event, Finding, Flag, Message, Report
 from triage.findings.states import VALID, State
 from triage.findings.wording import fill, templates_of
 
@@ -28,6 +33,8 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
     original = finding.original
     if original is None or (finding.state == State.NEW and not change.recorded(*_UNSETTLING)):
         return
+    if change.recorded("finding.split", "finding.unmerged"):
+        _withdraw_overtaken(change, finding)
     if finding.state in VALID and original.link == Report.Link.AUTOMATIC:
         if (
             send
@@ -43,12 +50,61 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
         (report, due) for report in reports if (due := verdict_due(finding, report)) != report.verdict_told
     ]
     templates = templates_of(change.program) if untold else {}
+    silenced = _silenced(finding) if untold and send else {}
     for report, due in untold:
         backwards = due == State.ACCEPTED and report.verdict_told in {State.RETEST, State.RESOLVED}
-        if due and send and not change.quiet and (message or not backwards):
+        silent = silenced.get(str(report.pk)) == report.verdict_told and not message
+        if due and send and not change.quiet and not silent and (message or not backwards):
             text = reply_text(change, finding, original, report, due.partition(":")[0], templates, message)
-            reply_add(change, report=report, body=text, automatic=change.actor is None)
+            reply_add(change, report=report, body=text, automatic=change.actor is None, verdict=due)
         verdict_mark(change, report=report, verdict=due)
+
+
+def replies_switch_off(change: Change, *, finding: Finding) -> None:
+    """Remember it for the reports that hear this verdict only once a link has been checked."""
+    reports = finding.reports.standing().filter(known_issue=False).only("verdict_told")
+    waiting = {
+        str(each.pk): each.verdict_told for each in reports if verdict_due(finding, each) != each.verdict_told
+    }
+    if waiting:
+        change.record("reply.switched_off", finding=finding, waiting=waiting)
+
+
+def _silenced(finding: Finding) -> dict[str, str]:
+    """The reports that the latest decision is not to be sent to, each with what it had been told by then."""
+    last = finding.events.filter(action__in=["finding.state_changed", "reply.switched_off"]).last()
+    return last.data.get("waiting", {}) if last else {}
+
+
+def _withdraw_overtaken(change: Change, finding: Finding) -> None:
+    """A grouping was taken back, and so are the verdicts that rested on it and have not left."""
+    since = timezone.now() - UNDO_WINDOW
+    replies = Event.objects.filter(report__finding=finding, action="reply.added", created_at__gt=since)
+    for event in replies.order_by("-pk"):
+        report = Report.objects.defer("body").get(pk=event.report_id or 0)
+        if report.verdict_told and event.data.get("verdict") == report.verdict_told != verdict_due(
+            finding, report
+        ):
+            reply_withdraw(change, added=event)
+
+
+def reply_withdraw(change: Change, *, added: Event) -> None:
+    """Take back the reply that an event added, unless it may have left, and whatever it had settled."""
+    unsent = Message.objects.filter(
+        pk=added.data["message"], sent_at=None, cancelled_at=None, send_after__gt=timezone.now()
+    )
+    if not unsent.update(cancelled_at=timezone.now()):
+        return
+    report = Report.objects.get(pk=added.report_id or 0)
+    if added.data["owed_since"]:
+        report.reply_owed_since = datetime.fromisoformat(added.data["owed_since"])
+    report.first_response_at = None if added.data["first"] else report.first_response_at
+    if report.verdict_told != added.data["told"]:
+        verdict_mark(change, report=report, verdict=added.data["told"])
+    report.save(update_fields=["reply_owed_since", "first_response_at"])
+    change.record("reply.cancelled", report=report, message=added.data["message"])
+    cleared = report.events.filter(change=added.change, action="flag.cleared", data__kind=Flag.Kind.REPLY)
+    flags_restore(change, flags=Flag.objects.filter(pk__in=[event.data["flag"] for event in cleared]))
 
 
 def verdict_mark(change: Change, *, report: Report, verdict: str) -> None:

@@ -31,8 +31,13 @@ def note_add(change: Change, *, finding: Finding, body: str) -> Message:
     return note
 
 
-def reply_add(change: Change, *, report: Report, body: str, automatic: bool = False) -> Message:
-    """Write to a reporter. The reply leaves after the undo window, if its source sends replies."""
+def reply_add(
+    change: Change, *, report: Report, body: str, automatic: bool = False, verdict: str = ""
+) -> Message:
+    """Write to a reporter. The reply leaves after the undo window, if its source sends replies.
+
+    `verdict` is the one that it tells, if any.
+    """
     if report.known_issue:
         raise Conflict(f"{report} is a known issue, and has no reporter to reply to.")
     if report.link != Report.Link.CONFIRMED:
@@ -51,7 +56,9 @@ def reply_add(change: Change, *, report: Report, body: str, automatic: bool = Fa
         "owed_since": _iso(report.reply_owed_since),
         "first": report.first_response_at is None,
     }
-    change.record("reply.added", report=report, message=reply.pk, told=report.verdict_told, **clocks)
+    change.record(
+        "reply.added", report=report, message=reply.pk, told=report.verdict_told, verdict=verdict, **clocks
+    )
     if not automatic:
         _answered(change, report, now)
     return reply

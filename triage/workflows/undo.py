@@ -1,20 +1,17 @@
 """Taking back one's own change."""
 
 from collections.abc import Callable
-from datetime import datetime
 from uuid import UUID
 
-from django.utils import timezone
-
 from triage.common.errors import Conflict, NotFound
-from triage.findings.answers import reporters_answer, verdict_mark
+from triage.findings.answers import reply_withdraw, reporters_answer
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_restore
 from triage.findings.details import report_dispose
 from triage.findings.flags import flags_restore
 from triage.findings.grouping import index_regroup, reports_move
 from triage.findings.merging import finding_merge, merge_undo
-from triage.findings.models import Event, Finding, Flag, Match, Merge, Message, Report
+from triage.findings.models import Event, Finding, Flag, Match, Merge, Report
 from triage.findings.routing.assignment import finding_assign
 from triage.findings.summary import summary_refresh
 from triage.programs.access import Right
@@ -84,27 +81,15 @@ def _disposition(change: Change, event: Event) -> None:
 
 
 def _reply(change: Change, event: Event) -> None:
-    unsent = Message.objects.filter(pk=event.data["message"], sent_at=None, send_after__gt=timezone.now())
-    if not unsent.update(cancelled_at=timezone.now()):
-        return
-    report = _report(event)
-    if event.data["owed_since"]:
-        report.reply_owed_since = datetime.fromisoformat(event.data["owed_since"])
-    report.first_response_at = None if event.data["first"] else report.first_response_at
-    if report.verdict_told != event.data["told"]:
-        verdict_mark(change, report=report, verdict=event.data["told"])
-    report.save(update_fields=["reply_owed_since", "first_response_at"])
-    change.record("reply.cancelled", report=report, message=event.data["message"])
+    reply_withdraw(change, added=event)
 
 
 def _flags(change: Change, events: list[Event]) -> None:
-    """Raise again what the change settled. A reporter's message stays settled if the answer has left."""
-    unanswered = {event.report_id for event in change.recorded("reply.cancelled")}
+    """Raise again what the change settled. A reporter's message comes back only with its answer."""
     cleared = [
         event.data["flag"]
         for event in events
-        if event.action == "flag.cleared"
-        and (event.data["kind"] != Flag.Kind.REPLY or event.report_id in unanswered)
+        if event.action == "flag.cleared" and event.data["kind"] != Flag.Kind.REPLY
     ]
     flags_restore(change, flags=Flag.objects.filter(pk__in=cleared))
 
@@ -157,10 +142,11 @@ def undo(*, actor: User, change_id: UUID) -> Change:
                 _REVERSALS[intent](change, event)
         _flags(change, events)
         change.record("change.undone", finding=_finding(change, events[0]), undone=str(change_id))
-        # Reporters who never heard the verdict need no correction.
+        # Reporters who never heard the verdict need no correction, unless it had kept another from them.
+        send = not all_withdrawn or any(event.action == "reply.cancelled" for event in events)
         for finding in list(change.touched.values()):
             summary_refresh(change, finding=finding)
-            reporters_answer(change, finding=finding, send=not all_withdrawn)
+            reporters_answer(change, finding=finding, send=send)
     return change
 
 

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
-from triage.findings.answers import reporters_answer
+from triage.findings.answers import replies_switch_off, reporters_answer
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.details import finding_describe, report_dispose
@@ -46,6 +46,8 @@ def decide(
             reason=reason,
         )
         reporters_answer(change, finding=finding, message=message, send=reply)
+        if not reply and change.recorded("finding.state_changed"):
+            replies_switch_off(change, finding=finding)
     return change
 
 

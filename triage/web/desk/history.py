@@ -19,6 +19,7 @@ SENTENCES = {
     "report.edited": "Edited by its reporter (revision {revision})",
     "report.attached": "Received an attachment",
     "report.disposed": "Marked as {disposition}",
+    "reply.switched_off": "Switched the reply off, also for the links that await a check",
     "flag.raised": "Flagged: {kind}",
     "flag.cleared": "Cleared the flag: {kind}",
     "appeal.decided": "Decided the appeal (upheld: {upheld})",
