@@ -1,8 +1,12 @@
 """Several programs: whether a second matcher doubles the rate, and whether a flood holds up a neighbour."""
 
 import json
+import random
+import time
 from argparse import Namespace
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 from statistics import median
 
 from benchmarks.corpus import Row, varied
@@ -12,7 +16,9 @@ from tests.support.installation import Installation
 from tests.support.servers import wait_for
 
 EACH = 1285
-LIVE = 10
+WATCHED_SECONDS = 50
+ALIVE_SECONDS = 45
+"""After this long without a heartbeat, pages say that a worker is not running."""
 SLUGS = ("kiln", "forge")
 
 
@@ -37,31 +43,45 @@ def _rate(rows: list[Row], matchers: int) -> float:
         return 2 * EACH / float(seconds)
 
 
-def _neighbour(name: str, rows: list[Row]) -> None:
-    with installed(name) as way, ThreadPoolExecutor(2) as pool:
+def _backfill(site: Installation, rows: list[Row]) -> None:
+    site.run("ingest", _file(site, rows), "--program", "kiln")
+
+
+def _neighbour(
+    name: str, rows: list[Row], what: str, load: Callable[[Installation, list[Row]], None]
+) -> None:
+    """Live reports go to the second program while the first is loaded, and on while it is far behind."""
+    with installed(name) as way, ThreadPoolExecutor(1) as pool:
         site = way.site
         for slug in SLUGS:
             site.configure(slug)
         ready(site)
-        busy = [
-            pool.submit(pour, site, rows[:EACH]),
-            pool.submit(site.run, "ingest", _file(site, rows[EACH:]), "--program", "kiln"),
-        ]
-        wait_for(lambda: site.routed() > 20, "the flood")
+        busy = pool.submit(load, site, rows)
+        wait_for(lambda: busy.done() or site.routed() > 0, "the first to be routed")
         routed = "SELECT count(finding_id) FROM findings_report WHERE program_id = 2"
-        waits = []
-        for number, row in enumerate(rows[:LIVE], 1):
+        waits: list[float] = []
+        silences, until = [], time.monotonic() + WATCHED_SECONDS
+        while time.monotonic() < until or not busy.done():
+            time.sleep(random.uniform(0, 1))  # Or each would arrive just as the neighbour's turn begins.
             with stopwatch() as seconds:
-                site.deliver(row, "forge")
-                wait_for(lambda number=number: site.query(routed) == [(number,)], "the live report")
+                pour(site, [rows[len(waits)]], "forge")
+                wait_for(lambda: site.query(routed) == [(len(waits) + 1,)], "the live report")
             waits += seconds
-        behind = len(rows) + LIVE - site.routed()
+            silences.append(_longest_silence(site))
+        busy.result()
+        behind = len(rows) + len(waits) - site.routed()
+        label = f"beside a {what} of {len(rows):,}, {way.name}"
         show(
-            f"A live report beside another program's flood and import ({behind} still to do), {way.name}",
+            f"{len(waits)} live reports {label} ({behind:,} still to do)",
             f"median {median(waits):.1f} s, worst {max(waits):.1f} s",
         )
-        for job in busy:
-            job.result()
+        show(f"The oldest heartbeat {label}", f"{max(silences):.0f} s", f"under {ALIVE_SECONDS} s")
+
+
+def _longest_silence(site: Installation) -> float:
+    [(first,)] = site.query("SELECT min(expires_at) FROM findings_lease WHERE name LIKE 'worker:%'")
+    expires = datetime.fromisoformat(str(first))
+    return ALIVE_SECONDS - (expires.replace(tzinfo=expires.tzinfo or UTC).timestamp() - time.time())
 
 
 def run(options: Namespace) -> None:
@@ -70,4 +90,5 @@ def run(options: Namespace) -> None:
         one, two = _rate(rows[:EACH], 1), _rate(rows[:EACH], 2)
         show(f"Two matchers on two programs: {two:.0f} a second against {one:.0f}", f"{two / one:.2f}", "1.6")
     for name in ways(options):
-        _neighbour(name, rows)
+        for what, load in (("flood", pour), ("backfill", _backfill)):
+            _neighbour(name, rows, what, load)

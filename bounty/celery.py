@@ -3,11 +3,14 @@
 import os
 
 from celery import Celery
-from celery.signals import task_prerun
+from celery.signals import celeryd_after_setup, task_prerun
 from django.db import close_old_connections
+
+from bounty.warming import warm_up
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "bounty.settings")
 
 app = Celery("bounty")
 app.config_from_object("django.conf:settings", namespace="CELERY")
+celeryd_after_setup.connect(warm_up)
 task_prerun.connect(close_old_connections)

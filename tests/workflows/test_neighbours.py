@@ -1,8 +1,134 @@
-from triage.workflows.tasks.matching import match
+"""A busy program keeps one place in the queue, and no ring goes unanswered."""
+
+import itertools
+from collections import deque
+from functools import partial
+from types import SimpleNamespace
+
+import pytest
+from celery import current_app
+
+from triage.findings.models import Report
+from triage.workflows.health import workers_alive
+from triage.workflows.matching import match_waiting
+from triage.workflows.tasks import answering, matching, sweep
+
+MATCH = "matching.match"
 
 
-def test_a_task_for_one_program_gives_the_others_their_turn(kiln, other):
-    live = other.store()
-    match(kiln.program.pk)
-    live.refresh_from_db()
-    assert live.finding is not None
+class Broker:
+    """One queue and its worker, stepped by hand, on a clock that ticks whenever it is read."""
+
+    def __init__(self):
+        self.waiting, self.ticks = deque(), itertools.count(1000, 0.001)
+
+    def time(self):
+        return next(self.ticks)
+
+    def ring(self, task, *ids):
+        self.waiting.append((task, ids, {"rung_at": self.time()}))
+
+    def step(self):
+        name, ids, keywords = self.waiting.popleft()
+        task = current_app.tasks[name]
+        task.push_request(delivery_info={"routing_key": "matching"})  # `apply` would close the database.
+        try:
+            task.run(*ids, **keywords)
+        finally:
+            task.pop_request()
+
+    def drain(self):
+        while self.waiting:
+            self.step()
+
+
+@pytest.fixture
+def broker(monkeypatch):
+    made = Broker()
+    monkeypatch.setattr(answering, "_turns", answering._Turns())
+    monkeypatch.setattr(answering, "time", SimpleNamespace(time=made.time))
+    monkeypatch.setattr(answering, "ring", made.ring)
+    monkeypatch.setattr(sweep, "ring", made.ring)
+    monkeypatch.setattr(matching, "match_waiting", partial(match_waiting, seconds=0))  # One report a turn.
+    return made
+
+
+def flood(cast, broker, count):
+    for _ in range(count):
+        cast.store()
+        broker.ring(MATCH, cast.program.pk)
+
+
+def matched(cast):
+    return Report.objects.filter(program=cast.program, awaits_matching=False).count()
+
+
+def test_a_live_report_waits_one_turn_for_a_flood(kiln, other, broker):
+    flood(kiln, broker, 8)
+    flood(other, broker, 1)
+    while not matched(other):
+        broker.step()
+    assert matched(kiln) == 1
+    broker.drain()
+    assert matched(kiln) == 8
+
+
+def test_rings_and_sweeps_leave_one_chain(kiln, broker):
+    flood(kiln, broker, 8)
+    for turn in range(1, 5):
+        sweep.sweep()
+        for _ in range(len(broker.waiting)):
+            broker.step()
+        assert (matched(kiln), len(broker.waiting)) == (turn, 1)
+
+
+def test_rings_during_a_turn_lead_to_one_more(broker, monkeypatch):
+    turns = []
+
+    def look(program_id):
+        turns.append(program_id)
+        if len(turns) == 1:
+            for _ in range(3):
+                broker.ring(MATCH, program_id)
+                broker.step()  # As another of the worker's threads would.
+            assert len(turns) == 1
+        return 0
+
+    monkeypatch.setattr(matching, "match_waiting", look)
+    broker.ring(MATCH, 1)
+    broker.drain()
+    assert turns == [1, 1]
+
+
+def test_the_sweep_restarts_a_chain_that_was_lost(kiln, broker):
+    flood(kiln, broker, 3)
+    broker.step()
+    broker.waiting.clear()
+    sweep.sweep()
+    broker.drain()
+    assert matched(kiln) == 3
+
+
+def test_a_turn_that_fails_does_not_block_the_next(kiln, broker, monkeypatch):
+    flood(kiln, broker, 1)
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(matching, "match_waiting", lambda _: 1 / 0)
+        broker.step()
+    sweep.sweep()
+    broker.drain()
+    assert matched(kiln) == 1
+
+
+def test_a_clock_that_is_set_back_silences_no_ring(kiln, broker):
+    for _ in range(2):
+        flood(kiln, broker, 1)
+        broker.drain()
+        broker.ticks = itertools.count(0, 0.001)
+    assert matched(kiln) == 2
+
+
+def test_a_busy_worker_counts_as_alive_without_its_heartbeats(kiln, broker):
+    flood(kiln, broker, 2)
+    assert not workers_alive()["matching"]
+    broker.step()
+    assert workers_alive()["matching"]

@@ -2,20 +2,14 @@
 
 import threading
 from concurrent.futures import ThreadPoolExecutor
-from types import SimpleNamespace
 
-import pytest
-from celery import Celery
-from celery.signals import celeryd_after_setup
 from django.db import connection
-from django.urls import clear_url_caches, get_resolver
 
 from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.fakes.server import Reply, Sink
 from triage.connectors.outbox.models import Job
 from triage.workflows import messages
 from triage.workflows.outbox.running import jobs_prune, lane_run
-from triage.workflows.tasks.outbox import load_urls
 
 
 def work(lane, target):
@@ -73,12 +67,3 @@ def test_old_jobs_are_pruned_but_failures_stay(wired, serve):
     wired.clock.shift(91 * 86_400)
     jobs_prune()
     assert wired.jobs().get().state == "failed"
-
-
-@pytest.mark.parametrize("queue", ["network", "matching"])
-def test_only_the_network_worker_loads_the_urls_when_it_starts(queue):
-    app = Celery(set_as_current=False, fixups=[])
-    app.amqp.queues.select([queue])
-    clear_url_caches()
-    assert (load_urls, None) in celeryd_after_setup.send(sender="worker", instance=SimpleNamespace(app=app))
-    assert ("url_patterns" in vars(get_resolver())) == (queue == "network")

@@ -10,5 +10,5 @@ from triage.workflows.tasks import deadlines, disclosure, evidence, intake, matc
 current_app.conf.beat_schedule = {
     task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 10)}}
     for module in (deadlines, disclosure, evidence, intake, matching, outbox, polling, sweep)
-    for task, seconds in getattr(module, "SWEEPS", {}).items()
+    for task, seconds in module.SWEEPS.items()
 }

@@ -3,6 +3,7 @@ from celery import shared_task
 from triage.findings.leases import hold
 from triage.programs.doorbell import ring
 from triage.workflows import tending
+from triage.workflows.tasks.answering import answers
 
 SWEEPS = {"deadlines.sweep": 10}
 
@@ -13,10 +14,7 @@ def sweep() -> None:
         ring("deadlines.tend", program_id)
 
 
-@shared_task(name="deadlines.tend")
-def tend(program_id: int) -> None:
-    """The lease keeps a long backlog to one chain of tasks, however often the sweep rings."""
+@answers("deadlines.tend")
+def tend(program_id: int) -> bool:
     with hold(f"tend:{program_id}") as lease:
-        worked = lease is not None and tending.tend(program_id)
-    if worked:
-        ring("deadlines.tend", program_id)
+        return lease is not None and tending.tend(program_id)

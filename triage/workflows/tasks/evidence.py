@@ -1,9 +1,10 @@
-from celery import current_app, shared_task
+from celery import shared_task
 
 from triage.evidence.checks import checks_waiting
 from triage.programs.doorbell import ring
 from triage.workflows.evidence import check_waiting
 from triage.workflows.indexing import tree_refresh, trees_due
+from triage.workflows.tasks.answering import answers
 
 SWEEPS = {"evidence.sweep": 2}
 
@@ -16,13 +17,13 @@ def sweep() -> None:
         ring("evidence.index", tree_id)
 
 
-@shared_task(name="evidence.check")
-def check(program_id: int) -> None:
+@answers("evidence.check")
+def check(program_id: int) -> bool:
     """One batch for each ring, so that checking never crowds out matching."""
     check_waiting(program_id)
+    return False
 
 
-@shared_task(name="evidence.index")
-def index(tree_id: int) -> None:
-    if tree_refresh(tree_id):
-        current_app.send_task("evidence.index", args=[tree_id])
+@answers("evidence.index")
+def index(tree_id: int) -> bool:
+    return tree_refresh(tree_id)

@@ -1,23 +1,22 @@
-from celery import current_app, shared_task
+from celery import shared_task
 
 from triage.connectors.models import Delivery, Upload
 from triage.programs.doorbell import ring
 from triage.workflows.receiving import parse_waiting, waiting_deliveries
+from triage.workflows.tasks.answering import answers
 from triage.workflows.uploads import upload_continue, uploads_expire
 
 SWEEPS = {"intake.sweep": 3, "intake.expire": 3600}
 
 
-@shared_task(name="intake.parse")
-def parse(program_id: int) -> None:
-    if parse_waiting(program_id) and waiting_deliveries(program_id).exists():
-        current_app.send_task("intake.parse", args=[program_id])
+@answers("intake.parse")
+def parse(program_id: int) -> bool:
+    return parse_waiting(program_id) > 0 and waiting_deliveries(program_id).exists()
 
 
-@shared_task(name="intake.upload")
-def upload(upload_id: int) -> None:
-    if upload_continue(upload_id):
-        current_app.send_task("intake.upload", args=[upload_id])
+@answers("intake.upload")
+def upload(upload_id: int) -> bool:
+    return upload_continue(upload_id)
 
 
 @shared_task(name="intake.expire")

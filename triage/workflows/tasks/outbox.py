@@ -1,20 +1,16 @@
-from typing import Any
-
 from celery import shared_task
-from celery.signals import celeryd_after_setup
-from django.urls import reverse
 
 from triage.connectors.outbox.jobs import lane_ring
 from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
+from triage.workflows.tasks.answering import answers
 
 SWEEPS = {"outbox.sweep": 2, "outbox.prune": 3600}
 
 
-@shared_task(name="outbox.run")
-def run(lane: int, target: int) -> None:
+@answers("outbox.run")
+def run(lane: int, target: int) -> bool:
     _, more = lane_run(lane, target)
-    if more:
-        lane_ring(lane, target)
+    return more
 
 
 @shared_task(name="outbox.sweep")
@@ -27,10 +23,3 @@ def sweep() -> None:
 @shared_task(name="outbox.prune")
 def prune() -> None:
     jobs_prune()
-
-
-@celeryd_after_setup.connect
-def load_urls(instance: Any, **_: Any) -> None:
-    """The first link imports every view, which on a busy machine outlasts a lane's lease."""
-    if "network" in instance.app.amqp.queues.consume_from:
-        reverse("queue", args=["any"])

@@ -1,4 +1,3 @@
-import gc
 from typing import Any
 
 from celery import current_app, shared_task
@@ -8,6 +7,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from triage.findings.models import Report
 from triage.programs.doorbell import ring
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS, worker_beat
+from triage.workflows.tasks.answering import answers
 
 SWEEPS = {"pipeline.sweep": 3, "pipeline.roll_call": HEARTBEAT_SECONDS, "pipeline.tidy": 3600}
 
@@ -20,10 +20,11 @@ def sweep() -> None:
         ring("matching.match", program_id)
 
 
-@shared_task(name="pipeline.roll_call")
-def roll_call() -> None:
+@answers("pipeline.roll_call")
+def roll_call() -> bool:
     for queue in WORKERS:
         current_app.send_task("pipeline.heartbeat", args=[queue], queue=queue, expires=HEARTBEAT_SECONDS)
+    return False
 
 
 @shared_task(name="pipeline.heartbeat")
@@ -38,5 +39,4 @@ def tidy() -> None:
 
 @worker_ready.connect
 def _started(**_: Any) -> None:
-    gc.freeze()  # As in `bounty.wsgi`.
     ring("pipeline.roll_call")  # Without waiting for the scheduler's first round.
