@@ -14,6 +14,7 @@ parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.joi
 parser.add_argument("--corpus", type=Path, default=DEFAULT, help="a folder of .jsonl.gz report streams")
 parser.add_argument("--size", type=int, default=100_000, help="reports in the large program")
 parser.add_argument("--only", choices=["embedded", "at-scale"], help="one way of running")
+parser.add_argument("--keep", type=Path, help="a folder in which on_file keeps its databases for later runs")
 options = parser.parse_args()
 
 if not options.corpus.is_dir():

@@ -10,9 +10,7 @@ from django.db import connection, transaction
 
 from benchmarks.corpus import Row, varied
 from triage.common.text import storable
-from triage.dedup.engine import Engine
-from triage.findings.documents import document_of
-from triage.findings.models import Event, Finding, IndexEntry, Match, Report, Reporter
+from triage.findings.models import Event, Finding, Match, Report, Reporter
 from triage.findings.search.index import reports_index
 from triage.findings.states import VALID, Severity, State
 from triage.programs.access import Right
@@ -31,8 +29,8 @@ REASONS = [
 class Loader:
     """Reports with one label make one finding, and in a new finding its duplicates are still unchecked."""
 
-    def __init__(self, program: Program, engine: Engine | None) -> None:
-        self.program, self.engine, self.random = program, engine, random.Random(0)
+    def __init__(self, program: Program) -> None:
+        self.program, self.random = program, random.Random(0)
         self.owners = [member.user_id for member in Membership.objects.having(Right.TRIAGE).within(program)]
         self.findings: dict[str, Finding] = {}
         self.reporters: dict[str, Reporter] = {}
@@ -106,23 +104,6 @@ class Loader:
         Match.objects.bulk_create(matches)
         reports_index(Report.objects.filter(pk__range=(reports[0].pk, reports[-1].pk)))
 
-        if self.engine:
-            self._store_features(self.engine, reports)
-
-    def _store_features(self, engine: Engine, reports: list[Report]) -> None:
-        IndexEntry.objects.bulk_create(
-            IndexEntry(
-                program=self.program,
-                report_id=report.pk,
-                features=engine.extract(document_of(report)).to_bytes(),
-                features_version=engine.features_version,
-                written_at_version=1,
-                changed_at_version=1,
-            )
-            for report in reports
-        )
-        Program.objects.filter(pk=self.program.pk).update(index_version=1)
-
     def finish(self) -> None:
         fields = ("original_id", "report_count", "reporter_count", "unconfirmed_count")
         statement = (
@@ -135,14 +116,10 @@ class Loader:
             )
 
 
-def load(program: Program, corpus: Path, size: int, *, features: bool = False) -> None:
-    """With `features`, a matcher can start on it."""
-    loader, rows = Loader(program, Engine() if features else None), varied(corpus, size)
+def load(program: Program, corpus: Path, size: int) -> None:
+    loader, rows = Loader(program), varied(corpus, size)
     while batch := list(islice(rows, BATCH)):
         with transaction.atomic():
             loader.add(batch)
     with transaction.atomic():
         loader.finish()
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM ANALYZE")  # As autovacuum would have.

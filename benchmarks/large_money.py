@@ -4,7 +4,7 @@ import random
 from collections.abc import Iterator
 from datetime import timedelta
 
-from django.db import connection, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from triage.findings.models import Report
@@ -67,6 +67,3 @@ def load(program: Program) -> None:
     with transaction.atomic():
         awards = Award.objects.bulk_create(_awards(program), batch_size=BATCH)
         Entry.objects.bulk_create(_entries(program, awards), batch_size=BATCH)
-    if connection.vendor == "postgresql":
-        with connection.cursor() as cursor:
-            cursor.execute("VACUUM ANALYZE")

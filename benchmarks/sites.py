@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from pathlib import Path
 
 from benchmarks.corpus import Row
 from tests.support.installation import Installation
@@ -25,13 +26,15 @@ class Way:
 
 
 @contextmanager
-def installed(way: str) -> Iterator[Way]:
+def installed(way: str, kept: Path | None = None) -> Iterator[Way]:
+    """In a folder that is removed afterwards, unless one is given to be `kept`."""
     with ExitStack() as stack:
-        folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="bounty-bench-"))
+        folder = kept or stack.enter_context(tempfile.TemporaryDirectory(prefix="bounty-bench-"))
         if way == "embedded":
             made = Way(WAYS[way], Installation(folder))
         else:
-            postgres, redis = stack.enter_context(Postgres(durable=True)), stack.enter_context(Redis())
+            postgres = stack.enter_context(Postgres(durable=True, kept=kept and kept / "postgres"))
+            redis = stack.enter_context(Redis())
             site = Installation(folder, database_url=postgres.url(), redis_url=redis.url())
             made = Way(WAYS[way], site, postgres, redis)
         stack.enter_context(made.site)

@@ -34,17 +34,22 @@ def listening(port):
 class Server:
     process = None
     stop_signal = signal.SIGTERM
+    kept = None
+    """A folder whose data outlasts the server."""
 
     def __enter__(self):
         self.port = free_port()
-        self.folder = Path(tempfile.mkdtemp(prefix="bounty-server-"))
-        self.prepare()
+        self.folder = self.kept or Path(tempfile.mkdtemp(prefix="bounty-server-"))
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if not any(self.folder.iterdir()):
+            self.prepare()
         self.start()
         return self
 
     def __exit__(self, *error):
         self.stop()
-        shutil.rmtree(self.folder, ignore_errors=True)
+        if not self.kept:
+            shutil.rmtree(self.folder, ignore_errors=True)
 
     def prepare(self):
         pass
@@ -58,9 +63,9 @@ class Server:
 class Postgres(Server):
     stop_signal = signal.SIGINT
 
-    def __init__(self, durable=False):
+    def __init__(self, durable=False, kept=None):
         """`durable` syncs commits to disk, as a real server does. Benchmarks want that."""
-        self.durable = durable
+        self.durable, self.kept = durable, kept
         # PostgreSQL refuses to run as root.
         self.account = {"user": "nobody"} if os.geteuid() == 0 else {}
 
