@@ -47,6 +47,12 @@ def _backfill(site: Installation, rows: list[Row]) -> None:
     site.run("ingest", _file(site, rows), "--program", "kiln")
 
 
+def _live(site: Installation, row: Row, number: int) -> None:
+    pour(site, [row], "forge")
+    routed = "SELECT count(finding_id) FROM findings_report WHERE program_id = 2"
+    wait_for(lambda: site.query(routed) == [(number,)], "the live report")
+
+
 def _neighbour(
     name: str, rows: list[Row], what: str, load: Callable[[Installation, list[Row]], None]
 ) -> None:
@@ -58,14 +64,12 @@ def _neighbour(
         ready(site)
         busy = pool.submit(load, site, rows)
         wait_for(lambda: busy.done() or site.routed() > 0, "the first to be routed")
-        routed = "SELECT count(finding_id) FROM findings_report WHERE program_id = 2"
         waits: list[float] = []
         silences, until = [], time.monotonic() + WATCHED_SECONDS
         while time.monotonic() < until or not busy.done():
             time.sleep(random.uniform(0, 1))  # Or each would arrive just as the neighbour's turn begins.
             with stopwatch() as seconds:
-                pour(site, [rows[len(waits)]], "forge")
-                wait_for(lambda: site.query(routed) == [(len(waits) + 1,)], "the live report")
+                _live(site, rows[len(waits)], len(waits) + 1)
             waits += seconds
             silences.append(_longest_silence(site))
         busy.result()

@@ -111,9 +111,10 @@ def test_the_sweep_restarts_a_chain_that_was_lost(kiln, broker):
 
 def test_a_turn_that_fails_does_not_block_the_next(kiln, broker, monkeypatch):
     flood(kiln, broker, 1)
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch:
         patch.setattr(matching, "match_waiting", lambda _: 1 / 0)
-        broker.step()
+        with pytest.raises(ZeroDivisionError):
+            broker.step()
     sweep.sweep()
     broker.drain()
     assert matched(kiln) == 1

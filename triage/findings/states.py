@@ -11,9 +11,12 @@ class Severity(models.TextChoices):
     CRITICAL = "critical"
 
 
+_RANKED = Severity.values
+
+
 def severity_rank(severity: str) -> int:
     """0 for none up to 4 for critical; -1 if not given."""
-    return Severity.values.index(severity) if severity else -1
+    return _RANKED.index(severity) if severity else -1
 
 
 class State(models.TextChoices):

@@ -13,6 +13,7 @@ from triage.findings.matching.asking import outcome_for
 from triage.findings.matching.index import index_for
 from triage.findings.matching.placement import report_place, report_set_aside
 from triage.findings.models import Report
+from triage.findings.prepared import prepared
 from triage.programs.models import Program
 from triage.workflows.transaction import begin
 
@@ -24,6 +25,21 @@ MAX_CRASHES = 3
 
 def waiting_reports(program_id: int) -> QuerySet[Report]:
     return Report.objects.filter(program=program_id, awaits_matching=True).order_by("pk")
+
+
+@prepared
+def _first_waiting(program_ids: list[int]) -> QuerySet[Report]:
+    return waiting_reports(program_ids[0]).select_related("reporter")[:1]
+
+
+@prepared
+def _still_waiting(report_ids: list[int]) -> QuerySet[Report]:
+    return Report.objects.filter(pk__in=report_ids, awaits_matching=True).select_related("reporter")
+
+
+@prepared
+def _programs(ids: list[int]) -> QuerySet[Program]:
+    return Program.objects.filter(pk__in=ids)
 
 
 def lease_name(program_id: int) -> str:
@@ -44,11 +60,7 @@ def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
             Report.objects.filter(pk__in=waiting_reports(program_id)[:1]).update(
                 match_attempts=F("match_attempts") + 1
             )
-        while (
-            lease
-            and lease.keep()
-            and (report := waiting_reports(program_id).select_related("reporter").first())
-        ):
+        while lease and lease.keep() and (report := next(iter(_first_waiting([program_id])), None)):
             done += _match_or_set_aside(report, lease)
             if done and time.monotonic() > deadline:
                 break
@@ -72,14 +84,14 @@ def _match_or_set_aside(report: Report, lease: Held) -> bool:
 
 def _match(report: Report, lease: Held) -> bool:
     """Think outside the transaction, and commit only if nothing that the answer rests on has moved."""
-    program = Program.objects.get(pk=report.program_id)
+    [program] = _programs([report.program_id])
     index = index_for(program)
     index.catch_up(program, lease.keep)
     document = document_of(report)
     features = index.engine.extract(document)
     outcome = outcome_for(index.engine, program=program, report=report, features=features)
     with begin(program.pk) as change:
-        current = waiting_reports(program.pk).select_related("reporter").filter(pk=report.pk).first()
+        current = next(iter(_still_waiting([report.pk])), None)
         if (
             change.program.index_version != index.version
             or current is None

@@ -8,10 +8,10 @@ from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
 from triage.findings.deadlines.wakeups import IN_PLAY, SETTLED_AT_ONCE, findings_wake, in_play
 from triage.findings.models import Event, Finding
+from triage.findings.prepared import prepared
 from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
 from triage.findings.reporters.records import identities_of, records_of, records_recount, records_update
-from triage.findings.routing.prepared import prepared
 from triage.findings.states import VALID
 from triage.payouts.figures import awaiting_approval
 

@@ -11,7 +11,7 @@ from django.db.models import QuerySet
 
 from triage.findings.deadlines.calendar import Calendar
 from triage.findings.deadlines.models import Clock, Policy
-from triage.findings.routing.prepared import prepared
+from triage.findings.prepared import prepared
 from triage.programs.models import Program
 
 DEFAULT_DAYS: dict[str, float] = {

@@ -3,14 +3,22 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from triage.dedup.engine import Engine, Features, Search
 from triage.dedup.types import Candidate, Outcome
 from triage.findings.embargo import EMBARGO_PROBABILITY
 from triage.findings.models import Finding, Match, Report
+from triage.findings.prepared import prepared
 from triage.findings.states import REJECTED
 from triage.programs.models import Program
+
+
+@prepared
+def _rejected_or_embargoed(groups: list[int]) -> QuerySet[Finding]:
+    families = Finding.objects.filter(Q(pk__in=groups) | Q(regression_of__in=groups))
+    special = families.filter(Q(state__in=REJECTED) | Q(embargoed=True))
+    return special.only("state", "embargoed", "regression_of")
 
 
 def outcome_for(
@@ -29,9 +37,7 @@ def outcome_for(
     if not groups:
         return outcome
     rejected, embargoed = set(), set()
-    for finding in Finding.objects.filter(Q(pk__in=groups) | Q(regression_of__in=groups)).only(
-        "state", "embargoed", "regression_of"
-    ):
+    for finding in _rejected_or_embargoed([int(group) for group in groups]):
         if finding.state in REJECTED:
             rejected.add(str(finding.pk))
         if finding.embargoed:

@@ -6,11 +6,14 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
+from django.db.models import QuerySet
+
 from triage.dedup.engine import Engine, Features
 from triage.findings.change import Change
 from triage.findings.documents import document_of
 from triage.findings.grouping import index_advance
 from triage.findings.models import IndexEntry, Report
+from triage.findings.prepared import prepared
 from triage.programs.models import Program
 
 logger = logging.getLogger(__name__)
@@ -29,6 +32,18 @@ _COLUMNS = (
 )
 
 
+@prepared
+def _changed_since(ids: list[int]) -> QuerySet:
+    program_id, version = ids
+    changed = IndexEntry.objects.filter(program=program_id, changed_at_version__gt=version)
+    return changed.values_list("pk", flat=True)
+
+
+@prepared
+def _entries(ids: list[int]) -> QuerySet:
+    return IndexEntry.objects.filter(pk__in=ids).order_by("pk").values_list(*_COLUMNS)
+
+
 class ProgramIndex:
     """Learns only from committed rows, so that a transaction which fails leaves no trace in it."""
 
@@ -42,13 +57,10 @@ class ProgramIndex:
             self.engine, self.version = Engine(), 0
         if program.index_version == self.version:
             return
-        changed = IndexEntry.objects.filter(program=program, changed_at_version__gt=self.version)
-        ids = sorted(changed.values_list("pk", flat=True))
+        ids = sorted(_changed_since([program.pk, self.version]))
         for start in range(0, len(ids), BATCH):
-            batch = IndexEntry.objects.filter(pk__in=ids[start : start + BATCH]).order_by("pk")
-            for pk, report_id, finding_id, root_id, link, data, version, written in batch.values_list(
-                *_COLUMNS
-            ):
+            batch = _entries(ids[start : start + BATCH])
+            for pk, report_id, finding_id, root_id, link, data, version, written in batch:
                 group, confirmed = str(root_id or finding_id), link == Report.Link.CONFIRMED
                 if written <= self.version and str(report_id) in self.engine:
                     self.engine.move(str(report_id), group=group, confirmed=confirmed)
@@ -81,8 +93,12 @@ class ProgramIndex:
             "written_at_version": version,
             "changed_at_version": version,
         }
-        if not IndexEntry.objects.filter(report=report).update(**values):
-            IndexEntry.objects.create(program=change.program, report=report, **values)
+        IndexEntry.objects.bulk_create(
+            [IndexEntry(program=change.program, report_id=report.pk, **values)],
+            update_conflicts=True,
+            unique_fields=["report"],
+            update_fields=list(values),
+        )
 
 
 def index_for(program: Program) -> ProgramIndex:

@@ -8,6 +8,7 @@ from triage.findings.embargo import EMBARGO_PROBABILITY, Circle, circle_of, emba
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import finding_open, reports_move
 from triage.findings.models import Event, Finding, Flag, Match, Report
+from triage.findings.prepared import prepared
 from triage.findings.states import REJECTED, State
 from triage.programs.models import Program
 
@@ -31,7 +32,7 @@ def unplaced_reports(program: Program) -> QuerySet[Report]:
 def report_place(change: Change, *, report: Report, outcome: Outcome) -> None:
     """Link or open a finding. A report that a person placed stays, and only gets fresh suggestions."""
     current = change.finding_of(report)
-    circle = _embargo_near(change, outcome.candidates)
+    circle = _embargo_near(outcome.candidates)
     if current is None:
         linked = _join_or_open(change, report, outcome, circle)
     else:
@@ -78,17 +79,26 @@ def _may_leave(change: Change, report: Report) -> bool:
     return unplaced_reports(change.program).filter(pk=report.pk).exists()
 
 
-def _embargo_near(change: Change, candidates: list[Candidate]) -> Circle:
-    near = [candidate.group for candidate in candidates if candidate.probability >= EMBARGO_PROBABILITY]
-    if not near:
-        return None
-    embargoed = Finding.objects.live().filter(program=change.program, embargoed=True)
-    return strictest(embargoed.filter(Q(pk__in=near) | Q(regression_of__in=near)).order_by("pk"))
+def _families(groups: list[int]) -> QuerySet[Finding]:
+    return Finding.objects.live().filter(Q(pk__in=groups) | Q(regression_of__in=groups)).order_by("pk")
+
+
+_prepared_families = prepared(_families)
+
+
+@prepared
+def _embargoed_in(groups: list[int]) -> QuerySet[Finding]:
+    return _families(groups).filter(embargoed=True)
+
+
+def _embargo_near(candidates: list[Candidate]) -> Circle:
+    near = [int(each.group) for each in candidates if each.probability >= EMBARGO_PROBABILITY]
+    return strictest(_embargoed_in(near)) if near else None
 
 
 def family_of(group: str) -> list[Finding]:
     """A flaw and its regressions, oldest first."""
-    return list(Finding.objects.live().filter(Q(pk=group) | Q(regression_of=group)).order_by("pk"))
+    return list(_prepared_families([int(group)]))
 
 
 def open_target(report: Report, family: list[Finding]) -> Finding | None:

@@ -15,11 +15,11 @@ from triage.findings.deadlines.policy import policy_of
 from triage.findings.deadlines.timers import timers_of
 from triage.findings.deadlines.wakeups import wakeups_set
 from triage.findings.models import Finding, Report
+from triage.findings.prepared import prepared
 from triage.findings.priority.claims import claims_of, critical_reports, heeded
 from triage.findings.priority.score import Reason, deadline_reason, priority_reasons, product
 from triage.findings.reporters.records import records_of
 from triage.findings.routing.models import Record
-from triage.findings.routing.prepared import prepared
 from triage.findings.states import CLOSED
 from triage.programs.models import Asset
 

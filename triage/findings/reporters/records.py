@@ -8,9 +8,9 @@ from django.db.models import Q, QuerySet
 
 from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
+from triage.findings.prepared import prepared
 from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
 from triage.findings.routing.models import Record
-from triage.findings.routing.prepared import prepared
 from triage.programs.doorbell import ring
 
 COUNTED_AT_ONCE = 300

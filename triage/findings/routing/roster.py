@@ -10,11 +10,11 @@ from django.db.models import Exists, OuterRef, QuerySet
 from triage.common.errors import BadInput
 from triage.common.text import storable
 from triage.findings.models import Finding, Report
+from triage.findings.prepared import prepared
 from triage.findings.routing.assets import Inference, infer_asset
 from triage.findings.routing.choice import LOAD_LIMIT, Candidate, Route, Subject
 from triage.findings.routing.counting import count_ranges
 from triage.findings.routing.models import Absence, Rule, Team
-from triage.findings.routing.prepared import prepared
 from triage.programs.access import Right, Role
 from triage.programs.days import local_day
 from triage.programs.models import Asset, Membership, Program

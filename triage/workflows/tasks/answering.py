@@ -55,7 +55,7 @@ _turns = _Turns()
 
 
 def answers(name: str) -> Callable[[Turn], "Task[..., None]"]:
-    """Make `turn` the task that `ring(name, *ids)` calls. With more to do, it goes to the back of the queue."""
+    """Make `turn` the task that `ring(name, *ids)` calls. With more to do, it queues again."""
 
     def register(turn: Turn) -> "Task[..., None]":
         @shared_task(name=name, bind=True)

@@ -11,7 +11,8 @@ from typing import Any, Protocol, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.models import QuerySet
 
-MAX_IDS = 8
+MAX_IDS = 32
+_STEP = 8
 _STAND_IN = 2**62
 
 _Rows_co = TypeVar("_Rows_co", bound=QuerySet[Any, Any], covariant=True)
@@ -23,7 +24,10 @@ class Read(Protocol[_Rows_co]):
 
 
 def prepared(build: Callable[..., _Rows]) -> Read[_Rows]:
-    """Compile `build(ids, *constants)` once for each number of ids. Iterate the result; never refine it."""
+    """Compile `build(ids, *constants)` once for each number of ids. Iterate the result; never refine it.
+
+    Longer lists are padded with repeats to a few lengths, so that the database keeps few plans.
+    """
 
     @lru_cache(maxsize=256)
     def template(count: int, *constants: Hashable) -> tuple[Any, Any, str, tuple[Any, ...]]:
@@ -36,8 +40,11 @@ def prepared(build: Callable[..., _Rows]) -> Read[_Rows]:
     def read(ids: Collection[int], /, *constants: Hashable) -> _Rows:
         if not 0 < len(ids) <= MAX_IDS:
             return build(list(ids), *constants)
-        rows, compiler, sql, params = template(len(ids), *constants)
-        real = dict(enumerate(ids, _STAND_IN))
+        padded = list(ids)
+        if len(padded) > _STEP // 2:
+            padded += padded[-1:] * (-len(padded) % _STEP)
+        rows, compiler, sql, params = template(len(padded), *constants)
+        real = dict(enumerate(padded, _STAND_IN))
         values = tuple(real.get(value, value) if isinstance(value, int) else value for value in params)
         rows, compiler = rows.all(), copy(compiler)
         compiler.connection = connections[DEFAULT_DB_ALIAS]  # Each thread has its own.

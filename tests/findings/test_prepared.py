@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 from django.db import connection
 
 from triage.findings.models import Report
-from triage.findings.routing.prepared import MAX_IDS, prepared
+from triage.findings.prepared import MAX_IDS, prepared
 
 
 def build(ids, platform):
@@ -15,7 +15,7 @@ read = prepared(build)
 
 def test_it_reads_what_the_plain_query_reads_now(kiln):
     ids = [kiln.store(platform=("a", "b")[number % 2]).pk for number in range(MAX_IDS + 1)]
-    for some in ([], ids[:1], ids[1:2], ids[2:5], ids[5:8], ids):
+    for some in ([], ids[:1], ids[1:2], ids[2:5], ids[5:8], ids[:5], ids[3:12], ids[1:], ids):
         for platform in "ab":
             Report.objects.update(title=f"{some}{platform}")
             seen = [
