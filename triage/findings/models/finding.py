@@ -113,6 +113,12 @@ class Finding(models.Model):
                 name="finding_held",
             ),
             models.Index(fields=["program"], condition=models.Q(embargoed=True), name="finding_embargoed"),
+            models.Index(fields=["id", "severity", "asset", "cwe"], name="finding_for_spending"),
+            models.Index(
+                fields=["program", "needs_attention", "merged_into", "owner"],
+                condition=models.Q(unconfirmed_count__gt=0),
+                name="finding_with_links",
+            ),
         ]
         constraints = [
             models.CheckConstraint(

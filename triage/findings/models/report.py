@@ -130,6 +130,8 @@ class Report(models.Model):
                 fields=["program", "id"], condition=models.Q(awaits_matching=True), name="report_waiting"
             ),
             models.Index(fields=["program", "submitted_at", "finding"], name="report_by_date"),
+            # Lets PostgreSQL go between reports and findings without reading the reports' wide rows.
+            models.Index(fields=["finding", "id"], name="report_members"),
         ]
         constraints = [
             models.UniqueConstraint(fields=["program", "platform", "external_id"], name="one_report_per_id"),

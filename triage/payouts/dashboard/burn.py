@@ -83,7 +83,8 @@ def open_costs(user: User, rules: Rules) -> list[OpenCost]:
     verdicts: dict[str, Counter[str]] = defaultdict(Counter)
     waiting: dict[str, Counter[int | None]] = defaultdict(Counter)
     findings = Finding.objects.visible_to(user).within(rules.program).live()
-    groups = findings.values_list("state", "claimed_severity", "severity", "asset").annotate(Count("pk"))
+    # Counting states and not ids lets this be read from the index `finding_by_claim` alone.
+    groups = findings.values_list("state", "claimed_severity", "severity", "asset").annotate(Count("state"))
     for state, claimed, severity, asset_id, count in groups:
         if state in UNDECIDED:
             waiting[claimed][asset_id] += count
