@@ -1,6 +1,7 @@
 """Who may do what in a program. Embargoes narrow this in `triage.findings.models.guard`."""
 
 from enum import StrEnum
+from functools import lru_cache
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from django.apps import apps
@@ -45,13 +46,15 @@ def roles_with(right: Right) -> list[str]:
     return [role for role, rights in RIGHTS.items() if right in rights]
 
 
-def _memberships(user: "User") -> models.QuerySet:
+@lru_cache(maxsize=1024)
+def _programs_of(user_id: int | None) -> models.QuerySet:
+    """A subquery that a page uses a dozen times. Never iterate it: that would keep its rows too."""
     memberships: models.QuerySet = apps.get_model("programs", "Membership").objects.current()
-    return memberships.filter(user_id=user.pk)
+    return memberships.filter(user_id=user_id).values("program")
 
 
 def rights_of(user: "User", program: "Program") -> frozenset[Right]:
-    role = _memberships(user).filter(program=program).values_list("role", flat=True).first()
+    role = _programs_of(user.pk).filter(program=program).values_list("role", flat=True).first()
     return RIGHTS[role] if role else frozenset()
 
 
@@ -75,7 +78,7 @@ class ProgramRows(models.QuerySet[_Row]):
 
     def visible_to(self, user: "User") -> Self:
         path = getattr(self.model, "program_path", "program")
-        return self.filter(**{f"{path}__in": _memberships(user).values("program")})
+        return self.filter(**{f"{path}__in": _programs_of(user.pk)})
 
     def within(self, program: "Program") -> Self:
         return self.filter(**{getattr(self.model, "program_path", "program"): program.pk})

@@ -6,6 +6,8 @@ from django.test.utils import CaptureQueriesContext
 from triage.findings.models import Event, Finding, Message, Report, Reporter
 from triage.workflows import verdicts
 
+BUDGETS = {"queue": 17, "search": 18, "finding": 78, "dashboard": 29}
+
 
 def clones(row, count, **values):
     """Rows like one that a real workflow made. Making a thousand that way would take most of a minute."""
@@ -49,3 +51,17 @@ def test_pages_take_the_same_queries_at_ten_rows_and_at_a_thousand(kiln, desk):
     assert min(model.objects.count() for model in (Finding, Report, Reporter, Event, Message)) >= 1000
     assert counts[10] == counts[1000]
     assert cost(desk, "finding", finding.pk, view="waiting")[1] < 150_000
+
+
+def test_pages_keep_to_their_budgets_of_queries(kiln, desk):
+    finding = kiln.finding()
+    kiln.copy(finding, confirm=True)
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="high")
+    cost(desk, "queue")
+    counts = {
+        "queue": cost(desk, "queue", view="all")[0],
+        "search": cost(desk, "queue", q=finding.title)[0],
+        "finding": cost(desk, "finding", finding.pk)[0],
+        "dashboard": cost(desk, "dashboard")[0],
+    }
+    assert {page: count for page, count in counts.items() if count > BUDGETS[page]} == {}

@@ -80,17 +80,20 @@ def changes_since(user: User, finding: Finding, event_id: int) -> list[Entry]:
 def timeline(user: User, finding: Finding, report: Report, depth: int) -> tuple[list[Entry], bool]:
     """The latest `depth` of each kind, so that no flood hides a note, and whether there are earlier ones."""
     entries, more = _told(Event.objects.visible_to(user).filter(finding=finding), _sentences(), depth)
-    messages = Message.objects.visible_to(user).select_related("author", "report__reporter")
+    messages = Message.objects.visible_to(user).order_by("-created_at", "-pk").values_list("pk", flat=True)
     others = messages.filter(report__finding=finding).exclude(report=report)
+    ids: list[int] = []
     for kind in (
         messages.filter(finding__in=merged_ids(finding)),
         messages.filter(report=report),
         others.filter(kind=Message.Kind.REPLY),
         others.exclude(kind=Message.Kind.REPLY),
     ):
-        latest = list(kind.defer("report__body").order_by("-created_at", "-pk")[: depth + 1])
-        entries += [Entry([message]) for message in reversed(latest[:depth])]
+        latest = list(kind[: depth + 1])
+        ids += reversed(latest[:depth])
         more = more or len(latest) > depth
+    loaded = Message.objects.select_related("author", "report__reporter").defer("report__body").in_bulk(ids)
+    entries += [Entry([loaded[pk]]) for pk in ids]
     runs: list[Entry] = []
     for entry in sorted(entries, key=lambda entry: entry.at):
         if run := next((run for run in runs[-3:] if _alike(run, entry, report)), None):

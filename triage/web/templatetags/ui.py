@@ -154,7 +154,8 @@ def money(amount: Decimal | None, currency: str) -> str:
 
 
 def _time(moment: datetime, text: str) -> SafeString:
-    exact = dateformat.format(timezone.localtime(moment), "D j M Y, H:i:s T")
+    local = timezone.localtime(moment)
+    exact = f"{local:%a} {local.day} {local:%b %Y, %H:%M:%S %Z}"
     return format_html('<time datetime="{}" title="{}">{}</time>', moment.isoformat(), exact, text)
 
 
