@@ -36,12 +36,13 @@ large_features.load(Program.objects.get(), Path({cache!r}), {part}, {parts})
 
 def fill(site: Installation, corpus: Path, size: int) -> None:
     """A kept installation is only migrated."""
-    site.configure()
     filled = site.folder / "filled"
     if filled.exists():
+        site.run("migrate")
         return
-    if site.query("SELECT id FROM findings_report LIMIT 1"):
+    if site.home.exists():
         raise SystemExit(f"{site.folder} was left half built. Remove it, and run this again.")
+    site.configure()
     site.run("shell", "-c", LOAD.format(corpus=str(corpus), size=size))
     _analyse(site)
     filled.touch()
