@@ -17,6 +17,7 @@ from bounty.demo import (
 )
 from bounty.demo.stage import DAYS, Demo
 from triage.cli import database
+from triage.findings.models import Report
 from triage.programs.models import User
 
 # The reviewers have been away for the last days, so that there is work in the queue.
@@ -38,6 +39,8 @@ def play() -> None:
             arrivals.arrive(demo, row)
     for area in (accounts, sources, desk, evidence, disclosure, payouts, routing, outbox):
         area.stage(demo)
+    # The connectors make a link from each id, and on the real platforms those ids are other people's reports.
+    Report.objects.update(url="")
 
 
 def welcome(address: str) -> str:

@@ -47,6 +47,7 @@ def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, postg
     first = contents(files[0])
     assert bytes(range(256)) in first.values()
     assert len(first["tables/payouts_award.jsonl"]) > 10
+    assert demo.query("SELECT url FROM findings_report WHERE url != ''") == []
     assert first == contents(files[1]) == contents(files[2])
     assert stat.S_IMODE(files[0].stat().st_mode) == 0o600
 
