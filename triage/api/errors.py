@@ -2,14 +2,20 @@
 
 from typing import Any
 
+from rest_framework.exceptions import AuthenticationFailed, NotAuthenticated, Throttled
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
+from triage.api.throttling import CallsPerMinute
 from triage.common.errors import TriageError
 from triage.common.text import storable_json
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, AuthenticationFailed | NotAuthenticated):  # These are refused before any throttle.
+        throttle = CallsPerMinute()
+        if not throttle.allow_request(context["request"], context["view"]):
+            error = Throttled(throttle.wait())
     if isinstance(error, TriageError):
         response: Response | None = Response({"detail": str(error)}, status=error.status)
     else:

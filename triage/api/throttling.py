@@ -1,4 +1,4 @@
-"""429 with `Retry-After` for a user who calls faster than `BOUNTY_API_RATE` a minute."""
+"""429 with `Retry-After` past `BOUNTY_API_RATE` calls a minute, by one user or from a stranger's address."""
 
 from typing import TYPE_CHECKING
 
