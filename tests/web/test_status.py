@@ -7,7 +7,11 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from triage.common.logs import JsonFormatter
-from triage.workflows.health import WORKERS, worker_beat
+from triage.connectors.deliveries import delivery_store
+from triage.connectors.models import Source
+from triage.workflows.health import WORKERS, backlogs, worker_beat
+from triage.workflows.receiving import parse_waiting
+from triage.workflows.sources import failures_replay
 
 
 def page(kiln):
@@ -31,6 +35,24 @@ def test_a_banner_says_when_a_report_has_waited_too_long(kiln):
     assert "the oldest has waited 7 minutes" in page(kiln)
     kiln.match()
     assert 'class="banner"' not in page(kiln)
+
+
+def test_an_old_report_that_was_just_edited_or_a_replayed_delivery_is_not_late(kiln):
+    source = Source.objects.create(program=kiln.program, name="hackerone", kind="hackerone")
+    with time_machine.travel(timezone.now() - timedelta(days=3)):
+        kiln.submit(external_id="old")
+        delivery_store(source=source, body=b"{", origin="webhook")
+        parse_waiting(kiln.program.pk)
+    kiln.store(external_id="old")
+    failures_replay(actor=kiln.lead, source_id=source.pk)
+
+    assert [(each.count, each.late) for each in backlogs(kiln.program)] == [
+        (1, False),
+        (0, False),
+        (1, False),
+    ]
+    with time_machine.travel(timezone.now() + timedelta(minutes=6)):
+        assert [each.late for each in backlogs(kiln.program)] == [True, False, True]
 
 
 def test_metrics_cover_the_programs_that_the_token_leads(kiln, other, client):

@@ -12,7 +12,7 @@ from django.utils import timezone
 from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
 from triage.findings.leases import beat
-from triage.findings.models import Lease, Report
+from triage.findings.models import Event, Lease, Report
 from triage.programs.models import Program
 
 WORKERS = {
@@ -63,8 +63,19 @@ def _waiting(program: Program) -> dict[tuple[str, str], QuerySet]:
 
 
 def _oldest(rows: QuerySet) -> datetime | None:
-    oldest: datetime | None = rows.order_by("pk").values_list("received_at", flat=True).first()
-    return oldest
+    """Since when the first in line has waited. One that is back in line counts from its return."""
+    first: tuple[int, int, datetime] | None = (
+        rows.order_by("pk").values_list("pk", "program", "received_at").first()
+    )
+    if first is None:
+        return None
+    pk, program_id, received_at = first
+    returns = (
+        Event.objects.filter(report=pk, action__in=["report.edited", "report.updated"])
+        if rows.model is Report
+        else Event.objects.filter(program=program_id, action="source.replayed")
+    )
+    return max(received_at, returns.values_list("created_at", flat=True).last() or received_at)
 
 
 def backlogs(program: Program) -> list[Backlog]:
