@@ -5,10 +5,11 @@ import json
 from contextlib import suppress
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support import payloads as p
+from tests.support.fuzzing import seeded
 from tests.support.intake import Hook, as_bytes
 from triage.common.dates import YEARS, Dates
 from triage.common.errors import BadInput
@@ -20,8 +21,6 @@ from triage.connectors.models import Delivery
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.registry import CONNECTORS
 from triage.workflows.receiving import parse_waiting
-
-seeded = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 
 AWARD = {"bounty_amount": "5,000", "message": "Thanks", "original_report_id": 2}
 SHARES = {"collaborators": [{"weight": 0.5, "user": {"attributes": {"username": "otter"}}}]}
