@@ -10,7 +10,7 @@ RUN pip install --no-cache-dir -r /src/requirements.txt
 COPY . /src
 RUN pip install --no-cache-dir --no-deps /src
 
-RUN useradd --system --create-home --home-dir /data bounty
+RUN useradd --system --create-home --home-dir /data bounty && chmod 700 /data
 USER bounty
 WORKDIR /data
 ENV BOUNTY_HOME=/data

@@ -25,6 +25,7 @@ services:
     healthcheck:
       test: [CMD, python, -c, "import urllib.request; urllib.request.urlopen('http://127.0.0.1:8000/healthz')"]
       interval: 10s
+      start_period: 2m # The first start creates the tables.
 
   worker:
     <<: *bounty
@@ -39,7 +40,7 @@ services:
     restart: unless-stopped
     environment:
       POSTGRES_USER: bounty
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set POSTGRES_PASSWORD in .env}
     volumes:
       - postgres:/var/lib/postgresql/data
     healthcheck:
