@@ -17,8 +17,9 @@ parser.add_argument("--only", choices=["embedded", "at-scale"], help="one way of
 parser.add_argument("--keep", type=Path, help="a folder in which on_file keeps its databases for later runs")
 options = parser.parse_args()
 
-if not options.corpus.is_dir():
-    parser.error(f"{options.corpus} is not a folder. Give one with --corpus; bounty/demo/data will do.")
+options.corpus = options.corpus.resolve()  # Installations run in folders of their own.
+if not any(options.corpus.rglob("*.jsonl.gz")):
+    parser.error(f"{options.corpus} holds no .jsonl.gz file. Try --corpus bounty/demo/data.")
 for name in options.names or NAMES:
     if not Path(__file__).with_name(f"{name}.py").exists():
         parser.error(f"there is no benchmark called {name}")
