@@ -2,8 +2,10 @@
 
 import pytest
 
+from tests.support.cast import START
 from triage.findings.models import Merge
-from triage.workflows import duplicates
+from triage.payouts.models import Award
+from triage.workflows import duplicates, embargoes
 from triage.workflows.payouts import awards
 
 
@@ -45,3 +47,12 @@ def test_an_amount_named_after_the_merge_outlasts_its_undo(kiln, bank):
     awards.price(actor=kiln.lead, finding_id=target.pk, amount="12000", reason="On reflection.")
     duplicates.unmerge(actor=kiln.lead, merge_id=Merge.objects.get().pk)
     assert (amounts(bank, source), amounts(bank, target)) == ([14_000], [12_000])
+
+
+def test_an_embargoed_reason_is_not_left_in_the_open_by_an_undo(kiln, bank):
+    source, target = priced(bank, "14000"), kiln.finding(submitted_at=START)
+    embargoes.embargo(actor=kiln.lead, finding_id=source.pk, usernames=["lead"])
+    duplicates.merge(actor=kiln.lead, finding_id=source.pk, into_id=target.pk)
+    duplicates.unmerge(actor=kiln.lead, merge_id=Merge.objects.get().pk)
+    assert Award.objects.filter(explanation__contains="A fine chain").exists()
+    assert not Award.objects.visible_to(kiln.reviewer).filter(explanation__contains="A fine chain").exists()

@@ -116,7 +116,7 @@ def _grew_since(merge: Merge, target: Finding) -> bool:
     """Whether it keeps reports or words that came after the merge, and so may tell the source's secret."""
     joined = target.reports.exclude(pk__in=merge.before["target_reports"])
     written = target.events.filter(
-        action__regex=r"^(impact|plan|vendor|cve|credit|advisory)[.]|^finding[.]described$"
+        action__regex=r"^(impact|plan|vendor|cve|credit|advisory)[.]|^finding[.]described$|^bounty[.]carried$"
     )
     return joined.exists() or any(
         rows.filter(created_at__gt=merge.created_at).exists() for rows in (target.notes, written)

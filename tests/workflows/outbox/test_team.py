@@ -13,6 +13,7 @@ from tests.support.cast import START
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.jira import FakeJira
 from tests.support.fakes.server import ACT_THEN_DROP, Reply, Sink
+from tests.support.reports import STORY
 from triage.common.errors import BadInput
 from triage.connectors.outbox.models import Ticket
 from triage.connectors.outbox.notices import members_notify
@@ -180,6 +181,15 @@ def test_details_are_copied_only_on_request_and_stay_text(wired, serve):
     assert "````\n```\n@everyone" in github.issues[0]["body"]
     assert github.issues[0]["body"].endswith("\n````")
     assert "@everyone" not in github.issues[0]["title"]
+
+
+def test_no_edit_is_copied_before_it_is_compared_with_what_is_under_embargo(wired, serve):
+    fake = tracker(wired, serve, FakeJira, details="true")
+    embargo(wired, wired.cast.finding(*STORY))
+    accept(wired, wired.cast.finding(external_id="edited"))
+    wired.cast.store(*STORY, external_id="edited")
+    wired.later(40, times=2)
+    assert (fake.issues, wired.jobs(kind="issue").get().note) == ([], team.EMBARGOED)
 
 
 def test_no_issue_for_an_undone_verdict_nor_until_an_embargo_is_lifted(wired, serve):

@@ -11,7 +11,7 @@ from tests.support.fakes.server import ACT_THEN_DROP, Reply
 from triage.common.errors import Conflict
 from triage.connectors.outbox.fetching import fetch_want
 from triage.connectors.outbox.models import Job
-from triage.findings.models import Flag, Message
+from triage.findings.models import Flag, Merge, Message
 from triage.workflows import duplicates, embargoes, messages, polling, verdicts
 from triage.workflows.outbox import managing
 from triage.workflows.outbox.running import BACKOFF
@@ -163,6 +163,18 @@ def test_an_undone_verdict_never_leaves(wired, kind):
     wired.later(40, times=2)
     assert (fake.writes, Message.objects.get().sent_at) == ([], None)
     assert not wired.jobs(lane=Job.Lane.WRITE).unfinished()
+
+
+def test_a_merge_that_is_taken_apart_in_time_never_reaches_the_platform(wired, h1):
+    original, other = wired.arrive(h1), wired.arrive(h1)
+    accept(wired, original)
+    wired.later(40, times=3)
+    written = list(h1.writes)
+    duplicates.merge(actor=wired.lead, finding_id=other.finding_id, into_id=original.finding_id)
+    wired.later(20)
+    duplicates.unmerge(actor=wired.lead, merge_id=Merge.objects.get().pk)
+    wired.later(40, times=2)
+    assert h1.writes == written != []
 
 
 @pytest.mark.parametrize(
