@@ -53,7 +53,7 @@ def payees(request: ProgramRequest) -> HttpResponse:
     }
     reporters = reporters.filter(views.get(request.GET.get("show", ""), Q()))
     if text := storable(request.GET.get("q", "")).strip():
-        named = ours.filter(pk__in=reporters.values("payee_id")).named(text)
+        named = ours.filter(links__reporter__program=request.program).distinct().named(text)
         reporters = reporters.filter(Q(handle__icontains=text) | Q(payee_id__in=named))
     page = page_of(request, reporters.order_by("-owed", "handle", "pk"))
     return render(
