@@ -39,6 +39,16 @@ def test_faint_hints_are_not_shown_as_facts():
     assert facts(compare(report, Document("b", "Other")).only_a) == {("function", "claim")}
 
 
+def test_constants_and_object_ids_are_not_shown_as_functions():
+    report = Document(
+        "a", "Leak", "For snap_61be04 and `4096`, `True` or `NULL` reaches read_sha256 and add_decade."
+    )
+    assert facts(compare(report, Document("b", "Other")).only_a) == {
+        ("function", "read_sha256"),
+        ("function", "add_decade"),
+    }
+
+
 FORM = templated("/cabins/search", "term")
 
 

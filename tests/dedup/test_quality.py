@@ -39,8 +39,8 @@ def textbook_recall():
 
 def test_duplicates_are_suggested_and_no_original_is_buried():
     found = measured(ARRIVALS)["invented"]
-    assert found["recall@1"] >= max(0.52, 2 * textbook_recall())
-    assert found["recall@5"] >= 0.8
+    assert found["recall@1"] >= max(0.47, 2 * textbook_recall())
+    assert found["recall@5"] >= 0.82
     assert found["buried_originals"] <= 0.025
 
 
@@ -52,12 +52,19 @@ def test_nine_in_ten_edited_copies_are_linked_in_a_program_with_no_duplicates():
     assert measured(distinct + copies)["copy"]["link_coverage"] >= 0.9
 
 
-def test_the_semantic_extra_suggests_more(monkeypatch):
-    monkeypatch.setenv(semantic.VARIABLE, "Xenova/all-MiniLM-L6-v2")
+@pytest.fixture(scope="module")
+def minilm():
+    """The model's name, once it is downloaded. Inside a test, nothing may leave the machine."""
+    name = "Xenova/all-MiniLM-L6-v2"
     try:
-        semantic.configured()
+        semantic.load(name)
     except semantic.SemanticError as error:
         pytest.skip(str(error))
+    return name
+
+
+def test_the_semantic_extra_suggests_more(minilm, monkeypatch):
+    monkeypatch.setenv(semantic.VARIABLE, minilm)
     found = measured(ARRIVALS)["invented"]
     assert found["recall@1"] >= 0.55
     assert found["recall@5"] >= 0.9

@@ -20,6 +20,8 @@ _DESCRIPTIVE = re.compile(
     "both|which|such|more|many|several|three|multiple|wrong|(?:in)?correct|(?:in)?valid|given|different|new"
     "|last|function|important|critical"
 )
+_NOT_A_FUNCTION = re.compile(r"(?i:true|false|null|none|undefined)|\d+|\w+_(?=\d*[a-f]*\d)[0-9a-f]{5,}")
+"""Constants, and the ids of objects."""
 _SUBSTANCE = (Kind.ROUTE, Kind.OPERATION, Kind.PARAMETER, Kind.WEAKNESS, Kind.FILE)
 
 
@@ -63,6 +65,8 @@ class _Reading:
         if kind is Kind.WEAKNESS:
             named = any(mark.weight in _NAMED for mark in marks)
             return named or len({mark.literal.lower() for mark in marks}) > 1
+        if kind is Kind.FUNCTION and _NOT_A_FUNCTION.fullmatch(literal):
+            return False
         if kind is Kind.FUNCTION and literal.isalpha() and literal.islower():
             return f"{literal}(" in self._text
         if kind is Kind.PARAMETER and literal.isalpha() and literal.islower():

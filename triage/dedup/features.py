@@ -17,11 +17,12 @@ from triage.dedup.types import Document
 from triage.dedup.vocabulary import TOPICS, kin
 
 # Raise this with any change to what `extract` returns, the vocabulary included, and train again.
-FORMAT = 1
+FORMAT = 2
 CHANNEL_SHIFT = 27
 HASH_MASK = (1 << CHANNEL_SHIFT) - 1
 WEIGHT_SCALE = 32
 MAX_TERMS = 400
+GIST_TERMS = 100
 _OPENING_WORDS = 45
 _LINES_PER_BUCKET = 6
 _HEADER = struct.Struct("<BQIHI")
@@ -51,6 +52,8 @@ class Channel(IntEnum):
     WEAKNESSES = 20
     WEAKNESS_KIN = 21
     TOPICS = 22
+    GIST = 23
+    """The last, so that its terms end every report's."""
 
 
 _CHANNEL_OF = {
@@ -109,7 +112,8 @@ class Features:
 
 def extract(document: Document) -> Features:
     parts = split(document)
-    bags = _wording(parts) | _marks(fingerprints(document, parts))
+    marks = fingerprints(document, parts)
+    bags = _wording(parts, marks) | _marks(marks)
     asset = (document.asset or "")[:200].encode("utf-8", "replace").decode().strip().lower()
     bags[Channel.ASSET] = {asset: 1} if asset else {}
     for word in stems(asset):
@@ -117,7 +121,9 @@ def extract(document: Document) -> Features:
     hashed = [_hash(channel, bag) for channel, bag in bags.items()]
     terms, first = np.unique(np.array([term for bag in hashed for term in bag], np.uint32), return_index=True)
     counts = np.array([count for bag in hashed for count in bag.values()], np.float64)[first]
-    damped = np.where(counts > 1, 1 + np.log(np.maximum(counts, 1)), counts)
+    damped = np.where(
+        (counts > 1) & (terms >> CHANNEL_SHIFT != Channel.GIST), 1 + np.log(np.maximum(counts, 1)), counts
+    )
     weights = np.clip(np.rint(damped * WEIGHT_SCALE), 1, 255).astype(np.uint8)
     return Features(document.id, _author(document.reporter), terms, weights)
 
@@ -133,12 +139,13 @@ def _hash(channel: Channel, bag: dict[str, float]) -> dict[int, float]:
     hashed = {prefix | zlib.crc32(term.encode()) & HASH_MASK: count for term, count in bag.items()}
     if channel is Channel.PASSAGES:  # The lowest hashes are the same sample of a passage in every copy of it.
         return dict.fromkeys(sorted(hashed)[:MAX_TERMS], 1)
-    if len(hashed) > MAX_TERMS:
-        return dict(sorted(hashed.items(), key=lambda item: -item[1])[:MAX_TERMS])
+    limit = GIST_TERMS if channel is Channel.GIST else MAX_TERMS
+    if len(hashed) > limit:
+        return dict(sorted(hashed.items(), key=lambda item: -item[1])[:limit])
     return hashed
 
 
-def _wording(parts: Parts) -> Bags:
+def _wording(parts: Parts, marks: list[Mark]) -> Bags:
     title, prose, code, fix = map(stems, (parts.title, parts.prose, parts.code, parts.fix))
     opening = title + prose[:_OPENING_WORDS]
     words: dict[str, float] = dict(Counter(title * 2 + opening + prose + fix))
@@ -157,7 +164,29 @@ def _wording(parts: Parts) -> Bags:
         Channel.PASSAGES: [" ".join(written[i : i + 3]) for i in range(len(written) - 2)],
         Channel.TOPICS: topics,
     }
-    return {Channel.WORDS: words} | {channel: dict(Counter(terms)) for channel, terms in lists.items()}
+    gist = _gist(title, prose, code, fix, stems(parts.advice)) | _classes(marks)
+    bags = {Channel.WORDS: words, Channel.GIST: gist}
+    return bags | {channel: dict(Counter(terms)) for channel, terms in lists.items()}
+
+
+def _gist(
+    title: list[str], prose: list[str], code: list[str], fix: list[str], advice: list[str]
+) -> dict[str, float]:
+    """The title, the first words and the advice say most. The shares were fitted on the training contests."""
+    gist = {word: 0.8 / (1 + place / 25) for place, word in enumerate(dict.fromkeys(prose))}
+    for words, share in ((title, 1.25), (prose, 0.5), (code, 0.15), (fix, 0.45), (advice, 0.6)):
+        for word, count in Counter(words).items():
+            gist[word] = gist.get(word, 0) + share * math.log1p(count)
+    return gist
+
+
+def _classes(marks: list[Mark]) -> dict[str, float]:
+    """Classes of weakness as words of the gist, so that two names for one class agree."""
+    mentions: dict[str, float] = defaultdict(float)
+    for mark in marks:
+        if mark.kind is Kind.WEAKNESS:
+            mentions[f"class {mark.value}"] += mark.weight
+    return {name: 1.5 * math.log1p(weight) for name, weight in mentions.items()}
 
 
 def _marks(marks: list[Mark]) -> Bags:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from triage.dedup.features import CHANNEL_SHIFT, Channel, Features
+from triage.dedup.gist import Gists
 from triage.dedup.postings import Postings
 from triage.dedup.weighting import Background, Rarity
 
@@ -20,11 +21,12 @@ GROUPS_COMPARED = 20
 POSTINGS_BUDGET = 300_000
 _ROWS_CONSIDERED = 1000
 _NEAREST_MEMBERS, _OLDEST_MEMBERS = 5, 4
+_MEMBERS_SUMMED = 40
 _AUTHOR_MEMORY = 5
 _SEARCHED = {
+    Channel.GIST: 1.0,
     Channel.WORDS: 1.0,
     Channel.TITLE: 0.3,
-    Channel.OPENING: 0.3,
     Channel.PAIRS: 0.8,
     Channel.FUNCTIONS: 0.15,
     Channel.LINES: 0.15,
@@ -66,6 +68,8 @@ class Shortlisted:
 
     group: str
     members: list[Entry]
+    summed: list[int]
+    """The rows whose gists stand for it: all of them, unless it is very large."""
     size: int
     has_author: bool
     age: int
@@ -78,6 +82,7 @@ class Shortlist:
     weights: np.ndarray
     groups: list[Shortlisted]
     rarity: Rarity
+    gists: Gists
     reports: int
     duplicates: int
 
@@ -91,6 +96,7 @@ class Index:
         self._by_author: dict[int, list[int]] = defaultdict(list)
         self._rarity = Rarity()
         self._postings = Postings()
+        self._gists = Gists()
         self._meanings = np.zeros((0, 0), np.float32)
 
     def __contains__(self, report_id: str) -> bool:
@@ -150,7 +156,7 @@ class Index:
         reports, findings = len(self._entries), len(self._members)
         if own < reports:
             reports, findings = reports - 1, findings - (len(self._members[self._entries[own].group]) == 1)
-        return Shortlist(features, weights, groups, self._rarity, reports, reports - findings)
+        return Shortlist(features, weights, groups, self._rarity, self._gists, reports, reports - findings)
 
     def _through(self, group: str, nearest: list[int], own: int, has_author: bool) -> Shortlisted:
         members = self._members[group]
@@ -160,7 +166,9 @@ class Index:
         rows = dict.fromkeys(nearest[:_NEAREST_MEMBERS] + oldest[:_OLDEST_MEMBERS])
         size = len(members) - (own < len(self._entries) and self._entries[own].group == group)
         latest = members[-2] if members[-1] == own else members[-1]
-        return Shortlisted(group, [self._entries[row] for row in rows], size, has_author, abs(own - latest))
+        summed = list(dict.fromkeys([*rows, *(row for row in members[:_MEMBERS_SUMMED] if row != own)]))
+        entries = [self._entries[row] for row in rows]
+        return Shortlisted(group, entries, summed, size, has_author, abs(own - latest))
 
     def _ranked(self, features: Features, weights: np.ndarray, own: int, search: Search) -> list[int]:
         terms, unit = _searched(features.terms, weights * self._rarity.of(features.terms) ** 2)
@@ -186,6 +194,7 @@ class Index:
 
     def _post(self, row: int) -> None:
         entry = self._entries[row]
+        self._gists.put(row, entry.features.terms, entry.weights)
         terms, unit = _searched(entry.features.terms, entry.weights)
         self._postings.add(row, terms, np.ceil(unit * 254).astype(np.uint8))
         if len(entry.features.embedding):

@@ -12,7 +12,7 @@ from triage.dedup.features import FORMAT
 from triage.dedup.signals import Inputs, lead
 from triage.dedup.weighting import Background
 
-_COPY_MARGIN = 0.5
+_COPY_MARGIN = 1.0
 """Lifts nine in ten edited copies over the default threshold, in cross-validation."""
 
 

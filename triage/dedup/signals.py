@@ -6,11 +6,13 @@ import numpy as np
 
 from triage.dedup.facts import Facts, facts_of
 from triage.dedup.features import Channel
+from triage.dedup.gist import nearness
 from triage.dedup.index import Entry, Shortlist
 from triage.dedup.overlap import TINY, Overlap
 
 _LIKENESS = {
-    Channel.WORDS: 1.0,
+    Channel.GIST: 1.0,
+    Channel.WORDS: 0.5,
     Channel.TITLE: 0.3,
     Channel.OPENING: 0.4,
     Channel.PAIRS: 1.0,
@@ -43,6 +45,8 @@ _ACROSS = (
     (Channel.PARAMETERS, Channel.WORDS),
     (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
 )
+CORE_COLUMNS = 33
+"""The table starts with the gist, the group, its members and the program."""
 
 
 class Inputs(NamedTuple):
@@ -71,8 +75,10 @@ def measure(shortlist: Shortlist) -> Signals:
     shown = _first_by(likeness + 100 * confirmed, overlap)
     centroids = overlap.centroids()
     lengths = np.sqrt(np.einsum("gcs,gcs->gc", centroids, centroids)) + TINY
-    words = centroids[:, Channel.WORDS] / lengths[:, Channel.WORDS, None]
-    kinship = words @ words.T * (1 - np.eye(len(words)))
+    summed = [group.summed for group in shortlist.groups]
+    closeness, cohesion, kinship = nearness(
+        shortlist.features.terms, shortlist.weights, summed, shortlist.gists, shortlist.rarity
+    )
     best = overlap.best(overlap.cosine)
     central = np.minimum(overlap.total(overlap.cosine) / np.maximum(lengths, 1), 1)
     summary = np.column_stack([likeness[nearest], likeness[shown], central @ _LIKENESS_WEIGHT])
@@ -80,6 +86,17 @@ def measure(shortlist: Shortlist) -> Signals:
     own = np.array([member.features.author == author != 0 for member in overlap.members])
     copying = _copying(overlap, own)
     columns = {
+        "gist": np.hstack([closeness, lead(closeness), closeness - closeness.mean(axis=0), cohesion]),
+        "group": _groups(shortlist),
+        "members": np.column_stack(
+            [
+                np.log1p(overlap.total(confirmed.astype(int))),
+                own[nearest],
+                confirmed[nearest],
+                lengths[:, Channel.WORDS] / overlap.counts,
+            ]
+        ),
+        "program": np.tile(_program(shortlist), (len(nearest), 1)),
         "nearest": np.sqrt(overlap.cosine[nearest]),
         "report covered": overlap.query_covered[nearest],
         "member covered": overlap.member_covered[nearest],
@@ -94,23 +111,13 @@ def measure(shortlist: Shortlist) -> Signals:
         "across": _across(overlap),
         "summary": np.column_stack([summary, lead(summary), summary - summary.mean(axis=0)]),
         "neighbours": np.column_stack(
-            [kinship.max(axis=1), kinship.mean(axis=1), (kinship * summary[:, 2]).max(axis=1)]
+            [kinship.max(axis=1), kinship.mean(axis=1), (kinship * closeness[:, 0]).max(axis=1)]
         ),
         "same place": _same_place(overlap),
         "copied": np.column_stack([copying[:, :2], lead(copying[:, :2])]),
         "missing": np.hstack(
             [overlap.query_missing[nearest][:, _SWAPPED], overlap.member_missing[nearest][:, _SWAPPED]]
         ),
-        "group": _groups(shortlist),
-        "members": np.column_stack(
-            [
-                np.log1p(overlap.total(confirmed.astype(int))),
-                own[nearest],
-                confirmed[nearest],
-                lengths[:, Channel.WORDS] / overlap.counts,
-            ]
-        ),
-        "program": np.tile(_program(shortlist), (len(nearest), 1)),
     }
     if len(shortlist.features.embedding):
         columns["meaning"] = _meaning(shortlist, overlap)

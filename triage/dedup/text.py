@@ -50,13 +50,17 @@ STOP_WORDS = frozenset(
 
 @dataclass(frozen=True)
 class Parts:
-    """A report's text by role. `body` is all that was read, as written; the last three divide it."""
+    """A report's text by role. `body` is all that was read, as written; `prose`, `code` and `fix` divide it.
+
+    `advice` is the fix without its code.
+    """
 
     title: str
     body: str
     prose: str
     code: str
     fix: str
+    advice: str
 
 
 def split(document: Document) -> Parts:
@@ -68,6 +72,7 @@ def split(document: Document) -> Parts:
     prose: list[str] = []
     code: list[str] = []
     fix: list[str] = []
+    advice: list[str] = []
     fenced = fixing = False
     for line in map(str.strip, body.splitlines()):
         if line.startswith(("```", "~~~")) and line.count("```") < 2:
@@ -78,8 +83,11 @@ def split(document: Document) -> Parts:
             fixing = bool(_FIX.search(line))
         else:
             (fix if fixing else code if fenced else prose).append(line)
+            if fixing and not fenced:
+                advice.append(line)
     title = _INVISIBLE.sub("", document.title[:MAX_TITLE])
-    return Parts(title, body, *(_URL_ORIGIN.sub(" ", "\n".join(lines)) for lines in (prose, code, fix)))
+    texts = (_URL_ORIGIN.sub(" ", "\n".join(lines)) for lines in (prose, code, fix, advice))
+    return Parts(title, body, *texts)
 
 
 def _is_form_heading(line: str) -> bool:

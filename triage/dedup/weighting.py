@@ -19,7 +19,9 @@ _WORDING = (
     Channel.CODE,
     Channel.FIX,
 )
-_IS_WORDING = np.isin(np.arange(len(Channel)), _WORDING)
+_HABIT = np.array([0.3 if channel is Channel.GIST else channel in _WORDING for channel in Channel])
+_GIST_RARITY = np.float32(0.3)
+"""The words that a bug's many reports share are not rare, so rarity counts for little in a gist."""
 RAREST_SHARE = 0.004
 
 
@@ -47,7 +49,7 @@ class Background:
         weights = features.weights * (self._table[cells(features.terms, _BACKGROUND_BITS)] / np.float32(255))
         if earlier:
             repeats = sum(contains(other.terms, features.terms).view(np.uint8) for other in earlier)
-            habit = repeats * _IS_WORDING[features.terms >> CHANNEL_SHIFT] / (len(earlier) + 0.7)
+            habit = repeats * _HABIT[features.terms >> CHANNEL_SHIFT] / (len(earlier) + 0.7)
             weights = weights * (1 - habit)
         return np.ceil(weights).astype(np.uint8)
 
@@ -76,4 +78,6 @@ class Rarity:
         """Near 1 for a term that is new to the program, near 0 for one in every report."""
         total = np.float32(self._reports + 4)
         holders = np.minimum(self._counts.take(cells(terms, self._bits)), self._reports) + np.float32(0.5)
-        return np.log(total / holders) / np.log(total)
+        rarity = np.log(total / holders) / np.log(total)
+        rarity[terms >> CHANNEL_SHIFT == Channel.GIST] **= _GIST_RARITY
+        return rarity

@@ -11,9 +11,9 @@ def test_settings_change_one_at_a_time(kiln):
     def patch(**body):
         return kiln.api(kiln.lead).patch(f"{URL}matching/", body, content_type="application/json")
 
-    patch(threshold=0.95)
+    patch(threshold=0.97)
     shown = patch(automatic_links=False).json()
-    assert (shown["threshold"], shown["automatic_links"], shown["total"]["confirmed"]) == (0.95, False, 1)
+    assert (shown["threshold"], shown["automatic_links"], shown["total"]["confirmed"]) == (0.97, False, 1)
     assert patch(threshold=None).json()["threshold"] is None
     assert patch(threshold=2).status_code == patch(threshold="NaN").status_code == 400
 

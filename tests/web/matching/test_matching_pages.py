@@ -8,9 +8,9 @@ URL = "/p/kiln/settings/matching/"
 def test_a_lead_sets_the_threshold_and_turns_links_off(kiln):
     client = kiln.client(kiln.lead)
     assert "greater than or equal to 0.5" in client.post(URL, {"threshold": "0.1"}).text
-    assert client.post(URL, {"threshold": "0.95"}).status_code == 302
+    assert client.post(URL, {"threshold": "0.97"}).status_code == 302
     kiln.program.refresh_from_db()
-    assert (kiln.program.link_threshold, kiln.program.automatic_links) == (0.95, False)
+    assert (kiln.program.link_threshold, kiln.program.automatic_links) == (0.97, False)
 
 
 def test_a_lead_previews_a_reclustering_and_applies_it(kiln):

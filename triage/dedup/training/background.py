@@ -9,7 +9,7 @@ from triage.dedup.weighting import RAREST_SHARE, Background
 
 Programs = Sequence[Sequence[Features]]
 _MIN_PROGRAMS = 3
-_NEVER_DISCOUNTED = (Channel.WEAKNESSES, Channel.WEAKNESS_KIN, Channel.ASSET, Channel.METHODS)
+_NEVER_DISCOUNTED = (Channel.WEAKNESSES, Channel.WEAKNESS_KIN, Channel.ASSET, Channel.METHODS, Channel.GIST)
 
 
 def background_of(*kinds: Programs) -> Background:

@@ -75,13 +75,22 @@ def fit(lists: Lists, chosen: np.ndarray, recipe: Recipe, rng: np.random.Generat
     )
 
 
-def average(networks: Sequence[Network]) -> Network:
+def average(networks: Sequence[Network], shares: Sequence[float] | None = None) -> Network:
+    parts = np.array(shares or [1 / len(networks)] * len(networks), np.float32)
     return Network(
         np.hstack([network.hidden for network in networks]),
         np.hstack([network.hidden_bias for network in networks]),
-        np.hstack([network.output for network in networks]) / len(networks),
-        np.mean([network.linear for network in networks], axis=0),
-        np.mean([network.bias for network in networks], axis=0),
+        np.hstack([part * network.output for part, network in zip(parts, networks, strict=True)]),
+        parts @ np.array([network.linear for network in networks]),
+        parts @ np.array([network.bias for network in networks]),
+    )
+
+
+def widened(network: Network, columns: int) -> Network:
+    """The same network for a table of `columns`, of which it reads only the first."""
+    extra = (0, columns - len(network.linear))
+    return network._replace(
+        hidden=np.pad(network.hidden, (extra, (0, 0))), linear=np.pad(network.linear, extra)
     )
 
 

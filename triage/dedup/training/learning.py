@@ -1,18 +1,22 @@
 """From examples to networks, with the cross-validated figures that come of it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from sklearn.metrics import brier_score_loss
 
 from triage.dedup.model import Network, combined, overlapping, rivalry
-from triage.dedup.training.fit import Lists, Recipe, average, fit
+from triage.dedup.signals import CORE_COLUMNS
+from triage.dedup.training.fit import Lists, Recipe, average, fit, widened
 from triage.dedup.training.replay import Example
 
 FOLDS = 3
 RANKER = Recipe(units=32, epochs=10, listwise=2.0, dropout=0.25, decay=1.2)
-CALIBRATOR = Recipe(units=12, epochs=8, decay=0.0, rate=0.01)
+CORE_RANKER = Recipe(units=16, epochs=10, listwise=2.0, dropout=0.03, decay=0.3)
+CORE_SHARE = 0.4
+CALIBRATOR = Recipe(units=12, epochs=20, listwise=1.0, decay=0.0, rate=0.01)
 DETECTOR = Recipe(units=16, epochs=25, decay=0.1, rate=0.006)
 
 
@@ -44,7 +48,7 @@ def learn(
     for_ranker, for_calibrator, for_detector = np.array([WEIGHTS[e.kind] for e in examples]).T
     folds, right = _folds(examples), [example.right for example in examples]
     lists = Lists.of([example.inputs.table for example in examples], right, for_ranker)
-    ranker, ranked = _cross_fit(lists, folds, RANKER, rng, repeats)
+    ranker, ranked = _ranker(lists, folds, rng, repeats)
 
     rivals = [rivalry(row[: len(e.right)], e.inputs) for row, e in zip(ranked, examples, strict=True)]
     lists = Lists.of(rivals, right, for_calibrator)
@@ -61,6 +65,19 @@ def learn(
         for table, row, example in zip(rivals, copied, examples, strict=True)
     ]
     return (ranker, calibrator, detector), chances
+
+
+def _ranker(
+    lists: Lists, folds: np.ndarray, rng: np.random.Generator, repeats: int
+) -> tuple[Network, np.ndarray]:
+    """One network reads every signal. Another reads only the core, and carries over better."""
+    full, by_full = _cross_fit(lists, folds, RANKER, rng, repeats)
+    narrow = replace(lists, tables=lists.tables[..., :CORE_COLUMNS].copy())
+    core, by_core = _cross_fit(narrow, folds, CORE_RANKER, rng, repeats)
+    return (
+        average([full, widened(core, len(full.linear))], [1 - CORE_SHARE, CORE_SHARE]),
+        (1 - CORE_SHARE) * by_full + CORE_SHARE * by_core,
+    )
 
 
 def _cross_fit(

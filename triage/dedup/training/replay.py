@@ -14,7 +14,7 @@ from triage.dedup.training.corpus import Episode
 from triage.dedup.types import Document, Outcome
 
 REVIEW_LAG = 25
-_LINK_AT = 0.85
+_LINK_AT = 0.9
 """Under the default, so that the model also meets groups that hold wrong links."""
 
 

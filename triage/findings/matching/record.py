@@ -8,7 +8,7 @@ from django.db.models import Count, Q
 from triage.findings.models import Match, Report
 from triage.programs.models import Program, User
 
-_EDGES = (1.0, 0.97, 0.9, 0.8, 0.7, 0.5)
+_EDGES = (1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.5)
 
 
 @dataclass(frozen=True)
