@@ -8,7 +8,7 @@ from tests.support.words import unique_text
 from triage.dedup.engine import Engine
 from triage.dedup.features import CHANNEL_SHIFT, GIST_TERMS, Channel, extract
 from triage.dedup.gist import Gists, nearness
-from triage.dedup.signals import CORE_COLUMNS
+from triage.dedup.signals import DETAIL_COLUMNS
 from triage.dedup.types import Document
 from triage.dedup.weighting import Rarity
 
@@ -58,4 +58,4 @@ def test_the_core_columns_end_with_the_programs():
     engine, report = Engine(), Document("a", *STORY)
     engine.add(engine.extract(report), group="a", confirmed=True)
     inputs = engine.measure(engine.extract(replace(report, id="b"))).inputs
-    assert inputs.table[:, CORE_COLUMNS - 2 : CORE_COLUMNS] == pytest.approx(inputs.program)
+    assert inputs.table[:, -DETAIL_COLUMNS - 2 : -DETAIL_COLUMNS] == pytest.approx(inputs.program)

@@ -45,8 +45,8 @@ _ACROSS = (
     (Channel.PARAMETERS, Channel.WORDS),
     (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
 )
-CORE_COLUMNS = 33
-"""The table starts with the gist, the group, its members and the program."""
+DETAIL_COLUMNS = 322
+"""These end the table. Before them is its core: the gist, the group, the program and any embeddings."""
 
 
 class Inputs(NamedTuple):
@@ -97,6 +97,7 @@ def measure(shortlist: Shortlist) -> Signals:
             ]
         ),
         "program": np.tile(_program(shortlist), (len(nearest), 1)),
+        "meaning": _meaning(shortlist, overlap),
         "nearest": np.sqrt(overlap.cosine[nearest]),
         "report covered": overlap.query_covered[nearest],
         "member covered": overlap.member_covered[nearest],
@@ -119,8 +120,6 @@ def measure(shortlist: Shortlist) -> Signals:
             [overlap.query_missing[nearest][:, _SWAPPED], overlap.member_missing[nearest][:, _SWAPPED]]
         ),
     }
-    if len(shortlist.features.embedding):
-        columns["meaning"] = _meaning(shortlist, overlap)
     table = np.column_stack(list(columns.values())).astype(np.float32)
     members = ([overlap.members[row] for row in rows] for rows in (shown, nearest))
     return Signals(
@@ -207,6 +206,8 @@ def _program(shortlist: Shortlist) -> list[float]:
 
 
 def _meaning(shortlist: Shortlist, overlap: Overlap) -> np.ndarray:
+    if not len(shortlist.features.embedding):
+        return np.zeros((len(shortlist.groups), 0))
     embeddings = [shortlist.features.embedding, *(member.features.embedding for member in overlap.members)]
     vectors = np.array(embeddings, np.float32).reshape(len(embeddings), 2, -1)
     vectors /= np.linalg.norm(vectors, axis=2, keepdims=True)

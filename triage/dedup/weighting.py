@@ -35,6 +35,16 @@ def contains(sorted_terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return sorted_terms.take(sorted_terms.searchsorted(wanted), mode="clip") == wanted
 
 
+def _holders(terms: np.ndarray, reports: Sequence[Features]) -> np.ndarray:
+    """How many of `reports` hold each of the sorted `terms`. A sieve spares most of the searching."""
+    theirs = np.concatenate([report.terms for report in reports])
+    sieve = np.zeros(1 << 16, bool)
+    sieve[terms.astype(np.uint16)] = True
+    likely = np.sort(theirs[sieve.take(theirs.astype(np.uint16))])
+    places = terms.searchsorted(likely)
+    return np.bincount(places[terms.take(places, mode="clip") == likely], minlength=len(terms))
+
+
 class Background:
     """The share of reports, in programs of any kind, that hold each common term."""
 
@@ -46,11 +56,12 @@ class Background:
 
     def discount(self, features: Features, earlier: Sequence[Features]) -> np.ndarray:
         """A report's weights, less what is common everywhere and what its author wrote in `earlier` ones."""
-        weights = features.weights * (self._table[cells(features.terms, _BACKGROUND_BITS)] / np.float32(255))
+        weights = features.weights * (
+            self._table.take(cells(features.terms, _BACKGROUND_BITS)) / np.float32(255)
+        )
         if earlier:
-            repeats = sum(contains(other.terms, features.terms).view(np.uint8) for other in earlier)
-            habit = repeats * _HABIT[features.terms >> CHANNEL_SHIFT] / (len(earlier) + 0.7)
-            weights = weights * (1 - habit)
+            habit = _holders(features.terms, earlier) * _HABIT.take(features.terms >> CHANNEL_SHIFT)
+            weights = weights * (1 - habit / (len(earlier) + 0.7))
         return np.ceil(weights).astype(np.uint8)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.metrics import brier_score_loss
 
 from triage.dedup.model import Network, combined, overlapping, rivalry
-from triage.dedup.signals import CORE_COLUMNS
+from triage.dedup.signals import DETAIL_COLUMNS
 from triage.dedup.training.fit import Lists, Recipe, average, fit, widened
 from triage.dedup.training.replay import Example
 
@@ -72,7 +72,7 @@ def _ranker(
 ) -> tuple[Network, np.ndarray]:
     """One network reads every signal. Another reads only the core, and carries over better."""
     full, by_full = _cross_fit(lists, folds, RANKER, rng, repeats)
-    narrow = replace(lists, tables=lists.tables[..., :CORE_COLUMNS].copy())
+    narrow = replace(lists, tables=lists.tables[..., :-DETAIL_COLUMNS].copy())
     core, by_core = _cross_fit(narrow, folds, CORE_RANKER, rng, repeats)
     return (
         average([full, widened(core, len(full.linear))], [1 - CORE_SHARE, CORE_SHARE]),
