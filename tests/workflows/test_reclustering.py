@@ -121,7 +121,7 @@ def test_the_record_counts_each_link_once_and_hides_embargoed_ones(kiln):
 
     total, bands = track_record(user=kiln.lead, program=kiln.program)
     assert (total.confirmed, total.overturned, total.waiting, total.overturned_share) == (1, 1, 1, 0.5)
-    assert [band.confirmed for band in bands] == [1, 0, 0, 0, 0]
+    assert [band.confirmed for band in bands] == [1, 0, 0, 0, 0, 0]
 
     embargoes.embargo(actor=kiln.lead, finding_id=finding.pk, usernames=["api-reviewer"])
     assert track_record(user=kiln.lead, program=kiln.program)[0].overturned_share is None
