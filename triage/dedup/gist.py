@@ -10,10 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from triage.dedup.features import CHANNEL_SHIFT, GIST_TERMS, Channel
-from triage.dedup.weighting import Rarity
+from triage.dedup.weighting import TINY, Rarity
 
 _FIRST_TERM = np.uint32(Channel.GIST << CHANNEL_SHIFT)
-_TINY = np.float32(1e-9)
 _SHARED_VOCABULARY = 0.8
 
 
@@ -83,4 +82,4 @@ def nearness(
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / (np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)) + _TINY)
+    return vectors / (np.sqrt((vectors * vectors).sum(axis=-1, keepdims=True)) + TINY)

@@ -4,9 +4,8 @@ import numpy as np
 
 from triage.dedup.features import CHANNEL_SHIFT, HASH_MASK, MAX_TERMS, WEIGHT_SCALE, Channel
 from triage.dedup.index import Shortlist
-from triage.dedup.weighting import contains
+from triage.dedup.weighting import TINY, contains, locate
 
-TINY = np.float32(1e-9)
 _CHANNELS = len(Channel)
 _SKETCH = 256
 
@@ -116,13 +115,9 @@ class Overlap:
 
     def _members_on_query_terms(self) -> tuple[np.ndarray, np.ndarray]:
         """Each member's weight for each of the report's terms, and which of the members' terms those are."""
-        sieve = np.zeros(1 << 16, bool)
-        sieve[self._query_terms & 0xFFFF] = True
-        likely = np.flatnonzero(sieve.take(self._terms & 0xFFFF))
-        columns = np.minimum(self._query_terms.searchsorted(self._terms[likely]), len(self._query_terms) - 1)
-        hit = self._query_terms[columns] == self._terms[likely]
+        found, columns = locate(self._query_terms, self._terms)
         held = np.zeros((len(self.members), len(self._query_terms)), np.float32)
-        held[self._owner[likely[hit]], columns[hit]] = self._weights[likely[hit]]
+        held[self._owner[found], columns] = self._weights[found]
         shared = np.zeros(len(self._terms), bool)
-        shared[likely[hit]] = True
+        shared[found] = True
         return held, shared

@@ -8,7 +8,8 @@ from triage.dedup.facts import Facts, facts_of
 from triage.dedup.features import Channel
 from triage.dedup.gist import nearness
 from triage.dedup.index import Entry, Shortlist
-from triage.dedup.overlap import TINY, Overlap
+from triage.dedup.overlap import Overlap
+from triage.dedup.weighting import TINY
 
 _LIKENESS = {
     Channel.GIST: 1.0,

@@ -23,6 +23,7 @@ _HABIT = np.array([0.3 if channel is Channel.GIST else channel in _WORDING for c
 _GIST_RARITY = np.float32(0.3)
 """The words that a bug's many reports share are not rare, so rarity counts for little in a gist."""
 RAREST_SHARE = 0.004
+TINY = np.float32(1e-9)
 
 
 def cells(terms: np.ndarray, bits: int) -> np.ndarray:
@@ -35,14 +36,14 @@ def contains(sorted_terms: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     return sorted_terms.take(sorted_terms.searchsorted(wanted), mode="clip") == wanted
 
 
-def _holders(terms: np.ndarray, reports: Sequence[Features]) -> np.ndarray:
-    """How many of `reports` hold each of the sorted `terms`. A sieve spares most of the searching."""
-    theirs = np.concatenate([report.terms for report in reports])
+def locate(sorted_terms: np.ndarray, wanted: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Which of many `wanted` are among `sorted_terms`, and where. A sieve spares most of the searching."""
     sieve = np.zeros(1 << 16, bool)
-    sieve[terms.astype(np.uint16)] = True
-    likely = np.sort(theirs[sieve.take(theirs.astype(np.uint16))])
-    places = terms.searchsorted(likely)
-    return np.bincount(places[terms.take(places, mode="clip") == likely], minlength=len(terms))
+    sieve[sorted_terms.astype(np.uint16)] = True
+    likely = np.flatnonzero(sieve.take(wanted.astype(np.uint16)))
+    places = sorted_terms.searchsorted(wanted[likely])
+    hit = sorted_terms.take(places, mode="clip") == wanted[likely]
+    return likely[hit], places[hit]
 
 
 class Background:
@@ -60,7 +61,9 @@ class Background:
             self._table.take(cells(features.terms, _BACKGROUND_BITS)) / np.float32(255)
         )
         if earlier:
-            habit = _holders(features.terms, earlier) * _HABIT.take(features.terms >> CHANNEL_SHIFT)
+            _, places = locate(features.terms, np.concatenate([other.terms for other in earlier]))
+            repeats = np.bincount(places, minlength=len(features.terms))
+            habit = repeats * _HABIT.take(features.terms >> CHANNEL_SHIFT)
             weights = weights * (1 - habit / (len(earlier) + 0.7))
         return np.ceil(weights).astype(np.uint8)
 
