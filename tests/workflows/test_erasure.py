@@ -78,6 +78,21 @@ def test_another_copy_of_their_report_does_not_bring_them_back(kiln, paid):
     assert tables_naming_them() == set()
 
 
+@pytest.mark.parametrize("known", [True, False])
+def test_a_report_that_waits_to_be_read_is_kept_and_does_not_bring_them_back(kiln, known):
+    source = Source.objects.create(program=kiln.program, name="hackerone", kind="hackerone")
+    if known:
+        kiln.store(reporter="zanzibar", platform="hackerone")
+    delivery_store(source=source, body=hackerone_body(ROW), origin="webhook", event="report_created")
+    delivery_store(source=source, body=b'{"username": "zanzibar", "home', origin="webhook")
+
+    erase("--yes")
+    parse_waiting(kiln.program.pk)
+
+    assert tables_naming_them() == set()
+    assert Report.objects.get(external_id=ROW["id"]).reporter == Reporter.objects.get()
+
+
 def test_deliveries_that_became_no_report_are_erased_and_another_persons_is_kept(kiln, paid):
     Reporter.objects.update(email="z@zanzibar.example")
     mailbox = Source.objects.create(program=kiln.program, name="email", kind="email")

@@ -1,13 +1,16 @@
 """Erasing a reporter's personal data. Reports, awards and the ledger stay, under a pseudonym."""
 
 import re
+import time
 from collections import Counter
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Model, Q, QuerySet
+from django.db.models import Max, Model, Q, QuerySet
 from django.utils import timezone
 
+from triage.common.errors import BadInput, NotFound
+from triage.common.text import storable
 from triage.connectors.erasing import ERASED, deliveries_erase, strays
 from triage.connectors.outbox.models import Job
 from triage.disclosure.models import Credit
@@ -16,19 +19,49 @@ from triage.findings.change import Change
 from triage.findings.models import Attachment, Finding, IndexEntry, Match, Message, Report, Reporter, Revision
 from triage.findings.search.index import reports_index
 from triage.payouts.payees import payee_erase
+from triage.programs.models import Program
+from triage.workflows.receiving import parse_waiting, waiting_deliveries
 from triage.workflows.transaction import begin
 
 
-def erase(*, reporter: Reporter, with_text: bool = False, dry_run: bool = False) -> Counter[str]:
-    """Erase a person and the identities linked to them, and count what went.
+def erase(
+    *, program: Program, handle: str, platform: str = "", with_text: bool = False, dry_run: bool = False
+) -> tuple[str, Counter[str]]:
+    """Erase a person and the identities linked to them. Returns their pseudonym, and counts of what went.
 
     `with_text` also removes what they wrote and attached, for when that is personal too.
     """
+    _catch_up(program)
+    reporter = _named(program, handle, platform)
     with transaction.atomic():
-        with begin(reporter.program_id) as change:
+        with begin(program.pk) as change:
             counts = _erase(change, reporter.person_id, with_text)
         transaction.set_rollback(dry_run)
-    return +counts
+    return _pseudonym(reporter), +counts
+
+
+def _catch_up(program: Program) -> None:
+    """Read what has arrived so far. Read afterwards, a new report of theirs would bring them back."""
+    waiting = waiting_deliveries(program.pk)
+    arrived = waiting.filter(pk__lte=waiting.aggregate(last=Max("pk", default=0))["last"])
+    while arrived.exists():
+        if not parse_waiting(program.pk):
+            time.sleep(0.2)  # A worker is at it.
+
+
+def _named(program: Program, handle: str, platform: str) -> Reporter:
+    named = Reporter.objects.within(program).filter(handle=storable(handle))
+    found = list(named.filter(platform=storable(platform)) if platform else named)
+    if not found:
+        raise NotFound(f"{program.slug} has no reporter called {handle!r}.")
+    if len(found) > 1:
+        platforms = ", ".join(sorted(reporter.platform for reporter in found))
+        raise BadInput(f"{handle!r} is a handle on {platforms}. Choose one with --platform.")
+    return found[0]
+
+
+def _pseudonym(identity: Reporter) -> str:
+    return f"erased-{identity.pk}"
 
 
 def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
@@ -42,8 +75,13 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
     names = {name for identity in identities for name in (identity.handle, identity.email) if name}
     alternatives = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
     scrub = partial(_scrub, re.compile(rf"(?<!\w)(?:{alternatives})(?!\w)", re.IGNORECASE))
+    own = reports.filter(reporter__in=identities)
     if with_text:
-        counts += _remove_text(reports.filter(reporter__in=identities))
+        counts += _remove_text(own)
+    # A download holds its file's name, and one that is still to come would bring the file.
+    downloads = Job.objects.filter(kind=Job.Kind.DOWNLOAD, report__in=own)
+    counts["attachments not yet downloaded"] = downloads.unfinished().count()
+    downloads.delete()
     counts["mentions in text"] = (
         scrub(reports, "title", "body")
         + scrub(Revision.objects.filter(report__in=reports), "title", "body")
@@ -64,7 +102,7 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
 
     for identity in identities:
         payee_erase(change, reporter=identity)
-        identity.handle, identity.email, identity.erased_at = f"erased-{identity.pk}", "", timezone.now()
+        identity.handle, identity.email, identity.erased_at = _pseudonym(identity), "", timezone.now()
         identity.save()
     reports_index(reports)
     change.record("reporter.erased", reporter=person_id, with_text=with_text)

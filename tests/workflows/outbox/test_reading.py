@@ -3,6 +3,7 @@
 import hashlib
 import hmac
 import json
+from functools import partial
 
 import pytest
 from django.test import Client
@@ -28,7 +29,9 @@ from triage.connectors.sources import source_update
 from triage.findings.models import Report
 from triage.payouts.models import Award
 from triage.workflows import polling
+from triage.workflows.erasure import erase
 from triage.workflows.outbox import reading, running
+from triage.workflows.outbox.attempt import Attempt
 from triage.workflows.transaction import begin
 
 PLATFORMS = [FakeHackerOne, FakeBugcrowd, FakeIntigriti, FakeGitHub]
@@ -236,6 +239,25 @@ def test_an_expired_link_is_renewed(wired, serve):
     wired.later(10, times=2)
     assert [request.path for request in files.requests] == ["/old", "/old", "/new"]
     assert Report.objects.get().attachments.count() == 1
+
+
+@pytest.mark.parametrize("under_way", [False, True])
+def test_a_file_that_is_still_to_come_does_not_outlast_an_erasure(wired, serve, monkeypatch, under_way):
+    fake, files = wired.source(FakeHackerOne), serve(Sink)
+    name, read = fake.add(), Attempt.read
+    fake.attach(name, f"{files.url}/1")
+    files.once(Reply(status=503))
+    wired.later(1)
+    forget = partial(erase, program=fake.source.program, handle=f"finder{name}", with_text=True)
+    if under_way:
+        monkeypatch.setattr(Attempt, "read", lambda *given: (read(*given), forget())[0])
+    else:
+        forget()
+
+    wired.later(10, times=2)
+
+    assert len(files.requests) == 1 + under_way
+    assert (Report.objects.get().attachments.count(), wired.jobs(kind="download").count()) == (0, 0)
 
 
 def test_a_file_over_the_limit_fails_in_view_and_its_report_stays(wired, serve, settings):

@@ -17,7 +17,7 @@ from triage.connectors.remote import Cursor, Entry, Page, Platform, Remote
 from triage.connectors.remotes import platform_of, remote_of
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
-from triage.workflows.outbox.attempt import Attempt, Skip
+from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip
 from triage.workflows.transaction import begin
 
 OVERLAP_SECONDS = 900
@@ -162,6 +162,8 @@ def download(attempt: Attempt) -> None:
                 attempt.postpone(IDLE_SECONDS * 5, "Its link has expired, so a new one is being fetched.")
             return
         with begin(job.program_id) as change:
+            if not Job.objects.filter(pk=job.pk).exists():  # Its reporter has been erased meanwhile.
+                raise Overtaken
             name, kind = job.data["name"], job.data["content_type"]
             attachment_add(change, report=report, name=name, content=File(content), content_type=kind)
             attempt.save(data={})
