@@ -1,5 +1,6 @@
 """Apps, pages, mail and logs."""
 
+import logging
 from pathlib import Path
 
 from bounty.settings.environment import HOME, URL, env, text
@@ -89,6 +90,7 @@ globals().update(env.email_url_config(text("EMAIL_URL", "dummymail://")))
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = text("BOUNTY_MAIL_FROM", f"triage@{URL.hostname}")
 
+logging.captureWarnings(True)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,

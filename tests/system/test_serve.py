@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import socket
@@ -31,7 +32,8 @@ def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(em
     assert server.wait(60) == 0
     wait_for(lambda: group_is_gone(server), "every process to end")
     assert not listening(embedded.port)
-    assert "Traceback" not in embedded.log.read_text()
+    _, logged = embedded.log.read_text().split("Ctrl-C stops everything.\n")
+    assert [line for line in map(json.loads, logged.splitlines()) if "error" in line] == []
 
 
 def test_a_webhook_is_only_stored_until_a_worker_runs(embedded):

@@ -1,13 +1,16 @@
 """Keeping child processes running, and stopping them together."""
 
 import ctypes
+import logging
 import signal
 import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+
+logger = logging.getLogger(__name__)
 
 GRACE_SECONDS = 10
 RESTART_PAUSE_SECONDS = 2
@@ -29,7 +32,7 @@ def _end_with_parent() -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
 
 
-def supervise(children: Sequence[Child], environment: Mapping[str, str], say: Callable[[str], None]) -> None:
+def supervise(children: Sequence[Child], environment: Mapping[str, str]) -> None:
     """Run until Ctrl-C or SIGTERM, starting again any child that ends."""
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
@@ -40,6 +43,7 @@ def supervise(children: Sequence[Child], environment: Mapping[str, str], say: Ca
             child.command,
             env={**child.defaults, **environment},
             stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,  # Logs go to stderr. Here Celery would announce its shutdown in prose.
             pass_fds=child.descriptors,
             preexec_fn=_end_with_parent,
         )
@@ -50,7 +54,7 @@ def supervise(children: Sequence[Child], environment: Mapping[str, str], say: Ca
             for place, child in enumerate(children):
                 status = running[place].poll()
                 if status is not None and not stopping.wait(RESTART_PAUSE_SECONDS):
-                    say(f"The {child.name} ended with status {status}, and is started again.")
+                    logger.warning("The %s ended with status %s, and is started again.", child.name, status)
                     running[place] = start(child)
     finally:
         _stop(running)

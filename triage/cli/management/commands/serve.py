@@ -43,7 +43,7 @@ class Command(TriageCommand):
             children.append(processes.scheduler())
         self._say(f"Running: {', '.join(child.name for child in children)}. Ctrl-C stops everything.")
         connection.close()
-        supervise(children, processes.environment(address), self._say)
+        supervise(children, processes.environment(address))
 
     def _announce(self, address: str) -> None:
         self._say(f"Serving at {address}/")
