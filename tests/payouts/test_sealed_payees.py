@@ -1,5 +1,7 @@
 """Payees' details are encrypted in the database."""
 
+from unittest.mock import patch
+
 import pytest
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
@@ -7,6 +9,7 @@ from django.urls import reverse
 
 from triage.common.errors import Conflict
 from triage.payouts.models import Payee
+from triage.programs.sealing import unseal
 from triage.workflows.payouts import paying
 
 ADA = {"name": "Ada Finch", "email": "ada@example.com", "iban": "DE89370400440532013000", "country": "DE"}
@@ -24,6 +27,17 @@ def test_the_database_holds_none_of_them_and_finance_still_finds_them(kiln, bank
     assert (ada.reporter.handle in page, other.reporter.handle in page) == (True, False)
     answer = kiln.api(kiln.finance).get(f"/api/v1/programs/kiln/reporters/{ada.reporter_id}/payee/").json()
     assert answer.items() >= ADA.items()
+
+
+def test_details_are_decrypted_once_and_follow_a_change(db):
+    payee = Payee.objects.create(**ADA)
+    with patch("triage.payouts.models.paying.unseal", wraps=unseal) as decrypt:
+        assert (Payee.objects.named("finch"), decrypt.call_count) == ([payee.pk], 1)
+
+    assert payee.name == "Ada Finch"
+    Payee.objects.update(sealed_details=Payee(name="Ada Wren").sealed_details)
+    payee.refresh_from_db()
+    assert (payee.name, payee.iban) == ("Ada Wren", "")
 
 
 def test_under_a_lost_key_no_file_is_written_and_they_can_be_entered_again(kiln, bank, settings):

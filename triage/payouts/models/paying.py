@@ -1,3 +1,4 @@
+from collections.abc import Mapping
 from typing import Any, Self
 
 from django.db import models
@@ -26,7 +27,7 @@ def _personal(key: str) -> Any:
     """An attribute that is kept in `sealed_details`."""
 
     def write(payee: "Payee", value: str) -> None:
-        details = {name: text for name, text in ((payee.personal or {}) | {key: value}).items() if text}
+        details = {name: text for name, text in {**(payee.personal or {}), key: value}.items() if text}
         payee.sealed_details = seal(details) if details else ""
 
     return property(lambda payee: (payee.personal or {}).get(key, ""), write)
@@ -57,13 +58,19 @@ class Payee(models.Model):
 
     objects = Payees.as_manager()
 
+    _opened: tuple[str, Mapping[str, str] | None] = ("", {})
+    """What was last decrypted, and to what."""
+
     @property
-    def personal(self) -> dict[str, str] | None:
+    def personal(self) -> Mapping[str, str] | None:
         """None under a key that is lost. They then read as blank, and can be entered again."""
-        try:
-            return unseal(self.sealed_details) if self.sealed_details else {}
-        except Unsealable:
-            return None
+        sealed = self.sealed_details
+        if sealed != self._opened[0]:
+            try:
+                self._opened = (sealed, unseal(sealed) if sealed else {})
+            except Unsealable:
+                self._opened = (sealed, None)
+        return self._opened[1]
 
 
 class PayeeLink(models.Model):
