@@ -66,6 +66,7 @@ def test_an_impact_leaves_with_the_report_that_showed_it(kiln, add):
         ("impact", {"finding_id": 1}, "no field called"),
         ("plan", {"fix_url": "javascript:alert(1)"}, "starts with https"),
         ("plan", {"fixed_on": date(2999, 1, 1)}, "in the future"),
+        ("plan", {"fixed_on": date.min}, "between 1970 and 2999"),
         ("cve", {"stage": "reserved"}, "needs its id"),
         ("cve", {"identifier": "CVE-26-1"}, "looks like"),
         ("credit", {"reporter_id": 10**6, "name": "N", "agreed_on": date(2026, 1, 1)}, "Only the author"),

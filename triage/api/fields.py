@@ -4,6 +4,8 @@ from typing import Any
 
 from rest_framework import serializers
 
+from triage.programs.days import day_validator
+
 MAX_ID = 2**63 - 1
 
 
@@ -12,6 +14,14 @@ class IdField(serializers.IntegerField):
         super().__init__(min_value=1, max_value=MAX_ID, **options)
 
 
+class DayField(serializers.DateField):
+    default_validators = [day_validator]
+
+
+class MomentField(serializers.DateTimeField):
+    default_validators = [day_validator]
+
+
 class PeriodQuery(serializers.Serializer):
-    start = serializers.DateField(required=False, help_text="The first day, in the program's time zone.")
-    end = serializers.DateField(required=False, help_text="The last day.")
+    start = DayField(required=False, help_text="The first day, in the program's time zone.")
+    end = DayField(required=False, help_text="The last day.")

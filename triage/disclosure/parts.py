@@ -1,6 +1,7 @@
 """Recording, changing and removing a finding's impacts, plan, vendors, CVE ids, credits and advisory."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Any
 
 from django.core.exceptions import ValidationError
@@ -11,7 +12,7 @@ from triage.common.text import storable
 from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, web_address
 from triage.findings.change import Change
 from triage.findings.models import Collaborator, Finding, Report, Reporter
-from triage.programs.days import local_day
+from triage.programs.days import day_check, local_day
 
 PARTS: dict[str, type[Part]] = {model.__name__.lower(): model for model in Part.__subclasses__()}
 
@@ -72,6 +73,9 @@ def _check(part: Part) -> None:
         raise BadInput(
             " ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())
         ) from error
+    for name in part.editable:
+        if isinstance(day := part.serializable_value(name), date):
+            day_check(day)
     if mistake := _contradiction(part):
         raise BadInput(mistake)
     if twin_of(part, part.finding_id):

@@ -1,18 +1,18 @@
 """Choosing awards. The list, the API and the dashboard share these, so that every figure matches its rows."""
 
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Any
 
 import django_filters as filters
 from django import forms
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.findings.states import Severity
 from triage.payouts.figures import COMMITTED, PAID, paid_between
 from triage.payouts.models import Award
-from triage.programs.days import Period
+from triage.programs.days import Period, day_validator
 from triage.programs.models import Program, User
 
 STAGES = {
@@ -33,11 +33,6 @@ SPANS = {
 """Whole days, both ends included."""
 NONE = "-"
 """Asks for awards whose finding has no such value."""
-DAYS = [MinValueValidator(date(1971, 1, 1)), MaxValueValidator(date(2999, 1, 1))]
-MOMENTS = [
-    MinValueValidator(datetime(1971, 1, 1, tzinfo=UTC)),
-    MaxValueValidator(datetime(2999, 1, 1, tzinfo=UTC)),
-]
 
 # Filtering by anything else could tell finance something about an embargoed finding.
 _TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget"})
@@ -87,8 +82,8 @@ class AwardFilter(filters.FilterSet):
     )
     asset = filters.CharFilter("report__finding__asset__name", method="by_value")
     cwe = IdFilter("report__finding__cwe", min_value=0, method="by_value", help_text="0 for none.")
-    start = filters.DateFilter(method="by_period", validators=DAYS)
-    end = filters.DateFilter(method="by_period", validators=DAYS)
+    start = filters.DateFilter(method="by_period", validators=[day_validator])
+    end = filters.DateFilter(method="by_period", validators=[day_validator])
     age = filters.ChoiceFilter(choices=[(name, name) for name in SPANS], method="by_age")
     took = filters.ChoiceFilter(choices=[(name, name) for name in SPANS], method="by_days_to_pay")
     in_budget = filters.BooleanFilter(widget=filters.widgets.BooleanWidget)

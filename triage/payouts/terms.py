@@ -18,6 +18,7 @@ from triage.payouts.models import Account, Award, BountyTable, Campaign, Pricing
 from triage.payouts.movement import State, award_move, within_period
 from triage.payouts.rounds import round_set
 from triage.payouts.rules import Policy, Rates, in_force, terms_of, versions_of
+from triage.programs.days import period_check
 from triage.programs.models import Asset, Program
 
 AMOUNTS = ("budget", "thanks", "paypal_item_limit")
@@ -39,8 +40,7 @@ def terms_set(change: Change, **values: Any) -> list[str]:
     before = {name: getattr(terms, name) for name in values if getattr(terms, name) != values[name]}
     for name in before:
         setattr(terms, name, values[name])
-    if terms.budget_starts and terms.budget_ends and terms.budget_ends < terms.budget_starts:
-        raise BadInput("The budget's period ends before it starts.")
+    period_check(terms.budget_starts, terms.budget_ends)
     if unknown := set(terms.wise_columns) - set(WISE_VALUES):
         raise BadInput(f"Wise has no column “{min(unknown)}”. Choose from {', '.join(WISE_VALUES)}.")
     terms.save()

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 
 from triage.common.errors import BadInput
@@ -21,9 +22,23 @@ def local_start(program: Program, day: date) -> datetime:
     return datetime.combine(day, time(), ZoneInfo(program.timezone))
 
 
+def day_check(day: date) -> None:
+    """For a day or moment that a person gives. Near the calendar's ends, arithmetic would overflow."""
+    if not EARLIEST.year <= day.year <= LATEST.year:
+        raise BadInput(f"Give a date between {EARLIEST.year} and {LATEST.year}.")
+
+
+def day_validator(day: date) -> None:
+    """`day_check` for a field of a form, a filter or a serializer."""
+    try:
+        day_check(day)
+    except BadInput as error:
+        raise ValidationError(str(error)) from error
+
+
 def period_check(start: date | None, end: date | None) -> None:
-    if any(day and not EARLIEST <= day <= LATEST for day in (start, end)):
-        raise BadInput(f"A period lies between {EARLIEST.year} and {LATEST.year}.")
+    for day in filter(None, (start, end)):
+        day_check(day)
     if start and end and end < start:
         raise BadInput("The period ends before it starts.")
 

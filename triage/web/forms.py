@@ -5,11 +5,17 @@ from typing import Any
 from django import forms
 
 from triage.common.errors import BadInput
-from triage.programs.days import period_check
+from triage.programs.days import day_validator, period_check
 
 
 class DayField(forms.DateField):
     widget = forms.DateInput(format="%Y-%m-%d", attrs={"type": "date"})
+    default_validators = [day_validator]
+
+
+class MomentField(forms.DateTimeField):
+    widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
+    default_validators = [day_validator]
 
 
 class PeriodForm(forms.Form):

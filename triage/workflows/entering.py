@@ -19,6 +19,7 @@ from triage.connectors.sources import source_on_demand
 from triage.findings.models import Report
 from triage.findings.reports import Stored
 from triage.programs.access import Right
+from triage.programs.days import day_check
 from triage.programs.models import User
 from triage.workflows.importing import deliveries_keep
 from triage.workflows.recording import arrivals_record
@@ -43,8 +44,10 @@ def report_enter(
         raise BadInput(
             f"The report is over {MAX_RECORD_BYTES // MB} MB, the limit. Attach the long part as a file."
         )
-    if incoming.submitted_at and incoming.submitted_at > timezone.now():
-        raise BadInput("The time of submission is in the future.")
+    if incoming.submitted_at:
+        day_check(incoming.submitted_at)
+        if incoming.submitted_at > timezone.now():
+            raise BadInput("The time of submission is in the future.")
     record = Record(
         incoming.external_id, incoming, files=_attached(files), format="Entered by staff", raw=raw
     )

@@ -9,8 +9,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.fields import IdField
-from triage.api.payouts.base import AmountField, MomentField, MoneyApi
+from triage.api.fields import IdField, MomentField
+from triage.api.payouts.base import AmountField, MoneyApi
 from triage.common.amounts import plain
 from triage.findings.models import Finding, Report
 from triage.findings.states import Severity

@@ -11,7 +11,6 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
-from triage.payouts.filters import DAYS, MOMENTS
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -28,14 +27,6 @@ class AmountField(s.CharField):
             return to_minor(super().to_internal_value(data), self.context["currency"])
         except BadInput as error:
             raise s.ValidationError(str(error)) from error
-
-
-class DayField(s.DateField):
-    default_validators = DAYS
-
-
-class MomentField(s.DateTimeField):
-    default_validators = MOMENTS
 
 
 class OrCsv(DefaultContentNegotiation):

@@ -5,7 +5,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.payouts.base import AmountField, MomentField
+from triage.api.fields import MomentField
+from triage.api.payouts.base import AmountField
 from triage.api.payouts.terms import LeadApi
 from triage.payouts.models import Round
 from triage.payouts.overviews import statements_of

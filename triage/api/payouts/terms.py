@@ -7,7 +7,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.payouts.base import AmountField, DayField, MomentField, MoneyApi
+from triage.api.fields import DayField, MomentField
+from triage.api.payouts.base import AmountField, MoneyApi
 from triage.findings.states import Severity
 from triage.payouts.models import BountyTable, Campaign, Terms
 from triage.payouts.rules import Rates, terms_of

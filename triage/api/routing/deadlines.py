@@ -10,6 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
+from triage.api.fields import DayField
 from triage.api.findings.actions import finding_action
 from triage.api.findings.filters import IdFilter
 from triage.api.routing.rules import LeadApi
@@ -93,7 +94,7 @@ class DeadlinePolicySerializer(s.Serializer):
     critical_hours = s.FloatField()
     acknowledge_minutes = s.IntegerField()
     on_call = s.ListField(child=s.CharField(), help_text="Usernames, in the order of their shifts.")
-    rota_starts = s.DateField(allow_null=True)
+    rota_starts = DayField(allow_null=True)
     shift_days = s.IntegerField()
     on_call_now = s.CharField(read_only=True, allow_null=True)
 

@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
+from triage.api.fields import DayField
 from triage.api.routing.rules import LeadApi
 from triage.findings.routing.models import Absence, Team
 from triage.findings.routing.roster import candidates_of
@@ -30,8 +31,8 @@ class CapacitiesSerializer(s.Serializer):
 class AbsenceSerializer(s.Serializer):
     id = s.IntegerField(read_only=True)
     username = s.CharField()
-    first_day = s.DateField()
-    last_day = s.DateField()
+    first_day = DayField()
+    last_day = DayField()
 
 
 class Teams(LeadApi, ListAPIView):

@@ -5,6 +5,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from triage.api.fields import DayField
 from triage.api.routing.rules import LeadApi
 from triage.findings.routing.workload.figures import workload
 from triage.findings.routing.workload.period import ClosedPeriod
@@ -12,8 +13,8 @@ from triage.findings.routing.workload.rows import Rows
 
 
 class WorkloadQuery(s.Serializer):
-    start = s.DateField(required=False, help_text="By default, 29 days before the end.")
-    end = s.DateField(required=False, help_text="Included. By default, today.")
+    start = DayField(required=False, help_text="By default, 29 days before the end.")
+    end = DayField(required=False, help_text="Included. By default, today.")
 
 
 class ArrivalsSerializer(s.Serializer):

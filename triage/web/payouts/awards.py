@@ -21,9 +21,9 @@ from triage.payouts.movement import payee_of
 from triage.programs.access import Right
 from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import cleaned
+from triage.web.forms import DayField, cleaned
 from triage.web.payouts.history import SENTENCES
-from triage.web.payouts.shared import back, day_field, download, page_of
+from triage.web.payouts.shared import back, download, page_of
 from triage.web.refusals import refusals_as_messages
 from triage.workflows.payouts import awards
 
@@ -120,7 +120,7 @@ class ActionForm(forms.Form):
     reason = forms.CharField(required=False)
     reference = forms.CharField(required=False, max_length=255)
     fee = forms.CharField(required=False)
-    paid_on = day_field("Paid on")
+    paid_on = DayField(label="Paid on", required=False)
     on_platform = forms.BooleanField(required=False)
 
 

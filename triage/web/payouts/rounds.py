@@ -15,7 +15,8 @@ from triage.payouts.rules import Rules
 from triage.payouts.terms import MAX_HOURS
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.payouts.shared import AmountField, MoneyForm, back, download, moment_field, page_of
+from triage.web.forms import MomentField
+from triage.web.payouts.shared import AmountField, MoneyForm, back, download, page_of
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import terms
 
@@ -25,8 +26,10 @@ MOST_WAITS = 8
 class RoundForm(MoneyForm):
     name = forms.CharField(max_length=200)
     pool = AmountField(label="Pool")
-    opens_at = moment_field("Opens", required=False, help_text="Empty covers all earlier reports.")
-    closes_at = moment_field("Closes", required=False, help_text="It cannot be settled until this is set.")
+    opens_at = MomentField(label="Opens", required=False, help_text="Empty covers all earlier reports.")
+    closes_at = MomentField(
+        label="Closes", required=False, help_text="It cannot be settled until this is set."
+    )
     late_reports = forms.ChoiceField(choices=Round.Late.choices)
     appeal_hours = forms.IntegerField(
         label="Appeal window, in hours after the close", min_value=0, max_value=MAX_HOURS, initial=0

@@ -13,9 +13,7 @@ from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
 from triage.common.spreadsheets import csv_text, download_headers
-from triage.payouts.filters import DAYS, MOMENTS
 from triage.web.access import ProgramRequest
-from triage.web.forms import DayField
 
 PAGE_SIZE = 100
 
@@ -67,12 +65,3 @@ class MoneyForm(forms.Form):
         for field in self.fields.values():
             if isinstance(field, AmountField):
                 field.currency, field.label = currency, f"{field.label} ({currency})"
-
-
-def day_field(label: str, **options: Any) -> DayField:
-    return DayField(label=label, required=False, validators=DAYS, **options)
-
-
-def moment_field(label: str, **options: Any) -> forms.DateTimeField:
-    widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
-    return forms.DateTimeField(label=label, widget=widget, validators=MOMENTS, **options)

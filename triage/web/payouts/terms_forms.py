@@ -12,7 +12,8 @@ from triage.payouts.models import Terms
 from triage.payouts.rules import Rates
 from triage.payouts.terms import MAX_HOURS, MAX_MULTIPLIER
 from triage.programs.models import Asset, Program
-from triage.web.payouts.shared import AmountField, MoneyForm, day_field, moment_field
+from triage.web.forms import DayField, MomentField
+from triage.web.payouts.shared import AmountField, MoneyForm
 
 SEVERITIES = Severity.values[::-1]
 
@@ -29,8 +30,12 @@ class BudgetForm(MoneyForm):
     budget = AmountField(
         label="Budget", required=False, help_text="Approval beyond it is refused. Empty for no limit."
     )
-    budget_starts = day_field("Period starts", help_text="Earlier payments do not count against the budget.")
-    budget_ends = day_field("Period ends", help_text="Imported history after it does not count.")
+    budget_starts = DayField(
+        label="Period starts", required=False, help_text="Earlier payments do not count against the budget."
+    )
+    budget_ends = DayField(
+        label="Period ends", required=False, help_text="Imported history after it does not count."
+    )
 
 
 class PolicyForm(MoneyForm):
@@ -86,8 +91,8 @@ class RateField(AmountField):
 class TableForm(forms.Form):
     """A row for all assets, one for each asset with rates of its own, and a spare."""
 
-    effective_from = moment_field(
-        "In force from", required=False, help_text="Empty: for reports submitted from now on."
+    effective_from = MomentField(
+        label="In force from", required=False, help_text="Empty: for reports submitted from now on."
     )
 
     def __init__(self, program: Program, rates: Rates, data: Any) -> None:
@@ -132,8 +137,8 @@ class TableForm(forms.Form):
 class CampaignForm(forms.Form):
     name = forms.CharField(max_length=200)
     multiplier = forms.DecimalField(min_value=Decimal("0.01"), max_value=MAX_MULTIPLIER, decimal_places=2)
-    starts_at = moment_field("Starts")
-    ends_at = moment_field("Ends")
+    starts_at = MomentField(label="Starts")
+    ends_at = MomentField(label="Ends")
     severity = forms.ChoiceField(choices=[("", "Any"), *Severity.choices], required=False)
 
     def __init__(self, program: Program, data: Any) -> None:

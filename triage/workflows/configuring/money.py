@@ -28,7 +28,7 @@ from triage.payouts.terms import (
     terms_set,
 )
 from triage.programs.days import local_start
-from triage.workflows.configuring.section import Name, Section
+from triage.workflows.configuring.section import Day, Name, Section, bounded
 
 
 def _amount(value: object) -> Decimal | int | str:
@@ -40,9 +40,9 @@ def _amount(value: object) -> Decimal | int | str:
 def _moment(value: object) -> date:
     if isinstance(value, str):
         value = datetime.fromisoformat(value)
-    if not isinstance(value, date) or not 1970 < value.year < 3000:
+    if not isinstance(value, date):
         raise ValueError("give a date or a time, such as 2026-03-02T09:00:00Z")
-    return value
+    return bounded(value)
 
 
 Amount = Annotated[Decimal | int | str, PlainValidator(_amount)]
@@ -71,8 +71,8 @@ class VersionKeys(TableKeys):
 
 
 class PayoutKeys(Section):
-    budget_starts: date | None = None
-    budget_ends: date | None = None
+    budget_starts: Day | None = None
+    budget_ends: Day | None = None
     window_hours: Hours | None = None
     thanks: Amount | None = None
     top_up: bool | None = None

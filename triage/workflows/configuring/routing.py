@@ -12,7 +12,7 @@ from triage.findings.routing.models import Rule, Team
 from triage.findings.routing.roster import triager_named
 from triage.findings.routing.rules import Draft, fallback_set, rule_save, rules_order, team_save
 from triage.findings.states import Severity
-from triage.workflows.configuring.section import Name, Section
+from triage.workflows.configuring.section import Day, Name, Section
 
 
 class TeamKeys(Section):
@@ -31,8 +31,8 @@ class RuleKeys(Section):
 
 
 class AwayKeys(Section):
-    first_day: date
-    last_day: date
+    first_day: Day
+    last_day: Day
 
 
 class ReviewerKeys(Section):
@@ -65,7 +65,7 @@ class DeadlineKeys(DayKeys):
     critical_hours: float | None = None
     acknowledge_minutes: int | None = None
     on_call: list[Name] | None = None
-    rota_starts: date | None = None
+    rota_starts: Day | None = None
     shift_days: int | None = None
 
 

@@ -1,16 +1,29 @@
 """What the parts of the file have in common."""
 
 from collections.abc import Mapping
+from datetime import date
 from typing import Annotated, Any
 
 from django.db import models
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
+from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.programs.days import day_check
+
+
+def bounded(day: date) -> date:
+    try:
+        day_check(day)
+    except BadInput as error:
+        raise ValueError(str(error)) from error
+    return day
+
 
 Name = Annotated[
     str, StringConstraints(strip_whitespace=True, min_length=1, max_length=200), AfterValidator(storable)
 ]
+Day = Annotated[date, AfterValidator(bounded)]
 
 
 class Section(BaseModel):
