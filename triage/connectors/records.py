@@ -8,6 +8,7 @@ from typing import Literal
 from triage.common.incoming import IncomingReport
 
 DUPLICATE = "duplicate"
+"""What a report is on its platform, beside the states that a finding has here."""
 WITHDRAWN = "withdrawn"
 NO_TITLE = "(no title)"
 

@@ -15,9 +15,6 @@ from urllib.parse import quote
 from triage.connectors.http.client import Http
 from triage.connectors.http.errors import Refused, RemoteError
 
-DUPLICATE = "duplicate"
-"""What a report is on its platform, beside the states that a finding has here."""
-
 Cursor = dict[str, Any]
 """Where a listing stands, as JSON. A poll's holds `since`, in Unix seconds; a backfill's starts empty."""
 

@@ -6,8 +6,8 @@ from typing import Any
 from triage.connectors.http.answers import Answer, dig, objects
 from triage.connectors.http.client import Http
 from triage.connectors.http.errors import Unavailable
+from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import (
-    DUPLICATE,
     Cursor,
     Doubt,
     Entry,

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 from triage.common.text import fitted
 from triage.connectors.models import Standing
 from triage.connectors.outbox.models import Job, Mirror
-from triage.connectors.remote import DUPLICATE
+from triage.connectors.records import DUPLICATE
 from triage.connectors.remotes import PLATFORMS
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise, flags_clear

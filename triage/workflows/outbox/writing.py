@@ -15,7 +15,8 @@ from triage.connectors.outbox.echo import conflict_clear, conflict_flag, conflic
 from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import Job, Mirror, Sync
 from triage.connectors.outbox.write_back import WRITE_BACK_OFF
-from triage.connectors.remote import DUPLICATE, Doubt, Platform, Position
+from triage.connectors.records import DUPLICATE
+from triage.connectors.remote import Doubt, Platform, Position
 from triage.connectors.remotes import platform_of
 from triage.findings.answers import reply_text
 from triage.findings.change import Change
