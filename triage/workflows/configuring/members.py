@@ -11,7 +11,7 @@ from triage.programs.access import Role
 from triage.programs.accounts import email_set, user_create, user_find
 from triage.programs.credentials import link_create
 from triage.programs.models import Program, User
-from triage.workflows.configuring.section import Name, Section
+from triage.workflows.configuring.section import Name, Section, under
 from triage.workflows.membership import assets_named, has_lead, member_set, members_settle
 
 
@@ -44,10 +44,8 @@ def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
     user = user_find(given.username) or user_create(username=given.username)
     if not given.same_person:
         _refuse_namesake(change, key, user)
-    try:
+    with under(f"{key}.assets: "):
         assets = None if given.assets is None else assets_named(change.program, given.assets)
-    except BadInput as error:
-        raise BadInput(f"{key}.assets: {error}") from error
     others = Program.objects.visible_to(user).exclude(pk=change.program.pk).order_by("slug")
     elsewhere = ", ".join(others.values_list("slug", flat=True))
     is_new = not user.memberships.filter(program=change.program, active=True).exists()

@@ -1,7 +1,5 @@
 """Budget, duplicate policy, bounty tables, campaigns and rounds."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from datetime import date, datetime
 from decimal import Decimal
 from typing import Annotated, Any
@@ -11,7 +9,7 @@ from django.utils import timezone
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from triage.common.amounts import to_minor
-from triage.common.errors import BadInput, Conflict
+from triage.common.errors import BadInput
 from triage.findings.change import Change
 from triage.findings.states import Severity
 from triage.payouts.models import Campaign, Round, Terms
@@ -28,7 +26,7 @@ from triage.payouts.terms import (
     terms_set,
 )
 from triage.programs.days import local_start
-from triage.workflows.configuring.section import Day, Name, Section, bounded
+from triage.workflows.configuring.section import Day, Name, Section, bounded, under
 
 
 def _amount(value: object) -> Decimal | int | str:
@@ -113,16 +111,8 @@ class Keys(Section):
     rounds: list[RoundKeys] = []
 
 
-@contextmanager
-def _under(key: str) -> Iterator[None]:
-    try:
-        yield
-    except (BadInput, Conflict) as error:
-        raise type(error)(f"{key}: {error}") from error
-
-
 def _minor(change: Change, key: str, amount: Decimal | int | str) -> int:
-    with _under(key):
+    with under(f"{key}: "):
         return to_minor(amount, change.program.currency)
 
 
@@ -138,20 +128,20 @@ def _given(section: Section) -> dict[str, Any]:
 
 
 def apply(change: Change, keys: Keys) -> list[str]:
-    with _under("currency"):
+    with under("currency: "):
         currency_follow(change)
     lines = _terms(change, keys) + _tables(change, keys)
     for number, campaign in enumerate(keys.campaigns, 1):
-        with _under(f"campaigns[{number}]"):
+        with under(f"campaigns[{number}]: "):
             lines += _campaign(change, campaign)
     for number, round_ in enumerate(keys.rounds, 1):
         values = _given(round_)
         values |= {name: _aware(change, values[name]) for name in values.keys() & {"opens_at", "closes_at"}}
         if round_.pool is not None:
             values["pool"] = _minor(change, f"rounds[{number}].pool", round_.pool)
-        with _under(f"rounds[{number}]"):
+        with under(f"rounds[{number}]: "):
             lines += round_set(change, **values)[1]
-    with _under("duplicate_policy"):
+    with under("duplicate_policy: "):
         return lines + pool_ensure(change)
 
 
@@ -161,11 +151,11 @@ def _terms(change: Change, keys: Keys) -> list[str]:
     values |= {name: _minor(change, f"payouts.{name}", values[name]) for name in AMOUNTS if name in values}
     if keys.duplicate_policy:
         values["duplicate_policy"] = keys.duplicate_policy.value
-    with _under("payouts"):
+    with under("payouts: "):
         lines = terms_set(change, **values) if values else []
     if keys.budget is not None:
         budget = _minor(change, "budget", keys.budget)
-        with _under("budget"):
+        with under("budget: "):
             lines += terms_set(change, budget=budget)
     return lines
 
@@ -191,7 +181,7 @@ def _tables(change: Change, keys: Keys) -> list[str]:
 def _rates(change: Change, key: str, table: TableKeys) -> Rates:
     rows: list[tuple[str, int | None, RateKeys]] = [(key, None, table)]
     for name, row in table.assets.items():
-        with _under(f"{key}.assets"):
+        with under(f"{key}.assets: "):
             rows.append((f"{key}.assets.{name}", asset_named(change.program, name).pk, row))
     rates = {}
     for path, asset_id, row in rows:

@@ -5,12 +5,12 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from triage.common.errors import BadInput, TriageError
+from triage.common.errors import BadInput
 from triage.connectors.models import Source
 from triage.connectors.outbox.channels import OUTLETS, channel_new, channel_set, sync_set
 from triage.connectors.outbox.models import Channel, Sync
 from triage.findings.change import Change
-from triage.workflows.configuring.section import Name, Section
+from triage.workflows.configuring.section import Name, Section, named_once, under
 from triage.workflows.configuring.sources import options_split
 
 
@@ -40,18 +40,13 @@ def apply(change: Change, keys: Keys) -> list[str]:
         source = Source.objects.filter(program=change.program, name=name).first()
         if source is None:
             raise BadInput(f"sync.{name}: the program has no source of that name")
-        try:
+        with under(f"sync.{name}: "):
             changed = sync_set(change, source=source, **sync.model_dump(mode="json"))
-        except TriageError as error:
-            raise BadInput(f"sync.{name}: {error}") from error
         lines += [f"source {name}: {line}" for line in changed]
+    named_once("channels", [given.name for given in keys.channels])
     for number, given in enumerate(keys.channels, 1):
-        try:
-            if any(earlier.name == given.name for earlier in keys.channels[: number - 1]):
-                raise BadInput(f"name: “{given.name}” is given twice")
+        with under(f"channels[{number}]."):
             lines += _channel(change, given)
-        except TriageError as error:
-            raise BadInput(f"channels[{number}].{error}") from error
     return lines
 
 

@@ -1,13 +1,14 @@
 """What the parts of the file have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import date
 from typing import Annotated, Any
 
 from django.db import models
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, Conflict, TriageError
 from triage.common.text import storable
 from triage.programs.days import day_check
 
@@ -30,6 +31,22 @@ class Section(BaseModel):
     """Unknown keys are refused. A key that is left out is None, and leaves what is stored as it is."""
 
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+@contextmanager
+def under(prefix: str) -> Iterator[None]:
+    """Put the file's key before the cause of a refusal."""
+    try:
+        yield
+    except TriageError as error:
+        kind = Conflict if isinstance(error, Conflict) else BadInput
+        raise kind(f"{prefix}{error}") from error
+
+
+def named_once(key: str, names: Sequence[str]) -> None:
+    for place, name in enumerate(names):
+        if name in names[:place]:
+            raise BadInput(f"{key}[{place + 1}].name: “{name}” is given twice")
 
 
 def update(row: models.Model, label: str, values: Mapping[str, Any]) -> list[str]:

@@ -6,12 +6,12 @@ from typing import Annotated
 
 from pydantic import ConfigDict, Field
 
-from triage.common.errors import BadInput, TriageError
+from triage.common.errors import BadInput
 from triage.connectors.models import Source
 from triage.connectors.options import OPTIONS, Option
 from triage.connectors.sources import secrets_of, source_create, source_update
 from triage.findings.change import Change
-from triage.workflows.configuring.section import Section
+from triage.workflows.configuring.section import Section, named_once, under
 from triage.workflows.resealing import secrets_reseal
 
 
@@ -31,13 +31,10 @@ class Keys(Section):
 
 def apply(change: Change, keys: Keys) -> list[str]:
     lines = []
+    named_once("sources", [given.name for given in keys.sources])
     for number, given in enumerate(keys.sources, 1):
-        try:
-            if any(earlier.name == given.name for earlier in keys.sources[: number - 1]):
-                raise BadInput(f"name: “{given.name}” is given twice")
+        with under(f"sources[{number}]."):
             lines += _source(change, given)
-        except TriageError as error:
-            raise BadInput(f"sources[{number}].{error}") from error
     secrets_reseal(change)
     return lines
 
