@@ -136,6 +136,23 @@ def test_an_index_loaded_afresh_answers_like_one_that_lived_through_edits_and_ve
     assert [lived.match(each) for each in features[70:]] == [fresh.match(each) for each in features[70:]]
 
 
+@pytest.mark.parametrize("held", [0, 20, 30], ids=["empty", "its table grows", "in between"])
+def test_what_was_only_supposed_leaves_no_trace(held):
+    supposed, plain = Engine(), Engine()
+    features = [plain.extract(document(row)) for row in ROWS[:50]]
+    for engine in (supposed, plain):
+        for each in features[:held]:
+            engine.add(each, group=each.id, confirmed=True)
+    with supposed.supposing():
+        for each in features[held : held + 10]:
+            supposed.add(each, group=features[0].id, confirmed=False)
+        assert supposed.match(replace(features[held], id="copy")).sure.nearest == features[held].id
+    for each in reversed(features[held:]):
+        assert supposed.match(each) == plain.match(each)
+        for engine in (supposed, plain):
+            engine.add(each, group=each.id, confirmed=True)
+
+
 def test_a_decision_moves_a_whole_group_but_only_one_automatic_link():
     inbox = Inbox([ORIGINAL, replace(ORIGINAL, id="a"), replace(ORIGINAL, id="b"), *DISTINCT[:2]])
     first, second = (each.id for each in DISTINCT[:2])

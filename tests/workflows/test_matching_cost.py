@@ -5,9 +5,9 @@ from django.db import connection
 from django.db.models.sql.compiler import SQLCompiler
 from django.test.utils import CaptureQueriesContext
 
-from triage.workflows.matching import match_waiting
+from triage.workflows import matching
 
-MOST_QUERIES = 34
+MOST_QUERIES = 14
 MOST_READS_BUILT = 3
 
 
@@ -24,13 +24,15 @@ def built(monkeypatch):
     return models
 
 
-def test_a_further_report_takes_few_queries_and_builds_fewer(kiln, built):
+def test_a_further_report_takes_few_queries_and_builds_fewer(kiln, built, monkeypatch):
+    monkeypatch.setattr(matching, "RUN_SECONDS", 3600)
+
     def cost(reports):
         for _ in range(reports):
             kiln.store()
         built.clear()
         with CaptureQueriesContext(connection) as queries:
-            assert match_waiting(kiln.program.pk, seconds=3600) == reports
+            assert matching.match_waiting(kiln.program.pk, seconds=3600) == reports
         return len(queries), len(built)
 
     cost(8)

@@ -1,5 +1,6 @@
 """Matches each report against the findings of one program."""
 
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
 import numpy as np
@@ -47,6 +48,10 @@ class Engine:
 
     def move(self, report_id: str, *, group: str, confirmed: bool) -> None:
         self._index.move(report_id, group=group, confirmed=confirmed)
+
+    def supposing(self) -> AbstractContextManager[None]:
+        """A block after which the new reports that were added in it are forgotten."""
+        return self._index.supposing()
 
     def features_of(self, report_id: str) -> Features:
         return self._index.features_of(report_id)

@@ -112,17 +112,35 @@ class Index:
         self._members.setdefault(group, []).append(row)
         self._by_author[features.author].append(row)
         self._rarity.count(features.terms, 1)
-        self._rarity.make_room(entry.features.terms for entry in self._entries)
+        self._rarity.fit(entry.features.terms for entry in self._entries)
         self._post(row)
 
     def move(self, report_id: str, *, group: str, confirmed: bool) -> None:
         row = self._rows[report_id]
         entry = self._entries[row]
-        self._members[entry.group].remove(row)
-        if not self._members[entry.group]:
-            del self._members[entry.group]
+        self._leave(row, entry.group)
         insort(self._members.setdefault(group, []), row)
         entry.group, entry.confirmed = group, confirmed
+
+    @contextmanager
+    def supposing(self) -> Iterator[None]:
+        """Reports added inside the block are gone after it, without a trace. Only new ones may be added."""
+        count = len(self._entries)
+        try:
+            with self._postings.supposing():
+                yield
+        finally:
+            while len(self._entries) > count:
+                entry = self._entries.pop()
+                self._leave(self._rows.pop(entry.features.id), entry.group)
+                self._by_author[entry.features.author].pop()
+                self._rarity.count(entry.features.terms, -1)
+            self._rarity.fit(entry.features.terms for entry in self._entries)
+
+    def _leave(self, row: int, group: str) -> None:
+        self._members[group].remove(row)
+        if not self._members[group]:
+            del self._members[group]
 
     def features_of(self, report_id: str) -> Features:
         return self._entries[self._rows[report_id]].features

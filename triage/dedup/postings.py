@@ -1,5 +1,8 @@
 """An inverted index in a few sorted arrays: which reports hold a term, and how heavily."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 
 _PENDING_LIMIT = 2048
@@ -27,6 +30,16 @@ class Postings:
             held = first[segment.searchsorted(starts | 255, "right") > first]
             if len(held):
                 self._segments[number] = np.delete(segment, held)
+
+    @contextmanager
+    def supposing(self) -> Iterator[None]:
+        """Forget what is added inside the block. Segments are only ever replaced, so none need be copied."""
+        self._settle()
+        segments = list(self._segments)
+        try:
+            yield
+        finally:
+            self._segments, self._pending = segments, []
 
     def scores(self, terms: np.ndarray, weights: np.ndarray, *, rows: int, budget: int | None) -> np.ndarray:
         """Each row's dot product with the query, from the most telling terms that fit the budget."""

@@ -80,10 +80,11 @@ class Rarity:
         self._reports += change
         self._counts[cells(terms, self._bits)] += change
 
-    def make_room(self, held: Iterable[np.ndarray]) -> None:
-        """Call after counting a new report. `held`, every report's terms, is read only if the table grows."""
-        if self._reports in _TABLE_BITS:
-            self._bits = _TABLE_BITS[self._reports]
+    def fit(self, held: Iterable[np.ndarray]) -> None:
+        """Call when the number of reports has changed. `held`, all their terms, is read only to resize."""
+        bits = max(bits for reports, bits in _TABLE_BITS.items() if reports <= self._reports)
+        if bits != self._bits:
+            self._bits = bits
             self._counts = np.zeros(1 << self._bits, np.float32)
             for terms in held:
                 self._counts[cells(terms, self._bits)] += 1

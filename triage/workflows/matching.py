@@ -2,16 +2,17 @@
 
 import logging
 import time
+from collections.abc import Sequence
+from itertools import takewhile
 
 from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
 from triage.dedup.semantic import SemanticError
-from triage.findings.documents import document_of
 from triage.findings.leases import Held, hold
-from triage.findings.matching.asking import outcome_for
 from triage.findings.matching.index import index_for
-from triage.findings.matching.placement import report_place, report_set_aside
+from triage.findings.matching.placement import report_set_aside
+from triage.findings.matching.runs import run_place, run_think
 from triage.findings.models import Report
 from triage.findings.prepared import prepared
 from triage.programs.models import Program
@@ -20,6 +21,9 @@ from triage.workflows.transaction import begin
 logger = logging.getLogger(__name__)
 
 SLICE_SECONDS = 1.0
+LONGEST_RUN = 16
+RUN_SECONDS = 0.15
+"""Thinking for this long makes a transaction of about half that, which on SQLite is a webhook's wait."""
 MAX_CRASHES = 3
 
 
@@ -28,18 +32,8 @@ def waiting_reports(program_id: int) -> QuerySet[Report]:
 
 
 @prepared
-def _first_waiting(program_ids: list[int]) -> QuerySet[Report]:
-    return waiting_reports(program_ids[0]).select_related("reporter")[:1]
-
-
-@prepared
-def _still_waiting(report_ids: list[int]) -> QuerySet[Report]:
-    return Report.objects.filter(pk__in=report_ids, awaits_matching=True).select_related("reporter")
-
-
-@prepared
-def _programs(ids: list[int]) -> QuerySet[Program]:
-    return Program.objects.filter(pk__in=ids)
+def _first_waiting(program_ids: list[int], count: int) -> QuerySet[Report]:
+    return waiting_reports(program_ids[0]).select_related("reporter")[:count]
 
 
 def lease_name(program_id: int) -> str:
@@ -53,52 +47,53 @@ def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
     """
     if not waiting_reports(program_id).exists():
         return 0
-    done, deadline = 0, time.monotonic() + seconds
+    done, deadline, size = 0, time.monotonic() + seconds, LONGEST_RUN
     with hold(lease_name(program_id)) as lease:
         if lease and lease.inherited:
-            # The last matcher died, perhaps of the report it was reading.
-            Report.objects.filter(pk__in=waiting_reports(program_id)[:1]).update(
-                match_attempts=F("match_attempts") + 1
-            )
-        while lease and lease.keep() and (report := next(iter(_first_waiting([program_id])), None)):
-            done += _match_or_set_aside(report, lease)
+            # The last matcher died, perhaps of one of these. Each is now tried alone.
+            suspects = [report.pk for report in _next(program_id, LONGEST_RUN)]
+            Report.objects.filter(pk__in=suspects).update(match_attempts=F("match_attempts") + 1)
+        while lease and lease.keep() and (reports := _next(program_id, size)):
+            placed = _match_or_set_aside(reports, lease, min(deadline, time.monotonic() + RUN_SECONDS))
+            done, size = done + placed, min(placed + placed // 2 + 1, LONGEST_RUN)
             if done and time.monotonic() > deadline:
                 break
     return done
 
 
-def _match_or_set_aside(report: Report, lease: Held) -> bool:
-    if report.match_attempts < MAX_CRASHES:
+def _next(program_id: int, count: int) -> list[Report]:
+    """The next few new reports, or one alone that has a finding already or may have killed a matcher."""
+    reports = list(_first_waiting([program_id], count))
+    return list(takewhile(lambda each: not (each.finding_id or each.match_attempts), reports)) or reports[:1]
+
+
+def _match_or_set_aside(reports: Sequence[Report], lease: Held, until: float) -> int:
+    first = reports[0]
+    if first.match_attempts < MAX_CRASHES:
         try:
-            return _match(report, lease)
+            return _match(reports, lease, until)
         except (OperationalError, InterfaceError, SemanticError):
-            raise  # The installation's trouble, not the report's: the sweep comes back to it.
+            raise  # The installation's trouble, not a report's: the sweep comes back to it.
         except Exception:
-            logger.exception("%s could not be matched, and is set aside.", report)
-    with begin(report.program_id) as change:
-        report.refresh_from_db()
-        Report.objects.filter(pk=report.pk).update(awaits_matching=False)
-        report_set_aside(change, report=report)
-    return True
+            if len(reports) > 1:
+                logger.warning("The run that starts at %s failed, so that report is tried alone.", first)
+                return _match_or_set_aside([first], lease, until)
+            logger.exception("%s could not be matched, and is set aside.", first)
+    with begin(first.program_id) as change:
+        first.refresh_from_db()
+        Report.objects.filter(pk=first.pk).update(awaits_matching=False)
+        report_set_aside(change, report=first)
+    return 1
 
 
-def _match(report: Report, lease: Held) -> bool:
-    """Think outside the transaction, and commit only if nothing that the answer rests on has moved."""
-    [program] = _programs([report.program_id])
+def _match(reports: Sequence[Report], lease: Held, until: float) -> int:
+    """Think outside the transaction, and commit only if nothing that the answers rest on has moved."""
+    program = Program.objects.get(pk=reports[0].program_id)
     index = index_for(program)
     index.catch_up(program, lease.keep)
-    document = document_of(report)
-    features = index.engine.extract(document)
-    outcome = outcome_for(index.engine, program=program, report=report, features=features)
+    run = run_think(index.engine, program=program, reports=reports, until=until)
     with begin(program.pk) as change:
-        current = next(iter(_still_waiting([report.pk])), None)
-        if (
-            change.program.index_version != index.version
-            or current is None
-            or document_of(current) != document
-        ):
-            return False
-        Report.objects.filter(pk=report.pk).update(awaits_matching=False)
-        report_place(change, report=current, outcome=outcome)
-        index.store(change, report=current, features=features)
-    return True
+        placed = run_place(change, run=run) if change.program.index_version == index.version else []
+        if placed:
+            index.store(change, features=[thought.features for thought in placed])
+    return len(placed)

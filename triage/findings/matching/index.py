@@ -1,7 +1,7 @@
 """A process's copy of a program's index, kept in step with the database."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
@@ -85,19 +85,21 @@ class ProgramIndex:
         )
         return features
 
-    def store(self, change: Change, *, report: Report, features: Features) -> None:
+    def store(self, change: Change, *, features: Sequence[Features]) -> None:
         version = index_advance(change)
         values = {
-            "features": features.to_bytes(),
             "features_version": self.engine.features_version,
             "written_at_version": version,
             "changed_at_version": version,
         }
         IndexEntry.objects.bulk_create(
-            [IndexEntry(program=change.program, report_id=report.pk, **values)],
+            [
+                IndexEntry(program=change.program, report_id=int(each.id), features=each.to_bytes(), **values)
+                for each in features
+            ],
             update_conflicts=True,
             unique_fields=["report"],
-            update_fields=list(values),
+            update_fields=["features", *values],
         )
 
 

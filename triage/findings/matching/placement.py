@@ -29,8 +29,8 @@ def unplaced_reports(program: Program) -> QuerySet[Report]:
     return reports.filter(Q(link=Report.Link.AUTOMATIC) | opener)
 
 
-def report_place(change: Change, *, report: Report, outcome: Outcome) -> None:
-    """Link or open a finding. A report that a person placed stays, and only gets fresh suggestions."""
+def report_place(change: Change, *, report: Report, outcome: Outcome) -> list[Match]:
+    """Link or open a finding, unless a person placed the report. Returns its suggestions, to be saved."""
     current = change.finding_of(report)
     circle = _embargo_near(outcome.candidates)
     if current is None:
@@ -38,19 +38,16 @@ def report_place(change: Change, *, report: Report, outcome: Outcome) -> None:
     else:
         report.matches.filter(verdict="", linked=False).delete()
         linked = _place_again(change, report, current, outcome, circle)
-    Match.objects.bulk_create(
-        [
-            Match(
-                report=report,
-                other_id=int(candidate.member),
-                probability=candidate.probability,
-                evidence=candidate.evidence,
-                linked=linked is not None and candidate.group == linked.group,
-            )
-            for candidate in outcome.candidates
-        ],
-        ignore_conflicts=True,
-    )
+    return [
+        Match(
+            report=report,
+            other_id=int(candidate.member),
+            probability=candidate.probability,
+            evidence=candidate.evidence,
+            linked=linked is not None and candidate.group == linked.group,
+        )
+        for candidate in outcome.candidates
+    ]
 
 
 def _place_again(
