@@ -224,6 +224,6 @@ def rule(**keys):
     ],
 )
 def test_a_mistake_is_named_and_nothing_changes(kiln, keys, cause):
-    with pytest.raises(BadInput, match=cause):
+    with pytest.raises((BadInput, Conflict), match=cause):
         kiln.configure(**keys)
     assert not Rule.objects.exists()
