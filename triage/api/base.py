@@ -64,6 +64,10 @@ class ProgramApi(GenericAPIView):
         return _checked(serializer(data=self.request.query_params))
 
 
+class LeadApi(ProgramApi):
+    read_right = write_right = Right.MANAGE
+
+
 def _checked(parsed: BaseSerializer) -> dict[str, Any]:
     parsed.is_valid(raise_exception=True)
     return dict(parsed.validated_data)

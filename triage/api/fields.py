@@ -5,8 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from triage.programs.days import day_validator
-
-MAX_ID = 2**63 - 1
+from triage.programs.ids import MAX_ID
 
 
 class IdField(serializers.IntegerField):

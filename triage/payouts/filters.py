@@ -4,8 +4,6 @@ from datetime import date, timedelta
 from typing import Any
 
 import django_filters as filters
-from django import forms
-from django.core.validators import MaxValueValidator
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
@@ -13,6 +11,7 @@ from triage.findings.states import Severity
 from triage.payouts.figures import COMMITTED, PAID, paid_between
 from triage.payouts.models import Award
 from triage.programs.days import Period, day_validator
+from triage.programs.ids import IdFilter
 from triage.programs.models import Program, User
 
 STAGES = {
@@ -61,20 +60,13 @@ def aged(span: str) -> Q:
     return COMMITTED & between("approved_at") | STAGES["waiting"] & between("proposed_at")
 
 
-class IdFilter(filters.NumberFilter):
-    field_class = forms.IntegerField
-
-    def get_max_validator(self) -> MaxValueValidator:
-        return MaxValueValidator(2**63 - 1)
-
-
 class AwardFilter(filters.FilterSet):
     state = filters.ChoiceFilter(choices=Award.State.choices)
     stage = filters.ChoiceFilter(choices=[(name, name) for name in STAGES], method="by_stage")
     kind = filters.ChoiceFilter(choices=Award.Kind.choices)
-    finding = IdFilter("report__finding", min_value=1)
-    reporter = IdFilter(min_value=1, method="by_person", help_text="With the identities linked to it.")
-    round = IdFilter(min_value=1)
+    finding = IdFilter("report__finding")
+    reporter = IdFilter(method="by_person", help_text="With the identities linked to it.")
+    round = IdFilter()
     severity = filters.ChoiceFilter(
         choices=[*Severity.choices, (NONE, "Unrated")],
         field_name="report__finding__severity",

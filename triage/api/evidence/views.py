@@ -4,12 +4,11 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.base import LeadApi, ProgramApi
 from triage.api.evidence import serializers
 from triage.evidence.models import Check, SourceTree
 from triage.evidence.questions import needs_info_text
 from triage.findings.models import Finding, Report
-from triage.programs.access import Right
 from triage.workflows import evidence
 
 
@@ -38,11 +37,7 @@ class NeedsInfo(ProgramApi):
         return Response({"message": needs_info_text(self.one(Finding.objects.all(), pk))})
 
 
-class Managed(ProgramApi):
-    read_right = write_right = Right.MANAGE
-
-
-class Trees(Managed, ListAPIView):
+class Trees(LeadApi, ListAPIView):
     """The assets' source trees."""
 
     serializer_class = serializers.SourceTreeSerializer
@@ -58,7 +53,7 @@ class Trees(Managed, ListAPIView):
         return Response(self.get_serializer(tree).data, status=201)
 
 
-class OneTree(Managed):
+class OneTree(LeadApi):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         """Stop checking reports against the tree."""
@@ -66,7 +61,7 @@ class OneTree(Managed):
         return Response(status=204)
 
 
-class Refresh(Managed):
+class Refresh(LeadApi):
     @extend_schema(request=None, responses={202: None})
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Have the tree read again now."""
@@ -74,7 +69,7 @@ class Refresh(Managed):
         return Response(status=202)
 
 
-class ExcludedClasses(Managed):
+class ExcludedClasses(LeadApi):
     serializer_class = serializers.ExcludedClassesSerializer
 
     def get(self, request: Request, slug: str) -> Response:

@@ -1,28 +1,17 @@
 """The query parameters of the lists."""
 
 from collections.abc import Callable
-from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
 from django_filters import rest_framework as f
 
-from triage.api.fields import MAX_ID
 from triage.evidence.models import Signal
 from triage.evidence.reading import with_signal
 from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.findings.states import Severity, State
-
-
-class IdFilter(f.NumberFilter):
-    field_class = forms.IntegerField
-
-    def __init__(self, *args: Any, **options: Any) -> None:
-        super().__init__(*args, min_value=1, max_value=MAX_ID, **options)
-
-    def get_max_validator(self) -> None:
-        return None
+from triage.programs.ids import IdFilter
 
 
 class SearchFilter(f.CharFilter):

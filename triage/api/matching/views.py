@@ -4,7 +4,7 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.base import LeadApi, ProgramApi
 from triage.api.matching import serializers
 from triage.dedup.evidence import compare
 from triage.dedup.thresholds import DEFAULT_THRESHOLD
@@ -12,12 +12,7 @@ from triage.disclosure.viewing import views_log
 from triage.findings.documents import document_of
 from triage.findings.matching.record import track_record
 from triage.findings.models import Recluster, ReclusterMove, Report
-from triage.programs.access import Right
 from triage.workflows import reclustering
-
-
-class LeadApi(ProgramApi):
-    read_right = write_right = Right.MANAGE
 
 
 class Matching(LeadApi):

@@ -4,8 +4,8 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from triage.api.base import LeadApi
 from triage.api.outbox import serializers
-from triage.api.outbox.jobs import LeadApi
 from triage.connectors.outbox.models import Channel
 from triage.workflows.outbox import managing
 

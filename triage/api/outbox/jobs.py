@@ -4,16 +4,11 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.base import LeadApi, ProgramApi
 from triage.api.outbox.serializers import JobSerializer, RetriedSerializer, TicketSerializer
 from triage.connectors.outbox.models import Job, Ticket
 from triage.findings.models import Report
-from triage.programs.access import Right
 from triage.workflows.outbox import managing
-
-
-class LeadApi(ProgramApi):
-    read_right = write_right = Right.MANAGE
 
 
 class Jobs(LeadApi, ListAPIView):

@@ -2,7 +2,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.outbox.jobs import LeadApi
+from triage.api.base import LeadApi
 from triage.api.outbox.serializers import SyncSerializer, TestedSerializer
 from triage.connectors.models import Source
 from triage.connectors.outbox.progress import progress_of

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from triage.api.fields import MomentField
 from triage.api.payouts.base import AmountField
-from triage.api.payouts.terms import LeadApi
+from triage.api.payouts.terms import TermsApi
 from triage.payouts.models import Round
 from triage.payouts.overviews import statements_of
 from triage.payouts.rounds import waits_of
@@ -66,7 +66,7 @@ class RoundStatements(s.Serializer):
     provisional = s.BooleanField()
 
 
-class Rounds(LeadApi):
+class Rounds(TermsApi):
     queryset = Round.objects.none()
 
     @extend_schema(summary="List rounds", responses=RoundSerializer(many=True))
@@ -79,7 +79,7 @@ class Rounds(LeadApi):
         return self.answer(RoundSerializer, round_, 201)
 
 
-class OneRound(LeadApi):
+class OneRound(TermsApi):
     @extend_schema(summary="Read a round", responses=RoundSerializer)
     def get(self, request: Request, slug: str, pk: int) -> Response:
         return self.answer(RoundSerializer, self.one(Round.objects.all(), pk))
@@ -98,7 +98,7 @@ class OneRound(LeadApi):
         return Response(status=204)
 
 
-class Settling(LeadApi):
+class Settling(TermsApi):
     @extend_schema(summary="What settling the round waits for", responses=RoundWaits)
     def get(self, request: Request, slug: str, pk: int) -> Response:
         waits = waits_of(Rules.of(self.program), self.one(Round.objects.all(), pk)).seen_by(self.actor)
@@ -114,7 +114,7 @@ class Settling(LeadApi):
         return self.answer(RoundSerializer, self.one(Round.objects.all(), pk))
 
 
-class Statements(LeadApi):
+class Statements(TermsApi):
     @extend_schema(summary="What each reporter earns in the round", responses=RoundStatements)
     def get(self, request: Request, slug: str, pk: int) -> Response:
         round_ = self.one(Round.objects.all(), pk)

@@ -18,7 +18,7 @@ from triage.programs.access import Right
 from triage.workflows.payouts import terms
 
 
-class LeadApi(MoneyApi):
+class TermsApi(MoneyApi):
     write_right = Right.MANAGE
 
     def asset(self, given: dict[str, Any]) -> Any:
@@ -50,7 +50,7 @@ class TermsSerializer(s.ModelSerializer):
         read_only_fields = ["currency"]
 
 
-class PayoutTerms(LeadApi):
+class PayoutTerms(TermsApi):
     @extend_schema(summary="Read the budget's period, the policy and the controls", responses=TermsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return self.answer(TermsSerializer, terms_of(self.program))
@@ -79,7 +79,7 @@ class BountyTableSerializer(s.Serializer):
     rates = RateSerializer(many=True)
 
 
-class BountyTables(LeadApi):
+class BountyTables(TermsApi):
     queryset = BountyTable.objects.none()
 
     @extend_schema(
@@ -109,7 +109,7 @@ class CampaignSerializer(s.ModelSerializer):
         exclude = ["program"]
 
 
-class Campaigns(LeadApi):
+class Campaigns(TermsApi):
     queryset = Campaign.objects.none()
 
     @extend_schema(summary="List campaigns", responses=CampaignSerializer(many=True))
@@ -130,7 +130,7 @@ class Campaigns(LeadApi):
         return self.answer(CampaignSerializer, campaign)
 
 
-class OneCampaign(LeadApi):
+class OneCampaign(TermsApi):
     @extend_schema(summary="Remove a campaign", responses={204: None})
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         terms.remove_campaign(actor=self.actor, program=self.program, campaign_id=pk)
@@ -165,7 +165,7 @@ class CostComparison(s.Serializer):
     largest = CostMove(many=True)
 
 
-class WhatIf(LeadApi):
+class WhatIf(TermsApi):
     @extend_schema(
         summary="Price the accepted findings by other terms; changes nothing",
         request=OtherTerms,

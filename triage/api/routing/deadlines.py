@@ -12,14 +12,14 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.api.fields import DayField
 from triage.api.findings.actions import finding_action
-from triage.api.findings.filters import IdFilter
-from triage.api.routing.rules import LeadApi
+from triage.api.routing.rules import RoutingApi
 from triage.common.errors import BadInput
 from triage.findings.deadlines.alarms import on_call
 from triage.findings.deadlines.editing import policy_described
 from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
 from triage.findings.routing.roster import candidates_of
+from triage.programs.ids import IdFilter
 from triage.workflows import routing
 
 acknowledge = finding_action(routing.acknowledge, s.Serializer, "Acknowledge a likely critical")
@@ -119,7 +119,7 @@ class Alarms(ProgramApi, ListAPIView):
         return self.visible(Alarm.objects.all()).select_related("called", "acknowledged_by")
 
 
-class DeadlinePolicy(LeadApi):
+class DeadlinePolicy(RoutingApi):
     """The time allowed, the calendar and the on-call rota."""
 
     serializer_class = DeadlinePolicySerializer

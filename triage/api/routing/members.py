@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
 from triage.api.fields import DayField
-from triage.api.routing.rules import LeadApi
+from triage.api.routing.rules import RoutingApi
 from triage.findings.routing.models import Absence, Team
 from triage.findings.routing.roster import candidates_of
 from triage.programs.access import Right
@@ -35,7 +35,7 @@ class AbsenceSerializer(s.Serializer):
     last_day = DayField()
 
 
-class Teams(LeadApi, ListAPIView):
+class Teams(RoutingApi, ListAPIView):
     """The teams that rules can send findings to."""
 
     serializer_class = TeamSerializer
@@ -49,7 +49,7 @@ class Teams(LeadApi, ListAPIView):
         return Response(TeamSerializer(team).data, status=201)
 
 
-class OneTeam(LeadApi):
+class OneTeam(RoutingApi):
     serializer_class = TeamSerializer
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
@@ -65,7 +65,7 @@ class OneTeam(LeadApi):
         return Response(status=204)
 
 
-class Capacities(LeadApi):
+class Capacities(RoutingApi):
     """How many findings may wait for each member before new ones go elsewhere."""
 
     serializer_class = CapacitiesSerializer

@@ -10,14 +10,13 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.base import LeadApi
 from triage.api.fields import IdField
 from triage.api.findings.actions import finding_action
 from triage.disclosure.viewing import views_log
 from triage.findings.routing.models import Rule
 from triage.findings.routing.preview import preview
 from triage.findings.routing.rules import Draft, asset_names_of, draft_of, rule_build
-from triage.programs.access import Right
 from triage.workflows import routing
 
 reroute = finding_action(routing.reroute, s.Serializer, "Let the routing rules choose its owner again")
@@ -64,15 +63,13 @@ class RoutingPreviewSerializer(s.Serializer):
     results = RoutedFindingSerializer(source="outcomes", many=True)
 
 
-class LeadApi(ProgramApi):
-    read_right = write_right = Right.MANAGE
-
+class RoutingApi(LeadApi):
     @property
     def acting(self) -> dict[str, Any]:
         return {"actor": self.actor, "program_id": self.program.pk}
 
 
-class RuleApi(LeadApi):
+class RuleApi(RoutingApi):
     serializer_class = RuleSerializer
 
     @cached_property
@@ -125,7 +122,7 @@ class MoveRule(RuleApi):
         return Response(self.shown(self.rule(pk)))
 
 
-class Fallback(LeadApi):
+class Fallback(RoutingApi):
     """Who gets the findings that no rule or asset places."""
 
     serializer_class = FallbackSerializer

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import DayField
-from triage.api.routing.rules import LeadApi
+from triage.api.routing.rules import RoutingApi
 from triage.findings.routing.workload.figures import workload
 from triage.findings.routing.workload.period import ClosedPeriod
 from triage.findings.routing.workload.rows import Rows
@@ -55,7 +55,7 @@ class WorkloadSerializer(ArrivalsSerializer):
     loads = ReviewerLoadSerializer(many=True)
 
 
-class Workload(LeadApi):
+class Workload(RoutingApi):
     @extend_schema(parameters=[WorkloadQuery], responses=WorkloadSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Reports against findings, the backlog, deadlines met, and each reviewer's load."""

@@ -8,9 +8,9 @@ from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.findings.filters import IdFilter
 from triage.api.sources.sources import ManagingApi
 from triage.connectors.models import Delivery
+from triage.programs.ids import IdFilter
 from triage.workflows.sources import delivery_dismiss, delivery_replay
 
 

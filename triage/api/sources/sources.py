@@ -3,10 +3,9 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.base import LeadApi
 from triage.connectors.health import health_of
 from triage.connectors.models import Source
-from triage.programs.access import Right
 from triage.workflows.sources import failures_replay, secret_retire, source_add, source_edit
 
 
@@ -43,9 +42,7 @@ class SourceEdit(SourceValues):
     active = s.BooleanField(required=False, allow_null=True)
 
 
-class ManagingApi(ProgramApi):
-    read_right = write_right = Right.MANAGE
-
+class ManagingApi(LeadApi):
     def shown(self, source_id: int, status: int = 200) -> Response:
         return Response(SourceSerializer(health_of(self.actor, self.program)[source_id]).data, status=status)
 

@@ -1,0 +1,18 @@
+"""Ids that come from outside, held to what the databases can compare."""
+
+from typing import Any
+
+import django_filters as filters
+from django import forms
+
+MAX_ID = 2**63 - 1
+
+
+class IdFilter(filters.NumberFilter):
+    field_class = forms.IntegerField
+
+    def __init__(self, *args: Any, min_value: int = 1, **options: Any) -> None:
+        super().__init__(*args, min_value=min_value, max_value=MAX_ID, **options)
+
+    def get_max_validator(self) -> None:
+        return None
