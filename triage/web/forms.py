@@ -18,6 +18,21 @@ class MomentField(forms.DateTimeField):
     default_validators = [day_validator]
 
 
+class LinesField(forms.CharField):
+    """A list, one value on each line."""
+
+    widget = forms.Textarea(attrs={"rows": 2})
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, **options)
+
+    def prepare_value(self, value: Any) -> Any:
+        return "\n".join(map(str, value)) if isinstance(value, list) else value
+
+    def clean(self, value: Any) -> list[Any]:
+        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
+
+
 class PeriodForm(forms.Form):
     start = DayField(label="From", required=False)
     end = DayField(label="To", required=False)

@@ -13,6 +13,7 @@ from triage.evidence.weights import WEIGHTS
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
+from triage.web.forms import LinesField
 from triage.web.refusals import refusals_on
 from triage.workflows import evidence
 
@@ -24,9 +25,8 @@ class TreeForm(forms.Form):
 
 
 class ExcludedForm(forms.Form):
-    classes = forms.CharField(
+    classes = LinesField(
         label="Excluded classes",
-        required=False,
         widget=forms.Textarea(attrs={"rows": 5}),
         help_text="One a line, such as self-XSS or CWE-1021. Titles and weaknesses are searched for them.",
     )
@@ -39,7 +39,7 @@ def settings(request: ProgramRequest) -> HttpResponse:
     tree_form = TreeForm(request.POST if "asset" in request.POST else None)
     for name, values in {"asset": [asset.name for asset in program.assets.all()], "folder": folders}.items():
         tree_form.fields[name] = forms.ChoiceField(choices=[(value, value) for value in values])
-    classes = "\n".join(row.name for row in program.excluded_classes.all())
+    classes = [row.name for row in program.excluded_classes.all()]
     excluded_form = ExcludedForm(
         request.POST if "classes" in request.POST else None, initial={"classes": classes}
     )
@@ -50,7 +50,7 @@ def settings(request: ProgramRequest) -> HttpResponse:
             return redirect(request.path)
     if excluded_form.is_valid():
         with refusals_on(excluded_form):
-            names = excluded_form.cleaned_data["classes"].splitlines()
+            names = excluded_form.cleaned_data["classes"]
             evidence.set_excluded(actor=request.user, program_id=program.pk, names=names)
             messages.success(request, "Saved. Open reports are being checked again.")
             return redirect(request.path)

@@ -12,21 +12,6 @@ from triage.programs.models import Program
 from triage.web.forms import PeriodForm, cleaned
 
 
-class LinesField(forms.CharField):
-    """A list, one value on each line."""
-
-    widget = forms.Textarea(attrs={"rows": 2})
-
-    def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, **options)
-
-    def prepare_value(self, value: Any) -> Any:
-        return "\n".join(map(str, value)) if isinstance(value, list) else value
-
-    def clean(self, value: Any) -> list[Any]:
-        return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
-
-
 def choices_set(form: forms.BaseForm, name: str, choices: list[Any]) -> None:
     field = form.fields[name]
     assert isinstance(field, forms.ChoiceField)

@@ -18,9 +18,8 @@ from triage.findings.routing.roster import candidates_of, triagers
 from triage.findings.states import Severity
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import DayField
+from triage.web.forms import DayField, LinesField
 from triage.web.refusals import refusals_on
-from triage.web.routing.forms import LinesField
 from triage.web.settings.forms import posted
 from triage.workflows import routing
 

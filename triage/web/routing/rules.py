@@ -19,8 +19,9 @@ from triage.findings.routing.rules import SEVERITIES, Draft, asset_names_of, dra
 from triage.programs.access import Right
 from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest, program_view
+from triage.web.forms import LinesField
 from triage.web.refusals import refusals_as_messages, refusals_on
-from triage.web.routing.forms import LinesField, choices_set, destination_choices
+from triage.web.routing.forms import choices_set, destination_choices
 from triage.web.settings.forms import posted
 from triage.workflows import routing
 

@@ -9,6 +9,7 @@ from django.http import HttpRequest, QueryDict
 from triage.findings.wording import DEFAULTS
 from triage.programs.access import ROLE_PURPOSES, Role
 from triage.programs.models import Program
+from triage.web.forms import LinesField
 from triage.workflows.configuring.program import HEAVIEST, SLUG, time_zones
 
 
@@ -59,15 +60,11 @@ class AssetForm(forms.Form):
     weight = forms.FloatField(
         initial=1, max_value=HEAVIEST, help_text="Multiplies the priority of its findings. 1 is ordinary."
     )
-    patterns = forms.CharField(
+    patterns = LinesField(
         label="Other hosts and paths",
-        required=False,
         widget=forms.Textarea({"rows": 3, "placeholder": "*.example.com\n/v1/teams", "class": "mono"}),
         help_text="One on each line. A report that names no asset but mentions one of these is filed here.",
     )
-
-    def clean_patterns(self) -> list[str]:
-        return [line.strip() for line in self.cleaned_data["patterns"].splitlines() if line.strip()]
 
 
 class MemberForm(forms.Form):

@@ -55,7 +55,7 @@ def assets(request: ProgramRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 def asset(request: ProgramRequest, pk: int) -> HttpResponse:
     row = Asset.objects.within(request.program).get_visible(request.user, pk=pk)
-    stored = {"name": row.name, "weight": row.weight, "patterns": "\n".join(row.patterns)}
+    stored = {"name": row.name, "weight": row.weight, "patterns": row.patterns}
     form = AssetForm(posted(request), initial=stored)
     if form.is_valid():
         with refusals_on(form):
