@@ -38,6 +38,12 @@ def csv_text(rows: Iterable[Sequence[object]]) -> str:
     return "".join(csv_lines(rows))
 
 
+def csv_download(rows: Iterable[Sequence[object]]) -> Iterator[str]:
+    """For a person to open: the byte order mark tells Excel that it is UTF-8."""
+    yield "\ufeff"
+    yield from csv_lines(rows)
+
+
 def download_headers(name: str) -> dict[str, str]:
     """For a response that carries CSV. `name` is ours, never a user's text."""
     return {

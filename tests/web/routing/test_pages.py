@@ -39,7 +39,9 @@ def busy(watch, kiln):
 
 
 def table(response):
-    return list(csv.reader(b"".join(response.streaming_content).decode().splitlines()))
+    text = b"".join(response.streaming_content).decode()
+    assert text[0] == "\ufeff", "Excel would not read it as UTF-8."
+    return list(csv.reader(text[1:].splitlines()))
 
 
 def test_the_dashboards_figures(lead, busy):

@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
-from triage.common.spreadsheets import csv_text, download_headers
+from triage.common.spreadsheets import csv_download, download_headers
 from triage.web.access import ProgramRequest
 
 PAGE_SIZE = 100
@@ -35,8 +35,7 @@ def page_of(request: ProgramRequest, rows: Any) -> Page:
 
 
 def download(name: str, rows: Iterable[Sequence[object]]) -> HttpResponse:
-    """The byte order mark tells Excel that it is UTF-8."""
-    return HttpResponse("\ufeff" + csv_text(rows), headers=download_headers(name))
+    return HttpResponse("".join(csv_download(rows)), headers=download_headers(name))
 
 
 class AmountField(forms.CharField):

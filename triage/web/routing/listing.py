@@ -8,7 +8,7 @@ from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
-from triage.common.spreadsheets import csv_lines, download_headers
+from triage.common.spreadsheets import csv_download, download_headers
 from triage.disclosure.viewing import views_log
 from triage.web.access import ProgramRequest
 
@@ -29,4 +29,4 @@ def csv_file(
     request: ProgramRequest, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]
 ) -> StreamingHttpResponse:
     headers = download_headers(f"{request.program.slug}-{name}")
-    return StreamingHttpResponse(csv_lines(chain([header], rows)), headers=headers)
+    return StreamingHttpResponse(csv_download(chain([header], rows)), headers=headers)
