@@ -2,7 +2,7 @@
 
 from django.core.exceptions import ImproperlyConfigured
 
-from bounty.settings.environment import HOME, URL, env, text
+from bounty.settings.environment import HOME, URL, number, text
 
 AUTH_USER_MODEL = "programs.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
@@ -66,6 +66,6 @@ CACHES = {
 }
 
 BOUNTY_COUNTERS = HOME / "counters.sqlite3"
-BOUNTY_API_RATE = env.int("BOUNTY_API_RATE", default=3000)
+BOUNTY_API_RATE = number("BOUNTY_API_RATE", 3000, least=0)
 # How many proxies in front add to X-Forwarded-For. An https address means at least one.
-ALLAUTH_TRUSTED_PROXY_COUNT = env.int("BOUNTY_PROXIES", default=int(URL.scheme == "https"))
+ALLAUTH_TRUSTED_PROXY_COUNT = number("BOUNTY_PROXIES", int(URL.scheme == "https"), least=0)

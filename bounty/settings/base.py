@@ -3,11 +3,13 @@
 import logging
 from pathlib import Path
 
-from bounty.settings.environment import HOME, URL, env, text
+from environ import Env
+
+from bounty.settings.environment import HOME, URL, flag, parsed, text
 
 BOUNTY_HOME = HOME
 BOUNTY_URL = URL.geturl()
-DEBUG = env.bool("BOUNTY_DEBUG", default=False)
+DEBUG = flag("BOUNTY_DEBUG")
 
 INSTALLED_APPS = [
     "triage.cli",
@@ -86,11 +88,19 @@ TIME_ZONE = "UTC"
 USE_I18N = False
 
 BOUNTY_SENDS_MAIL = bool(text("EMAIL_URL"))
-globals().update(env.email_url_config(text("EMAIL_URL", "dummymail://")))
+globals().update(
+    parsed("EMAIL_URL", Env.email_url_config, "look like smtp+tls://user:password@host:587", "dummymail://")
+)
 EMAIL_TIMEOUT = 20
 DEFAULT_FROM_EMAIL = text("BOUNTY_MAIL_FROM", f"triage@{URL.hostname}")
 
 logging.captureWarnings(True)
+_level = parsed(
+    "BOUNTY_LOG_LEVEL",
+    lambda name: logging.getLevelNamesMapping()[name.upper()],
+    "be INFO, WARNING or ERROR",
+    "WARNING",
+)
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
@@ -99,6 +109,6 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
-        "triage": {"level": text("BOUNTY_LOG_LEVEL", "WARNING").upper()},
+        "triage": {"level": _level},
     },
 }

@@ -1,18 +1,12 @@
 """Keys, hosts, cookies and the Content-Security-Policy."""
 
 from bounty.home import stored_key
-from bounty.settings.environment import HOME, URL, env, text
+from bounty.settings.environment import HOME, URL, listed, text
 
 SECRET_KEY = text("BOUNTY_SECRET_KEY") or stored_key(HOME / "secret.key")
-SECRET_KEY_FALLBACKS = env.list("BOUNTY_OLD_SECRET_KEYS", default=[])
+SECRET_KEY_FALLBACKS = listed("BOUNTY_OLD_SECRET_KEYS")
 
-ALLOWED_HOSTS = [
-    URL.hostname,
-    "127.0.0.1",
-    "localhost",
-    "[::1]",
-    *env.list("BOUNTY_ALLOWED_HOSTS", default=[]),
-]
+ALLOWED_HOSTS = [URL.hostname, "127.0.0.1", "localhost", "[::1]", *listed("BOUNTY_ALLOWED_HOSTS")]
 CSRF_TRUSTED_ORIGINS = [URL.geturl()]
 
 # An https address means a TLS proxy stands in front, and sets X-Forwarded-Proto.

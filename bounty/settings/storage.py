@@ -1,11 +1,12 @@
 """The database and attachments."""
 
+import json
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
+from environ import Env
 
 from bounty.home import OWNER_ONLY, private_file
-from bounty.settings.environment import HOME, env, text
+from bounty.settings.environment import HOME, flag, parsed, text
 
 # SQLite has no row locks: IMMEDIATE makes each transaction take the write lock before it reads.
 # FULL syncs each commit, so an acknowledged delivery outlasts a power cut.
@@ -14,6 +15,7 @@ _SQLITE_OPTIONS = {
     "timeout": 30,
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
 }
+_PREPARE_QUERIES = flag("BOUNTY_PREPARE_QUERIES")
 
 
 def _database(url: str) -> dict[str, Any]:
@@ -21,18 +23,19 @@ def _database(url: str) -> dict[str, Any]:
         path = private_file(HOME / "bounty.sqlite3")
         return {"ENGINE": "django.db.backends.sqlite3", "NAME": path, "OPTIONS": _SQLITE_OPTIONS}
     if url.startswith("sqlite:"):
-        return {**env.db_url_config(url), "OPTIONS": _SQLITE_OPTIONS}
+        return {**Env.db_url_config(url), "OPTIONS": _SQLITE_OPTIONS}
     if not url.startswith(("postgres://", "postgresql://")):
-        raise ImproperlyConfigured("DATABASE_URL must start with postgres:// or postgresql://")
-    config: dict[str, Any] = env.db_url_config(url)
+        raise ValueError
+    config: dict[str, Any] = Env.db_url_config(url)
     config.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
     config["OPTIONS"].setdefault("options", "-c jit=off")  # Compiling a search costs more than running it.
-    if env.bool("BOUNTY_PREPARE_QUERIES", default=False):
+    if _PREPARE_QUERIES:
         config["OPTIONS"] |= {"server_side_binding": True, "prepare_threshold": 2}
     return config
 
 
-DATABASES = {"default": {**_database(text("DATABASE_URL")), "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
+_default = parsed("DATABASE_URL", _database, "look like postgres://user:password@host/name")
+DATABASES = {"default": {**_default, "CONN_MAX_AGE": 600, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = HOME / "attachments"
@@ -41,7 +44,7 @@ FILE_UPLOAD_DIRECTORY_PERMISSIONS = OWNER_ONLY
 STORAGES = {
     "default": {
         "BACKEND": text("BOUNTY_STORAGE", "django.core.files.storage.FileSystemStorage"),
-        "OPTIONS": env.json("BOUNTY_STORAGE_OPTIONS", default={}),
+        "OPTIONS": parsed("BOUNTY_STORAGE_OPTIONS", json.loads, "be JSON", "{}"),
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }

@@ -2,10 +2,8 @@
 
 from typing import Any
 
-from django.core.exceptions import ImproperlyConfigured
-
 from bounty.home import OWNER_ONLY
-from bounty.settings.environment import HOME, text
+from bounty.settings.environment import HOME, address, parsed, text
 
 CELERY_BROKER_URL = text("REDIS_URL", "filesystem://localhost")
 CELERY_BROKER_TRANSPORT_OPTIONS: dict[str, Any]
@@ -20,11 +18,10 @@ if CELERY_BROKER_URL == "filesystem://localhost":
         "data_folder_out": str(_spool),
         "polling_interval": 0.1,
     }
-elif CELERY_BROKER_URL.startswith(("redis://", "rediss://")):
+else:
+    parsed("REDIS_URL", lambda url: address(url, "redis", "rediss"), "look like redis://host:6379/0")
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1
     CELERY_BROKER_TRANSPORT_OPTIONS = {"socket_connect_timeout": 3, "socket_timeout": 10, "max_retries": 1}
-else:
-    raise ImproperlyConfigured("REDIS_URL must start with redis:// or rediss://")
 
 CELERY_IMPORTS = ["triage.workflows.tasks"]
 CELERY_TASK_DEFAULT_QUEUE = "general"

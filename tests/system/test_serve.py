@@ -77,10 +77,8 @@ def test_production_settings_pass_the_deployment_checks(embedded):
     assert "no issues" in embedded.run("check", "--deploy", "--fail-level", "WARNING").stdout
 
 
-@pytest.mark.parametrize(
-    ("name", "value"),
-    [("DATABASE_URL", "mysql://x"), ("REDIS_URL", "amqp://x"), ("BOUNTY_URL", "triage.example.com")],
-)
-def test_a_bad_setting_is_named(embedded, name, value):
-    embedded.environment[name] = value
-    assert embedded.run("check", check=False).stderr.startswith(f"Bad settings: {name} must")
+def test_a_bad_setting_stops_serve_by_name(embedded):
+    for name, value in [("BOUNTY_STORAGE", "no.Such"), ("BOUNTY_API_RATE", "many")]:
+        embedded.environment[name] = value
+        [said] = embedded.run("serve", "--port", embedded.port, check=False).stderr.splitlines()
+        assert name in said

@@ -2,7 +2,9 @@ import os
 from typing import Any
 
 from django.conf import settings
-from django.core.management.base import CommandParser
+from django.core.exceptions import ImproperlyConfigured
+from django.core.files.storage import storages
+from django.core.management.base import CommandError, CommandParser
 from django.db import connection
 
 from triage.cli import database, processes
@@ -10,6 +12,14 @@ from triage.cli.base import TriageCommand, positive
 from triage.cli.supervisor import supervise
 from triage.dedup import semantic
 from triage.programs.first_run import first_run_code
+
+
+def _require_storage() -> None:
+    """Django would first load it for the first attachment."""
+    try:
+        storages["default"]
+    except (ImproperlyConfigured, TypeError) as error:
+        raise CommandError(f"BOUNTY_STORAGE or BOUNTY_STORAGE_OPTIONS cannot be used: {error}") from error
 
 
 class Command(TriageCommand):
@@ -29,6 +39,7 @@ class Command(TriageCommand):
         )
 
     def handle(self, *, host: str, port: int, only: str | None, **options: Any) -> None:
+        _require_storage()
         listener = processes.listen(host, port) if only in {None, "web"} else None
         database.prepare()
         children, address = [], None

@@ -1,0 +1,60 @@
+import sys
+from importlib import import_module
+
+import pytest
+from django.core.exceptions import ImproperlyConfigured
+
+import bounty
+
+BAD = [
+    ("BOUNTY_URL", "triage.example.com"),
+    ("BOUNTY_URL", "https://triage.example.com:hunter2"),
+    ("BOUNTY_URL", "https://["),
+    ("DATABASE_URL", "mysql://x"),
+    ("DATABASE_URL", "postgres://bounty:hunter2/x@127.0.0.1/bounty"),
+    ("REDIS_URL", "amqp://x"),
+    ("REDIS_URL", "redis://:hunter2#x@127.0.0.1"),
+    ("EMAIL_URL", "mail.example.com"),
+    ("EMAIL_URL", "smtp://triage:hunter2/x@127.0.0.1"),
+    ("BOUNTY_API_RATE", "-1"),
+    ("BOUNTY_PROXIES", "nginx"),
+    ("BOUNTY_HTTP_SECONDS", "0"),
+    ("BOUNTY_ALLOWED_NETWORKS", "office"),
+    ("BOUNTY_LOG_LEVEL", "loud"),
+    ("BOUNTY_DEBUG", "maybe"),
+    ("BOUNTY_PREPARE_QUERIES", "maybe"),
+    ("BOUNTY_STORAGE_OPTIONS", "{"),
+]
+
+
+@pytest.fixture
+def load(monkeypatch):
+    """The settings, read again with these variables."""
+
+    def load(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+        monkeypatch.delattr(bounty, "settings")
+        for module in [module for module in sys.modules if module.startswith("bounty.settings")]:
+            monkeypatch.delitem(sys.modules, module)
+        return import_module("bounty.settings")
+
+    return load
+
+
+@pytest.mark.parametrize(("name", "value"), BAD)
+def test_a_bad_setting_is_named_and_not_quoted(load, name, value):
+    with pytest.raises(ImproperlyConfigured, match=f"^{name} must") as refusal:
+        load(**{name: value})
+    assert "hunter2" not in str(refusal.value)
+
+
+def test_an_empty_setting_is_an_unset_one(load):
+    settings = load(**{name: "" for name, _ in BAD})
+    assert (settings.BOUNTY_API_RATE, settings.STORAGES["default"]["OPTIONS"]) == (3000, {})
+
+
+def test_lists_are_taken_literally(load):
+    settings = load(BOUNTY_OLD_SECRET_KEYS="$one, two", BOUNTY_ALLOWED_HOSTS="a.example, b.example")
+    assert settings.SECRET_KEY_FALLBACKS == ["$one", "two"]
+    assert settings.ALLOWED_HOSTS[-2:] == ["a.example", "b.example"]
