@@ -10,12 +10,13 @@ from bounty.demo.webhook import hackerone_body
 from tests.support.streams import flood
 from triage.connectors.deliveries import delivery_store
 from triage.connectors.models import Delivery, Source
+from triage.disclosure.models import Advisory, Impact
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Report, Reporter
 from triage.findings.search.selectors import search_reports
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award
-from triage.workflows import messages, verdicts
+from triage.workflows import disclosure, messages, verdicts
 from triage.workflows.payouts import awards, paying
 from triage.workflows.receiving import parse_waiting
 from triage.workflows.transaction import begin
@@ -70,6 +71,25 @@ def test_erasing_leaves_no_trace_of_the_person_and_the_ledger_whole(kiln, paid):
     assert not search_reports(Report.objects.all(), "zanzibar")
     assert Report.objects.get().body == "The export leaks. Found by @[erased]."
     assert (Award.objects.get().state, ledger_faults(kiln.program)) == ("paid", [])
+
+
+def test_what_members_wrote_about_their_finding_loses_the_name_and_still_fits(kiln):
+    kiln.configure(budget=1000, bounties={"low": 500})
+    report = kiln.submit(reporter="zanzibar", reporter_email="z@z.io")
+    on = {"actor": kiln.lead, "finding_id": report.finding_id}
+    verdicts.accept(severity="low", **on)
+    disclosure.save(model=Advisory, values={"summary": "z@z.io " + "x" * 193, "details": "By zanzibar"}, **on)
+    disclosure.save(
+        model=Impact, values={"description": "As zanzibar", "severity": "low", "shown": "theory"}, **on
+    )
+    verdicts.assign(username="lead", reason="Knows zanzibar", **on)
+    hold = {"award_id": Award.objects.get().pk, "action": "hold", "reason": "Ask zanzibar"}
+    awards.move(actor=kiln.finance, program=kiln.program, **hold)
+
+    erase("--yes")
+
+    assert tables_naming_them() == {"findings.Event"}  # The typed reasons, in the append-only history.
+    assert Advisory.objects.get().summary == "[erased] " + "x" * 191
 
 
 def test_another_copy_of_their_report_does_not_bring_them_back(kiln, paid):

@@ -13,11 +13,12 @@ from triage.common.errors import BadInput, NotFound
 from triage.common.text import storable
 from triage.connectors.erasing import ERASED, deliveries_erase, strays
 from triage.connectors.outbox.models import Job
-from triage.disclosure.models import Credit
+from triage.disclosure.models import Advisory, Credit, Impact
 from triage.evidence.models import Check, Signal
 from triage.findings.change import Change
 from triage.findings.models import Attachment, Finding, IndexEntry, Match, Message, Report, Reporter, Revision
 from triage.findings.search.index import reports_index
+from triage.payouts.models import Award
 from triage.payouts.payees import payee_erase
 from triage.programs.models import Program
 from triage.workflows.receiving import parse_waiting, waiting_deliveries
@@ -68,7 +69,8 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
     identities = list(Reporter.objects.filter(Q(pk=person_id) | Q(same_as=person_id)))
     theirs = Report.objects.filter(Q(reporter__in=identities) | Q(collaborators__reporter__in=identities))
     reports = Report.objects.filter(pk__in=theirs.values("pk"))
-    findings = Finding.objects.filter(pk__in=reports.values("finding"))
+    live = reports.values("finding")
+    findings = Finding.objects.filter(Q(pk__in=live) | Q(merged_into__in=live))
     messages = Message.objects.filter(Q(report__in=reports) | Q(finding__in=findings))
     counts = Counter(identities=len(identities))
 
@@ -87,7 +89,10 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
         + scrub(Revision.objects.filter(report__in=reports), "title", "body")
         + scrub(messages, "body", "author_name")
         + scrub(Attachment.objects.filter(report__in=reports), "name")
-        + scrub(Finding.objects.filter(Q(pk__in=findings) | Q(merged_into__in=findings)), "title")
+        + scrub(findings, "title", "state_reason", "owner_reason", "original_reason")
+        + scrub(Impact.objects.filter(finding__in=findings), "description")
+        + scrub(Advisory.objects.filter(finding__in=findings), "summary", "details")
+        + scrub(Award.objects.filter(report__in=reports), "note")
     )
     messages.filter(kind=Message.Kind.INBOUND, report__in=reports).update(author_name="")
     counts["raw deliveries"] = deliveries_erase(change, reports=reports, identities=identities)
@@ -111,10 +116,13 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
 
 def _scrub(names: re.Pattern[str], rows: QuerySet[Model], *fields: str) -> int:
     total = 0
+    limits = {field.name: field.max_length for field in rows.model._meta.fields}
     for pk, *texts in list(rows.values_list("pk", *fields)):
         cleaned, found = zip(*(names.subn(ERASED, text) for text in texts), strict=True)
         if any(found):
-            rows.model._base_manager.filter(pk=pk).update(**dict(zip(fields, cleaned, strict=True)))
+            # The mark can be longer than the name was.
+            values = {field: text[: limits[field]] for field, text in zip(fields, cleaned, strict=True)}
+            rows.model._base_manager.filter(pk=pk).update(**values)
             total += sum(found)
     return total
 
