@@ -39,11 +39,15 @@ def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, postg
     demo.run("shell", "-c", ATTACH)
     files = [site.folder / "backup.zip" for site in (demo, moved, back)]
 
-    demo.run("backup", files[0], "--with-keys")
+    demo.environment["BOUNTY_OLD_SECRET_KEYS"] = "an earlier key"
+    assert "are not in it" in demo.run("backup", files[0], "--with-keys").stderr
+    moved.home.mkdir(exist_ok=True)
+    (moved.home / "secret.key").write_text("another installation's key")
     for site, source, copy in [(moved, *files[:2]), (back, *files[1:])]:
         assert "Restored the key" in site.run("restore", source).stdout
         site.run("backup", copy, "--with-keys")
 
+    assert [kept.read_text() for kept in moved.home.glob("secret.key.*")] == ["another installation's key"]
     first = contents(files[0])
     assert bytes(range(256)) in first.values()
     assert len(first["tables/payouts_award.jsonl"]) > 10

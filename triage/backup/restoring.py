@@ -96,7 +96,11 @@ def _rows(zipped: ZipFile, model: type[models.Model]) -> Iterator[list[Any]]:
 
 
 def _load_file(zipped: ZipFile, name: str) -> None:
-    default_storage.delete(name)  # Left by a restore that failed.
+    """A move to PostgreSQL finds its files in place, and they must outlast a restore that fails."""
+    if default_storage.exists(name):
+        if default_storage.size(name) == zipped.getinfo(archive.file_entry(name)).file_size:
+            return
+        default_storage.delete(name)  # Cut short by a restore that failed.
     with zipped.open(archive.file_entry(name)) as entry:
         default_storage.save(name, File(entry))
 

@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
 from triage.backup.writing import backup_write
@@ -26,5 +27,7 @@ class Command(TriageCommand):
             f"{sum(written.rows.values())} rows in all, "
             f"{len(written.files)} files, {'and the key' if with_keys else 'no key'}."
         )
+        if with_keys and settings.SECRET_KEY_FALLBACKS:
+            self.stderr.write("The keys in BOUNTY_OLD_SECRET_KEYS are not in it. Keep them too.")
         if written.missing:
             raise CommandError(f"These files are missing from the storage: {', '.join(written.missing)}")

@@ -6,6 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
+from triage.backup.archive import fingerprint
 from triage.backup.restoring import backup_restore, key_is_at_hand
 from triage.cli import database
 from triage.cli.base import TriageCommand
@@ -40,6 +41,9 @@ class Command(TriageCommand):
             )
             return
         path = settings.BOUNTY_HOME / "secret.key"
+        if path.exists():  # Another database or an older backup may need it.
+            kept = path.rename(f"{path}.{fingerprint(path.read_text())}")
+            self.stdout.write(f"The key that was here is now {kept}.")
         path.touch(mode=0o600)
         path.write_text(key)
         self.stdout.write(f"Restored the key to {path}.")
