@@ -2,7 +2,9 @@ import json
 import logging
 from datetime import timedelta
 
+import pytest
 import time_machine
+from django.db import OperationalError, connection
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -93,3 +95,16 @@ def test_logs_name_what_happened_and_never_the_text(kiln, caplog, django_capture
     assert "zanzibar" not in "".join(lines)
     first, *_, last = map(json.loads, lines)
     assert (first["message"], first["report"], last["error"]) == ("report.received", report.pk, "ValueError")
+
+
+@pytest.mark.parametrize("path", ["/welcome/{}/", "/join/{}/", "/accounts/password/reset/key/1-{}/"])
+def test_a_link_that_meets_an_outage_is_logged_without_its_secret(db, client, caplog, path):
+    def outage(*_):
+        raise OperationalError
+
+    client.raise_request_exception = False
+    with connection.execute_wrapper(outage):
+        assert client.get(path.format("zanzibar")).status_code == 500
+
+    [line] = [json.loads(JsonFormatter().format(record)) for record in caplog.records]
+    assert line["message"] == "Internal Server Error: " + path.format("[secret]")
