@@ -1,18 +1,17 @@
 """A program with 100,000 reports on file: its pages, a worker's restart, and each further report's cost."""
 
+import json
 import os
 import tempfile
 from argparse import Namespace
 from concurrent.futures import ThreadPoolExecutor
-from datetime import datetime
-from itertools import pairwise
 from pathlib import Path
 
 from benchmarks import pages
 from benchmarks.corpus import varied
 from benchmarks.figures import milliseconds, percentile, show
 from benchmarks.processes import child_named, megabytes
-from benchmarks.sites import Way, fresh, installed, pour, stopwatch, ways
+from benchmarks.sites import fresh, installed, pour, stopwatch, ways
 from tests.support.installation import Installation
 from tests.support.servers import wait_for
 
@@ -31,6 +30,12 @@ from pathlib import Path
 from benchmarks import large_features
 from triage.programs.models import Program
 large_features.load(Program.objects.get(), Path({cache!r}), {part}, {parts})
+"""
+COSTS = """
+from pathlib import Path
+from benchmarks import large_matching
+from triage.programs.models import Program
+print(large_matching.costs(Program.objects.get(), Path({corpus!r}), {count}))
 """
 
 
@@ -67,9 +72,7 @@ def _wait_for_more(site: Installation, last: int, count: int) -> None:
     wait_for(lambda: site.query(done)[0][0] >= count, f"{count} more reports to be matched", 900)
 
 
-def _matching(way: Way, corpus: Path, label: str) -> float:
-    """Returns the p95 of the time from one report being routed to the next, with a backlog waiting."""
-    site = way.site
+def _restart(site: Installation, corpus: Path, label: str) -> None:
     [(size,)] = site.query("SELECT max(id) FROM findings_report")
     pour(site, fresh(list(varied(corpus, FURTHER, start=size))))
     with stopwatch() as seconds:
@@ -83,12 +86,15 @@ def _matching(way: Way, corpus: Path, label: str) -> float:
         "2 GB",
     )
     site.kill(worker)
-    rows = site.query(f"SELECT linked_at FROM findings_report WHERE id > {size} ORDER BY linked_at")
-    times = [datetime.fromisoformat(str(linked_at)) for (linked_at,) in rows]
-    gaps = [(later - earlier).total_seconds() for earlier, later in pairwise(times)]
-    figures = f"median {milliseconds(percentile(gaps, 0.5))}, p95 {milliseconds(percentile(gaps, 0.95))}"
+
+
+def _one_more(site: Installation, corpus: Path, label: str) -> float:
+    """Returns the p95."""
+    printed = site.run("shell", "-c", COSTS.format(corpus=str(corpus), count=FURTHER)).stdout
+    costs = json.loads(printed.splitlines()[-1])
+    figures = f"median {milliseconds(percentile(costs, 0.5))}, p95 {milliseconds(percentile(costs, 0.95))}"
     show(f"Matching, routing and storing one report, {label}", figures, "p95 250 ms")
-    return percentile(gaps, 0.95)
+    return percentile(costs, 0.95)
 
 
 def _measure(options: Namespace, name: str, folder: Path) -> None:
@@ -100,7 +106,9 @@ def _measure(options: Namespace, name: str, folder: Path) -> None:
             way.site.serve("--only", "web")
             if size == options.size:
                 pages.measure(way.site, way.name)
-            costs.append(_matching(way, options.corpus, f"{size:,} on file, {way.name}"))
+            label = f"{size:,} on file, {way.name}"
+            _restart(way.site, options.corpus, label)
+            costs.append(_one_more(way.site, options.corpus, label))
     show(f"That p95 at ten times the size, {way.name}", f"{costs[1] / costs[0]:.1f} times", "at most 3")
 
 

@@ -1,0 +1,28 @@
+"""What one more report costs the matcher, in the database that Django is set up for."""
+
+from pathlib import Path
+
+from benchmarks.corpus import varied
+from benchmarks.sites import stopwatch
+from triage.common.incoming import IncomingReport
+from triage.findings.models import Report
+from triage.findings.reports import report_store
+from triage.programs.models import Program
+from triage.workflows.matching import match_waiting, waiting_reports
+from triage.workflows.transaction import begin
+
+
+def costs(program: Program, corpus: Path, count: int) -> list[float]:
+    """Seconds to match, route and commit each report. They come one at a time, so none shares its cost."""
+    measured = []
+    for row in varied(corpus, count + 1, start=Report.objects.latest("pk").pk):
+        incoming = IncomingReport(
+            external_id=row["id"], title=row["title"], body=row["body"], reporter=row["reporter"] or ""
+        )
+        with begin(program.pk) as change:
+            report_store(change, incoming=incoming, platform="hackerone", source_name="hackerone")
+        with stopwatch() as seconds:
+            while waiting_reports(program.pk).exists():
+                match_waiting(program.pk)
+        measured += seconds
+    return measured[1:]  # The first loads the index.
