@@ -1,9 +1,12 @@
 import numpy as np
+import pytest
 
 from triage.dedup.postings import Postings
 
 
-def test_scores_are_the_dot_products_however_rows_came_and_went():
+@pytest.mark.parametrize("full", [4, 1000], ids=["as in loading", "as in matching"])
+def test_scores_are_the_dot_products_however_rows_came_and_went(monkeypatch, full):
+    monkeypatch.setattr("triage.dedup.postings._PENDING_LIMIT", full)
     rng, postings, dense = np.random.default_rng(0), Postings(), np.zeros((300, 50))
     every, query = np.arange(50, dtype=np.uint32), rng.random(50)
     for row in range(300):

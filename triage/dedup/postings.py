@@ -2,10 +2,12 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from threading import Thread
 
 import numpy as np
 
-_PENDING_LIMIT = 2048
+_PENDING_LIMIT = 8192
+"""So many reports make a full segment. Only loading an index adds them with no search between."""
 _SEGMENT_LIMIT = 2_000_000
 _ROW_MASK = (1 << 24) - 1
 
@@ -16,11 +18,16 @@ class Postings:
     def __init__(self) -> None:
         self._segments: list[np.ndarray] = []
         self._pending: list[np.ndarray] = []
+        self._sorting: list[Thread] = []
 
     def add(self, row: int, terms: np.ndarray, weights: np.ndarray) -> None:
         self._pending.append(terms.astype(np.uint64) << 32 | np.uint64(row << 8) | weights)
         if len(self._pending) >= _PENDING_LIMIT:
-            self._settle()
+            self._segments.append(np.concatenate(self._pending))
+            self._pending = []
+            # Sorting is a fifth of loading, and NumPy does it on another core.
+            self._sorting.append(Thread(target=self._segments[-1].sort))
+            self._sorting[-1].start()
 
     def remove(self, row: int, terms: np.ndarray) -> None:
         self._settle()
@@ -66,6 +73,8 @@ class Postings:
 
     def _settle(self) -> None:
         """Sorts new postings into a segment, and merges it with neighbours that are not much larger."""
+        while self._sorting:
+            self._sorting.pop().join()
         if not self._pending:
             return
         fresh = np.sort(np.concatenate(self._pending))
