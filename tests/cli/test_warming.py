@@ -14,7 +14,6 @@ STARTS = {
 @pytest.mark.parametrize("process", STARTS)
 def test_the_urls_are_loaded_before_the_first_piece_of_work(process, monkeypatch):
     monkeypatch.setattr(gc, "freeze", lambda: None)
-    monkeypatch.setattr(gc, "set_threshold", lambda _: None)
     clear_url_caches()
     STARTS[process]()
     assert "url_patterns" in vars(get_resolver())
