@@ -47,6 +47,15 @@ def _timed(http: httpx.Client, paths: list[str]) -> list[float]:
     return times
 
 
+def _show_all(http: httpx.Client, pages: dict[str, list[str]], name: str) -> None:
+    for label, paths in pages.items():
+        times = _timed(http, paths)
+        figures = (
+            f"median {milliseconds(percentile(times, 0.5))}, p95 {milliseconds(percentile(times, 0.95))}"
+        )
+        show(f"{label}, {name}", figures, "p95 300 ms")
+
+
 def measure(site: Installation, name: str) -> None:
     def findings(order: str, count: int) -> list[str]:
         rows = site.query(f"SELECT id FROM findings_finding ORDER BY {order} LIMIT {count}")
@@ -57,9 +66,13 @@ def measure(site: Installation, name: str) -> None:
         "Finding": findings("priority DESC", REQUESTS),
         "Finding with the most reports": findings("report_count DESC", 5),
     }
-    for label, paths in pages.items():
-        times = _timed(site.http, paths)
-        figures = (
-            f"median {milliseconds(percentile(times, 0.5))}, p95 {milliseconds(percentile(times, 0.95))}"
-        )
-        show(f"{label}, {name}", figures, "p95 300 ms")
+    _show_all(site.http, pages, name)
+
+    # Each query for a member outside an embargo must also leave out what that embargo hides.
+    embargo = "UPDATE findings_finding SET embargoed = {} WHERE id = {}"
+    [(least,)] = site.query("SELECT id FROM findings_finding ORDER BY report_count, priority, id LIMIT 1")
+    site.query(embargo.format("true", least))
+    try:
+        _show_all(site.http, pages, f"outside an embargo, {name}")
+    finally:
+        site.query(embargo.format("false", least))
