@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from triage.common.errors import TriageError
@@ -91,7 +91,7 @@ class Importer:
 
     def _store(self, arrivals: list[Arrival]) -> list[Result | Problem]:
         try:
-            with self._turns.take(len(arrivals)), transaction.atomic():
+            with self._turns.take(len(arrivals)):
                 results = arrivals_record(self.program_id, arrivals, actor=self.actor)
                 deliveries_keep(results)
             return list(results)

@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from collections.abc import Sequence
 
-from django.db import InterfaceError, OperationalError, transaction
+from django.db import InterfaceError, OperationalError
 from django.db.models import F
 from django.db.models.functions import Length
 from django.utils import timezone
@@ -71,7 +71,7 @@ def _next(program_id: int, count: int) -> list[Delivery]:
 def _take_in(batch: Sequence[Delivery], turns: Turns) -> None:
     try:
         read = [(delivery, _read(delivery)) for delivery in batch]
-        with turns.take(len(batch)), transaction.atomic():
+        with turns.take(len(batch)):
             _record(batch[0].program_id, read)
     except _OUTAGES:
         raise

@@ -12,7 +12,7 @@ from triage.findings.change import Change
 from triage.findings.models import Finding, Report
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
-from triage.programs.precedence import give_way
+from triage.programs.precedence import atomic_in_turn
 from triage.workflows.settling import settle
 
 logger = logging.getLogger(__name__)
@@ -24,8 +24,7 @@ def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) ->
 
     The lock lets rows that merely point at the program be inserted, so webhooks never wait for it.
     """
-    give_way()
-    with transaction.atomic():
+    with atomic_in_turn():
         program = Program.objects.select_for_update(no_key=True).get(pk=program_id)
         change = Change(program=program, actor=actor, quiet=quiet)
         yield change

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 from django.db import connection
 
-from triage.programs.precedence import give_way
+from triage.programs.precedence import atomic_in_turn
 
 # A writer that waits for SQLite tries again at least every 25 ms during its first 128 ms.
 TURN_SECONDS = 0.08
@@ -23,11 +23,12 @@ class Turns:
 
     @contextmanager
     def take(self, items: int) -> Iterator[None]:
+        """One transaction, for this many items."""
         if connection.vendor == "sqlite" and not connection.in_atomic_block:
             time.sleep(max(0.0, self._free_since + GAP_SECONDS - time.monotonic()))
-        give_way()
-        started = time.monotonic()
-        yield
+        with atomic_in_turn():
+            started = time.monotonic()
+            yield
         self._free_since = time.monotonic()
         fitting = items * TURN_SECONDS / max(self._free_since - started, 1e-6)
         self.size = max(5, min(round(fitting), self.size * 2, self.LARGEST))
