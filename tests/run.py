@@ -15,7 +15,9 @@ from xml.etree import ElementTree
 from tests.support.servers import Postgres
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
-WALK, FUZZER = "tests/access", "tests/api/test_fuzzing.py"
+FUZZER = "tests/api/test_fuzzing.py"
+SQLITE_ONLY = ["tests/access", "tests/programs/test_precedence.py"]
+"""The walk of URLs needs only one database, and only SQLite's writers take turns."""
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -51,13 +53,12 @@ def everything(folder):
         print(f"\n===== {title} =====\n{done.stdout}", flush=True)
         return done.returncode, report
 
-    # The walk of URLs needs only one database. The fuzzer takes the stricter, where there is one.
+    # The fuzzer takes the stricter database, where there is one.
     parts = [("Real servers and workers", on_sqlite, ["tests/system"])]
     others = ["--ignore=tests/system"]
     if Postgres.programs():
-        parts.append(
-            ("On PostgreSQL", on_postgres, [*others, "-m", "database and not browser", f"--ignore={WALK}"])
-        )
+        chosen = ["-m", "database and not browser", *(f"--ignore={path}" for path in SQLITE_ONLY)]
+        parts.append(("On PostgreSQL", on_postgres, [*others, *chosen]))
         others.append(f"--ignore={FUZZER}")
     else:
         skipped["PostgreSQL is not installed, so no test ran on it"] += 1

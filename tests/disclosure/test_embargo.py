@@ -7,9 +7,10 @@ from triage.common.errors import Conflict
 from triage.dedup.types import Candidate, Outcome
 from triage.disclosure.models import View
 from triage.findings.embargo import is_held, strictest
+from triage.findings.matching import runs
 from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Message, Report
-from triage.workflows import duplicates, embargoes, matching, verdicts
+from triage.workflows import duplicates, embargoes, verdicts
 from triage.workflows.transaction import begin
 
 
@@ -35,7 +36,7 @@ def resembling(kiln, monkeypatch):
         member = str(finding.original_id)
         candidate = Candidate(finding.group, member, member, probability)
         with monkeypatch.context() as patch:
-            patch.setattr(matching, "outcome_for", lambda *_, **__: Outcome([candidate], None))
+            patch.setattr(runs, "outcome_for", lambda *_, **__: Outcome([candidate], None))
             return kiln.submit()
 
     return submit
