@@ -16,6 +16,8 @@ from tests.support.installation import Installation
 from tests.support.servers import wait_for
 
 EACH = 1285
+ROUNDS = 3
+"""One matcher and two take turns, because a shared machine's speed drifts from minute to minute."""
 WATCHED_SECONDS = 50
 ALIVE_SECONDS = 45
 """After this long without a heartbeat, pages say that a worker is not running."""
@@ -41,6 +43,15 @@ def _rate(rows: list[Row], matchers: int) -> float:
             "SELECT extract(epoch FROM max(linked_at) - min(linked_at)) FROM findings_report"
         )
         return 2 * EACH / float(seconds)
+
+
+def _scaling(rows: list[Row]) -> None:
+    ratios = []
+    for _ in range(ROUNDS):
+        one, two = _rate(rows, 1), _rate(rows, 2)
+        ratios.append(two / one)
+        show(f"Two matchers on two programs: {two:.0f} a second against {one:.0f}", f"{two / one:.2f}")
+    show(f"The median of {ROUNDS} rounds", f"{median(ratios):.2f}", "1.6")
 
 
 def _backfill(site: Installation, rows: list[Row]) -> None:
@@ -91,8 +102,7 @@ def _longest_silence(site: Installation) -> float:
 def run(options: Namespace) -> None:
     rows = fresh(list(varied(options.corpus, 4 * EACH)))
     if options.only != "embedded":
-        one, two = _rate(rows[:EACH], 1), _rate(rows[:EACH], 2)
-        show(f"Two matchers on two programs: {two:.0f} a second against {one:.0f}", f"{two / one:.2f}", "1.6")
+        _scaling(rows[:EACH])
     for name in ways(options):
         for what, load in (("flood", pour), ("backfill", _backfill)):
             _neighbour(name, rows, what, load)
