@@ -63,9 +63,12 @@ class Server:
 class Postgres(Server):
     stop_signal = signal.SIGINT
 
-    def __init__(self, durable=False, kept=None):
-        """`durable` syncs commits to disk, as a real server does. Benchmarks want that."""
-        self.durable, self.kept = durable, kept
+    def __init__(self, durable=False, kept=None, copy_of=None):
+        """`durable` syncs commits to disk, as a real server does. Benchmarks want that.
+
+        `copy_of` is the folder of a stopped server, whose data this one starts with.
+        """
+        self.durable, self.kept, self.copy_of = durable, kept, copy_of
         # PostgreSQL refuses to run as root.
         self.account = {"user": "nobody"} if os.geteuid() == 0 else {}
 
@@ -82,6 +85,11 @@ class Postgres(Server):
     def prepare(self):
         if self.account:
             shutil.chown(self.folder, **self.account)
+        if self.copy_of:
+            subprocess.run(
+                ["cp", "-Rp", f"{self.copy_of}/.", self.folder], check=True, cwd="/", **self.account
+            )
+            return
         command = [
             self.programs() / "initdb",
             "-D",

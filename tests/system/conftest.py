@@ -1,3 +1,4 @@
+import shutil
 from contextlib import ExitStack
 
 import pytest
@@ -6,11 +7,39 @@ from tests.support.installation import Installation
 from tests.support.servers import Postgres, Redis
 
 
-@pytest.fixture
-def postgres():
+def postgres_or_skip(**options):
     if Postgres.programs() is None:
         pytest.skip("PostgreSQL is not installed")
-    with Postgres() as server:
+    return Postgres(**options)
+
+
+@pytest.fixture(scope="session")
+def sqlite_tables(tmp_path_factory):
+    """A migrated database to copy. Migrating takes longer than most of these tests."""
+    with Installation(tmp_path_factory.mktemp("tables")) as site:
+        site.run("migrate")
+    return site.home / "bounty.sqlite3"
+
+
+@pytest.fixture(scope="session")
+def postgres_tables(tmp_path_factory):
+    """The same, as the folder of a stopped server."""
+    with postgres_or_skip() as server:
+        with Installation(tmp_path_factory.mktemp("tables"), database_url=server.url()) as site:
+            site.run("migrate")
+        server.stop()
+        yield server.folder
+
+
+@pytest.fixture
+def empty_postgres():
+    with postgres_or_skip() as server:
+        yield server
+
+
+@pytest.fixture
+def postgres(postgres_tables):
+    with Postgres(copy_of=postgres_tables) as server:
         yield server
 
 
@@ -35,8 +64,11 @@ def at_scale(postgres, redis, install):
 
 
 @pytest.fixture
-def embedded(install):
-    return install()
+def embedded(install, sqlite_tables):
+    site = install()
+    site.home.mkdir()
+    shutil.copy(sqlite_tables, site.home)
+    return site
 
 
 @pytest.fixture(params=["embedded", "at_scale"])

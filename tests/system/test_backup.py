@@ -32,8 +32,8 @@ def contents(path):
         }
 
 
-def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, postgres):
-    demo, moved, back = install("demo"), install("moved", database_url=postgres.url()), install("back")
+def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, empty_postgres):
+    demo, moved, back = install("demo"), install("moved", database_url=empty_postgres.url()), install("back")
     build = [sys.executable, "-m", "bounty.demo", "--home", demo.home, "--no-serve"]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     demo.run("shell", "-c", ATTACH)
@@ -87,8 +87,8 @@ def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, install
     assert counts[0] == counts[1] == counts[2] >= 5
 
 
-def test_restore_refuses_what_would_lose_data(install):
-    used, empty = install("used"), install("empty")
+def test_restore_refuses_what_would_lose_data(embedded, install):
+    used, empty = embedded, install("empty")
     used.configure()
     file = used.folder / "backup.zip"
     used.run("backup", file)

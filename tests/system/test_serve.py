@@ -18,7 +18,8 @@ def group_is_gone(process):
     return False
 
 
-def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(embedded):
+def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(install):
+    embedded = install()
     server = embedded.serve()
     assert "enter the code" in embedded.log.read_text()
     for name in ("secret.key", "bounty.sqlite3"):
@@ -49,7 +50,7 @@ def test_a_webhook_is_only_stored_until_a_worker_runs(embedded):
 
 @pytest.mark.parametrize("alone", ["database_url", "redis_url"])
 def test_either_server_works_without_the_other(install, request, alone):
-    server = request.getfixturevalue({"database_url": "postgres", "redis_url": "redis"}[alone])
+    server = request.getfixturevalue({"database_url": "empty_postgres", "redis_url": "redis"}[alone])
     site = install(**{alone: server.url()})
     site.configure()
     site.serve()
