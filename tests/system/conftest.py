@@ -7,10 +7,10 @@ from tests.support.installation import Installation
 from tests.support.servers import Postgres, Redis
 
 
-def postgres_or_skip(**options):
+def postgres_or_skip():
     if Postgres.programs() is None:
         pytest.skip("PostgreSQL is not installed")
-    return Postgres(**options)
+    return Postgres()
 
 
 @pytest.fixture(scope="session")
