@@ -4,16 +4,20 @@ import argparse
 import json
 import os
 import sys
+from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
-from triage.cli.groups import print_groups
+from triage.cli.groups import print_groups, print_stacks
 from triage.cli.reading import add_reading_arguments, reading_options
 from triage.common.errors import TriageError
 from triage.common.incoming import IncomingReport
 from triage.connectors.files.reader import read_file
 from triage.connectors.records import Decision, Entry, Problem
-from triage.dedup.engine import Engine
+from triage.dedup import stacking
+from triage.dedup.engine import Engine, Features
+from triage.dedup.stacking import Group
 from triage.dedup.stream import Stream
 from triage.dedup.thresholds import DEFAULT_THRESHOLD, LOWEST_THRESHOLD
 from triage.dedup.types import Document, Outcome
@@ -23,7 +27,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "file", type=Path, help="reports in order of arrival, in any format that `ingest` takes"
     )
-    parser.add_argument("--json", action="store_true", help="print one JSON line per report")
+    parser.add_argument("--json", action="store_true", help="print one JSON line per report, or per stack")
+    parser.add_argument(
+        "--stacks", action="store_true", help="stack the whole file as a backlog that waits for review"
+    )
     parser.add_argument(
         "--threshold",
         type=_threshold,
@@ -42,15 +49,13 @@ def _threshold(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number between {LOWEST_THRESHOLD} and 1")
 
 
-class _Run:
-    """One pass over a file. With --json each answer is printed at once, and no text is kept."""
+class _Run(ABC):
+    """One pass over a file. Without --json, `documents` keeps the texts to print."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
         self._engine = Engine()
-        self.stream = Stream(self._engine)
         self.documents: dict[str, Document] = {}
-        self.outcomes: dict[str, Outcome] = {}
         self.problems = 0
 
     def read(self, entries: Iterable[Entry]) -> None:
@@ -58,36 +63,102 @@ class _Run:
             if isinstance(entry, Problem):
                 self._complain(entry)
             elif isinstance(entry, Decision):
-                self._decide(entry)
+                self._check(entry)
             elif entry.report:
-                self._match(_document(entry.report))
+                self._add(_document(entry.report))
 
     def _complain(self, problem: Problem) -> None:
         self.problems += 1
         print(f"{self._options.file}: {problem}", file=sys.stderr)
 
-    def _decide(self, decision: Decision) -> None:
-        if unknown := [name for name in (decision.id, decision.of) if name not in self._engine]:
+    def _check(self, decision: Decision) -> None:
+        if unknown := [name for name in (decision.id, decision.of) if not self._has(name)]:
             self._complain(
                 Problem(decision.place, f"the decision names {unknown[0]!r}, which is not above it")
             )
         elif decision.id != decision.of:
-            self.stream.decide(decision.id, original=decision.of)
+            self._decide(decision)
 
-    def _match(self, document: Document) -> None:
+    @abstractmethod
+    def _has(self, report_id: str) -> bool: ...
+
+    @abstractmethod
+    def _add(self, document: Document) -> None: ...
+
+    @abstractmethod
+    def _decide(self, decision: Decision) -> None: ...
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Prints what could not be printed before the end of the file."""
+
+
+class _Matching(_Run):
+    """Matches each report with those above it. With --json each answer is printed at once."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        super().__init__(options)
+        self._stream = Stream(self._engine)
+        self._outcomes: dict[str, Outcome] = {}
+
+    def _has(self, report_id: str) -> bool:
+        return report_id in self._engine
+
+    def _decide(self, decision: Decision) -> None:
+        self._stream.decide(decision.id, original=decision.of)
+
+    def _add(self, document: Document) -> None:
         features = self._engine.extract(document)
         if document.id in self._engine:  # Exports and saved deliveries repeat a report as it changes.
             if document.body:
-                self.stream.revise(features)
+                self._stream.revise(features)
             return
         outcome = self._engine.match(features, threshold=self._options.threshold)
-        self.stream.place(features, outcome)
+        self._stream.place(features, outcome)
         if self._options.json:
             candidates = [{"id": c.member, "score": c.probability, **c.evidence} for c in outcome.candidates]
             link = outcome.sure.member if outcome.sure else None
             print(json.dumps({"id": document.id, "candidates": candidates, "duplicate_of": link}))
         else:
-            self.documents[document.id], self.outcomes[document.id] = document, outcome
+            self.documents[document.id], self._outcomes[document.id] = document, outcome
+
+    def finish(self) -> None:
+        if not self._options.json:
+            print_groups(self._stream, self.documents, self._outcomes)
+
+
+class _Stacking(_Run):
+    """Stacks the whole file. Reports that a decision joins stay together."""
+
+    def __init__(self, options: argparse.Namespace) -> None:
+        super().__init__(options)
+        self._features: dict[str, Features] = {}
+        self._group_with: dict[str, list[str]] = {}
+
+    def _has(self, report_id: str) -> bool:
+        return report_id in self._features
+
+    def _decide(self, decision: Decision) -> None:
+        source, target = self._group_with[decision.id], self._group_with[decision.of]
+        if source is not target:
+            target += source
+            self._group_with |= dict.fromkeys(source, target)
+
+    def _add(self, document: Document) -> None:
+        if document.body or not self._has(document.id):
+            self._features[document.id] = self._engine.extract(document)
+            self._group_with.setdefault(document.id, [document.id])
+            if not self._options.json:
+                self.documents[document.id] = replace(document, body="")
+
+    def finish(self) -> None:
+        groups = [Group(name, tuple(group)) for name, group in self._group_with.items() if group[0] == name]
+        stacks = stacking.Backlog(list(self._features.values())).stacks(groups)
+        if self._options.json:
+            for stack in stacks:
+                print(json.dumps({"reports": stack.reports, "nearby": stack.nearby, "fit": stack.fit}))
+        else:
+            print_stacks(stacks, self.documents)
 
 
 def _document(report: IncomingReport) -> Document:
@@ -100,10 +171,9 @@ def _document(report: IncomingReport) -> Document:
 def run(options: argparse.Namespace) -> int:
     """The exit status: 1 if any of the file could not be read."""
     try:
-        grouping = _Run(options)
+        grouping = _Stacking(options) if options.stacks else _Matching(options)
         grouping.read(read_file(options.file, reading_options(vars(options))))
-        if not options.json:
-            print_groups(grouping.stream, grouping.documents, grouping.outcomes)
+        grouping.finish()
         sys.stdout.flush()
     except TriageError as error:
         print(error, file=sys.stderr)

@@ -2,15 +2,17 @@
 
 import sys
 import textwrap
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from triage.dedup.evidence import Item, compare
+from triage.dedup.stacking import Stack
 from triage.dedup.stream import Stream
 from triage.dedup.types import Candidate, Document, Outcome
 
 WORTH_A_LOOK = 0.3
 _WIDTH = 110
 _FACTS = 5
+_NEARBY = 3
 
 
 def print_groups(stream: Stream, documents: Mapping[str, Document], outcomes: Mapping[str, Outcome]) -> None:
@@ -47,6 +49,32 @@ def print_groups(stream: Stream, documents: Mapping[str, Document], outcomes: Ma
         f"Reports: {len(documents):,}. Findings: {len(groups):,}. "
         f"Duplicates grouped: {len(documents) - len(groups):,}. Possible duplicates: {len(doubts):,}."
     )
+
+
+def print_stacks(stacks: Sequence[Stack], documents: Mapping[str, Document]) -> None:
+    several = [stack for stack in stacks if len(stack.reports) > 1]
+    for number, stack in enumerate(several, 1):
+        _say(f"Stack {number}: {len(stack.reports)} reports, the most typical first")
+        for name in stack.reports:
+            _say(f"  {min(stack.fit[name], 0.99):>4.0%} {_named(documents[name])}")
+        _say_nearby(stack, documents)
+        _say("")
+    alone = stacks[len(several) :]
+    if alone:
+        _say("Reports that stand alone")
+        for stack in alone:
+            _say(f"  {_named(documents[stack.reports[0]])}")
+            _say_nearby(stack, documents)
+        _say("")
+    _say(
+        f"Reports: {len(documents):,}. Stacks: {len(stacks):,}, of which {len(alone):,} hold one report. "
+        f"Reports stacked under another: {len(documents) - len(stacks):,}."
+    )
+
+
+def _say_nearby(stack: Stack, documents: Mapping[str, Document]) -> None:
+    for name in stack.nearby[:_NEARBY]:
+        _say(f"       nearby: {_named(documents[name])}")
 
 
 def _explain(document: Document, other: Document, candidate: Candidate) -> None:

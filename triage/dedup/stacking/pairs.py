@@ -1,0 +1,153 @@
+"""What the pair model reads about two neighbouring reports."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.preprocessing import normalize
+
+from triage.dedup.features import Channel
+from triage.dedup.stacking.neighbours import LIKENESS, candidate_pairs
+from triage.dedup.stacking.sparse import TINY, batches, dense_dots, dots, heaviest, ranks, rows_of, with_data
+from triage.dedup.stacking.vectors import CHANNELS, Vectors
+
+_ACROSS = (
+    (Channel.TITLE, Channel.WORDS),
+    (Channel.OPENING, Channel.WORDS),
+    (Channel.ROUTE_PARTS, Channel.WORDS),
+    (Channel.PARAMETERS, Channel.WORDS),
+    (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
+)
+_SIZED = [Channel.WORDS, Channel.TITLE, Channel.CODE, Channel.FIX, Channel.FUNCTIONS, Channel.ROUTES]
+_PLACES = [Channel.ROUTES, Channel.ROUTE_PARTS, Channel.PARAMETERS, Channel.FUNCTIONS, Channel.TOPICS]
+_SWAPPED = [
+    Channel.WORDS,
+    Channel.TITLE,
+    Channel.FUNCTIONS,
+    Channel.TITLE_FUNCTIONS,
+    Channel.FILES,
+    Channel.ROUTES,
+    Channel.PARAMETERS,
+    Channel.HOSTS,
+    Channel.WEAKNESSES,
+]
+_SMOOTHING = (3, 10)
+_SMOOTHED_TERMS = 120
+_BATCH = 20_000
+
+
+class Overlap:
+    """What some pairs share. Tables have a row per pair and a column per channel, some for each side."""
+
+    def __init__(self, vectors: Vectors, first: np.ndarray, second: np.ndarray) -> None:
+        self.sizes = np.stack([vectors.sizes[first], vectors.sizes[second]])
+        self.both = self.sizes.min(axis=0) > 0
+        self.same_author = (vectors.authors[first] == vectors.authors[second]) & (vectors.authors[first] > 0)
+        sums = np.zeros((6, len(first), CHANNELS), np.float32)
+        entries = np.diff(vectors.matrix.indptr)
+        for batch in batches(entries[first] + entries[second]):
+            sums[:, batch] = _shared_sums(vectors, first[batch], second[batch])
+        self.cosine, self.terms_shared, self.covered = sums[0], sums[1], sums[2:4]
+        self.lacks_top = sums[4:] < np.stack([vectors.top_counts[first], vectors.top_counts[second]])
+        """Whether a side's heaviest term is missing from the other."""
+        sampled = np.stack([vectors.sampled[first], vectors.sampled[second]])
+        allowance = np.maximum(1, sampled / (sampled[::-1] + TINY))
+        self.copied = np.minimum(1, self.covered[:, :, Channel.PASSAGES] * allowance)
+        """The share of each side's passages that the other has too."""
+
+
+def _shared_sums(vectors: Vectors, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Multiplying each side's entry numbers by the other's ones gives the entries of the shared terms."""
+    matrix = vectors.matrix
+    left, right = vectors.entries[first], vectors.entries[second]
+    left_ones, right_ones = (with_data(side, np.ones(side.nnz, np.int32)) for side in (left, right))
+    shared = left.multiply(right_ones)
+    ours, theirs = shared.data - 1, left_ones.multiply(right).data - 1
+    cells = rows_of(shared).astype(np.intp) * CHANNELS + vectors.channel_of[shared.indices]
+    a, b = matrix.data[ours], matrix.data[theirs]
+    values = (a * b, None, a * a, b * b, vectors.is_top[ours], vectors.is_top[theirs])
+    sums = [np.bincount(cells, each, len(first) * CHANNELS) for each in values]
+    return np.reshape(sums, (len(values), len(first), CHANNELS))
+
+
+class Pairs:
+    """The neighbouring pairs of a backlog, and how each stands among its reports' other pairs."""
+
+    def __init__(self, vectors: Vectors) -> None:
+        self._vectors = vectors
+        self.first, self.second = candidate_pairs(vectors)
+        self._owners = np.concatenate([self.first, self.second])
+        blend, gists = vectors.blend(LIKENESS), vectors.blend({Channel.GIST: 1})
+        likeness = dots(blend, blend, self.first, self.second) / 2
+        measures = [likeness, dots(gists, gists, self.first, self.second)]
+        measures += [dense_dots(each, self.first, self.second) for each in vectors.meanings]
+        measures += [self._smoothed(gists, likeness, count) for count in _SMOOTHING]
+        across = [self._across(*channels) for channels in _ACROSS]
+        columns = [column for measure in measures for column in self._standing(measure)]
+        columns += [column for sides in across for column in _sorted(sides)]
+        self._context = np.column_stack(columns)
+        self._program = self._about_program(likeness)
+
+    def tables(self) -> Iterator[tuple[Overlap, np.ndarray]]:
+        """The pairs in batches, with a row of the table for each."""
+        for start in range(0, max(1, len(self.first)), _BATCH):
+            batch = slice(start, start + _BATCH)
+            overlap = Overlap(self._vectors, self.first[batch], self.second[batch])
+            program = np.tile(self._program, (len(overlap.cosine), 1))
+            yield overlap, np.column_stack([*_shared(overlap), self._context[batch], program])
+
+    def _standing(self, measure: np.ndarray) -> list[np.ndarray]:
+        """The measure, its rank for each report, and how near each report's closest few are."""
+        count, values = self._vectors.count, np.tile(measure, 2)
+        places = ranks(self._owners, values)
+        columns = [measure, *_sorted(np.log1p(places, dtype=np.float32).reshape(2, -1))]
+        for start, end in ((0, 1), (1, 5), (8, 24)):
+            among = (places >= start) & (places < end)
+            density = np.bincount(self._owners, values * among, count) / (
+                np.bincount(self._owners, among, count) + TINY
+            )
+            columns += _sorted(density.astype(np.float32)[self._owners].reshape(2, -1))
+        return columns
+
+    def _smoothed(self, gists: csr_array, likeness: np.ndarray, neighbours: int) -> np.ndarray:
+        """Cosines after mixing each report with its nearest, which keeps what they agree on."""
+        count, values = self._vectors.count, np.tile(likeness, 2)
+        near = ranks(self._owners, values) < neighbours
+        others = np.concatenate([self.second, self.first])
+        mixing = csr_array((values[near] ** 2, (self._owners[near], others[near])), shape=(count, count))
+        mixed = 0.3 * gists + normalize(mixing, "l1") @ gists
+        mixed = normalize(heaviest(mixed, _SMOOTHED_TERMS))
+        mixed.sort_indices()
+        return dots(mixed, mixed, self.first, self.second)
+
+    def _across(self, source: Channel, target: Channel) -> np.ndarray:
+        """How much of each side's `source` is among the other's `target`."""
+        vectors = self._vectors
+        wanted, held = vectors.moved(source, target), vectors.blend({target: 1})
+        held = with_data(held, np.ones(held.nnz, np.float32))
+        sides = ((self.first, self.second), (self.second, self.first))
+        return np.stack([dots(wanted, held, *side) for side in sides])
+
+    def _about_program(self, likeness: np.ndarray) -> np.ndarray:
+        count = self._vectors.count
+        return np.array([np.log(min(count, 300)), count <= 2, count <= 9], np.float32)
+
+
+def _sorted(sides: np.ndarray) -> list[np.ndarray]:
+    """The lower and the higher of two sides, so that it does not matter which report comes first."""
+    return [sides.min(axis=0), sides.max(axis=0)]
+
+
+def _shared(overlap: Overlap) -> list[np.ndarray]:
+    cosine = overlap.cosine
+    return [
+        np.sqrt(cosine),
+        *_sorted(overlap.covered),
+        np.log1p(overlap.terms_shared),
+        overlap.both[:, Channel.FUNCTIONS : Channel.GIST],
+        *_sorted(np.log1p(overlap.sizes[:, :, _SIZED])),
+        *_sorted((overlap.lacks_top & overlap.both)[:, :, _SWAPPED]),
+        *_sorted(overlap.copied),
+        np.sqrt(cosine[:, _PLACES] * cosine[:, [Channel.WEAKNESSES]]),
+        overlap.same_author,
+    ]

@@ -1,0 +1,73 @@
+"""Arithmetic on sparse tables and on lists of links, in batches that bound its memory."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from scipy.sparse import csr_array
+
+TINY = np.float32(1e-9)
+_BATCH_ENTRIES = 1_000_000
+
+
+def rows_of(matrix: csr_array) -> np.ndarray:
+    """The row of each stored entry."""
+    return np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+
+
+def with_data(matrix: csr_array, data: np.ndarray) -> csr_array:
+    return csr_array((data, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def keep(matrix: csr_array, kept: np.ndarray) -> csr_array:
+    """Only the entries that `kept` marks."""
+    starts = np.flatnonzero(kept).searchsorted(matrix.indptr).astype(matrix.indices.dtype)
+    return csr_array((matrix.data[kept], matrix.indices[kept], starts), shape=matrix.shape)
+
+
+def ranks(owners: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The place of each score among those of its owner, 0 for the highest. Ties keep their order."""
+    if not len(scores):
+        return np.zeros(0, np.intp)
+    spread = 2 * float(np.abs(scores).max()) + 1
+    order = np.argsort(owners * np.float64(spread) - scores, kind="stable")
+    counts = np.bincount(owners)
+    places = np.empty(len(order), np.intp)
+    places[order] = np.arange(len(order)) - np.repeat(np.cumsum(counts) - counts, counts)
+    return places
+
+
+def heaviest(matrix: csr_array, count: int) -> csr_array:
+    """The `count` heaviest entries of each row."""
+    kept = np.ones(matrix.nnz, bool)
+    for row in np.flatnonzero(np.diff(matrix.indptr) > count):
+        start, end = matrix.indptr[row : row + 2]
+        kept[start + np.argpartition(-matrix.data[start:end], count)[count:]] = False
+    return keep(matrix, kept)
+
+
+def highest(owners: np.ndarray, scores: np.ndarray, count: int) -> np.ndarray:
+    """The highest score of each of `count` owners, and at least 0."""
+    found = np.zeros(count, scores.dtype)
+    np.maximum.at(found, owners, scores)
+    return found
+
+
+def batches(costs: np.ndarray) -> Iterator[slice]:
+    """Runs of items that together touch about a million entries."""
+    ends = np.flatnonzero(np.diff(np.cumsum(costs) // _BATCH_ENTRIES)) + 1
+    return map(slice, [0, *ends], [*ends, len(costs)])
+
+
+def dots(left: csr_array, right: csr_array, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The product of each row `first` of `left` with the row `second` of `right`."""
+    found = np.zeros(len(first), np.float32)
+    for batch in batches(np.diff(left.indptr)[first] + np.diff(right.indptr)[second]):
+        found[batch] = left[first[batch]].multiply(right[second[batch]]).sum(axis=1)
+    return found
+
+
+def dense_dots(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    found = np.zeros(len(first), np.float32)
+    for batch in batches(np.full(len(first), 4 * vectors.shape[1])):
+        found[batch] = np.einsum("ij,ij->i", vectors[first[batch]], vectors[second[batch]])
+    return found
