@@ -60,6 +60,13 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
         verdict_mark(change, report=report, verdict=due)
 
 
+def verdict_tell(change: Change, *, finding: Finding, message: str, reply: bool) -> None:
+    """Answer the reporters as the person who has just decided asked."""
+    reporters_answer(change, finding=finding, message=message, send=reply)
+    if not reply and change.recorded("finding.state_changed"):
+        replies_switch_off(change, finding=finding)
+
+
 def replies_switch_off(change: Change, *, finding: Finding) -> None:
     """Remember it for the reports that hear this verdict only once a link has been checked."""
     reports = finding.reports.standing().filter(known_issue=False).only("verdict_told")

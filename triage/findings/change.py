@@ -26,6 +26,8 @@ class Change:
     """The findings whose derived fields, owner, deadlines and awards are settled before the commit."""
     told: dict[int, Report] = field(default_factory=dict)
     """The reports whose verdict changed, whether or not a reply says so."""
+    claims_seen: set[int] = field(default_factory=set)
+    """The reports whose claimed severity the actor had in front of them, so that it raises no flag."""
     _loaded: dict[int, Finding] = field(default_factory=dict)
 
     def finding(self, finding_id: int) -> Finding:

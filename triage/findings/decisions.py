@@ -96,8 +96,10 @@ def _move(change: Change, finding: Finding, state: str, reason: str, at: datetim
 
 
 def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: str) -> None:
-    finding.save()
     moved = finding.state != before["state"]
+    if moved:
+        finding.stack = None
+    finding.save()
     if State.NEEDS_INFO in {finding.state, before["state"]}:
         was, now = Report.Disposition.OPEN, Report.Disposition.NEEDS_INFO
         if finding.state != State.NEEDS_INFO:

@@ -106,7 +106,7 @@ def _spread(change: Change, finding: Finding, circle: Circle) -> None:
     pending = [finding]
     while pending:
         current = pending.pop()
-        current.embargoed = circle is not None
+        current.embargoed, current.stack = circle is not None, None
         current.save()
         current.embargo_members.set(circle or ())
         pending += [change.adopt(shell) for shell in current.absorbed.all()]

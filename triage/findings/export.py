@@ -25,6 +25,7 @@ def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
         yield {
             "id": report.external_id,
             "external_id": report.external_id,
+            "report_id": report.pk,
             "reference": report.reference,
             "platform": report.platform,
             "title": report.title,

@@ -35,6 +35,13 @@ def flags_restore(change: Change, *, flags: QuerySet[Flag]) -> None:
 
 
 def flag_higher_severity(change: Change, *, finding: Finding, report: Report) -> None:
+    if report.pk in change.claims_seen:
+        return
     if finding.severity and severity_rank(report.claimed_severity) > severity_rank(finding.severity):
         detail = f"Claims {report.claimed_severity}; the finding is {finding.severity}."
         flag_raise(change, report=report, kind=Flag.Kind.HIGHER_SEVERITY, detail=detail, once=True)
+
+
+def claims_settle(change: Change, *, reports: QuerySet[Report]) -> None:
+    """A person has seen what these reports claim, and the finding's severity stands."""
+    flags_clear(change, flags=Flag.objects.filter(report__in=reports, kind=Flag.Kind.HIGHER_SEVERITY))

@@ -8,10 +8,10 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict
 from triage.findings.change import Change
 from triage.findings.embargo import circle_of, embargo_apply
-from triage.findings.flags import flag_higher_severity, flags_clear
+from triage.findings.flags import claims_settle, flag_higher_severity
 from triage.findings.models import Finding, Flag, IndexEntry, Match, Report
 from triage.findings.models.report import Reports
-from triage.findings.states import UNDECIDED
+from triage.findings.states import UNDECIDED, State
 
 
 def index_advance(change: Change) -> int:
@@ -74,9 +74,9 @@ def matches_between(first: QuerySet[Report], second: QuerySet[Report]) -> QueryS
 
 
 def reports_split(
-    change: Change, *, finding: Finding, reports: Sequence[Report], reason: str = ""
+    change: Change, *, finding: Finding, reports: Sequence[Report], reason: str = "", apart: bool = True
 ) -> Finding:
-    """Move reports to a new finding, and remember that they are not duplicates of those left behind."""
+    """Move reports to a new finding, and with `apart` remember that those left behind are another bug."""
     if not reports:
         raise BadInput("Choose the reports to split off.")
     if stray := next((report for report in reports if report.finding_id != finding.pk), None):
@@ -86,13 +86,12 @@ def reports_split(
     confirmed = staying.filter(link=Report.Link.CONFIRMED).in_line().first()
     anchor = confirmed or _promote(change, finding, staying)
 
-    matches_between(leaving, staying).update(verdict=Match.Verdict.REJECTED)
-    for report in reports:
-        Match.objects.get_or_create(
-            report=report, other=anchor, defaults={"probability": 0, "verdict": Match.Verdict.REJECTED}
-        )
+    if apart:
+        matches_between(leaving, staying).update(verdict=Match.Verdict.REJECTED)
+        for report in reports:
+            _rule_apart(report, anchor)
     links = {str(report.pk): report.link for report in reports}
-    flags_clear(change, flags=Flag.objects.filter(report__in=leaving, kind=Flag.Kind.HIGHER_SEVERITY))
+    claims_settle(change, reports=leaving)
     new = finding_open(change, report=reports[0])
     reports_move(change, reports=reports[1:], finding=new, link=Report.Link.CONFIRMED)
     embargo_apply(change, finding=new, circle=circle_of(finding))
@@ -101,6 +100,14 @@ def reports_split(
         "finding.split", finding=finding, reason=reason, into=new.pk, links=links, promoted=promoted
     )
     return new
+
+
+def _rule_apart(report: Report, other: Report) -> Match:
+    """A verdict is kept on a match, so a pair that the engine never put forward gets one."""
+    rejected = {"verdict": Match.Verdict.REJECTED}
+    return Match.objects.update_or_create(
+        report=report, other=other, defaults=rejected, create_defaults={"probability": 0, **rejected}
+    )[0]
 
 
 def _promote(change: Change, finding: Finding, staying: Reports) -> Report:
@@ -116,9 +123,20 @@ def _promote(change: Change, finding: Finding, staying: Reports) -> Report:
 
 def suggestion_dismiss(change: Change, *, finding: Finding, other: Finding) -> None:
     """A person says that two findings are different bugs."""
-    open_matches = matches_between(finding.reports.all(), other.reports.all()).filter(verdict="")
-    ids = list(open_matches.values_list("pk", flat=True))
+    if finding == other:
+        raise Conflict("A finding cannot differ from itself.")
+    matches = matches_between(finding.reports.all(), other.reports.all())
+    ids = list(matches.filter(verdict="").values_list("pk", flat=True))
     Match.objects.filter(pk__in=ids).update(verdict=Match.Verdict.REJECTED)
+    if not matches.filter(verdict=Match.Verdict.REJECTED).exists():
+        first, second = (
+            each.reports.filter(link=Report.Link.CONFIRMED).in_line().first() for each in (finding, other)
+        )
+        ids += [_rule_apart(first, second).pk] if first and second else []
+    if other.stack_id and finding.stack_id in {None, other.stack_id}:
+        leaving = other if other.state == State.NEW else finding
+        leaving.stack = None
+        leaving.save(update_fields=["stack"])
     regression = finding.regression_of_id is not None and finding.group == other.group
     if regression:
         finding.regression_of = None

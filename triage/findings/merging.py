@@ -38,7 +38,7 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     target.reports.filter(pk__in=before["reports"], link=Report.Link.CONFIRMED).update(linked_by=change.actor)
     _flag_graver_verdict(change, source, target, reports)
     _repoint_regressions(change, before["regressions"], to=target)
-    source.merged_into = target
+    source.merged_into, source.stack = target, None
     source.save()
     for finding in (source, target):
         embargo_apply(change, finding=finding, circle=stricter(circles[1], circles[0]))

@@ -26,7 +26,7 @@ def suggestions_for(*, user: User, finding: Finding) -> list[Suggestion]:
     )
     matches = (
         Match.objects.visible_to(user)
-        .filter(report__finding=finding, verdict="")
+        .filter(report__finding=finding, verdict="", probability__gt=0)
         .exclude(other__finding__in={*ruled_out, finding.pk})
     )
     best: dict[int, int] = {}

@@ -52,6 +52,8 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
     finding.held = (
         0 < len(standing) == sum(reporter.standing != Reporter.Standing.NORMAL for reporter in reporters)
     )
+    if finding.held and finding.state == State.NEW:
+        finding.stack = None
     finding.asset_id = finding.asset_id or next(
         (report.asset_id for report in confirmed if report.asset_id), None
     )

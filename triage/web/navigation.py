@@ -18,7 +18,6 @@ class Item(NamedTuple):
 SECTIONS = {
     "Triage": [
         Item("Queue", "queue", "inbox"),
-        Item("Check links", "sweep", "link", Right.TRIAGE),
         Item("Deadlines", "deadlines", "alarm-clock"),
         Item("Reports", "reports", "file-text"),
         Item("Reporters", "reporters", "users"),

@@ -16,7 +16,7 @@ from triage.findings.models import Event, Lease, Report
 from triage.programs.models import Program
 
 WORKERS = {
-    "general": "Reads deliveries and keeps deadlines",
+    "general": "Reads deliveries, stacks the backlog and keeps deadlines",
     "matching": "Groups and routes reports",
     "network": "Polls platforms and sends the outbox",
 }
@@ -89,6 +89,7 @@ def failures(program: Program) -> dict[str, int]:
     return {
         "deliveries": Delivery.objects.filter(program=program, state=Delivery.State.FAILED).count(),
         "outbox": Job.objects.filter(program=program, state=Job.State.FAILED).count(),
+        "stacking": program.stacking_failures if program.stacking_retry_at else 0,
     }
 
 

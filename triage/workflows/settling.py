@@ -6,7 +6,7 @@ from triage.findings.answers import reporters_answer
 from triage.findings.change import Change
 from triage.findings.routing.assignment import owner_ensure
 from triage.findings.summary import summary_refresh
-from triage.workflows.reactions import disclosure, evidence, money, outbox, search, urgency
+from triage.workflows.reactions import disclosure, evidence, money, outbox, search, stacks, urgency
 
 # In this order: signals feed priority, and the outbox sends what all the others recorded.
 REACTIONS: tuple[Callable[[Change], None], ...] = (
@@ -14,6 +14,7 @@ REACTIONS: tuple[Callable[[Change], None], ...] = (
     evidence.react,
     money.react,
     urgency.react,
+    stacks.react,
     outbox.react,
 )
 

@@ -7,9 +7,10 @@ from functools import partial
 
 from django.db import transaction
 
-from triage.common.errors import Conflict, Stale
+from triage.common.errors import Conflict
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
+from triage.findings.versions import require_unchanged
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
 from triage.programs.precedence import atomic_in_turn
@@ -57,10 +58,8 @@ def acting_on(
         finding = change.adopt(Finding.objects.get_visible(actor, pk=finding_id))
         if finding.merged_into_id:
             raise Conflict(f"{finding} has been merged into F-{finding.merged_into_id}.")
-        if version is not None and version != finding.version:
-            raise Stale(
-                f"Someone changed {finding} while you had it open. Check what is new, then try again."
-            )
+        if version is not None:
+            require_unchanged(user=actor, program=change.program, seen={finding.reference: str(version)})
         yield change, finding
 
 

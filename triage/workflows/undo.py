@@ -6,13 +6,14 @@ from uuid import UUID
 from triage.common.errors import Conflict, NotFound
 from triage.findings.answers import reply_withdraw, reporters_answer
 from triage.findings.change import Change
-from triage.findings.decisions import verdict_restore
+from triage.findings.decisions import verdict_of, verdict_restore
 from triage.findings.details import report_dispose
 from triage.findings.flags import flags_restore
 from triage.findings.grouping import index_regroup, reports_move
 from triage.findings.merging import finding_merge, merge_undo
 from triage.findings.models import Event, Finding, Flag, Match, Merge, Report
 from triage.findings.routing.assignment import finding_assign
+from triage.findings.stacks.storing import stack_restore
 from triage.findings.summary import summary_refresh
 from triage.programs.access import Right
 from triage.programs.models import User
@@ -28,7 +29,9 @@ def _report(event: Event) -> Report:
 
 
 def _verdict(change: Change, event: Event) -> None:
-    verdict_restore(change, finding=_finding(change, event), verdict=event.data["before"])
+    finding = _finding(change, event)
+    if verdict_of(finding) != event.data["before"]:  # Undoing a merge has restored what it brought.
+        verdict_restore(change, finding=finding, verdict=event.data["before"])
 
 
 def _assignment(change: Change, event: Event) -> None:
@@ -61,7 +64,11 @@ def _merge(change: Change, event: Event) -> None:
 
 def _split(change: Change, event: Event) -> None:
     finding = _finding(change, event)
-    finding_merge(change, source=change.finding(event.data["into"]), target=finding, reason="Split undone.")
+    merge = finding_merge(
+        change, source=change.finding(event.data["into"]), target=finding, reason="Split undone."
+    )
+    # It only restores what was, so it is not offered as a merge that could be undone in turn.
+    Merge.objects.filter(pk=merge.pk).update(undone_at=merge.created_at)
     automatic = [pk for pk, link in event.data["links"].items() if link == Report.Link.AUTOMATIC]
     for report in Report.objects.filter(pk__in=[*automatic, *event.data["promoted"]]):
         _unconfirm(change, report, finding)
@@ -94,8 +101,13 @@ def _flags(change: Change, events: list[Event]) -> None:
     flags_restore(change, flags=Flag.objects.filter(pk__in=cleared))
 
 
-# The first of these that a change holds is what its author asked for; its other events followed from that.
+def _stack(change: Change, _event: Event) -> None:
+    stack_restore(change)
+
+
+# A change is taken back event by event, from its last to its first. Its other events follow by themselves.
 _REVERSALS: dict[str, Callable[[Change, Event], None]] = {
+    "stack.decided": _stack,
     "finding.merged": _merge,
     "finding.split": _split,
     "finding.state_changed": _verdict,
@@ -111,14 +123,15 @@ _FINAL = frozenset({"appeal.decided", "change.undone", "finding.unmerged", "flag
 _CONSEQUENCES = frozenset({"finding.assigned", "reply.added"})
 
 
-def _intent(events: list[Event]) -> str | None:
+def _reversible(events: list[Event]) -> list[Event]:
+    """The events to take back, or none if the change is final."""
     actions = {event.action for event in events} | {f"{e.action}:{e.data.get('kind')}" for e in events}
-    actions -= _CONSEQUENCES - {event.action for event in events[:1]}
-    return None if actions & _FINAL else next((action for action in _REVERSALS if action in actions), None)
+    followed = _CONSEQUENCES - {event.action for event in events[:1]}
+    return [] if actions & _FINAL else [e for e in events if e.action in _REVERSALS.keys() - followed]
 
 
 def can_undo(change: Change) -> bool:
-    return _intent(change.events) is not None
+    return bool(_reversible(change.events))
 
 
 def undo(*, actor: User, change_id: UUID) -> Change:
@@ -126,20 +139,22 @@ def undo(*, actor: User, change_id: UUID) -> Change:
     events = list(Event.objects.visible_to(actor).filter(change=change_id, actor=actor))
     if not events:
         raise NotFound("No such change of yours.")
-    intent = _intent(events)
-    if intent is None:
+    steps = _reversible(events)
+    if not steps:
         raise Conflict("That change cannot be undone.")
     with acting(actor, events[0].program_id, Right.TRIAGE) as change:
+        if Event.objects.filter(change=change_id).count() > len(events):
+            raise Conflict("The finding has been changed since, so this can no longer be undone.")
         _refuse_if_built_on(events)
         replies = [event for event in events if event.action == "reply.added"]
         for event in replies:
             _reply(change, event)
         all_withdrawn = len(change.recorded("reply.cancelled")) == len(replies)
-        if intent == "reply.added" and not all_withdrawn:
+        if steps == replies and not all_withdrawn:
             raise Conflict("That reply has already gone out.")
-        for event in reversed(events):
-            if event.action == intent != "reply.added":
-                _REVERSALS[intent](change, event)
+        for event in reversed(steps):
+            if event not in replies:
+                _REVERSALS[event.action](change, event)
         _flags(change, events)
         change.record("change.undone", finding=_finding(change, events[0]), undone=str(change_id))
         # Reporters who never heard the verdict need no correction, unless it had kept another from them.
@@ -151,11 +166,13 @@ def undo(*, actor: User, change_id: UUID) -> Change:
 
 
 def _refuse_if_built_on(events: list[Event]) -> None:
-    later = Event.objects.filter(finding__in={event.finding_id for event in events}, pk__gt=events[-1].pk)
+    later = Event.objects.filter(program=events[0].program_id, pk__gt=events[-1].pk)
     undos = list(later.filter(action="change.undone"))
     undone = {event.data["undone"] for event in undos}
     if str(events[0].change) in undone:
         raise Conflict("That change has been undone already.")
-    standing = later.exclude(change__in=[*undone, *(event.change for event in undos)])
+    standing = later.filter(finding__in={event.finding_id for event in events}).exclude(
+        change__in=[*undone, *(event.change for event in undos)]
+    )
     if standing.filter(action__in=[*_REVERSALS, "finding.absorbed"], actor__isnull=False).exists():
         raise Conflict("The finding has been changed since, so this can no longer be undone.")

@@ -3,14 +3,13 @@
 from collections.abc import Collection
 
 from triage.common.errors import BadInput
-from triage.common.text import storable
-from triage.findings.answers import replies_switch_off, reporters_answer
+from triage.findings.answers import verdict_tell
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.details import finding_describe, report_dispose
-from triage.findings.flags import flags_clear
+from triage.findings.flags import claims_settle, flags_clear
 from triage.findings.models import Flag, Report
-from triage.findings.routing.assignment import finding_assign
+from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.states import REJECTED, VALID, State
 from triage.findings.summary import original_overrule
 from triage.programs.access import Right
@@ -45,9 +44,9 @@ def decide(
             cvss_vector=cvss_vector,
             reason=reason,
         )
-        reporters_answer(change, finding=finding, message=message, send=reply)
-        if not reply and change.recorded("finding.state_changed"):
-            replies_switch_off(change, finding=finding)
+        if severity or state in REJECTED:
+            claims_settle(change, reports=finding.reports.all())
+        verdict_tell(change, finding=finding, message=message, reply=reply)
     return change
 
 
@@ -99,10 +98,7 @@ def assign(
     *, actor: User, finding_id: int, username: str, reason: str = "", version: int | None = None
 ) -> Change:
     with acting_on(actor, finding_id, version=version) as (change, finding):
-        owner = User.objects.filter(username=storable(username), memberships__program=change.program).first()
-        if owner is None:
-            raise BadInput(f"The program has no member called “{storable(username)}”.")
-        finding_assign(change, finding=finding, owner=owner, reason=reason)
+        finding_assign(change, finding=finding, owner=member_named(change.program, username), reason=reason)
     return change
 
 
@@ -121,6 +117,13 @@ def dispose(*, actor: User, report_id: int, disposition: str, reason: str = "") 
         raise BadInput(f"Disposition must be one of {', '.join(allowed)}.")
     with acting_on_report(actor, report_id) as (change, report):
         report_dispose(change, report=report, disposition=disposition, reason=reason)
+    return change
+
+
+def settle_claims(*, actor: User, finding_id: int, report_ids: Collection[int]) -> Change:
+    """Say that the severity stands, whatever these reports claim."""
+    with acting_on(actor, finding_id) as (change, finding):
+        claims_settle(change, reports=finding.reports.filter(pk__in=report_ids))
     return change
 
 

@@ -44,14 +44,20 @@ ROUTES = [
     Route("bulk", post=TRIAGE, data=lambda cast: {"ids": [finding_id(cast)], "intent": "tag", "tag": "x"}),
     Route("undo", post=TRIAGE),
     Route("sweep", get=TRIAGE, query=lambda cast: {"finding": finding_id(cast)}),
-    *(Route(name, get=VIEW, args=FINDING) for name in ("finding", "finding-changes")),
+    *(
+        Route(name, get=VIEW, args=FINDING)
+        for name in ("finding", "finding-changes", "stack", "stack-changes")
+    ),
+    Route("stack-search", get=TRIAGE, args=FINDING, query=lambda cast: {"add": "the"}),
+    Route("stack-text", get=VIEW, args=REPORT | {"other": report_id}),
+    *(Route(f"stack-{name}", post=TRIAGE, args=FINDING) for name in ("preview", "decide", "assign")),
     *(
         Route(f"finding-{name}", get=TRIAGE, args=FINDING)
         for name in ("details", "calculator", "merge-targets")
     ),
     *(
         Route(f"finding-{name}", post=TRIAGE, args=FINDING)
-        for name in ("decide", "assign", "note", "describe", "grade", "confirm", "split")
+        for name in ("decide", "assign", "note", "describe", "grade", "confirm", "split", "claims")
     ),
     Route("finding-merge", post=TRIAGE, args=FINDING, data=lambda cast: {"into_id": finding_id(cast)}),
     Route("finding-dismiss", post=TRIAGE, args=FINDING, data=lambda cast: {"other_id": finding_id(cast)}),

@@ -42,7 +42,7 @@ ROUTES = [
     Route("api:finding-messages", get=VIEW, args=FINDING),
     *(
         Route(f"api:finding-{verb}", post=TRIAGE, args=FINDING)
-        for verb in ("accept", "reject", "decide", "describe", "assign", "confirm", "split", "note")
+        for verb in ("accept", "reject", "decide", "describe", "assign", "confirm", "split", "note", "settle-claims")
     ),
     Route("api:finding-merge", post=TRIAGE, args=FINDING, data=lambda cast: {"into": spare_id(cast)}),
     Route("api:finding-dismiss", post=TRIAGE, args=FINDING, data=lambda cast: {"other": spare_id(cast)}),
@@ -53,6 +53,9 @@ ROUTES = [
         data=lambda cast: {"report": report_id(cast), "reason": "Clearer"},
     ),
     Route("api:findings-bulk", post=TRIAGE),
+    Route("api:stacks", get=VIEW),
+    Route("api:stacks-decide", post=TRIAGE),
+    Route("api:stacks-assign", post=TRIAGE),
     Route("api:reports", get=VIEW, post=TRIAGE),
     Route("api:report", get=VIEW, args=REPORT),
     *(

@@ -20,8 +20,12 @@ from triage.workflows.undo import can_undo, undo
 Workflow = Callable[..., Any]
 
 
-def _done(change: Change) -> dict[str, Any]:
+def done(change: Change) -> dict[str, Any]:
     return {"change": change.id, "undoable": can_undo(change)}
+
+
+def changed_finding(change: Change, finding: Finding) -> dict[str, Any]:
+    return FindingSerializer(finding).data | done(change)
 
 
 def finding_action(
@@ -37,7 +41,7 @@ def finding_action(
             self.one(Finding.objects.all(), pk)
             result = workflow(actor=self.actor, finding_id=pk, **self.given(takes))
             change, finding = result if isinstance(result, tuple) else (result, result.finding(pk))
-            return Response(FindingSerializer(finding).data | _done(change))
+            return Response(changed_finding(change, finding))
 
     return FindingAction.as_view()
 
@@ -52,9 +56,7 @@ def row_action(
         def post(self, request: Request, slug: str, pk: int) -> Response:
             self.one(model.objects.all(), pk)
             given = self.given(takes) if takes else {}
-            return Response(
-                _done(workflow(actor=self.actor, **{f"{model._meta.model_name}_id": pk}, **given))
-            )
+            return Response(done(workflow(actor=self.actor, **{f"{model._meta.model_name}_id": pk}, **given)))
 
     return RowAction.as_view()
 
@@ -64,4 +66,4 @@ class Undo(ProgramApi):
     def post(self, request: Request, slug: str, change: UUID) -> Response:
         if not self.visible(Event.objects.all()).filter(change=change).exists():
             raise NotFound("No such change of yours.")
-        return Response(_done(undo(actor=self.actor, change_id=change)))
+        return Response(done(undo(actor=self.actor, change_id=change)))

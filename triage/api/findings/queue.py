@@ -27,7 +27,12 @@ def _choice(choices: Any) -> s.ChoiceField:
     return s.ChoiceField(choices, required=False)
 
 
-class QueueQuery(s.Serializer):
+class Stretch(s.Serializer):
+    limit = s.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.page_size)
+    offset = s.IntegerField(min_value=0, max_value=10**9, default=0)
+
+
+class QueueQuery(Stretch):
     view = _choice(list(VIEWS))
     q = s.CharField(required=False, allow_blank=True)
     sort = _choice(list(SORTS))
@@ -39,8 +44,6 @@ class QueueQuery(s.Serializer):
     tag = s.CharField(required=False)
     has = _choice(queue.MARKS)
     signal = _choice(Signal.Kind.choices)
-    limit = s.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.page_size)
-    offset = s.IntegerField(min_value=0, max_value=10**9, default=0)
 
 
 class QueueSerializer(s.Serializer):

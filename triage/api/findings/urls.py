@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.api.findings import inputs, queue, reading
+from triage.api.findings import inputs, queue, reading, stacks
 from triage.api.findings.actions import Undo, finding_action, row_action
 from triage.api.findings.bulk import Bulk
 from triage.findings.models import Flag, Merge, Report
@@ -22,6 +22,9 @@ FINDING_ACTIONS = {
     ),
     "merge": finding_action(duplicates.merge, inputs.MergeInto, "Merge it into another finding"),
     "dismiss": finding_action(duplicates.dismiss, inputs.Dismiss, "Say that a suggestion is a different bug"),
+    "settle-claims": finding_action(
+        verdicts.settle_claims, inputs.Confirm, "Keep its severity, whatever these reports claim"
+    ),
     "note": finding_action(messages.note, inputs.Text, "Add an internal note"),
 }
 REPORT_ACTIONS = {
@@ -37,6 +40,9 @@ urlpatterns = [
     path("queue/", queue.Queue.as_view(), name="queue"),
     path("queue/views/", queue.SavedViews.as_view(), name="views"),
     path("queue/views/<int:pk>/", queue.OneSavedView.as_view(), name="view"),
+    path("stacks/", stacks.Stacks.as_view(), name="stacks"),
+    path("stacks/decide/", stacks.Decide.as_view(), name="stacks-decide"),
+    path("stacks/assign/", stacks.Assign.as_view(), name="stacks-assign"),
     path("findings/", reading.Findings.as_view(), name="findings"),
     path("findings/bulk/", Bulk.as_view(), name="findings-bulk"),
     path("findings/<int:pk>/", reading.OneFinding.as_view(), name="finding"),

@@ -9,6 +9,7 @@ from functools import lru_cache
 from django.db.models import QuerySet
 
 from triage.dedup.engine import Engine, Features
+from triage.dedup.types import Document
 from triage.findings.change import Change
 from triage.findings.documents import document_of
 from triage.findings.grouping import index_advance
@@ -64,26 +65,10 @@ class ProgramIndex:
                 group, confirmed = str(root_id or finding_id), link == Report.Link.CONFIRMED
                 if written <= self.version and str(report_id) in self.engine:
                     self.engine.move(str(report_id), group=group, confirmed=confirmed)
-                elif features := self._features(pk, report_id, bytes(data), version):
+                elif features := _features(self.engine, pk, report_id, bytes(data), version):
                     self.engine.add(features, group=group, confirmed=confirmed)
             between_batches()
         self.version = program.index_version
-
-    def _features(self, entry_id: int, report_id: int, data: bytes, version: str) -> Features | None:
-        """The stored features, made again from the text only if damaged or written by another engine."""
-        if version == self.engine.features_version:
-            with suppress(ValueError):
-                return Features.from_bytes(data)
-        report = Report.objects.select_related("reporter").get(pk=report_id)
-        try:
-            features = self.engine.extract(document_of(report))
-        except Exception:
-            logger.exception("%s cannot be indexed, and is left out.", report)
-            return None
-        IndexEntry.objects.filter(pk=entry_id, features_version=version).update(
-            features=features.to_bytes(), features_version=self.engine.features_version
-        )
-        return features
 
     def store(self, change: Change, *, features: Sequence[Features]) -> None:
         version = index_advance(change)
@@ -101,6 +86,37 @@ class ProgramIndex:
             unique_fields=["report"],
             update_fields=["features", *values],
         )
+
+
+def _features(engine: Engine, entry_id: int, report_id: int, data: bytes, version: str) -> Features | None:
+    """The stored features, made again from the text only if damaged or written by another engine."""
+    if version == engine.features_version:
+        with suppress(ValueError):
+            return Features.from_bytes(data)
+    report = Report.objects.select_related("reporter").get(pk=report_id)
+    try:
+        features = engine.extract(document_of(report))
+    except Exception:
+        logger.exception("%s cannot be indexed, and is left out.", report)
+        return None
+    IndexEntry.objects.filter(pk=entry_id, features_version=version).update(
+        features=features.to_bytes(), features_version=engine.features_version
+    )
+    return features
+
+
+def features_stored(report_ids: Sequence[int], between_batches: Callable[[], object]) -> list[Features]:
+    engine, found = Engine(), []
+    for start in range(0, len(report_ids), BATCH):
+        entries = IndexEntry.objects.filter(report__in=report_ids[start : start + BATCH])
+        for pk, report_id, data, version in entries.values_list(
+            "pk", "report", "features", "features_version"
+        ):
+            # One that cannot be read resembles nothing, and so stays by itself.
+            blank = Document(id=str(report_id), title="", body="")
+            found.append(_features(engine, pk, report_id, bytes(data), version) or engine.extract(blank))
+        between_batches()
+    return found
 
 
 def index_for(program: Program) -> ProgramIndex:

@@ -3,6 +3,7 @@ from triage.findings.models.finding import Finding, Flag, Merge, Tag
 from triage.findings.models.matching import IndexEntry, Lease, Match, Recluster, ReclusterMove
 from triage.findings.models.message import Message, ReplyTemplate
 from triage.findings.models.report import Attachment, Collaborator, Report, Reporter, Revision
+from triage.findings.models.stack import Stack
 
 __all__ = [
     "Attachment",
@@ -21,5 +22,6 @@ __all__ = [
     "Report",
     "Reporter",
     "Revision",
+    "Stack",
     "Tag",
 ]

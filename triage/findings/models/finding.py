@@ -79,6 +79,15 @@ class Finding(models.Model):
     priority_reasons = models.JSONField(default=list, blank=True)
     due_at = models.DateTimeField(null=True, blank=True, help_text="Its nearest running deadline.")
 
+    stack = models.ForeignKey(
+        "Stack",
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Set by the stacker. Whatever may make that wrong empties it at once.",
+    )
+
     finding_paths = ("",)
     objects = Findings.as_manager()
 

@@ -132,6 +132,10 @@ class Report(models.Model):
             models.Index(fields=["program", "submitted_at", "finding"], name="report_by_date"),
             # Lets PostgreSQL go between reports and findings without reading the reports' wide rows.
             models.Index(fields=["finding", "id"], name="report_members"),
+            models.Index(
+                fields=["program", "known_issue", "disposition", "verdict_told", "finding"],
+                name="report_progress",
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["program", "platform", "external_id"], name="one_report_per_id"),

@@ -48,12 +48,14 @@ def rated(severity: str) -> Q:
     return Q(severity=severity) | Q(severity="", claimed_severity=severity)
 
 
+RANK = Case(*(When(rated(name), then=severity_rank(name)) for name in Severity.values), default=-1)
+
+
 def in_order(findings: QuerySet[Finding], sort: str) -> QuerySet[Finding]:
-    rank = Case(*(When(rated(name), then=severity_rank(name)) for name in Severity.values), default=-1)
     leading = {
         "priority": [],
         "due": [F("due_at").asc(nulls_last=True)],
-        "severity": [rank.desc()],
+        "severity": [RANK.desc()],
         "newest": [F("submitted_at").desc()],
         "oldest": [F("submitted_at").asc()],
         "reports": [F("report_count").desc()],

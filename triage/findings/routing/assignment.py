@@ -1,13 +1,14 @@
 """Giving each finding an owner."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 
 from triage.common.errors import BadInput
+from triage.common.text import storable
 from triage.findings.change import Change
 from triage.findings.deadlines.wakeups import findings_resettle, in_play
 from triage.findings.embargo import circle_of
-from triage.findings.models import Finding
+from triage.findings.models import Event, Finding
 from triage.findings.routing.choice import Candidate, choose
 from triage.findings.routing.roster import (
     asset_mentioned,
@@ -18,13 +19,20 @@ from triage.findings.routing.roster import (
     rules_of,
     subject_of,
 )
-from triage.programs.models import User
+from triage.programs.models import Program, User
 
 
 def eligible_members(finding: Finding) -> list[Candidate]:
     """Those who may triage it and, under an embargo, see it."""
     circle = circle_of(finding)
     return [member for member in candidates_of(finding.program) if circle is None or member.user_id in circle]
+
+
+def member_named(program: Program, username: str) -> User:
+    user = User.objects.filter(username=storable(username), memberships__program=program).first()
+    if user is None:
+        raise BadInput(f"The program has no member called “{storable(username)}”.")
+    return user
 
 
 def owner_ensure(change: Change, *, finding: Finding) -> None:
@@ -70,6 +78,30 @@ def finding_assign(
         _assign(change, finding, member, reason or f"Assigned by {change.actor}", manual=manual)
 
 
+def findings_hand_over(change: Change, *, findings: Sequence[Finding], owner: Candidate, reason: str) -> None:
+    """Route many at once. Nothing that is derived depends on the owner, so they need no settling."""
+    events = [
+        Event(
+            program=change.program,
+            change=change.id,
+            action="finding.assigned",
+            finding=change.adopt(finding),
+            reason=reason,
+            data={"owner": owner.name, "before": _ownership(finding)},
+        )
+        for finding in findings
+    ]
+    change.events += Event.objects.bulk_create(events)
+    moved = Finding.objects.filter(pk__in=[finding.pk for finding in findings])
+    moved.update(owner=owner.user_id, owner_reason=reason, owner_is_manual=False)
+    for finding in findings:
+        finding.owner_id, finding.owner_reason, finding.owner_is_manual = owner.user_id, reason, False
+
+
+def _ownership(finding: Finding) -> dict[str, object]:
+    return {"owner": finding.owner_id, "reason": finding.owner_reason, "manual": finding.owner_is_manual}
+
+
 def _asset_infer(change: Change, finding: Finding) -> None:
     if finding.asset_id or finding.original is None:
         return
@@ -92,6 +124,6 @@ def _route(change: Change, finding: Finding, members: list[Candidate], *, becaus
 
 def _assign(change: Change, finding: Finding, owner: Candidate, reason: str, *, manual: bool) -> None:
     """The event touches the finding, so the change saves it."""
-    before = {"owner": finding.owner_id, "reason": finding.owner_reason, "manual": finding.owner_is_manual}
+    before = _ownership(finding)
     event = change.record("finding.assigned", finding=finding, reason=reason, owner=owner.name, before=before)
     finding.owner_id, finding.owner_reason, finding.owner_is_manual = owner.user_id, event.reason, manual

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 from typing import Any
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Sum
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
@@ -59,6 +59,17 @@ def _other_owners(ids: list[int]) -> QuerySet:
     return waiting(Finding.objects.filter(program=program_id).exclude(pk=finding_id)).values_list("owner")
 
 
+def _links_by_owner(findings: QuerySet[Finding]) -> QuerySet:
+    linked = waiting(findings).filter(unconfirmed_count__gt=0, merged_into=None)
+    return linked.values_list("owner").annotate(Sum("unconfirmed_count")).order_by()
+
+
+@prepared
+def _other_links(ids: list[int]) -> QuerySet:
+    program_id, finding_id = ids
+    return _links_by_owner(Finding.objects.filter(program=program_id).exclude(pk=finding_id))
+
+
 def candidates_of(program: Program) -> list[Candidate]:
     """Everyone who may own a finding, as they stand today."""
     rows = _member_rows([program.pk], local_day(program))
@@ -97,15 +108,21 @@ def each_of(user_ids: Iterable[int]) -> list[tuple[int, int]]:
 
 
 def loads_beside(finding: Finding, user_ids: Sequence[int]) -> list[int]:
-    return count_ranges(_other_owners([finding.program_id, finding.pk]), each_of(user_ids), limit=LOAD_LIMIT)
+    """A load is the findings that wait and their unchecked links, so that a stack weighs what it holds."""
+    ids = [finding.program_id, finding.pk]
+    counts, links = (
+        count_ranges(_other_owners(ids), each_of(user_ids), limit=LOAD_LIMIT),
+        dict(_other_links(ids)),
+    )
+    return [count + links.get(pk, 0) for pk, count in zip(user_ids, counts, strict=True)]
 
 
 def members_with_loads(program: Program, findings: QuerySet[Finding]) -> list[tuple[Candidate, int]]:
     members = candidates_of(program)
-    owners = waiting(findings.filter(program=program)).values_list("owner")
-    return list(
-        zip(members, count_ranges(owners, each_of(member.user_id for member in members)), strict=True)
-    )
+    findings = findings.filter(program=program)
+    counts = count_ranges(waiting(findings).values_list("owner"), each_of(each.user_id for each in members))
+    links = dict(_links_by_owner(findings))
+    return [(each, count + links.get(each.user_id, 0)) for each, count in zip(members, counts, strict=True)]
 
 
 def subject_of(finding: Finding, original: Report | None, *, with_text: bool) -> Subject:

@@ -15,6 +15,12 @@ class Program(models.Model):
     automatic_links = models.BooleanField(default=True)
     link_threshold = models.FloatField(null=True, blank=True, help_text="Empty for the engine's default.")
     index_version = models.BigIntegerField(default=0, help_text="Counts changes to the matcher's index.")
+    backlog_version = models.BigIntegerField(
+        default=0, help_text="Counts the other changes that move stacks."
+    )
+    stacked_version = models.BigIntegerField(default=0, help_text="The sum of both that the stacks reflect.")
+    stacking_failures = models.PositiveIntegerField(default=0, help_text="Since stacking last worked.")
+    stacking_retry_at = models.DateTimeField(null=True, blank=True, help_text="Set while stacking fails.")
     created_at = models.DateTimeField(auto_now_add=True)
 
     program_path = "pk"
@@ -22,6 +28,10 @@ class Program(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def version_to_stack(self) -> int:
+        return self.index_version + self.backlog_version
 
 
 class Asset(models.Model):

@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
@@ -14,6 +15,8 @@ from django.views.decorators.http import require_POST
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale, TriageError
 from triage.findings.change import Change
 from triage.findings.models import Finding
+from triage.findings.queue.rows import OWN_ROW
+from triage.findings.states import State
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, View, program_view
 from triage.web.desk.filters import QueueFilter, findings_of
@@ -33,6 +36,8 @@ class Place(forms.Form):
     """Where the person was when they acted."""
 
     sweep = forms.BooleanField(required=False)
+    stack = id_field(required=False)
+    """The finding through which their stack was opened."""
     following = id_field(required=False)
     """The next finding in their list."""
     seen = id_field(required=False)
@@ -80,6 +85,8 @@ def desk_action(
             try:
                 done = act(request.user, row, **cleaned(form(request.POST)))
             except Stale as error:
+                if place["stack"]:
+                    return refused(request, error, update=desk_url(request, "stack", place["stack"]))
                 changes = changes_since(request.user, row, place["seen"] or 0)
                 return refused(request, error, changes=changes, version=row.version)
             except REFUSALS as error:
@@ -92,6 +99,9 @@ def desk_action(
             back = desk_url(request, "finding", pk) if isinstance(row, Finding) else there
             if place["sweep"]:
                 there = back = desk_url(request, "sweep")
+            elif place["stack"]:
+                back = desk_url(request, "stack", place["stack"])
+                there = _after_stack(request, done, place["following"]) or back
             elif isinstance(row, Finding) and place["following"]:
                 there = _onward(request, row, place["following"]) or there
             announce(request, done.text, [done.change], back=back)
@@ -104,8 +114,32 @@ def desk_action(
 
 def _onward(request: ProgramRequest, finding: Finding, following: int) -> str | None:
     """Move on once the finding has left the list that the person is working through."""
-    if QueueFilter(request).selection().filter(pk=finding.pk).exists():
+    filters = QueueFilter(request)
+    if filters.selection().filter(pk=finding.pk).exists():
         return None
-    if findings_of(request).filter(pk=following).exists():
-        return desk_url(request, "finding", following)
+    return _row_url(request, filters, findings_of(request).filter(pk=following))
+
+
+def _after_stack(request: ProgramRequest, done: Done, following: int | None) -> str | None:
+    """Move on from a stack that was decided or handed over, to the next row or else to the first."""
+    filters = QueueFilter(request)
+    listed = filters.selection()
+    handed_over = (
+        done.change.recorded("finding.assigned") and not listed.filter(pk=done.finding_id or 0).exists()
+    )
+    if not (done.change.recorded("stack.decided") or handed_over):
+        return None
+    itself = desk_url(request, "finding", done.finding_id)
+    if done.change.finding(done.finding_id or 0).state == State.NEW and not handed_over:
+        return itself
+    others = listed.exclude(pk=done.finding_id or 0)
+    onward = _row_url(request, filters, others.filter(pk=following or 0))
+    return onward or (filters.folded and _row_url(request, filters, others)) or itself
+
+
+def _row_url(request: ProgramRequest, filters: QueueFilter, findings: QuerySet[Finding]) -> str | None:
+    """Where the list's row for the first of these leads."""
+    first = findings.annotate(own_row=OWN_ROW).values_list("pk", "own_row")[:1]
+    for pk, own_row in first:
+        return desk_url(request, "stack" if filters.folded and not own_row else "finding", pk)
     return None

@@ -7,12 +7,25 @@ from triage.findings.models import Finding
 from triage.findings.routing.assignment import eligible_members
 from triage.findings.states import REJECTED, TRANSITIONS, VALID, Severity, State
 from triage.findings.wording import templates_of
+from triage.programs.models import Program
 from triage.web.access import ProgramRequest
 
 
 def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any]:
+    return {
+        **verdict_choices(request.program, finding),
+        "answered": finding.reports.confirmed().filter(known_issue=False).count(),
+        "owners": owner_choices(finding),
+    }
+
+
+def owner_choices(finding: Finding) -> list[tuple[str, str]]:
+    return [(each.name, each.name + " (away)" * each.away) for each in eligible_members(finding)]
+
+
+def verdict_choices(program: Program, finding: Finding) -> dict[str, Any]:
     allowed = TRANSITIONS[finding.state]
-    texts = templates_of(request.program) | {State.NEEDS_INFO: needs_info_text(finding)}
+    texts = templates_of(program) | {State.NEEDS_INFO: needs_info_text(finding)}
     accepting = set() if finding.state in VALID else {State.ACCEPTED}
     if not accepting:
         del texts[State.ACCEPTED]
@@ -34,6 +47,4 @@ def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any
         "questions": options({State.NEEDS_INFO}),
         "moves": options(allowed - REJECTED - accepting - {State.NEEDS_INFO}),
         "severities": Severity.choices[::-1],
-        "answered": finding.reports.confirmed().filter(known_issue=False).count(),
-        "owners": [(each.name, each.name + " (away)" * each.away) for each in eligible_members(finding)],
     }

@@ -18,7 +18,7 @@ from triage.web.desk.acting import Done, desk_action, id_field
 from triage.web.desk.decisions import Versioned
 from triage.web.desk.filters import findings_of
 from triage.web.desk.frame import load, swapping
-from triage.workflows import duplicates
+from triage.workflows import duplicates, verdicts
 
 MOST_TARGETS = 8
 
@@ -65,6 +65,12 @@ def confirm(actor: User, finding: Finding, report_ids: list[int]) -> Done:
 def split(actor: User, finding: Finding, report_ids: list[int]) -> Done:
     change, new = duplicates.split(actor=actor, finding_id=finding.pk, report_ids=report_ids)
     return Done(change, f"Split {_named(report_ids)} off into {new}.", finding.pk)
+
+
+@desk_action(Finding.objects, ReportsForm)
+def settle_claims(actor: User, finding: Finding, report_ids: list[int]) -> Done:
+    change = verdicts.settle_claims(actor=actor, finding_id=finding.pk, report_ids=report_ids)
+    return Done(change, f"{finding} stays {finding.severity}.", finding.pk)
 
 
 @desk_action(Finding.objects, MergeForm)

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from triage.evidence.models import Signal
 from triage.findings.models import Finding, Tag
 from triage.findings.queue.listing import SORTS, VIEWS
+from triage.findings.queue.rows import FOLDED_VIEWS
 from triage.findings.states import Severity
 from triage.programs.access import Right
 from triage.programs.models import Asset, Membership
@@ -71,6 +72,11 @@ class QueueFilter(forms.Form):
     @property
     def narrowed(self) -> bool:
         return bool(self.chosen.keys() - {"view", "sort"})
+
+    @property
+    def folded(self) -> bool:
+        """Whether the list shows each stack as one row."""
+        return self.chosen["view"] in FOLDED_VIEWS
 
     def query(self, **changes: object) -> str:
         """The query string of these filters, with some replaced or, given None, removed."""

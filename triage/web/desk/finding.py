@@ -1,8 +1,9 @@
 """The open finding, with one of its reports being read."""
 
+from collections import Counter
 from typing import Any
 
-from django.db.models import Max
+from django.db.models import F, Max, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
@@ -10,7 +11,9 @@ from django.views.decorators.http import require_GET
 from triage.disclosure.viewing import views_log
 from triage.findings.appeals import can_appeal
 from triage.findings.models import Finding, Flag, Merge, Report
-from triage.findings.states import REJECTED
+from triage.findings.stacks.owners import stack_keep_open
+from triage.findings.stacks.reading import waiting_reports_of
+from triage.findings.states import REJECTED, State, severity_rank
 from triage.findings.suggestions import suggestions_for
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
@@ -57,6 +60,8 @@ def report_page(request: ProgramRequest, pk: int) -> HttpResponse:
 def changes(request: ProgramRequest, pk: int) -> HttpResponse:
     """What has happened to the finding since it was opened."""
     finding = load(request, Finding.objects, pk)
+    if finding.state == State.NEW and Right.TRIAGE in request.rights:
+        stack_keep_open(user=request.user, finding=finding)
     entries = changes_since(request.user, finding, number_in(request, "seen"))
     if not entries:
         return HttpResponse(status=204)
@@ -78,7 +83,8 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "finding": finding,
         "seen": finding.events.aggregate(last=Max("pk"))["last"],
         "weakness": cwe_label(finding.cwe),
-        "flags": flags.order_by("pk")[:MOST_LISTED],
+        **_flags(flags if finding.flag_count else flags.none()),
+        "stacked": finding.stack_id and _stacked_with(request, finding),
         "merges": merges.order_by("-pk")[:MOST_LISTED],
         "regression_of": finding.regression_of_id and others.filter(pk=finding.regression_of_id).first(),
         "regressions": others.filter(regression_of=finding)[:MOST_LISTED],
@@ -92,6 +98,22 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "desk/finding/finding.html", context)
+
+
+def _flags(flags: QuerySet[Flag]) -> dict[str, Any]:
+    """Claims of a higher severity come by the dozen, so they share one line."""
+    claims = list(flags.filter(kind=Flag.Kind.HIGHER_SEVERITY).annotate(claim=F("report__claimed_severity")))
+    counts = Counter(vars(flag)["claim"] for flag in claims)
+    return {
+        "flags": flags.exclude(kind=Flag.Kind.HIGHER_SEVERITY).order_by("pk")[:MOST_LISTED],
+        "claims": claims,
+        "claim_counts": sorted(counts.items(), key=lambda claim: -severity_rank(claim[0])),
+    }
+
+
+def _stacked_with(request: ProgramRequest, finding: Finding) -> int:
+    waiting = waiting_reports_of(request.user, request.program)
+    return waiting.filter(finding__stack=finding.stack_id).exclude(finding=finding).count()
 
 
 def _members(request: ProgramRequest, finding: Finding, report: Report) -> dict[str, Any]:

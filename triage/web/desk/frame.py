@@ -1,6 +1,8 @@
 """The desk: a list of findings beside a pane. Either can be sent alone, to be swapped in."""
 
 from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.http import HttpResponse
@@ -9,12 +11,13 @@ from django.urls import reverse
 from django.utils import timezone
 
 from triage.disclosure.viewing import views_log
-from triage.findings.models import Finding
+from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import VIEWS, view_counts
 from triage.findings.queue.models import SavedView
+from triage.findings.queue.rows import Row, keys_in_order, report_counts, row_counts, rows_of
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
-from triage.web.desk.paging import window
+from triage.web.desk.paging import Window, window, window_of
 from triage.workflows.queue import DUE_SOON
 
 
@@ -33,18 +36,24 @@ def desk_url(request: ProgramRequest, name: str, *args: object) -> str:
     return reverse(name, args=[request.program.slug, *args], query=request.GET)
 
 
+def _rows(request: ProgramRequest, filters: QueueFilter, total: int | None) -> Window:
+    if filters.folded:
+        keys = keys_in_order(filters.selection(), filters.chosen.get("sort", "priority"))
+        return window_of(request, keys, partial(rows_of, filters.findings, request.user), total=total)
+    plain = window(request, filters.selection(), Finding.objects.select_related("owner"), total=total)
+    return replace(plain, rows=[Row([finding]) for finding in plain.rows])
+
+
 def listing(request: ProgramRequest) -> dict[str, Any]:
     filters = QueueFilter(request)
-    counts = view_counts(filters.findings, request.user)
+    counts = view_counts(filters.findings, request.user) | row_counts(filters.findings, request.user)
     view = filters.chosen["view"]
-    rows = window(
-        request,
-        filters.selection(),
-        Finding.objects.select_related("owner"),
-        total=None if filters.narrowed else counts[view],
-    )
-    views_log(user=request.user, rows=rows.rows, via=reverse("queue", args=[request.program.slug]))
+    rows = _rows(request, filters, None if filters.narrowed else counts[view])
+    shown = (finding for row in rows.rows for finding in row.findings)
+    views_log(user=request.user, rows=shown, via=reverse("queue", args=[request.program.slug]))
+    reports = Report.objects.visible_to(request.user).within(request.program)
     return {
+        "progress": filters.folded and report_counts(reports) | {"bugs": counts["bugs"]},
         "filters": filters,
         "view": view,
         "listed": rows,

@@ -23,5 +23,6 @@ SENTENCES = {
     "flag.raised": "Flagged: {kind}",
     "flag.cleared": "Cleared the flag: {kind}",
     "appeal.decided": "Decided the appeal (upheld: {upheld})",
+    "stack.decided": "Reviewed its stack",
     "change.undone": "Undid a change",
 }

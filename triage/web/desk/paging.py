@@ -1,5 +1,6 @@
 """One page of a list that may be very long."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,14 +43,23 @@ def window(request: HttpRequest, ordered: QuerySet, loader: QuerySet, *, total: 
 
     Without `total`, counting stops a little way past the page, which keeps a broad search quick.
     """
+
+    def load(ids: list[int]) -> list[Any]:
+        loaded = loader.in_bulk(ids)
+        return [loaded[pk] for pk in ids]
+
+    return window_of(request, ordered.values_list("pk", flat=True), load, total=total)
+
+
+def window_of(
+    request: HttpRequest, keys: QuerySet, load: Callable[[list[int]], list[Any]], *, total: int | None
+) -> Window:
     number = max(number_in(request, "page"), 1)
     most = number * PAGE_SIZE + (MOST_COUNTED - PAGE_SIZE if total is None else 0)
-    ids = list(ordered.values_list("pk", flat=True)[: most + 1])
+    ids = list(keys[: most + 1])
     number = min(number, max(len(ids) - 1, 0) // PAGE_SIZE + 1)
-    shown = ids[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]
-    loaded = loader.in_bulk(shown)
     return Window(
-        rows=[loaded[pk] for pk in shown],
+        rows=load(ids[(number - 1) * PAGE_SIZE : number * PAGE_SIZE]),
         number=number,
         total=min(len(ids), most) if total is None else total,
         exact=total is not None or len(ids) <= most,

@@ -13,6 +13,7 @@ from triage.web.desk import (
     reports,
     undoing,
 )
+from triage.web.stacks import deciding, screen
 
 urlpatterns = [
     path("", queue.start, name="program"),
@@ -22,11 +23,18 @@ urlpatterns = [
     path("queue/bulk/", bulk.bulk_action, name="bulk"),
     path("queue/undo/", undoing.undo_last, name="undo"),
     path("sweep/", pairs.sweep, name="sweep"),
+    path("stacks/<int:pk>/", screen.stack_page, name="stack"),
+    path("stacks/<int:pk>/changes/", screen.changes, name="stack-changes"),
+    path("stacks/<int:pk>/search/", screen.search, name="stack-search"),
+    path("stacks/<int:pk>/preview/", deciding.preview, name="stack-preview"),
+    path("stacks/<int:pk>/decide/", deciding.decide, name="stack-decide"),
+    path("stacks/<int:pk>/assign/", deciding.assign, name="stack-assign"),
     path("findings/<int:pk>/", finding.finding_page, name="finding"),
     path("findings/<int:pk>/changes/", finding.changes, name="finding-changes"),
     path("findings/<int:pk>/decide/", decisions.decide, name="finding-decide"),
     path("findings/<int:pk>/assign/", decisions.assign, name="finding-assign"),
     path("findings/<int:pk>/original/", decisions.overrule_original, name="finding-original"),
+    path("findings/<int:pk>/claims/", duplicates.settle_claims, name="finding-claims"),
     path("findings/<int:pk>/note/", decisions.note, name="finding-note"),
     path("findings/<int:pk>/details/", details.details, name="finding-details"),
     path("findings/<int:pk>/describe/", details.describe, name="finding-describe"),
@@ -42,6 +50,7 @@ urlpatterns = [
     path("reports/", reports.reports, name="reports"),
     path("reports/<int:pk>/", finding.report_page, name="report"),
     path("reports/<int:pk>/beside/<int:other>/", pairs.side_by_side, name="compare"),
+    path("reports/<int:pk>/against/<int:other>/", screen.row_text, name="stack-text"),
     path("reports/<int:pk>/reply/", decisions.reply, name="report-reply"),
     path("reports/<int:pk>/dispose/", decisions.dispose, name="report-dispose"),
     path("reports/<int:pk>/appeal/", decisions.appeal_open, name="appeal-open"),

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_safe
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.workflows import health
+from triage.workflows.stacking import is_fresh
 
 
 @require_safe
@@ -24,6 +25,7 @@ def status(request: ProgramRequest) -> HttpResponse:
         "workers": [(queue, job, alive[queue]) for queue, job in health.WORKERS.items()],
         "backlogs": health.backlogs(request.program),
         "failures": health.failures(request.program),
+        "stacks_fresh": is_fresh(request.program),
         "database": connection.display_name,
         "broker": "Redis" if settings.CELERY_BROKER_URL.startswith("redis") else "Files in the data folder",
         "sends_mail": settings.BOUNTY_SENDS_MAIL,

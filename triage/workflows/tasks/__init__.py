@@ -5,10 +5,20 @@ A module's `SWEEPS` names the tasks that the scheduler repeats, each with its in
 
 from celery import current_app
 
-from triage.workflows.tasks import deadlines, disclosure, evidence, intake, matching, outbox, polling, sweep
+from triage.workflows.tasks import (
+    deadlines,
+    disclosure,
+    evidence,
+    intake,
+    matching,
+    outbox,
+    polling,
+    stacking,
+    sweep,
+)
 
 current_app.conf.beat_schedule = {
     task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 10)}}
-    for module in (deadlines, disclosure, evidence, intake, matching, outbox, polling, sweep)
+    for module in (deadlines, disclosure, evidence, intake, matching, outbox, polling, stacking, sweep)
     for task, seconds in module.SWEEPS.items()
 }

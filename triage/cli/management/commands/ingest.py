@@ -15,6 +15,7 @@ from triage.connectors.files.options import ReadOptions
 from triage.connectors.files.reader import Reading, in_reading_order
 from triage.workflows.importing import Importer
 from triage.workflows.matching import match_waiting, waiting_reports
+from triage.workflows.stacking import restack_and_wait
 
 
 class Command(TriageCommand):
@@ -25,7 +26,9 @@ class Command(TriageCommand):
         parser.add_argument("--program", required=True, metavar="SLUG", help="whatever a file itself says")
         parser.add_argument("--source", metavar="NAME", help="what the ids are unique within; made on demand")
         parser.add_argument("--known", action="store_true", help="as known issues, which are never paid")
-        parser.add_argument("--wait", action="store_true", help="return once all are matched and routed")
+        parser.add_argument(
+            "--wait", action="store_true", help="return once all are matched, stacked and routed"
+        )
         add_reading_arguments(parser)
 
     def handle(self, *, files: list[Path], program: str, **options: Any) -> None:
@@ -37,6 +40,8 @@ class Command(TriageCommand):
             unread = sum(not self._import(path, importer, reading) for path in in_reading_order(files))
             if options["wait"]:
                 self._match(importer.program_id)
+                self.progress.add_task("Stacking", total=None)
+                restack_and_wait(importer.program_id)
         self.stdout.write(f"{importer.tally}.")
         if unread:
             raise CommandError(f"{unread} of {len(files)} files could not be read; see above.")

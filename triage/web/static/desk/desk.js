@@ -4,6 +4,7 @@ import { toast } from "../triage/toasts.js";
 import "./dialogs.js";
 import { forgetDrafts, restoreDrafts } from "./drafts.js";
 import { fillPane, following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
+import { stackDecided, stackShown } from "./stack.js";
 
 const REFUSED = [409, 422];
 const pane = () => document.getElementById("pane");
@@ -26,6 +27,7 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   detail.path = withFilters(detail.path);
   if (detail.verb !== "post") return;
   detail.parameters.following = following() ?? "";
+  detail.parameters.stack = opened()?.dataset.stack ?? "";
   detail.parameters.seen = opened()?.dataset.seen ?? "";
 });
 
@@ -66,14 +68,16 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     if (!["listing", "changed"].includes(detail.target.id)) toast("You are signed out. Sign in in another tab, then try again.", "error");
   } else if (detail.target.id === "pane") {
     const acted = detail.requestConfig.verb === "post";
-    if (acted) forgetDrafts(detail.requestConfig.elt);
-    before = { acted, id: opened()?.dataset.open, top: pane().querySelector("[data-reading]")?.scrollTop, wide: !listed() };
+    const { elt } = detail.requestConfig;
+    if (acted) [forgetDrafts, stackDecided].forEach((done) => done(elt));
+    before = { acted, undone: elt.id === "undo", id: opened()?.dataset.open, top: pane().querySelector("[data-reading]")?.scrollTop, wide: !listed() };
   }
 });
 
 function paneShown() {
   if (!sheet().querySelector("[data-bulk-done]")) sheet().close();
   restoreDrafts();
+  stackShown(before);
   const reading = pane().querySelector("[data-reading]");
   if (before.id && before.id === opened()?.dataset.open) reading.scrollTop = before.top;
   if (!document.activeElement.closest("#filters, dialog[open]")) reading?.focus({ preventScroll: true });

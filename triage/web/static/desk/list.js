@@ -15,7 +15,8 @@ export const refresh = () => htmx.trigger(listing(), "refresh");
 export const following = () => (current()?.nextElementSibling ?? current()?.previousElementSibling)?.dataset.finding;
 
 function highlight(id) {
-  for (const row of rows()) row.ariaCurrent = row.dataset.finding === id ? "true" : null;
+  const holds = ({ dataset }) => dataset.finding === id || dataset.stacked?.split(" ").includes(id);
+  for (const row of rows()) row.ariaCurrent = holds(row) ? "true" : null;
 }
 
 export function showOpen() {

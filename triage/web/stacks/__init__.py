@@ -1,0 +1,1 @@
+"""The screen on which a stack gets its one verdict."""

@@ -1,0 +1,133 @@
+"""Giving the ticked rows of a stack their verdict, or their owner."""
+
+from typing import Any
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.views.decorators.http import require_POST
+
+from triage.common.errors import BadInput
+from triage.findings.models import Finding
+from triage.findings.stacks.preview import verdict_preview
+from triage.findings.stacks.reading import waiting_reports_of
+from triage.findings.states import VALID, Severity, State
+from triage.programs.access import Right
+from triage.programs.models import User
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.acting import Done, desk_action, id_field
+from triage.web.desk.duplicates import Ids
+from triage.web.desk.frame import load
+from triage.web.forms import cleaned
+from triage.workflows import stacks
+
+
+class TokensField(forms.Field):
+    """Rows as `token_of` writes them, cleaned to the version that was shown of each id."""
+
+    widget = Ids
+
+    def __init__(self, kind: str) -> None:
+        super().__init__(required=False)
+        self.kind = kind
+
+    def to_python(self, value: Any) -> dict[int, str]:
+        pairs = (token.removeprefix(f"{self.kind}-").partition(":") for token in value)
+        return {id_field().clean(number): version for number, _, version in pairs}
+
+
+class Ticks(forms.Form):
+    """The screen as the reviewer left it."""
+
+    members = TokensField("R")
+    ticked = TokensField("R")
+    proposed = TokensField("F")
+    into = TokensField("F")
+    reason = forms.CharField(required=False)
+
+    def clean(self) -> dict[str, Any]:
+        """As the workflows take them. Only a row that was ticked at first is remembered as unticked."""
+        data = self.cleaned_data
+        members, ticked, proposed, into = (
+            data.pop(name, {}) for name in ("members", "ticked", "proposed", "into")
+        )
+        if len(into) > 1:
+            raise forms.ValidationError("Tick one finding for them to join, not several.")
+        versions = {f"R-{pk}": version for pk, version in (members | ticked).items()}
+        return data | {
+            "report_ids": list(ticked),
+            "apart_ids": [pk for pk in members if pk not in ticked],
+            "into_id": next(iter(into), None),
+            "unlike_ids": [pk for pk in proposed if pk not in into],
+            "versions": versions | {f"F-{pk}": version for pk, version in (proposed | into).items()},
+        }
+
+
+class VerdictForm(Ticks):
+    state = forms.ChoiceField(choices=[(state, state) for state in stacks.STATES], required=False)
+    severity = forms.ChoiceField(choices=Severity.choices, required=False)
+    message = forms.CharField(required=False)
+    reply = forms.BooleanField(required=False)
+    despite_fix = forms.BooleanField(required=False)
+
+
+class OwnerForm(Ticks):
+    username = forms.CharField(label="Owner")
+
+
+def _reports(count: int) -> str:
+    return "1 report" if count == 1 else f"{count:,} reports"
+
+
+@desk_action(Finding.objects, VerdictForm)
+def decide(actor: User, address: Finding, **values: Any) -> Done:
+    change, finding = stacks.decide(actor=actor, program_id=address.program_id, **values)
+    ticked, apart = len(values["report_ids"]), len(values["apart_ids"])
+    grade = f", {finding.severity}" if finding.state in VALID else ""
+    verdict = "no verdict yet" if finding.state == State.NEW else finding.get_state_display().lower() + grade
+    said = [f"{_reports(ticked)} in {finding}: {verdict}."] * bool(ticked)
+    return Done(change, " ".join(said + [f"{_reports(apart)} set apart."] * bool(apart)), finding.pk)
+
+
+@desk_action(Finding.objects, OwnerForm)
+def assign(actor: User, address: Finding, *, username: str, reason: str, **ticks: Any) -> Done:
+    """The whole stack has one owner, whatever is ticked."""
+    members = [*ticks["report_ids"], *ticks["apart_ids"]]
+    change = stacks.assign(
+        actor=actor,
+        program_id=address.program_id,
+        report_ids=members,
+        username=username,
+        reason=reason,
+        versions=ticks["versions"],
+    )
+    return Done(change, f"Assigned {_reports(len(members))} to {username}.", address.pk)
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def preview(request: ProgramRequest, pk: int) -> HttpResponse:
+    load(request, Finding.objects, pk)
+    try:
+        values = cleaned(VerdictForm(request.POST))
+    except BadInput:
+        return HttpResponse(status=204)  # Sending the form names the cause.
+    into = values["into_id"] and load(request, Finding.objects, values["into_id"])
+    waiting = waiting_reports_of(request.user, request.program)
+    reports = list(waiting.filter(pk__in=values["report_ids"][: stacks.MOST_REPORTS]))
+    context = {
+        "into": into,
+        "count": len(reports),
+        "apart": len(values["apart_ids"]),
+        "unlike": values["unlike_ids"],
+        "replying": values["reply"],
+        "preview": reports
+        and verdict_preview(
+            actor=request.user,
+            program=request.program,
+            reports=reports,
+            into=into,
+            **{name: values[name] for name in ("state", "severity", "message")},
+        ),
+    }
+    return render(request, "stacks/preview.html", context)

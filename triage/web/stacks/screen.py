@@ -1,0 +1,148 @@
+"""Showing a stack, a row's whole text, and the reports that a search would add."""
+
+import hashlib
+from collections import Counter
+from typing import Any
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET
+
+from triage.disclosure.viewing import views_log
+from triage.findings.models import Finding, Message, Report
+from triage.findings.search.selectors import search_reports
+from triage.findings.stacks.owners import stack_keep_open
+from triage.findings.stacks.reading import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
+from triage.findings.states import State, severity_rank
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.choices import owner_choices, verdict_choices
+from triage.web.desk.filters import findings_of
+from triage.web.desk.frame import desk_url, load, render_desk
+from triage.web.desk.paging import number_in
+from triage.web.desk.pairs import side_against
+from triage.web.desk.reading import reading
+from triage.web.stacks.lines import arrange, lines_of, token_of
+
+MOST_SHOWN = 500
+MOST_FOUND = 10
+MOST_MESSAGES = 10
+
+
+def _stack(request: ProgramRequest, finding: Finding) -> SeenStack | None:
+    if Right.TRIAGE in request.rights:
+        stack_keep_open(user=request.user, finding=finding)
+    return next(iter(stacks_seen(user=request.user, program=request.program, keys=[key_of(finding)])), None)
+
+
+def _members(stack: SeenStack) -> list[Report]:
+    """Those on the screen. A known issue's own report is shown as the finding that the others repeat."""
+    late = [r for r in stack.reports if r.finding != stack.target or r.link == Report.Link.AUTOMATIC]
+    return late if len(late) <= MOST_SHOWN else whole_groups(late[:MOST_SHOWN])
+
+
+def _fingerprint(stack: SeenStack | None) -> str:
+    rows: list[Finding | Report] = [*stack.reports, *filter(None, [stack.target])] if stack else []
+    return hashlib.sha256(" ".join(sorted(map(token_of, rows))).encode()).hexdigest()[:16]
+
+
+@program_view()
+@require_GET
+def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
+    """A stack has no id of its own: it is reached through any of its findings."""
+    finding = load(request, Finding.objects, pk)
+    if finding.merged_into_id:
+        return redirect(desk_url(request, "stack", finding.merged_into_id))
+    stack = _stack(request, finding)
+    if stack is None or not stack.needs_grouping or not (members := _members(stack)):
+        return redirect(desk_url(request, "finding", pk))
+    shown = [*stack.findings, *stack.suggested, *(report.finding for report in stack.nearby)]
+    views_log(user=request.user, rows=shown, via=request.path)
+
+    own, nearby, decided = lines_of(members, stack.nearby, stack.suggested)
+    severity = stack.target.severity if stack.target else ""
+    main, rest = arrange(own, stack.fit, severity)
+    for line in decided:
+        line.ticked = line.finding == stack.target
+    claims = Counter(line.report.claimed_severity for line in own if line.claims_more)
+    report = load(request, Report.objects.select_related("reporter", "finding"), main.report.pk)
+    context = {
+        "heading": f"Stack of {len(members):,}",
+        "address": finding,
+        "stack": stack,
+        "main": main,
+        "lines": rest,
+        "nearby": nearby,
+        "decided": decided,
+        "member_count": len(members),
+        "left_out": max(len(stack.reports) - len(members), 0) if len(stack.reports) > MOST_SHOWN else 0,
+        "tokens": " ".join(line.token for line in own),
+        "proposed": token_of(stack.target) if stack.target else "",
+        "fingerprint": _fingerprint(stack),
+        "claims": sorted(claims.items(), key=lambda claim: -severity_rank(claim[0])),
+        "conversation": _conversation(request, members),
+        **reading(request, report),
+        **(_choices(request, stack, report, len(members)) if Right.TRIAGE in request.rights else {}),
+    }
+    return render_desk(request, "stacks/screen.html", context)
+
+
+def _conversation(request: ProgramRequest, members: list[Report]) -> list[Message]:
+    messages = Message.objects.visible_to(request.user).filter(cancelled_at=None)
+    new = {report.finding_id for report in members if report.finding and report.finding.state == State.NEW}
+    about = messages.filter(finding__in=new) | messages.filter(report__in=members, automatic=False)
+    latest = about.select_related("author", "report__reporter").defer("report__body").order_by("-pk")
+    return list(latest[:MOST_MESSAGES])[::-1]
+
+
+def _choices(request: ProgramRequest, stack: SeenStack, main: Report, count: int) -> dict[str, Any]:
+    gathered = Finding(program=request.program, original=main, report_count=count)
+    return {**verdict_choices(request.program, gathered), "owners": owner_choices(stack.findings[0])}
+
+
+@program_view()
+@require_GET
+def changes(request: ProgramRequest, pk: int) -> HttpResponse:
+    """Whether the stack is still what the screen shows."""
+    finding = load(request, Finding.objects, pk)
+    if _fingerprint(_stack(request, finding)) == request.GET.get("shown"):
+        return HttpResponse(status=204)
+    return render(request, "stacks/changed.html", {"address": finding})
+
+
+@program_view()
+@require_GET
+def row_text(request: ProgramRequest, pk: int, other: int) -> HttpResponse:
+    """A report in full, marked with what it shares with the one that is being read."""
+    report, main = (load(request, Report.objects.select_related("reporter"), each) for each in (pk, other))
+    views_log(user=request.user, rows=[report, main], via=request.path)
+    return render(request, "stacks/text.html", {"side": side_against(report, main)})
+
+
+@program_view(Right.TRIAGE)
+@require_GET
+def search(request: ProgramRequest, pk: int) -> HttpResponse:
+    """Waiting reports come as rows to tick, and the others as the findings that they are in."""
+    stack = _stack(request, load(request, Finding.objects, pk))
+    text = request.GET.get("add", "").strip()
+    if stack is None or not text:
+        return render(request, "stacks/found.html")
+    members = _members(stack)
+    waiting = waiting_reports_of(request.user, request.program)
+    new = waiting.filter(finding__state=State.NEW).exclude(
+        pk__in=[r.pk for r in (*stack.reports, *stack.nearby)]
+    )
+    found = list(search_reports(new, text).order_by("-pk")[:MOST_FOUND])
+    grouped = {report.finding_id for report in found if report.link == Report.Link.CONFIRMED}
+    together = waiting.filter(finding__in=grouped, link=Report.Link.CONFIRMED)[:MOST_SHOWN]
+    hits = search_reports(Report.objects.visible_to(request.user).within(request.program), text)
+    settled = (
+        findings_of(request).exclude(state=State.NEW).exclude(pk__in=[each.pk for each in stack.suggested])
+    )
+    findings = list(
+        settled.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND]
+    )
+    _, reports, decided = lines_of(members, list(dict.fromkeys([*found, *together])), findings)
+    views_log(user=request.user, rows=[*findings, *(line.report for line in reports)], via=request.path)
+    context = {"found": [*decided, *reports], "text": text, "main_id": number_in(request, "main")}
+    return render(request, "stacks/found.html", context)

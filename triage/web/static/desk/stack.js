@@ -1,0 +1,118 @@
+// A stack's screen: the row that the keys act on, the ticks, and the preview of the replies.
+import { on } from "../triage/events.js";
+
+// By stack, the boxes that were changed, so that neither an update nor an undo loses that reading.
+const changed = new Map();
+const decided = new Map();
+
+const screen = () => document.querySelector("[data-stack]");
+const lines = () => [...screen().querySelectorAll("[data-line]")];
+const boxes = (selector = "") => [...screen().querySelectorAll(`[data-tick]${selector}`)];
+const nameOf = (box) => box.value.split(":")[0];
+const cursor = () => screen().querySelector("[data-line][aria-current]");
+
+function point(line, { focus = true } = {}) {
+  if (!line) return;
+  for (const each of lines()) each.ariaCurrent = each === line ? "true" : null;
+  if (!focus) return;
+  (line.querySelector("[data-tick]") ?? line.querySelector("summary"))?.focus({ preventScroll: true });
+  line.scrollIntoView({ block: line.querySelector("[open]") ? "start" : "nearest" });
+}
+
+const step = (by) => point(lines()[lines().indexOf(cursor()) + by]);
+
+/** A decided finding has its verdict already, so while one is ticked the rows can only join it. */
+function showTicks() {
+  const same = screen().querySelector("[data-same]");
+  if (!same) return;
+  const [into] = boxes("[name=into]:checked");
+  const joining = Boolean(into && "decided" in into.dataset);
+  screen().querySelector("[data-ticked]").textContent = boxes("[name=ticked]:checked").length;
+  for (const button of screen().querySelectorAll("[data-verdict]")) button.disabled = joining;
+  same.classList.toggle("primary", joining);
+  screen().querySelector("[data-dialog=accept]").classList.toggle("primary", !joining);
+  same.firstElementChild.textContent = into ? `Same as ${nameOf(into)}` : "One bug";
+  screen().querySelector("[data-despite-fix]").hidden = !(into && "fixed" in into.dataset);
+}
+
+function loadText(details) {
+  const text = details.querySelector(".line-text");
+  if (details.open && !text.firstChild) htmx.ajax("get", details.dataset.text, { target: text, source: text });
+}
+
+export function stackShown({ undone }) {
+  if (!screen()) return;
+  const { stack } = screen().dataset;
+  if (undone && decided.has(stack)) changed.set(stack, decided.get(stack));
+  for (const box of boxes()) box.checked = changed.get(stack)?.get(nameOf(box)) ?? box.checked;
+  // With nothing but nearby rows, the keys start on the report itself.
+  point(lines().find((line) => line.matches("li") && !line.closest("#nearby")) ?? lines()[0], { focus: false });
+  screen().querySelectorAll("[data-text]").forEach(loadText);
+  showTicks();
+}
+
+export function stackDecided(form) {
+  if (!form.matches("[data-deciding]")) return;
+  const { stack } = screen().dataset;
+  decided.set(stack, changed.get(stack) ?? new Map());
+  changed.delete(stack);
+}
+
+on("change", "[data-tick]", (box) => {
+  const { stack } = screen().dataset;
+  if (box.dataset.group) for (const each of boxes(`[data-group="${box.dataset.group}"]`)) each.checked = box.checked;
+  if (box.name === "into" && box.checked) for (const each of boxes("[name=into]")) each.checked = each === box;
+  // A row that was found stays through the next search once it is ticked.
+  for (const each of screen().querySelectorAll("#found > :has([data-tick]:checked)")) document.getElementById("nearby").append(each);
+  box.focus();
+  const differing = boxes().filter((each) => each.checked !== each.defaultChecked || changed.get(stack)?.has(nameOf(each)));
+  changed.set(stack, new Map(differing.map((each) => [nameOf(each), each.checked])));
+  showTicks();
+});
+
+on("focusin", "[data-line]", (line) => point(line, { focus: false }));
+on("click", "[data-move]", (button) => step(Number(button.dataset.move)));
+on("click", "[data-jump]", (button) => point(document.querySelector(`${button.dataset.jump} [data-line]`)));
+on("toggle", "[data-text]", loadText, { capture: true });
+
+on("click", "[data-set]", (button) => {
+  const [box, next] = [cursor().querySelector("[data-tick]"), lines()[lines().indexOf(cursor()) + 1]];
+  if (box.checked !== Boolean(button.dataset.set)) box.click();
+  point(next ?? cursor());
+});
+
+on("click", "[data-unfold]", () => {
+  const details = cursor().querySelector("details");
+  if (!details) return;
+  details.open = !details.open;
+  point(cursor());
+});
+
+on("keydown", "[data-stack] :is([data-tick], summary, [name=add])", (element, event) => {
+  const first = screen().querySelector("#found [data-line]");
+  if (element.name === "add") {
+    if (!first || !["ArrowDown", "Enter"].includes(event.key)) return;
+    point(first);
+  } else if (["ArrowDown", "ArrowUp"].includes(event.key)) step(event.key === "ArrowDown" ? 1 : -1);
+  else return;
+  event.preventDefault();
+});
+
+const preview = (form) => htmx.trigger(form.querySelector("[data-preview]"), "preview");
+on("input", "[data-deciding]", preview);
+on("click", "[data-stack] [data-dialog]", (button) => {
+  const form = document.querySelector(`#${button.dataset.dialog} [data-deciding]`);
+  if (!form) return;
+  form.querySelector("[data-preview]").replaceChildren();
+  form.querySelector(".refusal").replaceChildren();
+  preview(form);
+});
+
+document.addEventListener("htmx:afterSettle", ({ target }) => {
+  if (target.matches(".line-text") && target.closest("[aria-current]")?.contains(document.activeElement)) point(cursor());
+  if (target.id !== "found") return;
+  const kept = new Set(boxes().filter((box) => !target.contains(box)).map(nameOf));
+  for (const box of target.querySelectorAll("[data-tick]")) if (kept.has(nameOf(box))) box.closest("li").remove();
+  if (!cursor()) point(lines()[0], { focus: false });
+  target.scrollIntoView({ block: "nearest" });
+});

@@ -1,0 +1,35 @@
+"""Telling the stacker that the backlog has changed."""
+
+from triage.findings.change import Change
+from triage.programs.doorbell import ring
+
+# Reports that arrive or move are counted by the matcher's index, so they only need the ring.
+_MOVED = frozenset(
+    {"finding.opened", "link.automatic", "link.confirmed", "finding.absorbed", "finding.split"}
+)
+_CHANGED = frozenset(
+    {
+        "finding.state_changed",
+        "finding.assigned",
+        "finding.embargoed",
+        "finding.embargo_lifted",
+        "finding.unmerged",
+        "suggestion.dismissed",
+        "report.disposed",
+        "change.undone",
+    }
+)
+
+
+def react(change: Change) -> None:
+    events = [event for event in change.events if event.finding_id in change.touched]
+    actions = {event.action for event in events}
+    # A finding is touched without an event when its reporter's standing or the team has changed.
+    resettled = change.touched.keys() - {event.finding_id for event in events}
+    changed = bool(resettled or actions & _CHANGED) and not actions & _MOVED
+    # A person's change has moved versions, so a run that was under way may have left its findings out.
+    if changed or (change.touched and change.actor):
+        change.program.backlog_version += 1
+        change.program.save(update_fields=["backlog_version"])
+    if changed or actions & _MOVED:
+        ring("stacking.stack", change.program.pk)

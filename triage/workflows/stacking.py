@@ -1,0 +1,162 @@
+"""Keeping a program's stacks in step with its reports and verdicts."""
+
+import logging
+import time
+from concurrent.futures import ThreadPoolExecutor, wait
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta
+from functools import lru_cache
+
+from django.db import InterfaceError, OperationalError
+from django.db.models import F, Q, QuerySet
+from django.utils import timezone
+
+from triage.connectors.models import Delivery
+from triage.dedup import stacking
+from triage.findings.embargo import Circle
+from triage.findings.leases import Held, hold
+from triage.findings.matching.index import features_stored
+from triage.findings.models import Finding, Stack
+from triage.findings.stacks.backlog import Backlog, backlogs_of
+from triage.findings.stacks.owners import pins_of, split_by_pins
+from triage.findings.stacks.planning import Plan, plans_for
+from triage.findings.stacks.storing import Stored, findings_unstack, plans_store, stacks_prune
+from triage.programs.models import Program
+from triage.workflows.matching import waiting_reports
+from triage.workflows.transaction import begin
+from triage.workflows.turns import Turns
+
+logger = logging.getLogger(__name__)
+
+PROGRAMS_IN_MEMORY = 4
+FLOOD_PAUSE_SECONDS = 15
+"""While reports pour in, each run is out of date before it ends, so runs give way to matching."""
+MAX_CRASHES = 3
+LONGEST_RETRY = timedelta(hours=1)
+
+
+@dataclass
+class _Memory:
+    """What this process keeps of a program between runs."""
+
+    engines: dict[Circle, tuple[dict[int, int], "stacking.Backlog"]] = field(default_factory=dict)
+    """Each with the texts that it was made from. Verdicts change no text, so they need no new engine."""
+    hidden: frozenset[int] = frozenset()
+    rests_until: float = 0.0
+
+
+@lru_cache(maxsize=PROGRAMS_IN_MEMORY)
+def _memory_of(_program_id: int, _created_at: datetime) -> _Memory:
+    return _Memory()
+
+
+def programs_to_stack() -> QuerySet[Program]:
+    due = Q(stacking_retry_at=None) | Q(stacking_retry_at__lte=timezone.now())
+    return Program.objects.filter(due).exclude(stacked_version=F("index_version") + F("backlog_version"))
+
+
+def _arriving(program: Program) -> bool:
+    return waiting_reports(program.pk).exists() or Delivery.objects.waiting().filter(program=program).exists()
+
+
+def is_fresh(program: Program) -> bool:
+    """Whether the stacks reflect every report and verdict so far. Ask before reading them."""
+    if _arriving(program):
+        return False
+    now = Program.objects.get(pk=program.pk)
+    return now.stacked_version == now.version_to_stack
+
+
+def restack(program_id: int, *, eager: bool = False) -> bool:
+    """Stack the program if that is due, and say whether it was. `eager` does not give way to a flood."""
+    program = programs_to_stack().filter(pk=program_id).first()
+    if program is None:
+        return False
+    memory = _memory_of(program.pk, program.created_at)
+    if not eager and time.monotonic() < memory.rests_until and _arriving(program):
+        return False
+    with hold(f"stack:{program_id}") as lease:
+        if lease is None:
+            return False
+        started = time.monotonic()
+        try:
+            _run(Program.objects.get(pk=program_id), memory, lease)
+        except (OperationalError, InterfaceError):
+            raise  # The database's trouble: the sweep comes back to it.
+        except Exception:
+            logger.exception("The backlog of %s could not be stacked.", program.slug)
+            _give_up(program_id)
+        ended = time.monotonic()
+        memory.rests_until = ended + max(FLOOD_PAUSE_SECONDS, 4 * (ended - started))
+    return True
+
+
+def restack_and_wait(program_id: int) -> None:
+    """Return once all that is matched by now is stacked, here or by a worker, or stacking has failed."""
+    wanted = Program.objects.get(pk=program_id).version_to_stack
+    while programs_to_stack().filter(pk=program_id, stacked_version__lt=wanted).exists():
+        if not restack(program_id, eager=True):
+            time.sleep(0.2)
+
+
+def _run(program: Program, memory: _Memory, lease: Held) -> None:
+    if lease.inherited:  # The last stacker died, perhaps of this backlog.
+        if program.stacking_failures + 1 >= MAX_CRASHES:
+            _give_up(program.pk)
+            return
+        Program.objects.filter(pk=program.pk).update(stacking_failures=F("stacking_failures") + 1)
+    stored = Stored(program)
+    backlogs = backlogs_of(program)
+    # An engine that has read a report would carry its words past an embargo that came later.
+    hidden = frozenset(
+        Finding.objects.filter(program=program, embargoed=True).values_list("reports", flat=True)
+    )
+    if hidden != memory.hidden:
+        memory.engines, memory.hidden = {}, hidden
+    memory.engines = {circle: kept for circle, kept in memory.engines.items() if circle in backlogs}
+    plans = [plan for circle, backlog in backlogs.items() for plan in _plans(backlog, circle, memory, lease)]
+    pins = pins_of(program)
+    plans = [part for plan in plans for part in split_by_pins(plan, pins) if not part.says_nothing]
+    changed, turns = [plan for plan in plans if not stored.has(plan)], Turns()
+    while changed:
+        if not lease.keep():
+            return
+        some, changed = changed[: turns.size], changed[turns.size :]
+        with turns.take(len(some)), begin(program.pk) as change:
+            plans_store(change, plans=some, stored=stored, pins=pins)
+    with begin(program.pk):
+        findings_unstack(stored.outside(plans))
+        stacks_prune(program)
+        Program.objects.filter(pk=program.pk).update(
+            stacked_version=program.version_to_stack, stacking_failures=0, stacking_retry_at=None
+        )
+
+
+def _plans(backlog: Backlog, circle: Circle, memory: _Memory, lease: Held) -> list[Plan]:
+    """The engine thinks in another thread, so that this one can keep the lease."""
+    texts = backlog.texts
+    if circle in memory.engines and not texts.items() <= memory.engines[circle][0].items():
+        del memory.engines[circle]
+    features = [] if circle in memory.engines else features_stored(list(texts), lease.keep)
+
+    def think() -> list[Plan]:
+        if circle not in memory.engines:
+            memory.engines[circle] = texts, stacking.Backlog(features)
+        return plans_for(backlog, memory.engines[circle][1])
+
+    with ThreadPoolExecutor(1, thread_name_prefix="stacking") as pool:
+        thinking = pool.submit(think)
+        while wait([thinking], timeout=1).not_done:
+            lease.keep()
+        return thinking.result()
+
+
+def _give_up(program_id: int) -> None:
+    """The queue goes back to plain findings, and each failure doubles the wait for the next try."""
+    with begin(program_id) as change:
+        program = change.program
+        Stack.objects.filter(program=program).delete()
+        pause = min(timedelta(seconds=30) * 2 ** min(program.stacking_failures, 10), LONGEST_RETRY)
+        program.stacking_failures += 1
+        program.stacking_retry_at = timezone.now() + pause
+        program.save(update_fields=["stacking_failures", "stacking_retry_at"])
