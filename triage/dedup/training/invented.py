@@ -9,7 +9,7 @@ from random import Random
 from triage.dedup.training.corpus import Arrival
 from triage.dedup.types import Document
 
-PRODUCTS = ("shop", "workspace", "devices")
+PRODUCTS = ("shop", "workspace", "devices", "bank", "clinic", "school")
 _FRAMES = (
     "{text}",
     "{text}",
