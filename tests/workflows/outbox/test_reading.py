@@ -125,6 +125,7 @@ def test_history_brings_its_decisions_and_sends_nothing(wired):
     assert fake.writes == []
 
 
+@pytest.mark.postgres
 def test_a_duplicate_mark_that_bugcrowd_takes_back_is_undone_by_polling(wired):
     fake = wired.source(FakeBugcrowd)
     first, second = wired.arrive(fake), wired.arrive(fake)
@@ -299,6 +300,14 @@ def test_a_lane_gives_its_worker_back(wired, monkeypatch):
     polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     monkeypatch.setattr(running, "TURN_SECONDS", -1)
     assert running.lane_run(Job.Lane.READ, fake.source.pk) == (0, True)
+
+
+def test_due_work_is_done_though_a_turn_ends_before_its_first_job(wired, monkeypatch):
+    fake = wired.source(FakeHackerOne)
+    turns = iter([(0, True)])
+    lane_run = running.lane_run
+    monkeypatch.setattr(running, "lane_run", lambda *lane: next(turns, None) or lane_run(*lane))
+    assert wired.arrive(fake).finding
 
 
 def test_requests_stay_within_the_rate_limit(wired):

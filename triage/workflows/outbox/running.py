@@ -54,7 +54,8 @@ def lanes_due() -> list[tuple[int, int]]:
 
 def run_due() -> None:
     """Do everything that can be done now, in this process."""
-    while sum(lane_run(lane, target)[0] for lane, target in lanes_due()):
+    # On a busy machine a turn can end before its first job, and the lane still has work.
+    while sum(any(lane_run(lane, target)) for lane, target in lanes_due()):
         pass
 
 
