@@ -1,6 +1,6 @@
-"""`make test`: every test on SQLite, and beside that, those that use the database again on PostgreSQL.
+"""`make test`: every test on SQLite, and beside that, those marked `postgres` again on PostgreSQL.
 
-`python -m tests.run postgres [pytest arguments]` runs chosen tests on a throwaway PostgreSQL alone.
+`python -m tests.run postgres [pytest arguments]` runs any tests, marked or not, on a throwaway PostgreSQL.
 """
 
 import os
@@ -16,21 +16,14 @@ from tests.support.servers import Postgres
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
 FUZZER = "tests/api/test_fuzzing.py"
-SQLITE_ONLY = ["tests/access", "tests/programs/test_precedence.py"]
-"""The walk of URLs needs only one database, and only SQLite's writers take turns."""
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
-def on_sqlite(arguments, **options):
-    return subprocess.run(
-        [*PYTEST, *arguments], env=os.environ | ONE_THREAD | {"TEST_DATABASE_URL": ""}, **options
-    )
-
-
-def on_postgres(arguments, **options):
-    with Postgres() as server:
-        environment = os.environ | ONE_THREAD | {"TEST_DATABASE_URL": server.url()}
-        return subprocess.run([*PYTEST, *arguments], env=environment, **options)
+def run_on(database, arguments, **options):
+    environment = os.environ | ONE_THREAD | {"TEST_DATABASE": database}
+    # The tests start many processes, and each would compile the project again.
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)
+    return subprocess.run([*PYTEST, *arguments], env=environment, **options)
 
 
 def tally(report, counts, skipped):
@@ -46,23 +39,23 @@ def tally(report, counts, skipped):
 def everything(folder):
     counts, skipped = Counter(), Counter()
 
-    def part(title, run, arguments):
+    def part(title, database, arguments):
         report = Path(folder, f"{title}.xml")
         output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
-        done = run([*arguments, f"--junitxml={report}"], **output)
+        done = run_on(database, [*arguments, f"--junitxml={report}"], **output)
         print(f"\n===== {title} =====\n{done.stdout}", flush=True)
         return done.returncode, report
 
-    # The fuzzer takes the stricter database, where there is one.
-    parts = [("Real servers and workers", on_sqlite, ["tests/system"])]
+    # Real servers spend much of their time waiting, and the other parts use it. The part on SQLite is the
+    # longest, and is spread over the cores so that none is idle at the end.
+    parts = [("Real servers and workers", "sqlite", ["tests/system", "-n2", "--maxschedchunk=1"])]
     others = ["--ignore=tests/system"]
     if Postgres.programs():
-        chosen = ["-m", "database and not browser", *(f"--ignore={path}" for path in SQLITE_ONLY)]
-        parts.append(("On PostgreSQL", on_postgres, [*others, *chosen]))
-        others.append(f"--ignore={FUZZER}")
+        parts.append(("On PostgreSQL", "postgres", [*others, "-m", "postgres and not browser"]))
+        others.append(f"--ignore={FUZZER}")  # It is slow, so it takes only the stricter database.
     else:
         skipped["PostgreSQL is not installed, so no test ran on it"] += 1
-    parts.append(("On SQLite", on_sqlite, others))
+    parts.append(("On SQLite", "sqlite", [*others, "-nauto", "--maxprocesses=4", "--dist=worksteal"]))
 
     print("Running the tests in parallel parts. Each prints when it ends, after some minutes.", flush=True)
     with ThreadPoolExecutor(len(parts)) as pool:
@@ -82,6 +75,8 @@ def everything(folder):
 
 if __name__ == "__main__":
     if sys.argv[1:2] == ["postgres"]:
-        sys.exit(on_postgres(sys.argv[2:]).returncode)
-    with tempfile.TemporaryDirectory() as reports:
-        sys.exit(everything(reports))
+        sys.exit(run_on("postgres", sys.argv[2:]).returncode)
+    with tempfile.TemporaryDirectory(prefix="bounty-run-") as shared:
+        Path(shared).chmod(0o711)  # Under root, PostgreSQL runs as another user.
+        os.environ["TEST_TABLES"] = shared
+        sys.exit(everything(shared))

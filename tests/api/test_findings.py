@@ -6,6 +6,8 @@ from triage.findings.models import Finding, Merge
 from triage.workflows import duplicates, embargoes, verdicts
 from triage.workflows.transaction import begin
 
+pytestmark = pytest.mark.postgres
+
 ROOT = "/api/v1/programs/kiln"
 
 

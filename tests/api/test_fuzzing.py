@@ -25,6 +25,8 @@ from tests.access.listed import AREAS
 from tests.access.route import METHODS, PUBLIC
 from tests.access.walk import able_member, rolled_back, value_for
 
+pytestmark = pytest.mark.postgres
+
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "4"))
 AWKWARD = {
     "string": ["a\x00b", "\ud800", "9" * 400],

@@ -3,6 +3,8 @@ import pytest
 from tests.support.cast import API
 from tests.support.watch import fresh
 
+pytestmark = pytest.mark.postgres
+
 
 @pytest.fixture
 def call(kiln):

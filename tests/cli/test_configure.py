@@ -37,6 +37,7 @@ def test_a_rerun_sets_what_the_file_names_and_removes_nothing(configure):
     assert Membership.objects.current().count() == 4
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [

@@ -6,6 +6,8 @@ from django.core.management import CommandError, call_command
 
 from triage.workflows import embargoes
 
+pytestmark = pytest.mark.postgres
+
 
 def export(*arguments):
     out = io.StringIO()

@@ -1,10 +1,14 @@
 import gzip
 import json
 
+import pytest
+
 from tests.support import payloads as p
 from tests.support.intake import Hook, ingest
 from triage.connectors.models import Delivery
 from triage.findings.models import Event, Report
+
+pytestmark = pytest.mark.postgres
 
 
 def lines(*rows):

@@ -117,6 +117,7 @@ def test_documents(kind, data):
         assert connector.parse(connector.decode(mutated(data, kind)), Context()).external_id
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize("kind", DOCUMENTS)
 def test_whatever_is_parsed_can_be_stored(kiln, kind):
     hook = Hook(kiln, kind)

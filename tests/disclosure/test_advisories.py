@@ -73,6 +73,7 @@ def test_a_reporter_who_was_split_off_is_no_longer_credited(kiln, finding, add):
     assert "credits" not in exported(kiln, finding, "osv").json()
 
 
+@pytest.mark.postgres
 def test_each_confirmed_reporter_is_asked_once(kiln, finding, add):
     agreed = kiln.copy(finding, confirm=True)
     kiln.copy(finding)

@@ -55,6 +55,7 @@ def test_the_api_limits_a_finding_to_its_members_and_replaces_its_owner(kiln):
     assert kiln.api(kiln.app_reviewer).get(url).status_code == 200
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     "names", [[], ["nobody"], ["other-lead"], ["finance", "viewer"], "lead", None, ["\0"]]
 )
@@ -110,6 +111,7 @@ def test_a_report_is_hidden_until_it_is_matched(kiln):
     assert sees(kiln.reviewer, report)
 
 
+@pytest.mark.postgres
 def test_a_held_report_follows_the_list_and_can_be_released(kiln, resembling):
     secret = embargo(kiln, kiln.finding(), "lead", "api-reviewer")
     report = resembling(secret, 0.7)
@@ -162,6 +164,7 @@ def test_a_release_takes_no_unchecked_report_along(kiln, resembling):
     assert sees(kiln.viewer, copy)
 
 
+@pytest.mark.postgres
 def test_an_open_findings_history_tells_nothing_of_a_hidden_one(kiln):
     public, merged = kiln.finding(), embargo(kiln, kiln.finding())
     about = {"actor": kiln.lead, "reason": "The kernel flaw"}

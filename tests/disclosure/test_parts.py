@@ -57,6 +57,7 @@ def test_an_impact_leaves_with_the_report_that_showed_it(kiln, add):
     assert (severity(finding), severity(new)) == ("low", "critical")
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("kind", "values", "cause"),
     [
@@ -78,6 +79,7 @@ def test_bad_values_are_refused_by_name(kiln, add, kind, values, cause):
         add(kiln.finding(), kind, **values)
 
 
+@pytest.mark.postgres
 def test_history_gets_values_but_no_free_text_and_nothing_for_a_repeat(kiln, add):
     finding = kiln.finding()
     for _ in range(2):

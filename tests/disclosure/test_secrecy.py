@@ -2,6 +2,7 @@
 
 from io import StringIO
 
+import pytest
 from django.apps import apps
 from django.core.management import call_command
 from django.urls import reverse
@@ -24,6 +25,7 @@ def export(*arguments):
     return lines.getvalue()
 
 
+@pytest.mark.postgres
 def test_no_page_endpoint_or_export_shows_the_marker_to_an_outsider(wired, monkeypatch, settings):
     settings.BOUNTY_API_RATE = 0
     planted, kiln, faults = Planted(wired, monkeypatch), wired.cast, []

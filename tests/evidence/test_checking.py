@@ -173,6 +173,7 @@ def test_the_reply_asks_about_what_is_wanting_and_quotes_no_report_to_another_re
     assert "render_comment" not in needs_info_text(finding)
 
 
+@pytest.mark.postgres
 def test_a_lead_chooses_only_among_the_operators_folders(kiln, folder, home):
     shelf = home / "sources/kiln"
     shelf.mkdir(parents=True)

@@ -1,7 +1,10 @@
+import pytest
 from django.db.models.functions import Now
 
 from triage.findings.leases import Held, beat, hold
 from triage.findings.models import Lease
+
+pytestmark = pytest.mark.postgres
 
 
 def test_one_holder_at_a_time(db):

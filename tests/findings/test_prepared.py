@@ -1,9 +1,12 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.db import connection
 
 from triage.findings.models import Report
 from triage.findings.prepared import MAX_IDS, prepared
+
+pytestmark = pytest.mark.postgres
 
 
 def build(ids, platform):

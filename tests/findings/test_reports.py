@@ -6,6 +6,8 @@ from django.db import IntegrityError, transaction
 from tests.support.cast import START
 from triage.findings.models import Event, Report
 
+pytestmark = pytest.mark.postgres
+
 SAME = {"external_id": "7", "reporter": "ada", "submitted_at": START}
 
 

@@ -49,6 +49,7 @@ def test_an_amount_named_after_the_merge_outlasts_its_undo(kiln, bank):
     assert (amounts(bank, source), amounts(bank, target)) == ([14_000], [12_000])
 
 
+@pytest.mark.postgres
 def test_an_embargoed_reason_is_not_left_in_the_open_by_an_undo(kiln, bank):
     source, target = priced(bank, "14000"), kiln.finding(submitted_at=START)
     embargoes.embargo(actor=kiln.lead, finding_id=source.pk, usernames=["lead"])

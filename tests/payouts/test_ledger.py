@@ -23,12 +23,14 @@ from triage.workflows.transaction import begin
 from triage.workflows.undo import undo
 
 
+@pytest.mark.postgres
 def test_the_ledger_cannot_be_rewritten(bank):
     for attempt in (partial(Entry.objects.update, amount=1), Entry.objects.all().delete):
         with pytest.raises(IntegrityError, match="append-only"), transaction.atomic():
             attempt()
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     "values",
     [
@@ -48,6 +50,7 @@ def test_the_database_refuses_an_entry_that_breaks_a_rule(bank, values):
         Entry.objects.create(**sound | values)
 
 
+@pytest.mark.postgres
 def test_the_command_names_each_disagreement(kiln, capsys):
     bank = Bank(kiln)
     award = bank.approved()

@@ -66,6 +66,7 @@ def test_payment_files(bank, provider, expected):
     assert states(bank) == ["sent"]
 
 
+@pytest.mark.postgres
 def test_an_award_is_in_one_live_batch_at_most(kiln, bank):
     award = bank.payee(bank.approved())
     paying.create_batch(**bank.finance, provider="paypal")

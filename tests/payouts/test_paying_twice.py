@@ -68,6 +68,7 @@ def test_a_late_payment_that_was_marked_by_hand_is_not_counted_again(bank):
     assert bank.spent() == (0, 10_000)
 
 
+@pytest.mark.postgres
 def test_an_award_proposed_after_a_bounty_in_another_currency_is_held_once(kiln, bank):
     finding = kiln.finding(reporter="finch")
     hear(kiln, finding.original, 9_000, currency="EUR")

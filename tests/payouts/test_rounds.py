@@ -32,6 +32,7 @@ def amounts(bank):
     return [amount for _, amount, _ in bank.owed()]
 
 
+@pytest.mark.postgres
 def test_sherlock_amounts_are_provisional_then_frozen(kiln, bank):
     round_ = contest(kiln)
     high = shared(kiln, bank, 3)
@@ -99,6 +100,7 @@ def test_late_reports(kiln, bank, rule, expected):
     assert amounts(bank) == expected
 
 
+@pytest.mark.postgres
 def test_settling_waits_for_the_clock_findings_links_and_appeals(kiln, bank):
     round_ = contest(kiln, appeal_hours=48)
     accepted, undecided = bank.accept(), kiln.finding()
@@ -157,6 +159,7 @@ def test_a_cancelled_frozen_amount_is_not_added_to_the_reporters_other_award(kil
     assert amounts(bank) == [5_000, 5_000]
 
 
+@pytest.mark.postgres
 def test_a_cancelled_share_is_neither_announced_nor_on_a_statement(kiln, bank):
     round_ = contest(kiln)
     cancelled, kept = bank.proposed(reporter="finch"), bank.proposed(reporter="wren")

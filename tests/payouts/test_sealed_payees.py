@@ -12,6 +12,8 @@ from triage.payouts.models import Payee
 from triage.programs.sealing import unseal
 from triage.workflows.payouts import paying
 
+pytestmark = pytest.mark.postgres
+
 ADA = {"name": "Ada Finch", "email": "ada@example.com", "iban": "DE89370400440532013000", "country": "DE"}
 
 

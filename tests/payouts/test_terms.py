@@ -11,6 +11,8 @@ from triage.payouts.rules import Rules
 from triage.payouts.what_if import cost_compare
 from triage.workflows import verdicts
 
+pytestmark = pytest.mark.postgres
+
 DAY = timedelta(days=1)
 
 

@@ -5,6 +5,8 @@ import pytest
 from triage.common.errors import BadInput
 from triage.workflows.configuring.file import read_program_file
 
+pytestmark = pytest.mark.postgres
+
 ROOT = "/api/v1/programs/kiln"
 DAYS = {"1969-12-31": False, "1970-01-01": True, "2999-12-31": True, "3000-01-01": False}
 

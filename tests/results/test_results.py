@@ -10,6 +10,8 @@ from tests.support.money import Bank
 from triage.disclosure.models import Advisory, Impact, Plan
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
 
+pytestmark = pytest.mark.postgres
+
 PAGE, API = reverse("results", args=["kiln"]), reverse("api:results", args=["kiln"])
 
 

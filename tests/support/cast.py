@@ -21,7 +21,8 @@ API, APP = "api.kiln.example", "app.kiln.example"
 
 
 class Cast:
-    def __init__(self, slug, prefix=""):
+    def __init__(self, slug, prefix="", *, stored=False):
+        """`stored`: the program and its members are in the database already."""
         self.slug = slug
         self._numbers = itertools.count(1)
         members = [
@@ -34,7 +35,10 @@ class Cast:
         for member in members:
             member["username"] = prefix + member["username"]
             member["email"] = f"{member['username']}@kiln.example"
-        self.configure(name=slug.title(), assets=[{"name": API}, {"name": APP}], members=members)
+        if stored:
+            self.program = Program.objects.get(slug=slug)
+        else:
+            self.configure(name=slug.title(), assets=[{"name": API}, {"name": APP}], members=members)
         self.lead, self.reviewer, self.app_reviewer, self.finance, self.viewer = (
             User.objects.get(username=member["username"]) for member in members
         )

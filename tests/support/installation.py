@@ -27,8 +27,15 @@ OURS = ("BOUNTY_", "CELERY_", "DJANGO_", "DATABASE_URL", "REDIS_URL", "EMAIL_URL
 
 class Installation:
     def __init__(
-        self, folder, *, database_url="", redis_url="", command=(sys.executable, ROOT / "manage.py")
+        self,
+        folder,
+        *,
+        database_url="",
+        redis_url="",
+        command=(sys.executable, ROOT / "manage.py"),
+        keep_alive=True,
     ):
+        self._headers = {} if keep_alive else {"Connection": "close"}
         self.folder, self.home = Path(folder), Path(folder) / "home"
         self.folder.mkdir(parents=True, exist_ok=True)
         self.command, self.database_url = command, database_url
@@ -43,7 +50,7 @@ class Installation:
             "REDIS_URL": redis_url,
             "KILN_HACKERONE_SECRET": self.secret,
         }
-        self.http = httpx.Client(base_url=self.url, timeout=60, trust_env=False)
+        self.http = httpx.Client(base_url=self.url, headers=self._headers, timeout=60, trust_env=False)
         self.log = self.folder / "serve.log"
         self.processes, self._connection = [], None
 
@@ -144,6 +151,11 @@ class Installation:
         join = "findings_report r JOIN findings_finding f ON f.id = r.finding_id"
         return self.query(f"SELECT count(*) FROM {join} WHERE f.owner_id IS NOT NULL")[0][0]
 
+    def wait_for_workers(self):
+        """Until a worker has answered on each of the three queues."""
+        beats = "SELECT 1 FROM findings_lease WHERE name LIKE 'worker:%'"
+        wait_for(lambda: len(self.query(beats)) == 3, "workers")
+
     def wait_until_routed(self, count, seconds=180):
         try:
             wait_for(lambda: self.routed() >= count, f"{count} reports to be routed", seconds)
@@ -158,7 +170,7 @@ class Installation:
         token = self.run("token", username).stdout.strip()
         return httpx.Client(
             base_url=f"{self.url}/api/v1/programs/{slug}/",
-            headers={"Authorization": f"Bearer {token}"},
+            headers=self._headers | {"Authorization": f"Bearer {token}"},
             timeout=60,
             trust_env=False,
         )

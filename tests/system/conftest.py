@@ -3,43 +3,27 @@ from contextlib import ExitStack
 
 import pytest
 
+from tests.support import tables
 from tests.support.installation import Installation
 from tests.support.servers import Postgres, Redis
 
 
-def postgres_or_skip():
+def require_postgres():
     if Postgres.programs() is None:
         pytest.skip("PostgreSQL is not installed")
-    return Postgres()
-
-
-@pytest.fixture(scope="session")
-def sqlite_tables(tmp_path_factory):
-    """A migrated database to copy. Migrating takes longer than most of these tests."""
-    with Installation(tmp_path_factory.mktemp("tables")) as site:
-        site.run("migrate")
-    return site.home / "bounty.sqlite3"
-
-
-@pytest.fixture(scope="session")
-def postgres_tables(tmp_path_factory):
-    """The same, as the folder of a stopped server."""
-    with postgres_or_skip() as server:
-        with Installation(tmp_path_factory.mktemp("tables"), database_url=server.url()) as site:
-            site.run("migrate")
-        server.stop()
-        yield server.folder
 
 
 @pytest.fixture
 def empty_postgres():
-    with postgres_or_skip() as server:
+    require_postgres()
+    with Postgres() as server:
         yield server
 
 
 @pytest.fixture
-def postgres(postgres_tables):
-    with Postgres(copy_of=postgres_tables) as server:
+def postgres():
+    require_postgres()
+    with Postgres(copy_of=tables.postgres()) as server:
         yield server
 
 
@@ -55,7 +39,12 @@ def redis():
 def install(tmp_path):
     """`install(name, **options)` makes an installation, whose processes end with the test."""
     with ExitStack() as stack:
-        yield lambda name="site", **options: stack.enter_context(Installation(tmp_path / name, **options))
+
+        def make(name="site", **options):
+            # A busy web server may close an idle connection just as the next request is sent on it.
+            return stack.enter_context(Installation(tmp_path / name, keep_alive=False, **options))
+
+        yield make
 
 
 @pytest.fixture
@@ -64,11 +53,21 @@ def at_scale(postgres, redis, install):
 
 
 @pytest.fixture
-def embedded(install, sqlite_tables):
-    site = install()
-    site.home.mkdir()
-    shutil.copy(sqlite_tables, site.home)
-    return site
+def migrated(install):
+    """Like `install`, for an installation on SQLite whose tables are there already."""
+
+    def make(*name, **options):
+        site = install(*name, **options)
+        site.home.mkdir()
+        shutil.copy(tables.sqlite(), site.home)
+        return site
+
+    return make
+
+
+@pytest.fixture
+def embedded(migrated):
+    return migrated()
 
 
 @pytest.fixture(params=["embedded", "at_scale"])

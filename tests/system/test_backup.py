@@ -63,7 +63,7 @@ def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, empty
     assert "1" in [report["external_id"] for report in found]
 
 
-def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, install):
+def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, migrated):
     site.configure()
     site.serve()
     rows, done, file = flood(3000, bugs=300), [], site.folder / "backup.zip"
@@ -76,7 +76,7 @@ def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, install
     site.kill(site.processes[0])
     assert "secret.key" not in contents(file)
 
-    copy = install("copy")
+    copy = migrated("copy")
     assert "made with another key" in copy.run("restore", file).stderr
     assert copy.query("PRAGMA foreign_key_check") == []
     [counts] = copy.query(

@@ -24,9 +24,7 @@ def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(in
     assert "enter the code" in embedded.log.read_text()
     for name in ("secret.key", "bounty.sqlite3"):
         assert stat.S_IMODE((embedded.home / name).stat().st_mode) == 0o600
-    wait_for(
-        lambda: len(embedded.query("SELECT 1 FROM findings_lease WHERE name LIKE 'worker:%'")) == 3, "workers"
-    )
+    embedded.wait_for_workers()
 
     os.killpg(server.pid, signal.SIGINT)
 
@@ -49,9 +47,9 @@ def test_a_webhook_is_only_stored_until_a_worker_runs(embedded):
 
 
 @pytest.mark.parametrize("alone", ["database_url", "redis_url"])
-def test_either_server_works_without_the_other(install, request, alone):
-    server = request.getfixturevalue({"database_url": "empty_postgres", "redis_url": "redis"}[alone])
-    site = install(**{alone: server.url()})
+def test_either_server_works_without_the_other(install, migrated, request, alone):
+    make, server = {"database_url": (install, "empty_postgres"), "redis_url": (migrated, "redis")}[alone]
+    site = make(**{alone: request.getfixturevalue(server).url()})
     site.configure()
     site.serve()
     assert site.deliver(flood(1, bugs=1)[0]) == 202

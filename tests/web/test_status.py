@@ -15,6 +15,8 @@ from triage.workflows.health import WORKERS, backlogs, worker_beat
 from triage.workflows.receiving import parse_waiting
 from triage.workflows.sources import failures_replay
 
+pytestmark = pytest.mark.postgres
+
 
 def page(kiln):
     return kiln.client(kiln.lead).get("/p/kiln/status/").text

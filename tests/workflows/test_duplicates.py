@@ -35,6 +35,7 @@ def test_a_split_report_gets_a_routed_finding_and_is_not_suggested_back(kiln):
     assert finding not in [found.finding for found in suggestions_for(user=kiln.lead, finding=new)]
 
 
+@pytest.mark.postgres
 def test_a_split_must_leave_a_report(kiln):
     finding = kiln.finding()
     with pytest.raises(Conflict, match="at least one report"):

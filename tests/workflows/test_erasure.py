@@ -21,6 +21,8 @@ from triage.workflows.payouts import awards, paying
 from triage.workflows.receiving import parse_waiting
 from triage.workflows.transaction import begin
 
+pytestmark = pytest.mark.postgres
+
 ROW = flood(1, bugs=1)[0] | {"reporter": "zanzibar", "body": "The export leaks. Found by @Zanzibar."}
 
 

@@ -109,6 +109,7 @@ def test_the_sweep_restarts_a_chain_that_was_lost(kiln, broker):
     assert matched(kiln) == 3
 
 
+@pytest.mark.postgres
 def test_a_turn_that_fails_does_not_block_the_next(kiln, broker, monkeypatch):
     flood(kiln, broker, 1)
     with monkeypatch.context() as patch:

@@ -7,6 +7,8 @@ from tests.support.cast import START, unique_text
 from triage.common.errors import BadInput, Forbidden
 from triage.workflows import duplicates, verdicts
 
+pytestmark = pytest.mark.postgres
+
 EARLIER = START - timedelta(days=1)
 
 

@@ -20,6 +20,8 @@ from triage.workflows.receiving import MAX_CRASHES, parse_waiting
 from triage.workflows.sources import delivery_replay
 from triage.workflows.tasks import intake
 
+pytestmark = pytest.mark.postgres
+
 H1_EVENTS = """created new triaged needs_more_info reopened retesting resolved closed_as_duplicate
 closed_as_informative closed_as_not_applicable closed_as_spam comment_created comments_closed bounty_suggested
 bounty_awarded not_eligible_for_bounty swag_awarded user_assigned group_assigned custom_field_value_updated

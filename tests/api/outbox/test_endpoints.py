@@ -4,6 +4,8 @@ from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.fakes.server import Reply, Sink
 from triage.workflows import verdicts
 
+pytestmark = pytest.mark.postgres
+
 
 @pytest.fixture
 def call(wired):

@@ -7,6 +7,8 @@ from tests.support.intake import Hook
 from triage.findings.models import Report
 from triage.workflows.uploads import upload_continue
 
+pytestmark = pytest.mark.postgres
+
 ROOT = "/api/v1/programs/kiln/"
 
 

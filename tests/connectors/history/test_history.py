@@ -67,6 +67,7 @@ def test_an_export_and_the_api_give_one_report(kiln, tmp_path, csv_first):
     assert money(kiln) == (Decimal(2150), 0)
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize("order", list(permutations(range(3))))
 def test_events_in_any_order_end_the_same(hook, order):
     events = [

@@ -9,6 +9,8 @@ from triage.connectors.models import Source
 from triage.findings.models import Report
 from triage.workflows.receiving import parse_waiting
 
+pytestmark = pytest.mark.postgres
+
 PARENT = "<a@mail.example>"
 
 

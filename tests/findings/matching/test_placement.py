@@ -137,6 +137,7 @@ def test_an_unchecked_link_follows_its_edits(kiln):
     )
 
 
+@pytest.mark.postgres
 def test_a_report_edited_into_an_embargoed_flaw_is_hidden_with_it(kiln):
     report, secret = kiln.submit(), kiln.finding(*STORY)
     embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])

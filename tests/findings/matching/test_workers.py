@@ -13,6 +13,8 @@ from triage.findings.matching import index
 from triage.findings.models import Finding, IndexEntry, Report
 from triage.workflows import duplicates, matching
 
+pytestmark = pytest.mark.postgres
+
 
 @pytest.fixture
 def extracted(monkeypatch):

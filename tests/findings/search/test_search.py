@@ -8,6 +8,8 @@ from triage.findings.search import selectors
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.workflows import verdicts
 
+pytestmark = pytest.mark.postgres
+
 TEXTS = {
     "teams": "PATCH https://api.kiln.example/v1/teams/42 trusts the `ownerId` field.",
     "kernel": "Overflow in net/ipv4/tcp_input.c:3120, reached before the handshake.",

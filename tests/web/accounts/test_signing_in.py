@@ -27,11 +27,13 @@ def test_there_is_no_open_sign_up(db, client):
     assert client.get("/accounts/signup/").status_code == 404
 
 
+@pytest.mark.postgres
 def test_a_username_signs_in_whatever_its_case(kiln):
     signed_in(kiln.lead)
     assert who(sign_in("LEAD")) == "lead"
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize("username", ["lead", "nobody", "le\x00ad", "x" * 5000])
 def test_a_wrong_password_or_name_does_not_sign_in(kiln, username):
     signed_in(kiln.lead)
@@ -55,6 +57,7 @@ def test_five_failures_lock_an_account_for_five_minutes_from_any_address_or_port
         assert who(sign_in("lead")) == "lead"
 
 
+@pytest.mark.postgres
 def test_failures_are_counted_in_the_database_which_all_web_processes_share(kiln):
     signed_in(kiln.lead)
     for _ in range(5):

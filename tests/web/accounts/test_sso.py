@@ -71,6 +71,7 @@ def test_a_user_connects_and_disconnects_their_identity(kiln, provider):
     assert who(through(provider, STRANGER)) == ""
 
 
+@pytest.mark.postgres
 def test_the_only_way_in_cannot_be_disconnected(kiln, provider):
     assert through(provider, LEAD).post(reverse("account-sso"), {"disconnect": ""}).status_code == 409
 

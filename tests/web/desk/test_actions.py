@@ -1,5 +1,6 @@
 from datetime import timedelta
 
+import pytest
 from django.utils import timezone
 
 from tests.support.cast import START
@@ -77,6 +78,7 @@ def test_undo_after_a_note_does_not_take_back_the_decision_before_it(kiln, desk)
     assert fresh(finding).state == "spam"
 
 
+@pytest.mark.postgres
 def test_a_merged_finding_leads_to_its_target_with_its_notes_until_the_merge_is_undone(kiln, desk):
     target, source = kiln.finding(), kiln.finding()
     desk.post("finding-note", source.pk, body="Seen in staging.")

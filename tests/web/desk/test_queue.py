@@ -5,6 +5,8 @@ from triage.findings.queue.models import SavedView
 from triage.web.desk import paging
 from triage.workflows import embargoes, verdicts
 
+pytestmark = pytest.mark.postgres
+
 
 def test_a_reviewer_starts_in_their_own_queue_and_a_lead_with_none_in_the_teams(kiln, desk, desk_as):
     mine, theirs = kiln.finding(asset=API), kiln.finding(asset=APP)

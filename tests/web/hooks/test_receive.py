@@ -18,6 +18,8 @@ from triage.web.hooks import views
 from triage.web.hooks.bodies import TooLarge
 from triage.workflows.sources import secret_retire, source_edit
 
+pytestmark = pytest.mark.postgres
+
 KINDS = ["hackerone", "bugcrowd", "intigriti", "github", "generic"]
 NOTE = '{"note":"café"}'.encode()
 HEX = "b4a766e98e1c6041f63ac5befb284924c9de654b04c64b01eb54aadabd338e19"

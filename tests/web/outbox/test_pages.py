@@ -116,6 +116,7 @@ def test_a_sources_page_tests_backfills_and_sets_write_back(wired, lead):
     assert "hackerone: dry run" in lead.get(url("outbox")).text
 
 
+@pytest.mark.postgres
 def test_no_credential_is_in_a_page_a_log_an_export_or_a_table(wired, lead, serve, caplog, capsys):
     caplog.set_level(logging.DEBUG)
     fake, slack, github = wired.source(FakeHackerOne, "on"), serve(Sink), serve(FakeGitHub)

@@ -16,6 +16,8 @@ from triage.web.desk.filters import QueueFilter
 from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import paying, terms
 
+pytestmark = pytest.mark.postgres
+
 ROOT = "/p/kiln"
 
 

@@ -16,6 +16,8 @@ from triage.payouts.models import Award
 from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import awards
 
+pytestmark = pytest.mark.postgres
+
 SETTINGS = "/p/kiln/settings/routing/"
 
 

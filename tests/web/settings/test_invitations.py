@@ -29,6 +29,7 @@ def join(link, username="new"):
     return client
 
 
+@pytest.mark.postgres
 def test_a_mailed_invitation_makes_an_account_with_its_role_and_assets_once(kiln, mailoutbox):
     link, _ = invite(kiln, email="new@kiln.example", assets=[API])
     assert (mailoutbox[0].to, link_in(mailoutbox[0].body)) == (["new@kiln.example"], link)

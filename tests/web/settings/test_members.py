@@ -136,6 +136,7 @@ def test_a_file_prints_no_link_to_an_account_that_is_in_use(kiln, other):
     ]
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("given", "cause"),
     [

@@ -229,6 +229,7 @@ def signed_by(request, secret):
     return f"v1,{base64.b64encode(digest).decode()}" in request.headers["webhook-signature"].split()
 
 
+@pytest.mark.postgres
 def test_webhooks_are_signed_in_order_and_retried_under_one_id(wired, serve):
     fake = serve(Sink)
     _, secret = wired.channel("webhook", url=fake.url)

@@ -3,6 +3,7 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from django.db import connection
 
 from tests.support.fakes.hackerone import FakeHackerOne
@@ -10,6 +11,8 @@ from tests.support.fakes.server import Reply, Sink
 from triage.connectors.outbox.models import Job
 from triage.workflows import messages
 from triage.workflows.outbox.running import jobs_prune, lane_run
+
+pytestmark = pytest.mark.postgres
 
 
 def work(lane, target):

@@ -273,6 +273,7 @@ def regrade(wired, h1, report, rating):
     report.finding.refresh_from_db()
 
 
+@pytest.mark.postgres
 def test_a_conflicting_severity_is_shown_and_not_applied(wired, h1):
     report = wired.arrive(h1)
     regrade(wired, h1, report, "low")
@@ -322,6 +323,7 @@ def test_giving_way_without_write_back_clears_the_flag_at_the_next_news(wired):
     assert flags() == []
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize("heard", [False, True])
 def test_a_change_made_there_meanwhile_is_not_overwritten(wired, h1, heard):
     report = wired.arrive(h1)
@@ -376,6 +378,7 @@ def test_a_report_decided_on_the_platform_can_be_moved_on_from_here(wired, h1):
     assert h1.state_of(report.external_id) == "resolved"
 
 
+@pytest.mark.postgres
 def test_a_failure_holds_back_its_own_report_and_no_other(wired, h1):
     stuck, free = wired.arrive(h1), wired.arrive(h1)
     for report, body in ((stuck, "First."), (stuck, "Second."), (free, "Other.")):

@@ -203,6 +203,7 @@ def rule(**keys):
     return {"routing": {"rules": [{"name": "Fine", "to": "lead"}, {"name": "R", "to": "lead"} | keys]}}
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [

@@ -42,6 +42,7 @@ def test_a_likely_critical_on_a_saturday_calls_at_once_and_runs_on_hours(watch, 
     assert "hostd" not in call.subject + call.body
 
 
+@pytest.mark.postgres
 def test_the_leads_are_told_once_if_nobody_acknowledges(watch, kiln, rota):
     finding = fresh(kiln, severity="critical")
     watch.advance(minutes=29)

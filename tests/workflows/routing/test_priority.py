@@ -107,6 +107,7 @@ def test_held_reports_are_kept_and_come_back(watch, kiln):
     assert (now(alone).held, now(later).held, now(later).due_at is None) == (False, False, False)
 
 
+@pytest.mark.postgres
 def test_linked_identities_are_one_person_until_unlinked(watch, kiln):
     finding = fresh(kiln, reporter="ada")
     other = kiln.copy(finding, reporter="ada", platform="bugcrowd", confirm=True).reporter_id
@@ -137,6 +138,7 @@ def test_linking_takes_a_lead_a_reason_and_one_program(kiln, other):
         reporters.link(actor=kiln.lead, reporter_id=first, other_id=foreign, reason="Same")
 
 
+@pytest.mark.postgres
 def test_an_embargoed_finding_leaves_no_trace_in_a_record(watch, kiln):
     secret, plain = (fresh(kiln, reporter="ada", severity="high") for _ in range(2))
     only = fresh(kiln, reporter="bo")
