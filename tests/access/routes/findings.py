@@ -42,7 +42,17 @@ ROUTES = [
     Route("api:finding-messages", get=VIEW, args=FINDING),
     *(
         Route(f"api:finding-{verb}", post=TRIAGE, args=FINDING)
-        for verb in ("accept", "reject", "decide", "describe", "assign", "confirm", "split", "note", "settle-claims")
+        for verb in (
+            "accept",
+            "reject",
+            "decide",
+            "describe",
+            "assign",
+            "confirm",
+            "split",
+            "note",
+            "settle-claims",
+        )
     ),
     Route("api:finding-merge", post=TRIAGE, args=FINDING, data=lambda cast: {"into": spare_id(cast)}),
     Route("api:finding-dismiss", post=TRIAGE, args=FINDING, data=lambda cast: {"other": spare_id(cast)}),

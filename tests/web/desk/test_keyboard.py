@@ -3,25 +3,15 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from triage.findings.models import Finding, Message, Report
+from tests.web.desk.keys import press, says
+from triage.findings.models import Finding, Message
 from triage.workflows import verdicts
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("transactional_db")]
 
 
-def press(page, *keys):
-    """Like a person, wait to see the answer to one key before pressing the next."""
-    for key in keys:
-        page.wait_for_function("() => !document.querySelector('[aria-busy=true], .htmx-settling')")
-        page.keyboard.press(key)
-
-
 def shows(page, finding):
     expect(page.locator("#finding-title")).to_have_text(finding.title)
-
-
-def says(page, text):
-    expect(page.locator("#toasts")).to_contain_text(text)
 
 
 def states():
@@ -126,20 +116,6 @@ def test_a_change_by_someone_else_is_told_and_what_was_typed_is_kept(kiln, queue
     press(page, "Control+Enter")
     says(page, "accepted, critical")
     assert Message.objects.get().body == "My own words."
-
-
-def test_the_sweep_takes_one_key_a_pair_or_one_for_a_whole_finding(kiln, page_as):
-    finding = kiln.finding()
-    copies = [kiln.copy(finding) for _ in range(4)]
-    page = page_as(kiln.lead)
-    page.goto("/p/kiln/sweep/")
-    for key, waiting in (("d", 1), ("n", 2), ("z", 1), ("n", 2)):
-        press(page, key)
-        expect(page.locator(".side").first).to_have_attribute("aria-label", copies[waiting].reference)
-    press(page, "D")
-    expect(page.get_by_text("Every link is checked")).to_be_visible()
-    assert not Report.objects.filter(link="automatic").exists()
-    assert list(Report.objects.exclude(finding=finding)) == [copies[1]]
 
 
 def test_a_suggestion_is_compared_and_merged_by_keyboard(kiln, queue):
