@@ -111,7 +111,8 @@ def test_what_a_person_has_settled_is_refused_and_nothing_moves(kiln, other, dec
     embargoes.embargo(actor=kiln.lead, finding_id=secret.finding_id, usernames=["lead"])
     stranger = other.submit()
     before = picture()
-    assert "already has a verdict" in str(decide([decided, free], 409, **HIGH))
+    assert "is spam" in str(decide([decided, free], 409, **HIGH))
+    assert "already has a verdict" in str(decide([decided, free], 409, state="spam"))
     assert "A person confirmed" in str(decide([one, free], 409, **HIGH))
     assert "A person confirmed" in str(decide([free], 409, apart=[one.pk], **HIGH))
     for unseen in (secret, stranger):

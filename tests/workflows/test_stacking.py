@@ -58,7 +58,8 @@ def test_one_stacker_at_a_time_holds_a_program(kiln):
 @pytest.mark.parametrize("verdict", [{"state": "accepted", "severity": "high"}, {"state": "informative"}])
 def test_late_copies_gather_on_the_decided_finding_and_go_to_its_owner(kiln, verdict):
     finding = decide(kiln, bug(kiln, "first", asset=API), **verdict)
-    late = bug(kiln, "first", asset=APP)
+    late = bug(kiln, "first")
+    assert "app-reviewer" in owners(late)
     [found] = listed(kiln)
     assert (sorted(found["reports"]), found["finding"]) == (ids(late), finding.pk)
     assert owners(late) == {found["owner"]} == {"api-reviewer"}
@@ -94,8 +95,13 @@ def test_copies_from_after_the_fix_stack_apart_as_a_possible_regression(kiln):
     ]
 
 
+def test_the_same_words_about_another_host_are_another_stack(kiln):
+    api, app = bug(kiln, "first", 2, asset=API), bug(kiln, "first", 2, asset=APP)
+    assert groups(listed(kiln)) == [ids(api), ids(app)]
+
+
 def test_a_stack_has_one_owner_and_restarts_no_clock(kiln):
-    reports = [*bug(kiln, "first", 2, asset=API), *bug(kiln, "first", 2, asset=APP)]
+    reports = bug(kiln, "first", 4)
     assert len(owners(reports)) == 2
     deadlines = [report.finding.due_at for report in reports]
     [found] = listed(kiln)
@@ -110,17 +116,19 @@ def test_a_stacks_size_counts_as_load(kiln):
     assert not owners(large) & owners([*small[0], *small[1]])
 
 
-@pytest.mark.parametrize("how", ["opened", "assigned"])
-def test_a_stack_stays_with_whoever_has_it_open_or_was_given_it(kiln, how):
-    reports = bug(kiln, "first", 2, asset=APP)
-    stack(kiln)
+@pytest.mark.parametrize(
+    ("how", "owner"), [("opened", "api-reviewer"), ("assigned", "lead"), ("left alone", "app-reviewer")]
+)
+def test_a_stack_stays_with_whoever_has_it_open_or_was_given_it(kiln, how, owner):
+    reports = bug(kiln, "first", 2)
+    assert listed(kiln)[0]["owner"] == "api-reviewer"
     if how == "opened":
-        stack_keep_open(user=kiln.app_reviewer, finding=reports[0].finding)
-    else:
+        stack_keep_open(user=kiln.reviewer, finding=reports[0].finding)
+    elif how == "assigned":
         stacks.assign(actor=kiln.lead, program_id=kiln.program.pk, report_ids=ids(reports), username="lead")
-    reports += bug(kiln, "first", 4, asset=API, severity="critical")
+    reports += bug(kiln, "first", 4, asset=APP, severity="critical")
     [found] = listed(kiln)
-    assert owners(reports) == {found["owner"]} == {"app-reviewer" if how == "opened" else "lead"}
+    assert owners(reports) == {found["owner"]} == {owner}
 
 
 def test_findings_given_by_hand_to_two_people_stay_with_them(kiln):
@@ -191,7 +199,7 @@ def test_past_the_limit_the_least_urgent_findings_wait_unstacked(kiln, monkeypat
 
 
 def test_a_verdict_given_while_the_engine_thinks_is_not_stacked_over(kiln, monkeypatch):
-    reports = bug(kiln, "first", 2, asset=API) + bug(kiln, "first", 1, asset=APP)
+    reports = bug(kiln, "first", 2, asset=API) + bug(kiln, "first", 1)
     pins_of = stacking.pins_of
 
     def meanwhile(program):

@@ -96,12 +96,12 @@ def test_a_flood_of_links_is_one_line_and_hides_no_note(kiln, desk):
     assert "Opened the finding" in desk.get("finding", finding.pk, history=response.context["earlier"]).text
 
 
-def test_the_sweep_checks_a_link_against_a_confirmed_report_and_can_skip(kiln, desk):
+def test_an_unchecked_link_is_shown_with_the_confirmed_original_even_if_it_is_earlier(kiln, desk):
     finding = kiln.finding()
-    early = kiln.copy(finding, submitted_at=START - timedelta(days=1))
-    late = kiln.copy(finding)
-    confirmed = Report.objects.get(link="confirmed")
-    pairs = [desk.get("sweep", skip=skip).context for skip in range(3)]
-    assert [(each["report"], each["other"]) for each in pairs] == [
-        (r, confirmed) for r in (early, late, early)
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    links = {kiln.copy(finding, submitted_at=START - timedelta(days=1)), kiln.copy(finding)}
+    screen = desk.get("stack", finding.pk).context
+    assert {line.report for line in (screen["main"], *screen["lines"])} == links
+    assert [(line.report, line.ticked) for line in screen["decided"]] == [
+        (Report.objects.get(link="confirmed"), True)
     ]

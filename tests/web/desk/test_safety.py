@@ -62,7 +62,7 @@ def screens(kiln):
         f"reports/{report.pk}/?show=raw": [],
         f"reports/{report.pk}/?show=revisions": [],
         f"reports/{copy.pk}/beside/{report.pk}/": [],
-        "sweep/": [],
+        f"stacks/{finding.pk}/": ["va", *"rido"],
         "reports/": [],
     }
 

@@ -1,11 +1,13 @@
 """From a backlog to the stacks that it should have. Nothing here reads the database."""
 
 from dataclasses import dataclass, field
+from itertools import product
 
 from triage.dedup import stacking
 from triage.findings.stacks.backlog import Backlog, Member
 
 MOST_PASSES = 3
+MOST_APART = 200
 
 
 @dataclass
@@ -63,7 +65,11 @@ def plans_for(backlog: Backlog, engine: "stacking.Backlog") -> list[Plan]:
         }
         if not late:
             break
-        apart |= set(late.items())
+        for plan in plans:
+            # Otherwise the later ones would draw the earlier away from the finding that those repeat.
+            after = [member.pk for member in plan.waiting if member.pk in late]
+            before = [member.pk for member in plan.members if member.pk not in late]
+            apart.update(product(after, before[-MOST_APART:]))
         fixed = late | fixed
     for plan in plans:
         if any(member.pk in late for member in plan.waiting):
