@@ -7,6 +7,8 @@ from triage.programs.models import User
 
 SHOWN = 5
 READ = 100
+LIKELY = 0.2
+"""A suggestion below this is only listed at the side, where no key acts on it and nothing waits for it."""
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,12 @@ from triage.findings.states import State, severity_rank
 def choose_original(reports: list[Report]) -> Report:
     """The first in line that is not void. `reports` is in line, and not empty.
 
-    A known issue that was recorded here only after a reporter had submitted does not displace them.
+    A known issue that was recorded here only after a reporter had submitted does not displace them,
+    unless a lead has said that it predates the program. Then it comes first whatever its date.
     """
     standing = [report for report in reports if report.disposition not in Report.VOID] or reports
+    if predating := next((report for report in standing if report.predates_program), None):
+        return predating
     first = next((report for report in standing if not report.known_issue), None)
     if first is None:
         return standing[0]
@@ -68,9 +71,10 @@ def _settle_original(change: Change, finding: Finding, reports: list[Report], st
     chosen = next((report for report in standing if report.pk == finding.original_id), None)
     if chosen is None or not finding.original_reason:
         chosen, finding.original_reason = choose_original(reports), ""
-        if standing and standing[0] is not chosen:
+        late = next((each for each in standing if each.known_issue and each.may_precede(chosen)), None)
+        if late and not chosen.known_issue:
             detail = "A lead can make it the original, with a reason."
-            flag_raise(change, report=standing[0], kind=Flag.Kind.KNOWN_ISSUE, detail=detail, once=True)
+            flag_raise(change, report=late, kind=Flag.Kind.KNOWN_ISSUE, detail=detail, once=True)
     if finding.original_id not in {None, chosen.pk}:
         change.record("finding.original_changed", finding=finding, report=chosen, was=finding.original_id)
     finding.original = chosen

@@ -11,6 +11,7 @@ from triage.common.errors import BadInput, Conflict, Forbidden, Stale
 from triage.common.text import storable
 from triage.findings.change import Change
 from triage.payouts.blockers import PAYEE_HELD, require_unblocked
+from triage.payouts.contenders import contenders_of
 from triage.payouts.ledger import ledger_post
 from triage.payouts.models import Account, Award, Pricing
 from triage.payouts.movement import UNAPPROVED, UNPAID, State, as_paid, award_move, resting_state
@@ -43,8 +44,13 @@ def proposed_by(award: Award, user: User) -> bool:
     )
 
 
-def award_approve(change: Change, *, award: Award, amount: int | None = None) -> None:
-    """Commit the amount. `amount` is the one that the approver was looking at."""
+def award_approve(
+    change: Change, *, award: Award, amount: int | None = None, despite: Collection[int] | None = None
+) -> None:
+    """Commit the amount. `amount` is the one that the approver was looking at.
+
+    `despite` holds the contending reports that they chose to override. With None, contenders stop nothing.
+    """
     if amount is not None and amount != award.amount:
         now = pretty(award.amount, change.program.currency)
         raise Stale(f"{award} is now for {now}. Check it, then approve it again.")
@@ -55,6 +61,9 @@ def award_approve(change: Change, *, award: Award, amount: int | None = None) ->
     terms = terms_of(change.program)
     if change.actor and not terms.self_approval and proposed_by(award, change.actor):
         raise Forbidden(f"{award} is your own proposal. Another lead, or finance, has to approve it.")
+    warned = contenders_of(change.actor, change.program, [award.pk]) if change.actor else {}
+    if despite is not None and any(each.report.pk not in despite for each in warned.get(award.pk, ())):
+        raise Conflict(f"{award} was not approved: what waits on its finding could change who is paid.")
     award_move(
         change,
         award,
@@ -64,6 +73,8 @@ def award_approve(change: Change, *, award: Award, amount: int | None = None) ->
         approved_at=timezone.now(),
         approved_by=change.actor,
     )
+    if warned:  # It names no contender, which a later embargo might hide from the event's readers.
+        change.record("award.warning_overridden", report=award.report, award=award.pk)
 
 
 def award_pay(

@@ -11,8 +11,14 @@ from triage.findings.states import VALID
 from triage.payouts.models import Award, Credit, Pricing, Share
 from triage.payouts.rules import Policy
 
-_FINDING = ("program", "state", "severity", "cvss_score", "asset", "original", "decided_elsewhere")
-_REPORT = ("finding", "platform", "known_issue", "disposition", "submitted_at", "substance_at", "received_at")
+_FINDING = (
+    *("program", "state", "severity", "cvss_score", "asset"),
+    *("original", "original_reason", "decided_elsewhere"),
+)
+_REPORT = (
+    *("finding", "platform", "known_issue", "predates_program", "disposition"),
+    *("submitted_at", "substance_at", "received_at"),
+)
 
 
 class Holder(NamedTuple):

@@ -109,13 +109,18 @@ def _frozen(reckoning: Reckoning) -> None:
         reckoning.add(share.reporter.person_id, due)
 
 
+def pays_known(case: Case, policy: Policy) -> bool:
+    """Whether reporters are paid even behind a known issue."""
+    return policy.pay_known_issues or case.pricing is not None
+
+
 def _original(case: Case, policy: Policy) -> Report | None:
     """Among confirmed reports only. While an unconfirmed one is earlier, `blockers` stops payment."""
     named = (report for report in case.reports if report.pk == case.finding.original_id)
     original = next(named, None) or choose_original(case.reports)
     if not original.known_issue:
         return original
-    if policy.pay_known_issues or case.pricing:
+    if pays_known(case, policy):
         return next((report for report in case.reports if not report.known_issue), None)
     return None
 

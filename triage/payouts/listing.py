@@ -1,6 +1,6 @@
 """Awards as one person may see them. For finance outside an embargo, that is an amount and a reference."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
@@ -12,6 +12,7 @@ from triage.common.errors import NotFound
 from triage.findings.models import Report, Reporter
 from triage.findings.models.guard import hidden_from
 from triage.payouts.blockers import with_blockers
+from triage.payouts.contenders import Contender, contenders_of
 from triage.payouts.models import Award, Entry
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right, rights_of
@@ -55,6 +56,7 @@ class Shown:
     approved_by: str | None = None
     paid_at: datetime | None = None
     payment_reference: str = ""
+    contenders: Sequence[Contender] = ()
 
 
 def award_listed(user: User, program: Program, pk: int) -> Award:
@@ -103,6 +105,14 @@ def shown(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
         )
         found[award.pk] = _unsealed(bare, award, blocker, pays) if award.pk in open_ else bare
     return [found[pk] for pk in ids if pk in found]
+
+
+def shown_with_contenders(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
+    """For wherever an award can be approved from."""
+    rows = shown(user, program, ids)
+    unpaid = [row.id for row in rows if row.state in Award.UNPAID]
+    found = contenders_of(user, program, unpaid) if unpaid else {}
+    return [replace(row, contenders=found.get(row.id, ())) for row in rows]
 
 
 def _unsealed(bare: Shown, award: Award, blocker: str, pays: bool) -> Shown:

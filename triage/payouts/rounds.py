@@ -1,6 +1,7 @@
 """Rounds: setting them up, what settling waits for, and settling."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -13,6 +14,7 @@ from django.utils import timezone
 from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.audits.claims import KnownClaim
 from triage.findings.change import Change
 from triage.findings.conversation import reply_add
 from triage.findings.models import Finding, Flag, Report
@@ -20,6 +22,7 @@ from triage.findings.models.finding import Findings
 from triage.findings.models.report import Reports
 from triage.findings.states import UNDECIDED
 from triage.payouts.cases import cases_of
+from triage.payouts.contenders import claims_on_money
 from triage.payouts.dues import reckon
 from triage.payouts.models import Award, Round, Share
 from triage.payouts.recount import scope_of
@@ -31,6 +34,7 @@ WAITS = {
     "links": "Unchecked links",
     "appeals": "Open appeals",
     "unmatched": "Reports not matched yet",
+    "known_issues": "Known issues that may come before a paid report",
 }
 
 
@@ -79,12 +83,28 @@ class Waits:
     links: Reports
     appeals: Reports
     unmatched: Reports
+    claims: Sequence[KnownClaim] = ()
+
+    @property
+    def known_issues(self) -> Reports:
+        return Report.objects.filter(pk__in={claim.known.pk for claim in self.claims})
 
     def rows(self) -> dict[str, Findings | Reports]:
         return {name: getattr(self, name) for name in WAITS}
 
     def seen_by(self, user: User) -> "Waits":
-        return Waits(self.clock, *(getattr(self, name).visible_to(user) for name in WAITS))
+        """A claim tells of two findings, so it takes seeing both."""
+        known = set(self.known_issues.visible_to(user).values_list("pk", flat=True))
+        claimed = Finding.objects.visible_to(user).filter(pk__in={claim.finding_id for claim in self.claims})
+        findings = set(claimed.values_list("pk", flat=True))
+        return Waits(
+            self.clock,
+            self.findings.visible_to(user),
+            self.links.visible_to(user),
+            self.appeals.visible_to(user),
+            self.unmatched.visible_to(user),
+            claims=[each for each in self.claims if each.known.pk in known and each.finding_id in findings],
+        )
 
     def sentences(self) -> list[str]:
         counts = {WAITS[name]: rows.count() for name, rows in self.rows().items()}
@@ -103,7 +123,8 @@ def _clock(round_: Round, now: datetime) -> str:
 
 def waits_of(rules: Rules, round_: Round) -> Waits:
     if round_.settled_at:
-        return Waits("", Finding.objects.none(), *[Report.objects.none()] * 3)
+        nothing = Report.objects.none()
+        return Waits("", Finding.objects.none(), nothing, nothing, nothing)
     start, end = rules.span(round_)
     reports = Report.objects.within(rules.program).alias(at=Coalesce("substance_at", "submitted_at"))
     reports = reports.filter(Q(at__gte=start) if start else Q(), Q(at__lt=end) if end else Q())
@@ -118,7 +139,11 @@ def waits_of(rules: Rules, round_: Round) -> Waits:
         findings=theirs.filter(state__in=UNDECIDED),
         links=links,
         appeals=reports.filter(pk__in=appeals.values("report")),
-        unmatched=standing.filter(finding=None),
+        # A known issue's date says nothing of the rounds that it will turn out to concern.
+        unmatched=Report.objects.within(rules.program)
+        .standing()
+        .filter(Q(pk__in=standing.values("pk")) | Q(known_issue=True), finding=None),
+        claims=claims_on_money(rules, theirs),
     )
 
 

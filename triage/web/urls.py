@@ -7,6 +7,7 @@ PROGRAM_AREAS = (
     "settings",
     "payouts",
     "sources",
+    "audits",
     "outbox",
     "evidence",
     "disclosure",

@@ -94,7 +94,12 @@ ROUTES = [
         )
     ),
     Route("dashboard", get=VIEW),
-    Route("awards-approve", post=APPROVE, data=lambda cast: {"awards": [f"{award_id(cast)}:10000.00"]}),
+    Route(
+        "awards-approve",
+        get=APPROVE,
+        post=APPROVE,
+        data=lambda cast: {"awards": [f"{award_id(cast)}:10000.00"]},
+    ),
     Route("finding-bounty", get=TRIAGE, post=TRIAGE, args={"pk": finding_id}),
     Route("payee", get=PAYEES, post=PAYEES, args=REPORTER),
     Route("payee-share", post=PAYEES, args=REPORTER, data=lambda cast: {"id": payee_id(cast)}),

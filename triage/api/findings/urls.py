@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.api.findings import inputs, queue, reading, stacks
+from triage.api.findings import audits, inputs, queue, reading, stacks
 from triage.api.findings.actions import Undo, finding_action, row_action
 from triage.api.findings.bulk import Bulk
 from triage.findings.models import Flag, Merge, Report
@@ -37,6 +37,9 @@ REPORT_ACTIONS = {
 }
 
 urlpatterns = [
+    path("audits/", audits.Audits.as_view(), name="audits"),
+    path("audits/<slug:name>/", audits.OneAudit.as_view(), name="audit"),
+    path("audits/<slug:name>/predates/", audits.Predates.as_view(), name="audit-predates"),
     path("queue/", queue.Queue.as_view(), name="queue"),
     path("queue/views/", queue.SavedViews.as_view(), name="views"),
     path("queue/views/<int:pk>/", queue.OneSavedView.as_view(), name="view"),

@@ -14,12 +14,20 @@ from triage.api.payouts.base import AmountField, MoneyApi
 from triage.common.amounts import plain
 from triage.findings.models import Finding, Report
 from triage.findings.states import Severity
+from triage.payouts.contenders import Effect
 from triage.payouts.filters import AwardFilter
 from triage.payouts.ledger import budget_of
-from triage.payouts.listing import award_listed, entries_listed, shown
+from triage.payouts.listing import award_listed, entries_listed, shown_with_contenders
 from triage.payouts.models import Award, Credit, Difference, Entry
 from triage.programs.access import Right
 from triage.workflows.payouts import awards
+
+
+class AwardWarning(s.Serializer):
+    report = s.IntegerField(source="report.pk")
+    finding = s.IntegerField(source="report.finding_id", help_text="The one that the report is in now.")
+    effect = s.ChoiceField(Effect.values)
+    message = s.CharField()
 
 
 class AwardSerializer(s.Serializer):
@@ -37,6 +45,11 @@ class AwardSerializer(s.Serializer):
     channel = s.CharField(allow_null=True, help_text="The platform that pays it, or empty if we do.")
     explanation = s.CharField()
     blocker = s.CharField(help_text="Why it cannot be approved or paid yet.")
+    warnings = AwardWarning(
+        source="contenders",
+        many=True,
+        help_text="While it is unpaid: what waits, and could change who is paid.",
+    )
     note = s.CharField()
     recovered = AmountField()
     proposed_at = s.DateTimeField(allow_null=True)
@@ -92,7 +105,9 @@ class AwardApi(MoneyApi):
     queryset = Award.objects.none()
 
     def award(self, pk: int, status: int = 200) -> Response:
-        rows = shown(self.actor, self.program, [award_listed(self.actor, self.program, pk).pk])
+        rows = shown_with_contenders(
+            self.actor, self.program, [award_listed(self.actor, self.program, pk).pk]
+        )
         self._log_views(rows)
         return self.answer(AwardSerializer, rows[0], status)
 
@@ -106,7 +121,7 @@ class Awards(AwardApi):
         if not chosen.is_valid():
             raise translate_validation(chosen.errors)
         page = self.paginate_queryset(chosen.chosen(self.actor, self.program).values("pk"))
-        rows = shown(self.actor, self.program, [row["pk"] for row in page])
+        rows = shown_with_contenders(self.actor, self.program, [row["pk"] for row in page])
         self._log_views(rows)
         return self.page_of(AwardSerializer, rows)
 

@@ -40,6 +40,9 @@ class RoundWaits(s.Serializer):
     links = s.ListField(child=s.IntegerField(), help_text="Reports whose link is unchecked.")
     appeals = s.ListField(child=s.IntegerField(), help_text="Reports with an open appeal.")
     unmatched = s.ListField(child=s.IntegerField())
+    known_issues = s.ListField(
+        child=s.IntegerField(), help_text="Those with an open claim to be an original."
+    )
 
 
 class SettleRound(s.Serializer):

@@ -156,7 +156,7 @@ class Flag(models.Model):
         APPEAL = "appeal", "A reporter disputes the verdict"
         HIGHER_SEVERITY = "higher_severity", "A report claims a higher severity"
         EDITED = "edited", "A report's substance was edited"
-        KNOWN_ISSUE = "known_issue", "A known issue is dated earlier, but was recorded later"
+        KNOWN_ISSUE = "known_issue", "A known issue may be earlier, but was recorded later"
         SET_ASIDE = "set_aside", "A report could not be checked for duplicates"
         PLATFORM = "platform", "The platform disagrees"
 

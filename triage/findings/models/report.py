@@ -87,6 +87,9 @@ class Report(models.Model):
     url = models.TextField(blank=True)
     reporter = models.ForeignKey(Reporter, models.PROTECT, null=True, blank=True, related_name="reports")
     known_issue = models.BooleanField(default=False)
+    predates_program = models.BooleanField(
+        default=False, help_text="A known issue that a lead has put ahead of every report."
+    )
 
     title = models.TextField()
     body = models.TextField(blank=True)
@@ -161,6 +164,10 @@ class Report(models.Model):
     @property
     def in_line_at(self) -> datetime:
         return self.substance_at or self.submitted_at
+
+    def may_precede(self, other: "Report") -> bool:
+        """For a known issue. One with no date bears that of its import, which says nothing of its age."""
+        return self.predates_program or not self.dated or self.in_line_at <= other.in_line_at
 
 
 class ReportPart(models.Model):

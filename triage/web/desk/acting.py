@@ -10,6 +10,7 @@ from django.contrib import messages
 from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
+from django.urls import NoReverseMatch, reverse
 from django.views.decorators.http import require_POST
 
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale, TriageError
@@ -26,6 +27,7 @@ from triage.web.desk.undoing import undo_offer
 from triage.web.forms import cleaned
 
 REFUSALS = (BadInput, Conflict, Forbidden)
+_DECISIONS = ("stack.decided", "finding.state_changed", "finding.merged", "suggestion.dismissed")
 
 
 def id_field(*, required: bool = True, label: str | None = None) -> forms.IntegerField:
@@ -105,11 +107,28 @@ def desk_action(
             elif isinstance(row, Finding) and place["following"]:
                 there = _onward(request, row, place["following"]) or there
             announce(request, done.text, [done.change], back=back)
+            if (audit := _audit_url(request)) and done.change.recorded(*_DECISIONS):
+                return _leave_desk(request, audit)
             return HttpResponseRedirect(there, status=303)
 
         return view
 
     return decorate
+
+
+def _audit_url(request: ProgramRequest) -> str | None:
+    """The audit whose page sent the person here for one decision."""
+    try:
+        return reverse("audit", args=[request.program.slug, request.GET.get("audit", "")])
+    except NoReverseMatch:
+        return None
+
+
+def _leave_desk(request: ProgramRequest, url: str) -> HttpResponse:
+    """htmx would follow a redirect itself, and put the whole page in the pane."""
+    if "HX-Request" in request.headers:
+        return HttpResponse(headers={"HX-Redirect": url})
+    return HttpResponseRedirect(url, status=303)
 
 
 def _onward(request: ProgramRequest, finding: Finding, following: int) -> str | None:

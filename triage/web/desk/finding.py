@@ -14,7 +14,7 @@ from triage.findings.models import Finding, Flag, Merge, Report
 from triage.findings.stacks.owners import stack_keep_open
 from triage.findings.stacks.reading import waiting_reports_of
 from triage.findings.states import REJECTED, State, severity_rank
-from triage.findings.suggestions import suggestions_for
+from triage.findings.suggestions import LIKELY, suggestions_for
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.choices import decision_choices
@@ -27,8 +27,6 @@ from triage.web.desk.weaknesses import cwe_label
 
 MEMBERS_SHOWN = 10
 MOST_LISTED = 10
-# A suggestion below this is only listed at the side, where no key acts on it.
-LIKELY = 0.2
 
 
 @program_view()

@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.http import HttpResponse, HttpResponseRedirect
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.views.decorators.http import require_POST
 
@@ -43,6 +43,8 @@ def undo_last(request: ProgramRequest) -> HttpResponse:
     steps = _recent(request)
     if not steps:
         messages.info(request, "There is nothing recent to undo.")
+        if "HX-Request" not in request.headers:
+            return redirect("queue", request.program.slug)
         response = render(request, "components/messages.html")
         response["HX-Reswap"], response["HX-Push-Url"] = "none", "false"
         return response

@@ -1,6 +1,5 @@
 """The list of awards, one award, and the differences that await a decision."""
 
-import re
 from datetime import datetime
 
 from django import forms
@@ -10,12 +9,11 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
-from triage.common.errors import BadInput
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Event
 from triage.payouts.figures import NET
 from triage.payouts.filters import STAGES, AwardFilter
-from triage.payouts.listing import award_listed, award_rows, shown
+from triage.payouts.listing import award_listed, award_rows, shown_with_contenders
 from triage.payouts.models import Award, BatchItem, Difference
 from triage.payouts.movement import payee_of
 from triage.programs.access import Right
@@ -63,7 +61,7 @@ def award_list(request: ProgramRequest) -> HttpResponse:
     if not asked.keys() & {"state", "q"}:
         found = found.exclude(state=Award.State.CANCELLED)
     page = page_of(request, found.order_by("-pk").values_list("pk", flat=True))
-    rows = shown(request.user, request.program, page)
+    rows = shown_with_contenders(request.user, request.program, page)
     views_log(user=request.user, rows=rows, via=request.path)
     context = _tabs(request) | {
         "page": page,
@@ -76,30 +74,12 @@ def award_list(request: ProgramRequest) -> HttpResponse:
     return render(request, "payouts/awards.html", context)
 
 
-@program_view(Right.APPROVE)
-@require_POST
-def approve_many(request: ProgramRequest) -> HttpResponse:
-    matches = [
-        re.fullmatch(r"([0-9]{1,18}):([0-9.]{1,30})", value) for value in request.POST.getlist("awards")
-    ]
-    seen = [(award_listed(request.user, request.program, int(m[1])).pk, m[2]) for m in matches if m]
-    with refusals_as_messages(request):
-        if not seen:
-            raise BadInput("Tick the awards to approve.")
-        refusals = awards.approve_each(actor=request.user, program=request.program, seen=seen)
-        if approved := len(seen) - len(refusals):
-            messages.success(request, f"Approved {approved} of {len(seen)}.")
-        for refusal in refusals[:3]:
-            messages.error(request, refusal)
-    return back(request, "awards")
-
-
 @program_view()
 @require_GET
 def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
     stored = award_listed(request.user, request.program, pk)
-    (award,) = shown(request.user, request.program, [pk])
-    views_log(user=request.user, rows=[award], via=request.path)
+    (award,) = shown_with_contenders(request.user, request.program, [pk])
+    views_log(user=request.user, rows=[award, *(each.report for each in award.contenders)], via=request.path)
     context: dict[str, object] = {"award": award, "today": local_day(request.program)}
     if Right.APPROVE in request.rights:
         context["entries"] = stored.entries.order_by("number")
@@ -116,7 +96,6 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
 
 
 class ActionForm(forms.Form):
-    amount = forms.CharField(required=False)
     reason = forms.CharField(required=False)
     reference = forms.CharField(required=False, max_length=255)
     fee = forms.CharField(required=False)
@@ -131,9 +110,7 @@ def award_act(request: ProgramRequest, pk: int, action: str) -> HttpResponse:
     award = award_listed(actor, program, pk)
     with refusals_as_messages(request):
         given = cleaned(ActionForm(request.POST))
-        if action == "approve":
-            awards.approve(actor=actor, program=program, award_id=pk, amount=given["amount"])
-        elif action == "pay":
+        if action == "pay":
             day: datetime | None = None
             if given["paid_on"] not in {None, local_day(program)}:
                 day = local_start(program, given["paid_on"])

@@ -4,6 +4,7 @@ SENTENCES = {
     "award.proposed": "Proposed A-{award} for {amount} {currency}",
     "award.recomputed": "Recomputed A-{award}: {amount} {currency}, to be approved afresh",
     "award.approved": "Approved A-{award} for {amount} {currency}",
+    "award.warning_overridden": "Overrode a warning that A-{award} may go to the wrong person",
     "award.sent": "Sent A-{award} for payment",
     "award.recalled": "Took A-{award} back from a cancelled batch",
     "award.paid": "Marked A-{award} paid",

@@ -85,7 +85,7 @@ def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
             "label": WAITS[name],
             "page": "finding" if name == "findings" else "report",
             "count": count,
-            "rows": rows.only("title").order_by("pk")[:MOST_WAITS],
+            "rows": rows.order_by("pk")[:MOST_WAITS],
         }
         for name, rows in waits.rows().items()
         if (count := rows.count())

@@ -23,11 +23,15 @@ def link(request: ProgramRequest, name: str, *args: object, **query: object) -> 
     return reverse(name, args=[request.program.slug, *args]) + (f"?{given}" if given else "")
 
 
-def back(request: ProgramRequest, name: str, *args: object) -> HttpResponse:
-    """To the page that the form was on, if it says so; else to `name`."""
-    target = request.POST.get("next", "")
+def next_or(request: ProgramRequest, name: str, *args: object) -> str:
+    """The page that the person came from, if the request says so; else `name`."""
+    target = request.POST.get("next") or request.GET.get("next", "")
     ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
-    return redirect(target if ours else link(request, name, *args))
+    return target if ours else link(request, name, *args)
+
+
+def back(request: ProgramRequest, name: str, *args: object) -> HttpResponse:
+    return redirect(next_or(request, name, *args))
 
 
 def page_of(request: ProgramRequest, rows: Any) -> Page:

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.web.payouts import awards, bounty, dashboard, paying, rounds, terms
+from triage.web.payouts import approving, awards, bounty, dashboard, paying, rounds, terms
 from triage.workflows.payouts.awards import PLAIN, WITH_A_REASON
 
 urlpatterns = [
@@ -8,13 +8,14 @@ urlpatterns = [
     path("dashboard/yearly/", dashboard.yearly, name="yearly-totals"),
     path("ledger/", dashboard.ledger, name="ledger"),
     path("awards/", awards.award_list, name="awards"),
-    path("awards/approve/", awards.approve_many, name="awards-approve"),
+    path("awards/approve/", approving.approve_many, name="awards-approve"),
     path("awards/differences/", awards.differences, name="differences"),
     path("awards/differences/<int:pk>/", awards.difference_decide, name="difference-decide"),
     path("awards/<int:pk>/", awards.award_page, name="award"),
+    path("awards/<int:pk>/approve/", approving.approve_one, name="award-approve"),
     *(
         path(f"awards/<int:pk>/{action}/", awards.award_act, {"action": action}, name=f"award-{action}")
-        for action in ("approve", "pay", "channel", *WITH_A_REASON, *PLAIN)
+        for action in ("pay", "channel", *WITH_A_REASON, *PLAIN)
     ),
     path("awards/finding/<int:pk>/", bounty.bounty, name="finding-bounty"),
     path("awards/report/<int:pk>/credit/", bounty.credit, name="report-credit"),

@@ -9,12 +9,14 @@ from django.views.decorators.http import require_http_methods, require_POST
 from triage.connectors.files import audit_files
 from triage.connectors.files.options import ReadOptions
 from triage.connectors.models import Upload
+from triage.findings.audits.reading import audits_seen
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.sources.forms import ImportForm, ReportForm, UploadForm
 from triage.workflows.entering import report_enter
+from triage.workflows.importing import KNOWN_ISSUES
 from triage.workflows.uploads import (
     MAX_UPLOAD_BYTES,
     upload_add,
@@ -28,6 +30,13 @@ def _upload(request: ProgramRequest, pk: int) -> Upload:
     return Upload.objects.within(request.program).get_visible(request.user, pk=pk)
 
 
+def _audit_of(request: ProgramRequest, row: Upload) -> str:
+    """The audit that it went into, once there is something of it to see."""
+    name = row.options.get("known") and (row.options["source"] or KNOWN_ISSUES)
+    audits = audits_seen(user=request.user, program=request.program)
+    return name if name and audits.filter(source_name=name).exists() else ""
+
+
 @program_view(Right.TRIAGE)
 @require_http_methods(["GET", "POST"])
 def choose_file(request: ProgramRequest) -> HttpResponse:
@@ -37,9 +46,9 @@ def choose_file(request: ProgramRequest) -> HttpResponse:
             added = upload_add(actor=request.user, program=request.program, file=form.cleaned_data["file"])
             return redirect("upload", request.program.slug, added.pk)
     uploads = Upload.objects.visible_to(request.user).within(request.program).order_by("-pk")[:20]
-    return render(
-        request, "sources/import.html", {"form": form, "uploads": uploads, "limit": MAX_UPLOAD_BYTES}
-    )
+    audits = audits_seen(user=request.user, program=request.program)
+    context = {"form": form, "uploads": uploads, "audits": audits, "limit": MAX_UPLOAD_BYTES}
+    return render(request, "sources/import.html", context)
 
 
 @program_view(Right.TRIAGE)
@@ -47,7 +56,7 @@ def choose_file(request: ProgramRequest) -> HttpResponse:
 def upload(request: ProgramRequest, pk: int) -> HttpResponse:
     row = _upload(request, pk)
     if row.state != Upload.State.PREVIEW:
-        return render(request, "sources/upload.html", {"upload": row})
+        return render(request, "sources/upload.html", {"upload": row, "audit": _audit_of(request, row)})
     form = ImportForm(request.POST or None)
     if form.is_valid() and "start" in request.POST:
         with refusals_on(form):

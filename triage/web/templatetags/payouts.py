@@ -9,7 +9,7 @@ from triage.findings.models import Finding
 from triage.findings.states import VALID
 from triage.payouts.cases import cases_of
 from triage.payouts.dues import reckon
-from triage.payouts.listing import shown
+from triage.payouts.listing import shown_with_contenders
 from triage.payouts.models import Award, Difference
 from triage.payouts.rules import Rules
 from triage.web.templatetags.ui import NOTHING
@@ -43,7 +43,7 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
         "finding": finding,
         "everything": everything,
         "next": request.get_full_path(),
-        "awards": shown(request.user, program, [pk for pk, *_ in listed]) if rows else [],
+        "awards": shown_with_contenders(request.user, program, [pk for pk, *_ in listed]) if rows else [],
         "more": len(rows) - len(listed),
         "total": sum(
             amount - recovered for _, amount, recovered, state in rows if state != Award.State.CANCELLED

@@ -1,6 +1,6 @@
 """Approving, paying and adjusting awards."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
 
@@ -39,19 +39,35 @@ def _minor(change: Change, amount: str, currency: str | None = None) -> int:
     return to_minor(amount, change.program.currency)
 
 
-def approve(*, actor: User, program: Program, award_id: int, amount: str = "", currency: str = "") -> None:
-    """`amount`, if given, is the one that the approver saw."""
+def approve(
+    *,
+    actor: User,
+    program: Program,
+    award_id: int,
+    amount: str = "",
+    currency: str = "",
+    despite: Collection[int] | None = None,
+) -> None:
+    """`amount`, if given, is the one that the approver saw, and `despite` the contenders they overrode."""
     with _acting_on_award(actor, program, award_id) as (change, award):
         require_currency(currency, change.program.currency)
-        awards.award_approve(change, award=award, amount=_minor(change, amount) if amount else None)
+        seen = _minor(change, amount) if amount else None
+        awards.award_approve(change, award=award, amount=seen, despite=despite)
 
 
-def approve_each(*, actor: User, program: Program, seen: Collection[tuple[int, str]]) -> list[str]:
+def approve_each(
+    *,
+    actor: User,
+    program: Program,
+    seen: Collection[tuple[int, str]],
+    despite: Mapping[int, Collection[int]] | None = None,
+) -> list[str]:
     """Approve those that can be, and say why the others cannot. `seen` has each id with its amount."""
     refusals = []
     for award_id, amount in seen:
+        overridden = None if despite is None else despite.get(award_id, ())
         try:
-            approve(actor=actor, program=program, award_id=award_id, amount=amount)
+            approve(actor=actor, program=program, award_id=award_id, amount=amount, despite=overridden)
         except (Conflict, Forbidden) as error:
             refusals.append(str(error))
     return refusals

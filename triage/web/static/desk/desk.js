@@ -26,6 +26,9 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (!blocks(detail.target)) return;
   detail.path = withFilters(detail.path);
   if (detail.verb !== "post") return;
+  // An audit's page gets the person back after one decision, unless they have moved on to another.
+  const audit = new URLSearchParams(location.search).get("audit");
+  if (audit) detail.path += `${detail.path.includes("?") ? "&" : "?"}${new URLSearchParams({ audit })}`;
   detail.parameters.following = following() ?? "";
   detail.parameters.stack = opened()?.dataset.stack ?? "";
   detail.parameters.seen = opened()?.dataset.seen ?? "";
@@ -59,6 +62,11 @@ function showRefusal(detail) {
   const version = /data-version="(\d+)"/.exec(detail.serverResponse);
   if (version && form?.elements.version) form.elements.version.value = version[1];
 }
+
+// Leaving the desk swaps nothing, but what was typed has been sent all the same.
+document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, requestConfig } }) => {
+  if (xhr.getResponseHeader("HX-Redirect")) forgetDrafts(requestConfig.elt);
+});
 
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (REFUSED.includes(detail.xhr.status)) return showRefusal(detail);

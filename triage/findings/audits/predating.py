@@ -1,0 +1,33 @@
+"""A lead's word that an audit came before every report, whenever it was recorded here."""
+
+from collections.abc import Sequence
+
+from triage.common.errors import BadInput
+from triage.findings.change import Change
+from triage.findings.flags import flags_clear, flags_restore
+from triage.findings.models import Flag, Report
+
+STATED, WITHDRAWN = "audit.predating_stated", "audit.predating_withdrawn"
+MAX_REASON = 2000
+
+
+def predating_set(change: Change, *, items: Sequence[Report], predates: bool, reason: str) -> None:
+    """It covers these items and no later ones, or any reviewer could import a way not to pay.
+
+    Each item gets its own event, so that the reason is in its finding's timeline and under its embargo.
+    """
+    reason = reason.strip()
+    if not reason:
+        raise BadInput("Give a reason: it decides who is paid.")
+    if len(reason) > MAX_REASON:
+        raise BadInput(f"A reason has at most {MAX_REASON:,} characters.")
+    changed = [item for item in items if item.predates_program != predates]
+    Report.objects.filter(pk__in=[item.pk for item in changed]).update(predates_program=predates)
+    for item in changed:
+        change.record(STATED if predates else WITHDRAWN, report=item, reason=reason, audit=item.source_name)
+    flags = Flag.objects.filter(report__in=changed, kind=Flag.Kind.KNOWN_ISSUE)
+    if predates:
+        flags_clear(change, flags=flags)
+    else:
+        shared = flags.filter(report__finding__original_reason="", report__finding__reporter_count__gt=0)
+        flags_restore(change, flags=shared)

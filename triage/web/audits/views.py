@@ -1,0 +1,76 @@
+"""One audit: what repeats each of its items, and whether it predates the program."""
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.db.models import Sum
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_GET, require_POST
+
+from triage.disclosure.viewing import views_log
+from triage.findings.audits.predating import MAX_REASON
+from triage.findings.audits.reading import audit_seen
+from triage.payouts.figures import NET
+from triage.payouts.models import Award
+from triage.programs.access import Right
+from triage.web.access import ProgramRequest, program_view
+from triage.web.refusals import refusals_on
+from triage.workflows.audits import set_predating
+from triage.workflows.stacking import is_fresh
+
+PAGE_SIZE = 50
+
+
+class PredatingForm(forms.Form):
+    reason = forms.CharField(max_length=MAX_REASON)
+    withdraw = forms.BooleanField(required=False)
+    version = forms.CharField(error_messages={"required": "Load the page again."})
+
+
+@program_view()
+@require_GET
+def audit_page(request: ProgramRequest, name: str) -> HttpResponse:
+    return _render(request, name, PredatingForm())
+
+
+@program_view(Right.MANAGE)
+@require_POST
+def predates(request: ProgramRequest, name: str) -> HttpResponse:
+    form = PredatingForm(request.POST)
+    if form.is_valid():
+        with refusals_on(form):
+            withdraw = form.cleaned_data.pop("withdraw")
+            change = set_predating(
+                actor=request.user,
+                program_id=request.program.pk,
+                name=name,
+                predates=not withdraw,
+                **form.cleaned_data,
+            )
+            said = f"{name} {'no longer predates' if withdraw else 'predates'} the program."
+            messages.success(request, said if change.events else f"That was recorded already: {said}")
+            return redirect("audit", request.program.slug, name)
+    return _render(request, name, form)
+
+
+def _render(request: ProgramRequest, name: str, form: PredatingForm) -> HttpResponse:
+    user, program = request.user, request.program
+    fresh = is_fresh(program)
+    audit = audit_seen(user=user, program=program, name=name)
+    page = Paginator(sorted(audit.items, key=lambda item: not item.is_open), PAGE_SIZE).get_page(
+        request.GET.get("page")
+    )
+    views_log(user=user, rows=[row for item in page for row in item.rows], via=request.path)
+    awards = (
+        Award.objects.visible_to(user).filter(kind=Award.Kind.BOUNTY).exclude(state=Award.State.CANCELLED)
+    )
+    repeating = {item.report.finding_id for item in audit.items if item.repeats}
+    context = {
+        "audit": audit,
+        "page": page,
+        "fresh": fresh,
+        "form": form,
+        "awarded": awards.filter(report__finding__in=repeating).aggregate(sum=Sum(NET, default=0))["sum"],
+    }
+    return render(request, "audits/audit.html", context)
