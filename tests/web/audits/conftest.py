@@ -1,0 +1,1 @@
+from tests.payouts.conftest import bank  # noqa: F401
