@@ -90,7 +90,7 @@ def test_any_other_report_or_finding_is_added_by_search(kiln, queue):
     for words, row in (("referrer", far), ("fixation", decided)):
         shown = page.locator("[data-stack] li[data-line]", has_text=row.title)
         press(page, "+", "Control+a")
-        with page.expect_response(lambda response: f"add={words}" in response.url):
+        with page.expect_response(lambda response, words=words: f"add={words}" in response.url):
             page.keyboard.type(words)
         shown.get_by_role("checkbox").press("Space")
     ticked(page, 4)
