@@ -101,8 +101,10 @@ def _flags(change: Change, events: list[Event]) -> None:
     flags_restore(change, flags=Flag.objects.filter(pk__in=cleared))
 
 
-def _stack(change: Change, _event: Event) -> None:
-    stack_restore(change)
+def _stack(change: Change, event: Event) -> None:
+    dismissals = Event.objects.filter(change=event.change, action="suggestion.dismissed")
+    unticked = [change.finding(each.data["other"]) for each in dismissals]
+    stack_restore(change, findings={*change.touched.values(), *unticked})
 
 
 # A change is taken back event by event, from its last to its first. Its other events follow by themselves.

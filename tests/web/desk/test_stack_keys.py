@@ -55,6 +55,7 @@ def test_a_backlog_is_cleared_by_keyboard_and_one_key_takes_a_verdict_back(kiln,
 
     press(page, "z")
     ticked(page, 4)
+    expect(page.get_by_label(f"{odd.reference} is this bug")).not_to_be_checked()
     assert picture() == before
     press(page, "j")
     ticked(page, 2)

@@ -144,3 +144,9 @@ def test_the_screen_takes_the_same_queries_for_three_members_as_for_thirty(kiln,
             page = screen(desk, reports[0])
         counts.append((len(queries), page.context["member_count"]))
     assert counts == [(counts[0][0], 3), (counts[0][0], 30)]
+
+
+def test_backticks_in_a_row_become_code_and_what_they_hold_stays_text(kiln, desk):
+    kiln.submit("`<b>vote()</b>` reverts, and a lone ` stays")
+    shown = "<code>&lt;b&gt;vote()&lt;/b&gt;</code> reverts, and a lone ` stays"
+    assert shown in desk.get("queue", view="team").text

@@ -78,9 +78,9 @@ def stacks_prune(program: Program) -> None:
     Stack.objects.filter(~Exists(members), program=program).delete()
 
 
-def stack_restore(change: Change) -> None:
+def stack_restore(change: Change, *, findings: Collection[Finding]) -> None:
     """Put what an undo has set free back on one screen, which the next run then corrects."""
-    live = [finding for finding in change.touched.values() if not finding.merged_into_id]
+    live = [finding for finding in findings if not finding.merged_into_id]
     new = [finding for finding in live if finding.state == State.NEW]
     decided = [finding for finding in live if finding.state != State.NEW]
     if new and len(decided) < 2 and len({finding.embargoed for finding in live}) == 1:

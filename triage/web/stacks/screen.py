@@ -43,7 +43,8 @@ def _members(stack: SeenStack) -> list[Report]:
 
 def _fingerprint(stack: SeenStack | None) -> str:
     rows: list[Finding | Report] = [*stack.reports, *filter(None, [stack.target])] if stack else []
-    return hashlib.sha256(" ".join(sorted(map(token_of, rows))).encode()).hexdigest()[:16]
+    ranked = bool(stack and stack.fit)  # What an undo puts back has no order and nothing nearby at first.
+    return hashlib.sha256(f"{ranked} {sorted(map(token_of, rows))}".encode()).hexdigest()[:16]
 
 
 @program_view()

@@ -13,7 +13,7 @@ from django import template
 from django.core.paginator import Page
 from django.forms import BaseForm, BoundField
 from django.utils import dateformat, timezone
-from django.utils.html import format_html, json_script
+from django.utils.html import escape, format_html, json_script
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
@@ -136,6 +136,12 @@ def chart(spec: dict[str, Any], label: str, size: str = "") -> SafeString:
 def visible(text: object) -> str:
     """One line of outside text, such as a title, with its invisible characters spelled out."""
     return reveal(str(text))
+
+
+@register.filter
+def with_code(text: object) -> SafeString:
+    """Like `visible`, with what stands between backticks set as code."""
+    return mark_safe(re.sub(r"(`{1,3})([^`]+)\1", r"<code>\2</code>", escape(visible(text))))
 
 
 @register.filter

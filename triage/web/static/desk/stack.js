@@ -78,6 +78,7 @@ on("toggle", "[data-text]", loadText, { capture: true });
 on("click", "[data-set]", (button) => {
   const [box, next] = [cursor().querySelector("[data-tick]"), lines()[lines().indexOf(cursor()) + 1]];
   if (box.checked !== Boolean(button.dataset.set)) box.click();
+  cursor().querySelector("details")?.removeAttribute("open");
   point(next ?? cursor());
 });
 
