@@ -1,5 +1,7 @@
 """A stack's screen in a real browser."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
