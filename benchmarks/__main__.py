@@ -7,10 +7,22 @@ from pathlib import Path
 
 from benchmarks.corpus import DEFAULT
 
-NAMES = ("flood", "webhooks", "programs", "faults", "importing", "on_file", "engine_scale", "evidence_scale")
+NAMES = (
+    "flood",
+    "webhooks",
+    "programs",
+    "faults",
+    "importing",
+    "on_file",
+    "restacking",
+    "engine_scale",
+    "evidence_scale",
+)
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-parser.add_argument("names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}")
+parser.add_argument(
+    "names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}. Only if named: reviewing"
+)
 parser.add_argument("--corpus", type=Path, default=DEFAULT, help="a folder of .jsonl.gz report streams")
 parser.add_argument("--size", type=int, default=100_000, help="reports in the large program")
 parser.add_argument("--only", choices=["embedded", "at-scale"], help="one way of running")

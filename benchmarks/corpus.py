@@ -16,13 +16,19 @@ COMMON_WORDS = 1000
 _WORD = re.compile(r"[A-Za-z]{4,}")
 
 
+def streams(folder: Path) -> list[Path]:
+    """The largest first."""
+    return sorted(folder.rglob("*.jsonl.gz"), key=lambda path: -path.stat().st_size)
+
+
+def stream(path: Path) -> list[Row]:
+    with gzip.open(path, "rt", encoding="utf-8") as lines:
+        return list(map(json.loads, lines))
+
+
 def real(folder: Path) -> list[Row]:
-    """Every stream in turn, the largest first."""
-    rows: list[Row] = []
-    for path in sorted(folder.rglob("*.jsonl.gz"), key=lambda path: -path.stat().st_size):
-        with gzip.open(path, "rt", encoding="utf-8") as lines:
-            rows += map(json.loads, lines)
-    return rows
+    """Every stream in turn."""
+    return [row for path in streams(folder) for row in stream(path)]
 
 
 def _renamed(text: str, common: set[str], suffix: str) -> str:

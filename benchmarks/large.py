@@ -2,6 +2,7 @@
 
 import random
 import uuid
+from collections.abc import Iterator
 from datetime import datetime, timedelta
 from itertools import islice
 from pathlib import Path
@@ -29,14 +30,14 @@ REASONS = [
 class Loader:
     """Reports with one label make one finding, and in a new finding its duplicates are still unchecked."""
 
-    def __init__(self, program: Program) -> None:
-        self.program, self.random = program, random.Random(0)
+    def __init__(self, program: Program, states: dict[State, int]) -> None:
+        self.program, self.states, self.random = program, states, random.Random(0)
         self.owners = [member.user_id for member in Membership.objects.having(Right.TRIAGE).within(program)]
         self.findings: dict[str, Finding] = {}
         self.reporters: dict[str, Reporter] = {}
 
     def _finding(self, row: Row) -> Finding:
-        [state] = self.random.choices(list(STATES), list(STATES.values()))
+        [state] = self.random.choices(list(self.states), list(self.states.values()))
         severity, at = self.random.choice(Severity.values), datetime.fromisoformat(row["created_at"])
         return Finding(
             program=self.program,
@@ -117,7 +118,15 @@ class Loader:
 
 
 def load(program: Program, corpus: Path, size: int) -> None:
-    loader, rows = Loader(program), varied(corpus, size)
+    _load(Loader(program, STATES), varied(corpus, size))
+
+
+def load_undecided(program: Program, corpus: Path, size: int) -> None:
+    """Each report is a new finding of its own, which leaves the most for the stacker to do."""
+    _load(Loader(program, {State.NEW: 1}), (row | {"family": None} for row in varied(corpus, size)))
+
+
+def _load(loader: Loader, rows: Iterator[Row]) -> None:
     while batch := list(islice(rows, BATCH)):
         with transaction.atomic():
             loader.add(batch)

@@ -53,7 +53,7 @@ def fill(site: Installation, corpus: Path, size: int) -> None:
     filled.touch()
 
 
-def _store_features(site: Installation, cache: Path) -> None:
+def store_features(site: Installation, cache: Path) -> None:
     parts = len(os.sched_getaffinity(0))
     scripts = [FEATURES.format(cache=str(cache), part=part, parts=parts) for part in range(parts)]
     with ThreadPoolExecutor(parts) as pool:
@@ -102,7 +102,7 @@ def _measure(options: Namespace, name: str, folder: Path) -> None:
     for size in (options.size // 10, options.size):
         with installed(name, options.keep and folder / f"{name}-{size}") as way:
             fill(way.site, options.corpus, size)
-            _store_features(way.site, folder / "features.sqlite3")
+            store_features(way.site, folder / "features.sqlite3")
             way.site.serve("--only", "web")
             if size == options.size:
                 pages.measure(way.site, way.name)

@@ -36,6 +36,10 @@ LISTS = {
 }
 
 
+def sign_in(site: Installation) -> None:
+    site.http.cookies["sessionid"] = site.run("shell", "-c", SIGN_IN).stdout.split()[-1]
+
+
 def _timed(http: httpx.Client, paths: list[str]) -> list[float]:
     for path in paths[:8]:
         http.get(f"/p/kiln/{path}").raise_for_status()
@@ -61,7 +65,7 @@ def measure(site: Installation, name: str) -> None:
         rows = site.query(f"SELECT id FROM findings_finding ORDER BY {order} LIMIT {count}")
         return [f"findings/{pk}/" for (pk,) in rows]
 
-    site.http.cookies["sessionid"] = site.run("shell", "-c", SIGN_IN).stdout.split()[-1]
+    sign_in(site)
     pages = LISTS | {
         "Finding": findings("priority DESC", REQUESTS),
         "Finding with the most reports": findings("report_count DESC", 5),

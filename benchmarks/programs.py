@@ -1,6 +1,5 @@
 """Several programs: whether a second matcher doubles the rate, and whether a flood holds up a neighbour."""
 
-import json
 import random
 import time
 from argparse import Namespace
@@ -11,7 +10,7 @@ from statistics import median
 
 from benchmarks.corpus import Row, varied
 from benchmarks.figures import show
-from benchmarks.sites import fresh, installed, pour, ready, stopwatch, ways
+from benchmarks.sites import fresh, ingest, installed, pour, ready, stopwatch, ways
 from tests.support.installation import Installation
 from tests.support.servers import wait_for
 
@@ -24,19 +23,13 @@ ALIVE_SECONDS = 45
 SLUGS = ("kiln", "forge")
 
 
-def _file(site: Installation, rows: list[Row]) -> str:
-    path = site.folder / "reports.jsonl"
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
-    return str(path)
-
-
 def _rate(rows: list[Row], matchers: int) -> float:
     """Reports routed per second, from the first to the last, with both programs stored beforehand."""
     with installed("at-scale") as way:
         site = way.site
         for slug in SLUGS:
             site.configure(slug)
-            site.run("ingest", _file(site, rows), "--program", slug)
+            ingest(site, rows, slug)
         site.serve("--only", "worker", "--matchers", str(matchers))
         site.wait_until_routed(2 * EACH, seconds=1800)
         [(seconds,)] = site.query(
@@ -52,10 +45,6 @@ def _scaling(rows: list[Row]) -> None:
         ratios.append(two / one)
         show(f"Two matchers on two programs: {two:.0f} a second against {one:.0f}", f"{two / one:.2f}")
     show(f"The median of {ROUNDS} rounds", f"{median(ratios):.2f}", "1.6")
-
-
-def _backfill(site: Installation, rows: list[Row]) -> None:
-    site.run("ingest", _file(site, rows), "--program", "kiln")
 
 
 def _live(site: Installation, row: Row, number: int) -> None:
@@ -104,5 +93,5 @@ def run(options: Namespace) -> None:
     if options.only != "embedded":
         _scaling(rows[:EACH])
     for name in ways(options):
-        for what, load in (("flood", pour), ("backfill", _backfill)):
+        for what, load in (("flood", pour), ("backfill", ingest)):
             _neighbour(name, rows, what, load)

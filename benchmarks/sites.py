@@ -1,5 +1,6 @@
 """Fresh installations to measure, in each way of running."""
 
+import json
 import tempfile
 import time
 from argparse import Namespace
@@ -60,6 +61,14 @@ def pour(site: Installation, rows: Sequence[Row], slug: str = "kiln") -> None:
         statuses = set(pool.map(lambda row: site.deliver(row, slug), rows))
     if statuses != {202}:
         raise SystemExit(f"Webhooks were answered with {statuses}:\n{site.log.read_text()}")
+
+
+def ingest(site: Installation, rows: Sequence[Row], slug: str = "kiln") -> None:
+    """Store them from a file, without their labels, and leave the rest to the workers."""
+    unlabelled = ({key: value for key, value in row.items() if key != "family"} for row in rows)
+    path = site.folder / "reports.jsonl"
+    path.write_text("".join(json.dumps(row) + "\n" for row in unlabelled))
+    site.run("ingest", path, "--program", slug)
 
 
 def fresh(rows: Sequence[Row]) -> list[Row]:
