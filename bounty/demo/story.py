@@ -9,6 +9,7 @@ from bounty.demo import (
     desk,
     disclosure,
     evidence,
+    launch,
     outbox,
     payouts,
     reviewers,
@@ -19,6 +20,7 @@ from bounty.demo.stage import DAYS, Demo
 from triage.cli import database
 from triage.findings.models import Report
 from triage.programs.models import User
+from triage.workflows.stacking import restack_and_wait
 
 # The reviewers have been away for the last days, so that there is work in the queue.
 WORKED_DAYS = DAYS - 3
@@ -37,10 +39,11 @@ def play() -> None:
                 reviewers.work(demo, shift)
         with demo.at(row["created_at"]):
             arrivals.arrive(demo, row)
-    for area in (accounts, sources, desk, evidence, disclosure, payouts, routing, outbox):
+    for area in (accounts, sources, desk, evidence, disclosure, payouts, launch, routing, outbox):
         area.stage(demo)
     # The connectors make a link from each id, and on the real platforms those ids are other people's reports.
     Report.objects.update(url="")
+    restack_and_wait(demo.program.pk)  # The workers would, but only after the first page was opened.
 
 
 def welcome(address: str) -> str:
