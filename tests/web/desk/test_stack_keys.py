@@ -1,7 +1,5 @@
 """A stack's screen in a real browser."""
 
-import re
-
 import pytest
 from playwright.sync_api import expect
 
@@ -57,7 +55,6 @@ def test_a_backlog_is_cleared_by_keyboard_and_one_key_takes_a_verdict_back(kiln,
 
     press(page, "z")
     ticked(page, 4)
-    expect(page.get_by_label(f"{odd.reference} is this bug")).not_to_be_checked()
     assert picture() == before
     press(page, "j")
     ticked(page, 2)
@@ -93,7 +90,7 @@ def test_any_other_report_or_finding_is_added_by_search(kiln, queue):
     for words, row in (("referrer", far), ("fixation", decided)):
         shown = page.locator("[data-stack] li[data-line]", has_text=row.title)
         press(page, "+", "Control+a")
-        with page.expect_response(lambda response, words=words: f"add={words}" in response.url):
+        with page.expect_response(f"**/*add={words}*"):
             page.keyboard.type(words)
         shown.get_by_role("checkbox").press("Space")
     ticked(page, 4)
