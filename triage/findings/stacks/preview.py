@@ -48,7 +48,7 @@ def verdict_preview(
 
     result = copy(into) if into else Finding()
     if result.state in UNDECIDED and state not in {"", State.NEW}:
-        result.state, result.severity = state, severity or result.severity
+        result.state, result.severity = state, severity or result.severity or "…"
     result.original_id, result.embargoed = original.pk, any(each.embargoed for each in sources)
     untold = defaultdict(list)
     for report in everyone:
