@@ -19,8 +19,11 @@ class Desk:
         response = self.client.post(self.url(name, *args), data, query_params=filters, headers=headers)
         return self.client.get(response.url, headers=headers) if response.status_code == 303 else response
 
-    def listed(self, **query):
+    def rows(self, **query):
         return self.get("queue", **query).context["listed"].rows
+
+    def listed(self, **query):
+        return [row.head for row in self.rows(**query)]
 
 
 @pytest.fixture

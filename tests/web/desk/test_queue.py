@@ -44,7 +44,7 @@ def test_filters_and_sorting_come_from_the_url(kiln, desk):
 def test_a_bad_filter_is_named_and_hides_nothing(kiln, desk, name):
     finding = kiln.finding()
     response = desk.get("queue", **{name: "x\x00", "page": "9" * 40})
-    assert response.context["listed"].rows == [finding]
+    assert [row.head for row in response.context["listed"].rows] == [finding]
     assert "is ignored" in response.text
 
 

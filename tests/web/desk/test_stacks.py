@@ -31,18 +31,18 @@ def test_a_stack_is_one_row_with_its_highest_priority_and_earliest_deadline(kiln
         *bug(kiln, "first", 2, severity="low", submitted_at=START - timedelta(days=3)),
     ]
     stack(kiln)
-    first, second = desk.listed(view="team")
+    first, second = desk.rows(view="team")
     assert (first.waiting_count, first.claimed_severity, second.findings) == (3, "critical", [alone])
     assert first.due_at == min(report.finding.due_at for report in reports)
     for sort in SORTS:
-        assert sorted(row.waiting_count for row in desk.listed(view="team", sort=sort)) == [1, 3]
-    assert len(desk.listed(view="all")) == 4
+        assert sorted(row.waiting_count for row in desk.rows(view="team", sort=sort)) == [1, 3]
+    assert len(desk.rows(view="all")) == 4
 
 
 def test_a_search_that_finds_one_member_lists_its_whole_stack(kiln, desk):
     reports = bug(kiln, "first")
     stack(kiln)
-    [row] = desk.listed(view="team", q=reports[1].body.split()[-1].strip("."))
+    [row] = desk.rows(view="team", q=reports[1].body.split()[-1].strip("."))
     assert row.waiting_count == 3
 
 

@@ -13,7 +13,7 @@ __test__ = connection.vendor == "sqlite"
 
 LARGE = "findings_finding|findings_report|deadlines_clock|deadlines_wakeup|routing_record"
 # Partial indexes that hold only the work to be done.
-SMALL = "wakeup_settles|record_stale"
+SMALL = "wakeup_settles|record_stale|finding_links"
 WALK = re.compile(rf"SCAN ({LARGE})\b|SEARCH ({LARGE}) (?!.*({SMALL})).*\(program_id=\?\)")
 
 

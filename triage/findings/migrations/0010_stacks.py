@@ -63,6 +63,14 @@ class Migration(migrations.Migration):
                 name="report_progress",
             ),
         ),
+        migrations.AddIndex(
+            model_name="finding",
+            index=models.Index(
+                condition=models.Q(("held", False), ("needs_attention", True), ("unconfirmed_count__gt", 0)),
+                fields=["program", "owner", "unconfirmed_count"],
+                name="finding_links",
+            ),
+        ),
         migrations.AddField(
             model_name="stack",
             name="program",

@@ -99,6 +99,11 @@ class Finding(models.Model):
                 condition=models.Q(needs_attention=True, held=False),
                 name="finding_load",
             ),
+            models.Index(
+                fields=["program", "owner", "unconfirmed_count"],
+                condition=models.Q(needs_attention=True, held=False, unconfirmed_count__gt=0),
+                name="finding_links",
+            ),
             models.Index(fields=["program", "merged_into", "submitted_at"], name="finding_by_date"),
             models.Index(fields=["program", "decided_by", "decided_at"], name="finding_by_decider"),
             models.Index(fields=["program", "state"], name="finding_state"),

@@ -60,7 +60,7 @@ def _other_owners(ids: list[int]) -> QuerySet:
 
 
 def _links_by_owner(findings: QuerySet[Finding]) -> QuerySet:
-    linked = waiting(findings).filter(unconfirmed_count__gt=0, merged_into=None)
+    linked = waiting(findings).filter(unconfirmed_count__gt=0)
     return linked.values_list("owner").annotate(Sum("unconfirmed_count")).order_by()
 
 

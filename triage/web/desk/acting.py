@@ -158,7 +158,8 @@ def _after_stack(request: ProgramRequest, done: Done, following: int | None) -> 
 
 def _row_url(request: ProgramRequest, filters: QueueFilter, findings: QuerySet[Finding]) -> str | None:
     """Where the list's row for the first of these leads."""
-    first = findings.annotate(own_row=OWN_ROW).values_list("pk", "own_row")[:1]
-    for pk, own_row in first:
-        return desk_url(request, "stack" if filters.folded and not own_row else "finding", pk)
+    first = findings.annotate(own_row=OWN_ROW).values_list("pk", "own_row", "stack", "unconfirmed_count")[:1]
+    for pk, own_row, stack, links in first:
+        stacked = filters.folded and not own_row and (stack or links)
+        return desk_url(request, "stack" if stacked else "finding", pk)
     return None

@@ -57,10 +57,7 @@ def lines_of(
     members: Sequence[Report], others: Sequence[Report], findings: Sequence[Finding]
 ) -> tuple[list[Line], list[Line], list[Line]]:
     """A line for each, in the same order, with what sets it apart from the members."""
-    originals = (
-        Report.objects.select_related("reporter").defer("body").in_bulk([f.original_id for f in findings])
-    )
-    decided = [(originals[each.original_id], each) for each in findings if each.original_id in originals]
+    decided = [(report, each) for each in findings if (report := _standing_for(each))]
     strangers = [*others, *(report for report, _ in decided)]
     _load_text([*members, *strangers])
     said = digests(list(map(document_of, members)), others=list(map(document_of, strangers)))
@@ -68,6 +65,12 @@ def lines_of(
     near = [Line(report, said[str(report.pk)]) for report in others]
     _mark([*own, *near])
     return own, near, [Line(report, said[str(report.pk)], finding) for report, finding in decided]
+
+
+def _standing_for(finding: Finding) -> Report | None:
+    """Its original, unless that is itself a link which nobody has checked."""
+    confirmed = finding.reports.filter(link=Report.Link.CONFIRMED).select_related("reporter").defer("body")
+    return confirmed.filter(pk=finding.original_id or 0).first() or confirmed.order_by("submitted_at").first()
 
 
 def _load_text(reports: Sequence[Report]) -> None:
