@@ -153,7 +153,7 @@ class _Stacking(_Run):
 
     def finish(self) -> None:
         groups = [Group(name, tuple(group)) for name, group in self._group_with.items() if group[0] == name]
-        stacks = stacking.Backlog(list(self._features.values())).stacks(groups)
+        stacks = stacking.Backlog(list(self._features.values())).stacks(groups, in_turn=True)
         if self._options.json:
             for stack in stacks:
                 print(json.dumps({"reports": stack.reports, "nearby": stack.nearby, "fit": stack.fit}))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from triage.dedup.stacking.graph import Graph
+from triage.dedup.stacking.links import Links
 from triage.dedup.stacking.overrules import elsewhere
 
 
@@ -61,7 +62,7 @@ def starting_clusters(
     ]
     for cluster in clusters:
         for row in cluster.rows:
-            cluster.name(graph.places[row])
+            cluster.name(graph.profiles.places[row])
     for one, other in apart:
         clusters[one].apart.add(other)
         clusters[other].apart.add(one)
@@ -75,30 +76,6 @@ def starting_clusters(
     return clusters
 
 
-class Links:
-    """The pairs of clusters that have an edge between them."""
-
-    def __init__(self, graph: Graph, clusters: Sequence[Cluster]) -> None:
-        self.labels = labels_of(clusters, graph.count)
-        self.sizes = np.array([len(cluster.rows) for cluster in clusters])
-        ours, theirs = self.labels[graph.first], self.labels[graph.second]
-        self.edges = np.flatnonzero((ours != theirs) & (ours >= 0) & (theirs >= 0))
-        """The graph's edges that cross between clusters. `link_of` gives the link of each."""
-        keys = (np.minimum(ours, theirs) * len(clusters) + np.maximum(ours, theirs))[self.edges]
-        keys, self.link_of = np.unique(keys, return_inverse=True)
-        self.first, self.second = np.divmod(keys, len(clusters))
-        self.about_code = self.total(graph.facts.about_code) > 0
-        self.identical = self.total(graph.facts.identical) > 0
-        self.same_place = (self.total(graph.facts.same_place) > 0) | self.identical
-        small, large = np.sort([self.sizes[self.first], self.sizes[self.second]], axis=0)
-        # A report has edges to its nearest only, so most pairs between two large clusters are never scored.
-        expected = np.maximum(self.total(np.ones(len(graph.chances))), small * np.minimum(large, 8))
-        self.average = self.total(graph.chances) / expected
-
-    def total(self, per_edge: np.ndarray) -> np.ndarray:
-        return np.bincount(self.link_of, per_edge[self.edges], len(self.first))
-
-
 def merge(clusters: Sequence[Cluster], links: Links, chances: np.ndarray, least: float) -> list[Cluster]:
     """One round, the likeliest links first. A cluster either joins a larger one or takes others in.
 
@@ -109,7 +86,7 @@ def merge(clusters: Sequence[Cluster], links: Links, chances: np.ndarray, least:
     waiting: set[int] = set()
     likely = np.flatnonzero(chances >= least)
     likely = likely[np.argsort(-chances[likely], kind="stable")]
-    columns = (links.first, links.second, links.about_code, links.same_place)
+    columns = (links.small, links.large, links.about_code, links.same_place)
     sizes = links.sizes.tolist()
     for one, other, about_code, same_place in zip(*(each[likely].tolist() for each in columns), strict=True):
         host, guest = (

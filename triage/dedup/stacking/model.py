@@ -27,6 +27,9 @@ class Network(NamedTuple):
 @dataclass(frozen=True)
 class Model:
     pairs: Network
+    """Whether two reports are one bug."""
+    links: Network
+    """Whether two clusters are."""
 
     def _arrays(self) -> dict[str, np.ndarray]:
         return {

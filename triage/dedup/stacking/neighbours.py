@@ -26,7 +26,7 @@ LIKENESS = {
     Channel.TOPICS: 0.1,
 }
 NEIGHBOURS = 30
-_NEIGHBOURS_BY_MEANING = 10
+_NEIGHBOURS_BY_MEANING = 12
 _QUERY_TERMS, _POSTINGS = 120, 300
 _BLOCK = 500
 _CELL = 2000
@@ -34,9 +34,7 @@ _CELL = 2000
 
 def candidate_pairs(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
     """Each pair once, the lower row first."""
-    found = [_by_terms(vectors.blend(LIKENESS))]
-    if vectors.meanings:
-        found += _by_meaning(vectors.meanings[-1])
+    found = [_by_terms(vectors.blend(LIKENESS)), *_by_meaning(vectors.meanings[-1])]
     rows, others = (np.concatenate(side).astype(np.int64) for side in zip(*found, strict=True))
     keys = np.minimum(rows, others) * vectors.count + np.maximum(rows, others)
     return np.divmod(np.unique(keys[rows != others]), vectors.count)

@@ -8,7 +8,17 @@ from sklearn.preprocessing import normalize
 
 from triage.dedup.features import Channel
 from triage.dedup.stacking.neighbours import LIKENESS, candidate_pairs
-from triage.dedup.stacking.sparse import TINY, batches, dense_dots, dots, heaviest, ranks, rows_of, with_data
+from triage.dedup.stacking.sparse import (
+    TINY,
+    batches,
+    dense_dots,
+    dots,
+    heaviest,
+    low_and_high,
+    ranks,
+    rows_of,
+    with_data,
+)
 from triage.dedup.stacking.vectors import CHANNELS, Vectors
 
 _ACROSS = (
@@ -81,12 +91,15 @@ class Pairs:
         likeness = dots(blend, blend, self.first, self.second) / 2
         measures = [likeness, dots(gists, gists, self.first, self.second)]
         measures += [dense_dots(each, self.first, self.second) for each in vectors.meanings]
-        measures += [self._smoothed(gists, likeness, count) for count in _SMOOTHING]
+        measures.append(likeness + 0.3 * measures[-1])
+        measures += [self._smoothed(gists, measures[-1], count) for count in _SMOOTHING]
         across = [self._across(*channels) for channels in _ACROSS]
         columns = [column for measure in measures for column in self._standing(measure)]
-        columns += [column for sides in across for column in _sorted(sides)]
+        columns += [column for sides in across for column in low_and_high(sides)]
         self._context = np.column_stack(columns)
-        self._program = self._about_program(likeness)
+        self._program = np.array(
+            [np.log(min(vectors.count, 300)), vectors.count <= 2, vectors.count <= 9], np.float32
+        )
 
     def tables(self) -> Iterator[tuple[Overlap, np.ndarray]]:
         """The pairs in batches, with a row of the table for each."""
@@ -100,13 +113,13 @@ class Pairs:
         """The measure, its rank for each report, and how near each report's closest few are."""
         count, values = self._vectors.count, np.tile(measure, 2)
         places = ranks(self._owners, values)
-        columns = [measure, *_sorted(np.log1p(places, dtype=np.float32).reshape(2, -1))]
+        columns = [measure, *low_and_high(np.log1p(places, dtype=np.float32).reshape(2, -1))]
         for start, end in ((0, 1), (1, 5), (8, 24)):
             among = (places >= start) & (places < end)
             density = np.bincount(self._owners, values * among, count) / (
                 np.bincount(self._owners, among, count) + TINY
             )
-            columns += _sorted(density.astype(np.float32)[self._owners].reshape(2, -1))
+            columns += low_and_high(density.astype(np.float32)[self._owners].reshape(2, -1))
         return columns
 
     def _smoothed(self, gists: csr_array, likeness: np.ndarray, neighbours: int) -> np.ndarray:
@@ -114,7 +127,9 @@ class Pairs:
         count, values = self._vectors.count, np.tile(likeness, 2)
         near = ranks(self._owners, values) < neighbours
         others = np.concatenate([self.second, self.first])
-        mixing = csr_array((values[near] ** 2, (self._owners[near], others[near])), shape=(count, count))
+        mixing = csr_array(
+            (np.maximum(values[near], 0) ** 2, (self._owners[near], others[near])), shape=(count, count)
+        )
         mixed = 0.3 * gists + normalize(mixing, "l1") @ gists
         mixed = normalize(heaviest(mixed, _SMOOTHED_TERMS))
         mixed.sort_indices()
@@ -128,26 +143,17 @@ class Pairs:
         sides = ((self.first, self.second), (self.second, self.first))
         return np.stack([dots(wanted, held, *side) for side in sides])
 
-    def _about_program(self, likeness: np.ndarray) -> np.ndarray:
-        count = self._vectors.count
-        return np.array([np.log(min(count, 300)), count <= 2, count <= 9], np.float32)
-
-
-def _sorted(sides: np.ndarray) -> list[np.ndarray]:
-    """The lower and the higher of two sides, so that it does not matter which report comes first."""
-    return [sides.min(axis=0), sides.max(axis=0)]
-
 
 def _shared(overlap: Overlap) -> list[np.ndarray]:
     cosine = overlap.cosine
     return [
         np.sqrt(cosine),
-        *_sorted(overlap.covered),
+        *low_and_high(overlap.covered),
         np.log1p(overlap.terms_shared),
         overlap.both[:, Channel.FUNCTIONS : Channel.GIST],
-        *_sorted(np.log1p(overlap.sizes[:, :, _SIZED])),
-        *_sorted((overlap.lacks_top & overlap.both)[:, :, _SWAPPED]),
-        *_sorted(overlap.copied),
+        *low_and_high(np.log1p(overlap.sizes[:, :, _SIZED])),
+        *low_and_high((overlap.lacks_top & overlap.both)[:, :, _SWAPPED]),
+        *low_and_high(overlap.copied),
         np.sqrt(cosine[:, _PLACES] * cosine[:, [Channel.WEAKNESSES]]),
         overlap.same_author,
     ]

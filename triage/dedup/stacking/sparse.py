@@ -71,3 +71,8 @@ def dense_dots(vectors: np.ndarray, first: np.ndarray, second: np.ndarray) -> np
     for batch in batches(np.full(len(first), 4 * vectors.shape[1])):
         found[batch] = np.einsum("ij,ij->i", vectors[first[batch]], vectors[second[batch]])
     return found
+
+
+def low_and_high(sides: np.ndarray) -> list[np.ndarray]:
+    """The lower and the higher of two sides, so that it does not matter which report comes first."""
+    return [sides.min(axis=0), sides.max(axis=0)]

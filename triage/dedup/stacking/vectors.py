@@ -9,6 +9,7 @@ from sklearn.preprocessing import normalize
 
 from triage.dedup.features import CHANNEL_SHIFT, HASH_MASK, MAX_TERMS, Channel, Features
 from triage.dedup.stacking.sparse import TINY, keep, with_data
+from triage.dedup.stacking.words import shipped_words
 from triage.dedup.weighting import Background, contains
 
 CHANNELS = len(Channel)
@@ -17,6 +18,7 @@ _GIST_RARITY = 0.3
 """The words that a bug's many reports share are not rare, so rarity counts for little in a gist."""
 _PHRASES = np.isin(range(CHANNELS), [Channel.TITLE_LETTERS, Channel.PAIRS, Channel.CODE, Channel.PASSAGES])
 _SHARED_MEANING = 0.8
+_MEANT = ({Channel.GIST: 1.0}, {Channel.WORDS: 1.0, Channel.OPENING: 1.0, Channel.GIST: 0.3})
 
 
 class Vectors:
@@ -26,19 +28,22 @@ class Vectors:
     """
 
     def __init__(self, features: Sequence[Features], background: Background) -> None:
-        self.count = len(features)
+        self.ids, self.count = [each.id for each in features], len(features)
         self.authors = np.array([each.author for each in features], np.uint64)
         self.terms, holders = _shared_terms(features)
         self.channel_of = (self.terms >> CHANNEL_SHIFT).astype(np.uint8)
         self.sizes = np.zeros((self.count, CHANNELS), np.float32)
-        self.lengths = np.zeros((self.count, CHANNELS), np.float32)
         self.top_counts = np.zeros((self.count, CHANNELS), np.float32)
         """How many terms tie for the heaviest of each channel. `is_top` marks their entries in `matrix`."""
         self.matrix, self.is_top = self._weigh(features, background, holders)
         self.entries = with_data(self.matrix, np.arange(1, self.matrix.nnz + 1, dtype=np.int32))
         """`matrix` with each entry's number, from 1, in place of its weight."""
         self.sampled = np.array([_share_of_passages_kept(each) for each in features], np.float32)
-        self.meanings = _meanings(features)
+        meanings = [shipped_words().sums(self.blend(shares), self.terms) for shares in _MEANT]
+        if has_embeddings(features):
+            meanings += np.hsplit(np.array([each.embedding for each in features]), 2)
+        self.meanings = [_centred(each) for each in meanings]
+        """Dense vectors of the gist and the prose, then those of the semantic extra. The last is the best."""
 
     def blend(self, shares: Mapping[Channel, float]) -> csr_array:
         """Vectors whose product is the sum of these channels' cosines, each times its share."""
@@ -74,11 +79,11 @@ class Vectors:
             np.maximum.at(heaviest, channels, weights)
             top = weights >= 0.999 * heaviest[channels]
             self.sizes[row] = np.bincount(channels, minlength=CHANNELS)
-            self.lengths[row] = np.sqrt(np.bincount(channels, weights**2, CHANNELS))
+            lengths = np.sqrt(np.bincount(channels, weights**2, CHANNELS))
             self.top_counts[row] = np.bincount(channels, top, CHANNELS)
             ends[row + 1] = ends[row] + shared.sum()
             place = slice(ends[row], ends[row + 1])
-            data[place] = np.maximum(weights / (self.lengths[row][channels] + TINY), 1e-4)[shared]
+            data[place] = np.maximum(weights / (lengths[channels] + TINY), 1e-4)[shared]
             indices[place], tops[place] = columns[shared], top[shared]
         return csr_array((data, indices, ends), shape=(self.count, len(known))), tops
 
@@ -115,18 +120,15 @@ def _share_of_passages_kept(report: Features) -> float:
     return 1.0 if end - start < MAX_TERMS else int(report.terms[end - 1] & HASH_MASK) / HASH_MASK
 
 
-def _meanings(features: Sequence[Features]) -> list[np.ndarray]:
-    """Unit embeddings of the titles and of the openings, less what the whole program has in common.
-
-    There are none unless every report has embeddings of one size.
-    """
+def has_embeddings(features: Sequence[Features]) -> bool:
+    """Whether all have embeddings of one size. Just after the extra is turned on, only some do."""
     sizes = {len(each.embedding) for each in features}
-    if len(sizes) > 1 or 0 in sizes:
-        return []
-    found = []
-    for half in np.hsplit(np.array([each.embedding for each in features]), 2):
-        vectors = normalize(half.astype(np.float32), copy=False)
-        # The mean of a few reports is mostly those reports, so less of it is taken away.
-        vectors -= np.float32(_SHARED_MEANING / (len(features) + 20)) * vectors.sum(axis=0)
-        found.append(normalize(vectors, copy=False))
-    return found
+    return len(sizes) == 1 and 0 not in sizes
+
+
+def _centred(vectors: np.ndarray) -> np.ndarray:
+    """Unit vectors, less what the whole program has in common."""
+    vectors = normalize(vectors.astype(np.float32), copy=False)
+    # The mean of a few reports is mostly those reports, so less of it is taken away.
+    vectors -= np.float32(_SHARED_MEANING / (len(vectors) + 20)) * vectors.sum(axis=0)
+    return normalize(vectors, copy=False)

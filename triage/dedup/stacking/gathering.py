@@ -1,0 +1,69 @@
+"""Decides which clusters merge, and how surely each report belongs where it ends."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from triage.dedup.stacking.clusters import Cluster, labels_of, merge
+from triage.dedup.stacking.graph import Graph
+from triage.dedup.stacking.links import Links
+from triage.dedup.stacking.model import Network
+from triage.dedup.stacking.sparse import ranks
+
+SURE_ROUNDS = (0.98, 0.96, 0.93, 0.9)
+"""The mean probability of their pairs at which clusters merge without asking the link model."""
+ROUNDS = (0.9, 0.8, 0.7)
+THRESHOLD = 0.6
+_LAST_ROUNDS = 5
+_TURNS = 3
+
+
+class Claims(NamedTuple):
+    """The probability that each report, taken alone, is the bug of a cluster: its own or another."""
+
+    rows: np.ndarray
+    clusters: np.ndarray
+    chances: np.ndarray
+
+
+def link_chances(links: Links, network: Network, chosen: np.ndarray) -> np.ndarray:
+    """Zero for the links that `chosen` does not mark."""
+    chances = np.zeros(len(chosen))
+    if chosen.any():
+        chances[chosen] = network.probabilities(links.table(chosen))
+    return chances
+
+
+def gather(graph: Graph, clusters: list[Cluster], network: Network) -> list[Cluster]:
+    """The surest merges come first, so that the doubtful ones are judged between clusters."""
+    for least in SURE_ROUNDS:
+        links = Links(graph, labels_of(clusters, graph.count))
+        clusters = merge(clusters, links, np.maximum(links.average, links.identical), least)
+    for least in (*ROUNDS, *[THRESHOLD] * _LAST_ROUNDS):
+        before, links = len(clusters), Links(graph, labels_of(clusters, graph.count))
+        chances = np.maximum(link_chances(links, network, links.plausible), links.identical)
+        clusters = merge(clusters, links, chances, least)
+        if least == THRESHOLD and len(clusters) == before:
+            break
+    return clusters
+
+
+def taken_out(labels: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """In a few turns, some of `rows` and the labels with each of those in a new cluster of its own."""
+    turns = ranks(labels[rows], np.zeros(len(rows))) % _TURNS
+    for turn in np.unique(turns):
+        out, changed = rows[turns == turn], labels.copy()
+        changed[out] = labels.max() + 1 + np.arange(len(out))
+        yield out, changed
+
+
+def claims_of(graph: Graph, clusters: Sequence[Cluster], rows: np.ndarray, network: Network) -> Claims:
+    """For `rows`, which are in clusters of several reports."""
+    found = [(np.zeros(0, int), np.zeros(0, int), np.zeros(0))]
+    for out, labels in taken_out(labels_of(clusters, graph.count), rows):
+        links = Links(graph, labels)
+        chosen = (links.small >= len(clusters)) & (links.large < len(clusters)) & links.plausible
+        chances = np.maximum(link_chances(links, network, chosen), links.identical)
+        found.append((out[links.small[chosen] - len(clusters)], links.large[chosen], chances[chosen]))
+    return Claims(*map(np.concatenate, zip(*found, strict=True)))

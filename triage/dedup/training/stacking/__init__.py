@@ -1,0 +1,1 @@
+"""Trains the models that stack a backlog."""
