@@ -4,17 +4,22 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import expit
 
 from triage.dedup.stacking.clusters import Cluster, labels_of, merge
 from triage.dedup.stacking.graph import Graph
-from triage.dedup.stacking.links import Links
+from triage.dedup.stacking.links import Links, log_odds
 from triage.dedup.stacking.model import Network
 from triage.dedup.stacking.sparse import ranks
 
-SURE_ROUNDS = (0.98, 0.96, 0.93, 0.9)
+SURE_ROUNDS = (0.98, 0.96)
 """The mean probability of their pairs at which clusters merge without asking the link model."""
-ROUNDS = (0.9, 0.8, 0.7)
-THRESHOLD = 0.6
+ROUNDS = (0.95, 0.9, 0.85, 0.8)
+THRESHOLD = 0.7
+_PAIRS_SHARE, _PAIRS_BIAS = 0.4, 0.5
+"""The two networks err differently, so a link's log odds are a blend of both."""
+_SMALL_HOST = 0.7
+"""Log odds off a merge of two lone reports, which would hide a whole bug if wrong, and fit in `nearby`."""
 _LAST_ROUNDS = 5
 _TURNS = 3
 
@@ -31,7 +36,8 @@ def link_chances(links: Links, network: Network, chosen: np.ndarray) -> np.ndarr
     """Zero for the links that `chosen` does not mark."""
     chances = np.zeros(len(chosen))
     if chosen.any():
-        chances[chosen] = network.probabilities(links.table(chosen))
+        odds = log_odds(network.probabilities(links.table(chosen))) * (1 - _PAIRS_SHARE)
+        chances[chosen] = expit(odds + (log_odds(links.average[chosen]) + _PAIRS_BIAS) * _PAIRS_SHARE)
     return chances
 
 
@@ -42,8 +48,9 @@ def gather(graph: Graph, clusters: list[Cluster], network: Network) -> list[Clus
         clusters = merge(clusters, links, np.maximum(links.average, links.identical), least)
     for least in (*ROUNDS, *[THRESHOLD] * _LAST_ROUNDS):
         before, links = len(clusters), Links(graph, labels_of(clusters, graph.count))
-        chances = np.maximum(link_chances(links, network, links.plausible), links.identical)
-        clusters = merge(clusters, links, chances, least)
+        odds = log_odds(link_chances(links, network, links.plausible))
+        chances = expit(odds - _SMALL_HOST / np.sqrt(links.sizes[links.large]))
+        clusters = merge(clusters, links, np.maximum(chances, links.identical), least)
         if least == THRESHOLD and len(clusters) == before:
             break
     return clusters

@@ -61,8 +61,8 @@ class Links:
         chances += [*self._cohesion()[sides], *self._rivals(sides)]
         return [
             *chances,
-            *map(_log_odds, chances),
-            self._total(_log_odds(graph.chances)) / self._counts,
+            *map(log_odds, chances),
+            self._total(log_odds(graph.chances)) / self._counts,
             self._counts / pairs,
             np.log(self._counts),
             *(self._total(fact) / self._counts for fact in graph.facts),
@@ -88,7 +88,7 @@ class Links:
         return np.concatenate(found)
 
 
-def _log_odds(chances: np.ndarray) -> np.ndarray:
+def log_odds(chances: np.ndarray) -> np.ndarray:
     return logit(np.clip(chances, 1e-4, 0.999))
 
 

@@ -18,7 +18,11 @@ _GIST_RARITY = 0.3
 """The words that a bug's many reports share are not rare, so rarity counts for little in a gist."""
 _PHRASES = np.isin(range(CHANNELS), [Channel.TITLE_LETTERS, Channel.PAIRS, Channel.CODE, Channel.PASSAGES])
 _SHARED_MEANING = 0.8
-_MEANT = ({Channel.GIST: 1.0}, {Channel.WORDS: 1.0, Channel.OPENING: 1.0, Channel.GIST: 0.3})
+_MEANT = (
+    {Channel.GIST: 1.0},
+    {Channel.TITLE: 1.0, Channel.OPENING: 0.5, Channel.ROUTE_PARTS: 0.3, Channel.PARAMETERS: 0.1},
+    {Channel.WORDS: 1.0, Channel.OPENING: 1.0, Channel.GIST: 0.3},
+)
 
 
 class Vectors:
@@ -43,7 +47,7 @@ class Vectors:
         if has_embeddings(features):
             meanings += np.hsplit(np.array([each.embedding for each in features]), 2)
         self.meanings = [_centred(each) for each in meanings]
-        """Dense vectors of the gist and the prose, then those of the semantic extra. The last is the best."""
+        """Dense vectors of the gist, title and prose, then the semantic extra's. The last is the best."""
 
     def blend(self, shares: Mapping[Channel, float]) -> csr_array:
         """Vectors whose product is the sum of these channels' cosines, each times its share."""

@@ -48,11 +48,13 @@ def _read(name: str) -> dict:
     )
 
 
-def invent(product: str, rng: Random) -> list[Arrival]:
-    """One program's reports, in a random order."""
+def invent(product: str, rng: Random, *, vague: bool = False) -> list[Arrival]:
+    """One program's reports, in a random order. If `vague`, most repeat a bug and few quote a request."""
     classes, catalogue = _read("classes"), _read(product)
     bugs = [Bug(kind, place, feature, tuple(told)) for kind, place, feature, *told in catalogue["bugs"]]
     repeated, placed = rng.uniform(0.3, 1), rng.uniform(0.2, 0.8)
+    if vague:
+        repeated, placed = 1, placed - 0.4
     reports: list[tuple[Bug, str, int, bool]] = []
     for bug in bugs:
         told = [(text, rng.randrange(40), rng.random() < placed) for text in bug.tellings]
@@ -61,9 +63,10 @@ def invent(product: str, rng: Random) -> list[Arrival]:
         reports += [(bug, *telling) for telling in kept]
     reports += [(bug, *_templated(classes, bug, rng)) for bug in _look_alikes(bugs, rng)]
     rng.shuffle(reports)
+    fields = rng.uniform(0, 0.8) if vague else 1
     return [
         Arrival(
-            _written(str(number), *report, classes[report[0].kind], catalogue["hosts"], rng),
+            _written(str(number), *report, classes[report[0].kind], catalogue["hosts"], fields, rng),
             family=f"{report[0].kind} {report[0].place}",
             kind="invented",
         )
@@ -95,8 +98,17 @@ def _look_alikes(bugs: list[Bug], rng: Random) -> list[Bug]:
 
 
 def _written(
-    name: str, bug: Bug, text: str, author: int, placed: bool, about: dict, hosts: list[str], rng: Random
+    name: str,
+    bug: Bug,
+    text: str,
+    author: int,
+    placed: bool,
+    about: dict,
+    hosts: list[str],
+    fields: float,
+    rng: Random,
 ) -> Document:
+    """`fields` scales how often the form's weakness and asset are filled in."""
     method, route, parameter = bug.place.split()
     route = re.sub(
         "{id}", lambda _: rng.choice(["{id}", ":id", *map(str, rng.sample(range(10, 99999), 3))]), route
@@ -113,6 +125,6 @@ def _written(
         title=title,
         body=frame.format(text=body, request=request, impact=impact, advice=advice, host=host),
         reporter=f"author{author}",
-        weakness=rng.choice(about["weakness"]) if rng.random() < 0.6 else None,
-        asset=host if rng.random() < 0.7 else None,
+        weakness=rng.choice(about["weakness"]) if rng.random() < 0.6 * fields else None,
+        asset=host if rng.random() < 0.7 * fields else None,
     )

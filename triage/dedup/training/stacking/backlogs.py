@@ -16,7 +16,7 @@ PRODUCTS = {name: name for name in invented.PRODUCTS} | {
     "treasury": "bank",
 }
 """Each invented product and its trade. Those of one trade have like bugs, and are held out together."""
-DRAWS_PER_PRODUCT = 8
+DRAWS_PER_PRODUCT = 10
 _TINY_SIZES = (2, 2, 3, 4, 6, 9, 14, 20, 30)
 
 
@@ -41,16 +41,18 @@ def samples_from(contests: Streams, web: Streams, rng: Random) -> list[Sample]:
             samples.append(Sample(program, "parts of contests", part + _retellings(part, 0.04, rng)))
         samples += _tiny(program, arrivals, 12, rng)
     for program, published in web.items():
-        samples.append(Sample(program, "web", published))
+        legible = [replace(each, family=None) if _redacted(each) else each for each in published]
+        samples.append(Sample(program, "web", legible))
         part = rng.sample(published, min(len(published), 150))
         varied = _varied([each for each in part if not _redacted(each)], names, rng)
         samples += [Sample(program, "varied web", varied), *_tiny(program, varied, 4, rng)]
     for product, trade in PRODUCTS.items():
         for draw in range(DRAWS_PER_PRODUCT):
-            arrivals = invented.invent(product, rng)
+            vague = draw % 2 == 1
+            arrivals = invented.invent(product, rng, vague=vague)
             if draw % 4 == 0:
                 arrivals.append(_stuffed(arrivals, rng))
-            samples += [Sample(trade, "invented", arrivals), *_tiny(trade, arrivals, 2, rng)]
+            samples += [Sample(trade, "vague" if vague else "invented", arrivals), *_tiny(trade, arrivals, 2, rng)]
     return [sample for sample in samples if len(sample.arrivals) > 1]
 
 

@@ -20,7 +20,7 @@ from triage.dedup.types import Document
 
 UNJUDGED_WEIGHT = 0.1
 """A report that nobody judged is seldom a judged bug, and a reviewer would have to untick it."""
-_ROUNDS = (0.8, 0.7, 0.55, 0.4)
+_ROUNDS = (0.93, 0.9, 0.8, 0.7, 0.55, 0.4)
 _UNLIKELY_KEPT = 0.1
 
 
@@ -72,7 +72,7 @@ class Case:
             links = Links(graph, labels)
             clusters = merge(clusters, links, links.average, least)
             labels = labels_of(clusters, count)
-            if least <= SURE_ROUNDS[-1]:
+            if least < _ROUNDS[0] or least == SURE_ROUNDS[-1]:
                 yield labels
             if least == _ROUNDS[-2]:
                 accompanied = np.flatnonzero(np.bincount(labels)[labels] > 1)

@@ -1,5 +1,6 @@
 """Fits both networks, each once for every fold of programs."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from triage.dedup.stacking.model import Model, Network
 from triage.dedup.training.stacking.examples import Case, Examples
 
 FOLDS = 4
-KIND_WEIGHTS = {"contests": 1, "parts of contests": 1, "web": 2, "varied web": 1, "invented": 1, "tiny": 1}
+KIND_WEIGHTS = defaultdict(lambda: 1, {"contests": 2, "web": 2})
 _BATCH = 512
 
 
@@ -20,7 +21,7 @@ class Recipe(NamedTuple):
     decay: float
 
 
-PAIRS, LINKS = Recipe(48, 3000, 0.03), Recipe(32, 2000, 0.03)
+PAIRS, LINKS = Recipe(64, 4000, 0.6), Recipe(32, 2000, 0.3)
 
 
 def learn(cases: Sequence[Case], rng: np.random.Generator) -> list[Model]:
