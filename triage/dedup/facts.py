@@ -6,6 +6,7 @@ import numpy as np
 
 from triage.dedup.features import Channel
 from triage.dedup.overlap import Overlap
+from triage.dedup.renaming import Edit, edit_between
 
 IDENTICAL = "The same text"
 _SAME = {
@@ -28,10 +29,11 @@ _DIFFERENT = {
     Channel.WEAKNESS_KIN: "Different weakness",
     Channel.FILES: "Different file",
 }
-_WRITTEN = [Channel.TITLE, Channel.PAIRS, Channel.PASSAGES, Channel.ROUTES]
+_WRITTEN = [Channel.TITLE_LETTERS, Channel.PAIRS, Channel.PASSAGES, Channel.ROUTES]
 _ONE_PLACE = {Channel.ROUTES: 0.8, Channel.PARAMETERS: 0.7, Channel.WEAKNESSES: 0.8}
 _MANY_ROUTES, _FEW_WORDS = 8, 6
-_IDENTICAL, _HIGHEST, _SAME_PLACE, _BARRED = 0.999, 0.998, 0.96, 0.8
+_MOST_WORDS = 0.45
+_IDENTICAL, _HIGHEST, _PRESUMED, _BARRED = 0.999, 0.998, 0.96, 0.8
 
 
 @dataclass(frozen=True)
@@ -40,13 +42,13 @@ class Facts:
 
     reasons: dict[str, np.ndarray]
     cautions: dict[str, np.ndarray]
-    same_place: np.ndarray
-    """Someone else named the same route, parameter and class of weakness."""
+    presumed: np.ndarray
+    """It is a trimmed copy, or someone else named the same route, parameter and class of weakness."""
     barred: np.ndarray
     """Only a person may link the report to this group."""
 
     def overrule(self, learned: np.ndarray) -> np.ndarray:
-        chances = np.where(self.same_place & (learned > 0.25), np.maximum(learned, _SAME_PLACE), learned)
+        chances = np.where(self.presumed & (learned > 0.25), np.maximum(learned, _PRESUMED), learned)
         chances = np.minimum(chances, np.where(self.barred, _BARRED, _HIGHEST))
         return np.where(self.reasons[IDENTICAL], _IDENTICAL, chances)
 
@@ -67,9 +69,13 @@ def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
     copied = overlap.best(overlap.copied[:, 0]) > 0.6
     elsewhere = (both & (cosine == 0))[[Channel.ASSET, Channel.HOSTS]].any(axis=0)
     whole = ((overlap.terms_shared == overlap.sizes) & (overlap.terms_shared == overlap.query_sizes)).T
+    # Addresses are cut out of the wording, so two texts that differ only in a host read the same.
+    elsewhere |= (overlap.terms_shared < np.minimum(overlap.sizes, overlap.query_sizes))[:, Channel.HOSTS]
     identical = overlap.best(both[Channel.PASSAGES] & whole[_WRITTEN].all(axis=0) & ~elsewhere)
+    edits = _edits(overlap)
+    other_name = (edits == Edit.RENAMED) & ~identical
     one_place = np.all([cosine[channel] > least for channel, least in _ONE_PLACE.items()], axis=0)
-    same_place = overlap.best(one_place & by_others & ~(both & (cosine == 0))[Channel.HOSTS])
+    same_place = overlap.best(one_place & by_others & ~(both & (cosine == 0))[Channel.HOSTS]) & ~other_name
 
     many = overlap.sizes[:, Channel.ROUTES] >= _MANY_ROUTES
     sprawling = ~overlap.best(~many | (overlap.member_covered[:, Channel.ROUTES] >= 0.3)) & ~copied
@@ -85,9 +91,21 @@ def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
     reasons |= {name: same[channel] for channel, name in _SAME.items()}
     reasons["Similar wording"] = same[Channel.WORDS] & ~copied
     cautions = {name: different[channel] for channel, name in _DIFFERENT.items()}
+    cautions["The same text with another name in it"] = other_name
     cautions |= {"It lists many other places": sprawling, "Very little text": thin}
-    barred = (apart.any(axis=0) | sprawling | thin) & ~identical & ~same_place
-    return Facts(reasons, cautions, same_place, barred)
+    barred = (apart.any(axis=0) | other_name | sprawling | thin) & ~identical & ~same_place
+    return Facts(reasons, cautions, same_place | (edits == Edit.TRIMMED), barred)
+
+
+def _edits(overlap: Overlap) -> np.ndarray:
+    """How the report differs from each group's most alike member, if the two are much the same text."""
+    words = np.maximum(overlap.sizes[:, Channel.WORDS], overlap.query_sizes[Channel.WORDS])
+    alike = overlap.terms_shared[:, Channel.WORDS] / np.maximum(words, 1)
+    edits = np.full(len(overlap.counts), Edit.OTHER)
+    for group, row in enumerate(overlap.first_by(alike + overlap.cosine[:, Channel.PASSAGES])):
+        if alike[row] >= _MOST_WORDS:
+            edits[group] = edit_between(overlap.query, overlap.members[row].features)
+    return edits
 
 
 def _different(overlap: Overlap, both: np.ndarray) -> np.ndarray:

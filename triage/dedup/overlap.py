@@ -14,6 +14,7 @@ class Overlap:
     """Tables have a row per member (or per group) and a column per channel."""
 
     def __init__(self, shortlist: Shortlist) -> None:
+        self.query = shortlist.features
         self.members = [member for group in shortlist.groups for member in group.members]
         self.counts = np.array([len(group.members) for group in shortlist.groups])
         self.starts = np.cumsum(self.counts) - self.counts
@@ -51,6 +52,20 @@ class Overlap:
 
     def total(self, table: np.ndarray) -> np.ndarray:
         return np.add.reduceat(table, self.starts)
+
+    def of_report(self, channel: Channel) -> tuple[np.ndarray, np.ndarray]:
+        """Its terms in one channel, and their weights."""
+        kept = self._query_channels == channel
+        return self._query_terms[kept], self._query[kept]
+
+    def of_members(self, channel: Channel) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Their terms in one channel, the weights, and whose each is."""
+        kept = np.flatnonzero(self._channels == channel)
+        return self._terms[kept], self._weights[kept], self._owner[kept]
+
+    def first_by(self, scores: np.ndarray) -> np.ndarray:
+        """The row of each group's member with the highest score."""
+        return np.lexsort((-scores, self.group_of))[self.starts]
 
     def centroids(self) -> np.ndarray:
         """Each group's sum of unit vectors, folded into a short signed sketch per channel."""

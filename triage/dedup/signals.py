@@ -72,8 +72,8 @@ def measure(shortlist: Shortlist) -> Signals:
     overlap = Overlap(shortlist)
     likeness = overlap.cosine @ _LIKENESS_WEIGHT
     confirmed = np.array([member.confirmed for member in overlap.members])
-    nearest = _first_by(likeness, overlap)
-    shown = _first_by(likeness + 100 * confirmed, overlap)
+    nearest = overlap.first_by(likeness)
+    shown = overlap.first_by(likeness + 100 * confirmed)
     centroids = overlap.centroids()
     lengths = np.sqrt(np.einsum("gcs,gcs->gc", centroids, centroids)) + TINY
     summed = [group.summed for group in shortlist.groups]
@@ -138,10 +138,6 @@ def lead(table: np.ndarray) -> np.ndarray:
     return table - np.where(table == first, second, first)
 
 
-def _first_by(scores: np.ndarray, overlap: Overlap) -> np.ndarray:
-    return np.lexsort((-scores, overlap.group_of))[overlap.starts]
-
-
 def _across(overlap: Overlap) -> np.ndarray:
     shares = overlap.best(np.column_stack([side for pair in _ACROSS for side in overlap.across(*pair)]))
     return np.column_stack([shares, lead(shares[:, :4])])
@@ -168,7 +164,7 @@ def _copying(overlap: Overlap, own: np.ndarray) -> np.ndarray:
 
     This looks at one pair alone, so that a copy is known however many others there are.
     """
-    rows = _first_by(overlap.copied.max(axis=1) + overlap.cosine[:, Channel.WORDS], overlap)
+    rows = overlap.first_by(overlap.copied.max(axis=1) + overlap.cosine[:, Channel.WORDS])
     both = overlap.sizes * overlap.query_sizes > 0
     tables = (
         both * np.minimum(overlap.query_missing, overlap.member_missing),
