@@ -19,7 +19,10 @@ FORMS = {
         "Missing rate limit on {}",
         "Nothing stops a client from sending thousands of requests a minute, so codes can be guessed.",
     ),
-    "start": ("Missing SPF record", "{} publishes no sender policy, so anyone can forge mail from the company."),
+    "start": (
+        "Missing SPF record",
+        "{} publishes no sender policy, so anyone can forge mail from the company.",
+    ),
     "middle": ("Subdomain takeover", "The record for {} points to a deleted bucket that anyone can claim."),
     "end": ("Clickjacking", "No header forbids framing, so a hidden frame can steal clicks meant for {}"),
     "beside a shared place": (
@@ -37,7 +40,11 @@ NAMES = {
     "numbers": ("10.0.0.14", "10.0.0.15"),
     "one digit": ("gateway 1", "gateway 2"),
 }
-GREETINGS = ["Hi team,", "Hello security team,", "Dear Fernbank staff, I hope you are well. I found this today."]
+GREETINGS = [
+    "Hi team,",
+    "Hello security team,",
+    "Dear Fernbank staff, I hope you are well. I found this today.",
+]
 
 
 def filled(form, name, reporter):
@@ -56,7 +63,10 @@ def test_reports_that_differ_only_in_the_target_are_suggested_and_never_linked(f
 
 
 def test_a_host_that_both_name_does_not_hide_the_one_that_differs():
-    form = ("Subdomain takeover", "The record of https://{} points to https://pages.example, where it is unclaimed.")
+    form = (
+        "Subdomain takeover",
+        "The record of https://{} points to https://pages.example, where it is unclaimed.",
+    )
     inbox = Inbox([filled(form, "shop.fernbank.example", "ada")])
     assert inbox.ask(filled(form, "blog.fernbank.example", "bo"), threshold=0.5).sure is None
 

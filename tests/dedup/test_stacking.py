@@ -75,7 +75,9 @@ def waiting():
 @pytest.fixture(scope="module")
 def refunds():
     """Four tellings of one bug, two other bugs, and an audit's item on the first."""
-    return backlog_of(reports(STORY, *RETOLD, templated("/a/search", "q"), templated("/b/help", "t"), AUDITED))
+    return backlog_of(
+        reports(STORY, *RETOLD, templated("/a/search", "q"), templated("/b/help", "t"), AUDITED)
+    )
 
 
 def test_every_report_is_in_one_stack_and_the_largest_come_first(kiln, waiting):

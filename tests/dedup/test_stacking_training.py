@@ -45,7 +45,9 @@ def test_the_command_trains_a_model_that_the_engine_can_use(tmp_path, monkeypatc
         (tmp_path / kind / "train").mkdir(parents=True)
         arrivals = invent(product, Random(0))[:30]
         rows = [json.dumps(asdict(each.document) | {"family": each.family}) for each in arrivals]
-        (tmp_path / kind / "train" / f"{product}.jsonl.gz").write_bytes(gzip.compress("\n".join(rows).encode()))
+        (tmp_path / kind / "train" / f"{product}.jsonl.gz").write_bytes(
+            gzip.compress("\n".join(rows).encode())
+        )
 
     main([str(tmp_path), "--output", str(tmp_path / "model.npz")])
 

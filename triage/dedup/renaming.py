@@ -77,7 +77,9 @@ def _renamed(ours: _Own, theirs: _Own, *, one_title: bool, short: bool) -> bool:
             return True
     if short:
         return not (_is_copy(ours, of=theirs) or _is_copy(theirs, of=ours))
-    return ours.passages == theirs.passages > 0 or (ours.place and theirs.place and ours.words == theirs.words)
+    return ours.passages == theirs.passages > 0 or (
+        ours.place and theirs.place and ours.words == theirs.words
+    )
 
 
 def _trimmed(copy: _Own, *, of: _Own) -> bool:
@@ -124,7 +126,9 @@ def _own(ours: Bags, theirs: Bags) -> _Own:
     gains = {word: gist[word] - theirs[Channel.GIST].get(word, 0) for word in gist.keys() & counts.keys()}
     said_more = [word for word in gains if counts[word] > theirs[Channel.WORDS].get(word, 0)]
     early = {word for word in said_more if gist[word] >= _FIRST_WORD and gains[word] >= _MENTION}
-    pushed_back = sum(gain < 0 for gain in gains.values()) > sum(0 < gain < _MENTION for gain in gains.values())
+    pushed_back = sum(gain < 0 for gain in gains.values()) > sum(
+        0 < gain < _MENTION for gain in gains.values()
+    )
     return _Own(
         words=len(lacking(Channel.WORDS)),
         pairs=len(lacking(Channel.PAIRS)),

@@ -9,6 +9,7 @@ from triage.dedup.features import Channel
 from triage.dedup.gist import nearness
 from triage.dedup.index import Entry, Shortlist
 from triage.dedup.overlap import Overlap
+from triage.dedup.relatedness import relatedness
 from triage.dedup.weighting import TINY
 
 _LIKENESS = {
@@ -47,7 +48,7 @@ _ACROSS = (
     (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
 )
 DETAIL_COLUMNS = 322
-"""These end the table. Before them is its core: the gist, the group, the program and any embeddings."""
+"""These end the table. Before them is its core: the gist, the group, the program and meanings."""
 
 
 class Inputs(NamedTuple):
@@ -86,6 +87,7 @@ def measure(shortlist: Shortlist) -> Signals:
     author = shortlist.features.author
     own = np.array([member.features.author == author != 0 for member in overlap.members])
     copying = _copying(overlap, own)
+    related = relatedness(overlap)
     columns = {
         "gist": np.hstack([closeness, lead(closeness), closeness - closeness.mean(axis=0), cohesion]),
         "group": _groups(shortlist),
@@ -98,6 +100,7 @@ def measure(shortlist: Shortlist) -> Signals:
             ]
         ),
         "program": np.tile(_program(shortlist), (len(nearest), 1)),
+        "related words": np.column_stack([related, lead(related)]),
         "meaning": _meaning(shortlist, overlap),
         "nearest": np.sqrt(overlap.cosine[nearest]),
         "report covered": overlap.query_covered[nearest],

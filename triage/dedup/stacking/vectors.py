@@ -9,8 +9,8 @@ from sklearn.preprocessing import normalize
 
 from triage.dedup.features import CHANNEL_SHIFT, HASH_MASK, MAX_TERMS, Channel, Features
 from triage.dedup.stacking.sparse import TINY, keep, with_data
-from triage.dedup.stacking.words import shipped_words
 from triage.dedup.weighting import Background, contains
+from triage.dedup.words import shipped_words
 
 CHANNELS = len(Channel)
 _HABIT_REPORTS = 5
@@ -43,7 +43,7 @@ class Vectors:
         self.entries = with_data(self.matrix, np.arange(1, self.matrix.nnz + 1, dtype=np.int32))
         """`matrix` with each entry's number, from 1, in place of its weight."""
         self.sampled = np.array([_share_of_passages_kept(each) for each in features], np.float32)
-        meanings = [shipped_words().sums(self.blend(shares), self.terms) for shares in _MEANT]
+        meanings = [self._meaning(self.blend(shares)) for shares in _MEANT]
         if has_embeddings(features):
             meanings += np.hsplit(np.array([each.embedding for each in features]), 2)
         self.meanings = [_centred(each) for each in meanings]
@@ -63,6 +63,13 @@ class Vectors:
         chosen = keep(chosen, known)
         columns = self.terms.searchsorted(wanted[known]).astype(np.int32)
         return csr_array((chosen.data**2, columns, chosen.indptr), shape=chosen.shape)
+
+    def _meaning(self, weights: csr_array) -> np.ndarray:
+        """The weighted sum of the vectors of each row's known words."""
+        words = shipped_words()
+        rows = words.rows(self.terms[weights.indices])
+        entries = (weights.data * (rows >= 0), np.maximum(rows, 0), weights.indptr)
+        return csr_array(entries, shape=(self.count, len(words.hashes))) @ words.vectors
 
     def _weigh(
         self, features: Sequence[Features], background: Background, holders: np.ndarray

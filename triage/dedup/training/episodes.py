@@ -29,7 +29,7 @@ def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]
         episodes.append(Episode(program, varied, reviewed=True))
     for product in PRODUCTS:
         for number in range(INVENTED_PER_PRODUCT):
-            arrivals = _with_copies(invent(product, rng), 0.08, rng)
+            arrivals = _with_copies(invent(product, rng, vague=number % 2 == 1), 0.08, rng)
             stuffed = _with_stuffing(arrivals, rng) if number % 3 == 0 else arrivals
             episodes.append(Episode(product, stuffed, reviewed=number % 4 > 0))
     return episodes

@@ -52,7 +52,10 @@ def samples_from(contests: Streams, web: Streams, rng: Random) -> list[Sample]:
             arrivals = invented.invent(product, rng, vague=vague)
             if draw % 4 == 0:
                 arrivals.append(_stuffed(arrivals, rng))
-            samples += [Sample(trade, "vague" if vague else "invented", arrivals), *_tiny(trade, arrivals, 2, rng)]
+            samples += [
+                Sample(trade, "vague" if vague else "invented", arrivals),
+                *_tiny(trade, arrivals, 2, rng),
+            ]
     return [sample for sample in samples if len(sample.arrivals) > 1]
 
 

@@ -1,4 +1,4 @@
-"""Writes the stacker's word vectors: what the semantic extra's model makes of each common word alone."""
+"""Writes the word vectors: what the semantic extra's model makes of each common word alone."""
 
 import argparse
 import json
@@ -16,10 +16,10 @@ from sklearn.preprocessing import normalize
 from triage.common.errors import TriageError
 from triage.dedup import semantic
 from triage.dedup.features import HASH_MASK
-from triage.dedup.stacking.words import PATH, Words
 from triage.dedup.text import split, stems
 from triage.dedup.training.corpus import Arrival, read_training_streams
 from triage.dedup.types import Document
+from triage.dedup.words import PATH, Words
 
 _MIN_PROGRAMS = 3
 _EVERYDAY_TOKENS = 14_000
@@ -61,9 +61,7 @@ def vectors_for(words: Sequence[str], embedder: semantic.Embedder) -> Words:
 
 
 def main(argv: list[str]) -> None:
-    parser = argparse.ArgumentParser(
-        prog="python -m triage.dedup.training.stacking.words", description=__doc__
-    )
+    parser = argparse.ArgumentParser(prog="python -m triage.dedup.training.words", description=__doc__)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("model", type=Path, help="the sentence model's folder, which holds tokenizer.json")
     options = parser.parse_args(argv)

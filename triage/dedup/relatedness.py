@@ -1,16 +1,14 @@
-"""Knows that "bill" is near "invoice", with no model to run: a table of one short vector per word."""
+"""How near in meaning a report's words are to those of each shortlisted group."""
 
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 
 from triage.dedup.features import Channel
 from triage.dedup.overlap import Overlap
-from triage.dedup.weighting import TINY, cells
+from triage.dedup.weighting import TINY
+from triage.dedup.words import shipped_words
 
-PATH = Path(__file__).parent / "data" / "lexicon.npz"
-_TABLE_BITS = 20
 _SPARE = 8192
 _REPORT_WORDS, _MEMBER_WORDS = 30, 1500
 """Only the heaviest words are read: this many of the report's, and of all the members' together."""
@@ -19,46 +17,34 @@ _UNRELATED = 0.25
 _SHARED_VOCABULARY = 0.8
 
 
-class Lexicon:
-    """`terms` are of the channel of words.
-
-    An unknown word is often the name that tells two bugs apart. It gets one of many random vectors, so that
-    it is near itself and hardly anything else.
-    """
-
-    def __init__(self, terms: np.ndarray, vectors: np.ndarray) -> None:
-        self._terms = terms
-        spare = np.random.RandomState(0).randint(2, size=(_SPARE, vectors.shape[1]), dtype=np.int8) * 2 - 1
-        self.vectors = _unit(np.vstack([vectors, spare]).astype(np.float32))
-        self._rows = np.zeros(1 << _TABLE_BITS, np.uint16)
-        # The commonest words come first in the file, and are written last so that they keep their cells.
-        self._rows[cells(terms[::-1], _TABLE_BITS)] = np.arange(len(terms))[::-1]
-
-    def rows(self, terms: np.ndarray) -> np.ndarray:
-        rows = self._rows.take(cells(terms, _TABLE_BITS))
-        return np.where(self._terms.take(rows) == terms, rows, len(self._terms) + terms % _SPARE)
-
-
 @cache
-def shipped() -> Lexicon:
-    with np.load(PATH, allow_pickle=False) as arrays:
-        return Lexicon(arrays["terms"], arrays["vectors"])
+def _vectors() -> np.ndarray:
+    """Those of the known words, then random ones that unknown words share out.
+
+    An unknown word is often the name that tells two bugs apart, so it is near itself and little else.
+    """
+    known = shipped_words().vectors
+    spare = np.random.RandomState(0).randint(2, size=(_SPARE, known.shape[1]), dtype=np.int8) * 2 - 1
+    return _unit(np.vstack([known, spare]).astype(np.float32))
+
+
+def _rows(terms: np.ndarray) -> np.ndarray:
+    rows = shipped_words().rows(terms)
+    return np.where(rows >= 0, rows, len(shipped_words().hashes) + terms % _SPARE)
 
 
 def relatedness(overlap: Overlap) -> np.ndarray:
     """A row per group: several measures of how near its words are to the report's in meaning."""
-    lexicon, members = shipped(), len(overlap.members)
+    vectors, members = _vectors(), len(overlap.members)
     terms, weights = overlap.of_report(Channel.WORDS)
-    rows = lexicon.rows(terms)
     kept = _heaviest(weights, _REPORT_WORDS)
-    ours, query = lexicon.vectors[rows[kept]], _unit(weights[kept])
+    ours, query = vectors[_rows(terms[kept])], _unit(weights[kept])
 
     terms, weights, owners = overlap.of_members(Channel.WORDS)
-    rows = lexicon.rows(terms)
     weights /= np.sqrt(np.bincount(owners, weights**2, members))[owners] + TINY
     kept = _heaviest(weights, _MEMBER_WORDS)
-    words, columns = np.unique(rows[kept], return_inverse=True)
-    theirs, held = lexicon.vectors[words], np.zeros((members, len(words)), np.float32)
+    words, columns = np.unique(_rows(terms[kept]), return_inverse=True)
+    theirs, held = vectors[words], np.zeros((members, len(words)), np.float32)
     held[owners[kept], columns] = weights[kept]
 
     related = np.maximum(ours @ theirs.T - _UNRELATED, 0) / (1 - _UNRELATED)

@@ -5,12 +5,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from triage.dedup.features import HASH_MASK
 from triage.dedup.weighting import contains
 
-PATH = Path(__file__).parents[1] / "data" / "stacking-words.npz"
+PATH = Path(__file__).parent / "data" / "words.npz"
 
 
 class Words(NamedTuple):
@@ -19,13 +18,10 @@ class Words(NamedTuple):
     hashes: np.ndarray
     vectors: np.ndarray
 
-    def sums(self, weights: csr_array, terms: np.ndarray) -> np.ndarray:
-        """The weighted sum of each row's known words. `terms` names the columns of `weights`."""
-        wanted = terms[weights.indices] & HASH_MASK
-        known = contains(self.hashes, wanted)
-        columns = np.where(known, self.hashes.searchsorted(wanted), 0)
-        shape = (weights.shape[0], len(self.hashes))
-        return csr_array((weights.data * known, columns, weights.indptr), shape=shape) @ self.vectors
+    def rows(self, terms: np.ndarray) -> np.ndarray:
+        """Each term's row of `vectors`, or -1."""
+        wanted = terms & HASH_MASK
+        return np.where(contains(self.hashes, wanted), self.hashes.searchsorted(wanted), -1)
 
 
 @cache
