@@ -5,16 +5,19 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array, diags_array
 
 from triage.dedup.stacking.clusters import Cluster, labels_of
 from triage.dedup.stacking.gathering import claims_of, link_chances
 from triage.dedup.stacking.graph import Graph
 from triage.dedup.stacking.links import Links
 from triage.dedup.stacking.model import Network
+from triage.dedup.stacking.sparse import heaviest
 from triage.dedup.stacking.types import Group, Stack
 
 NEARBY, SIMILAR = 10, 3
 _WORTH_A_ROW, _WORTH_NAMING = 0.001, 0.05
+_ONWARD = 0.5
 
 
 class _Offer(NamedTuple):
@@ -48,12 +51,10 @@ class Description:
         self._offers: dict[int, list[_Offer]] = defaultdict(list)
         open_ = np.array([bool(each) for each in rows])
         chances = link_chances(links, network, open_[links.small] | open_[links.large])
-        shown = chances > _WORTH_A_ROW
-        for one, other, chance in zip(
-            *(each[shown].tolist() for each in (links.small, links.large, chances)), strict=True
-        ):
+        reach = _reach(links, chances).tocoo()
+        shown = reach.data > _WORTH_A_ROW
+        for one, other, chance in zip(*(each[shown].tolist() for each in (*reach.coords, reach.data)), strict=True):
             self._offers[one].append(_Offer(chance, other, self._rows[other], whole=True))
-            self._offers[other].append(_Offer(chance, one, self._rows[one], whole=True))
         for row, at, chance in zip(*(each[~own].tolist() for each in claims), strict=True):
             doubt = chance * (1 - self._fit[row]) / (1 - chance * self._fit[row] + 1e-3)
             if doubt > _WORTH_A_ROW:
@@ -98,6 +99,17 @@ class Description:
             nearby=[ids[row] for row in nearby],
             similar=similar[:SIMILAR],
         )
+
+
+def _reach(links: Links, chances: np.ndarray) -> csr_array:
+    """Each link's probability, raised by neighbours in common: two tellings may meet only in a third."""
+    count = len(links.sizes)
+    direct = csr_array((chances, (links.small, links.large)), shape=(count, count))
+    direct = (direct + direct.T).tocsr()
+    near = heaviest(direct, 2 * NEARBY)
+    onward = near @ (diags_array(_ONWARD / (near.sum(axis=1) + 0.01)) @ near)
+    onward = (onward - diags_array(onward.diagonal())).tocsr()
+    return heaviest((direct + onward - direct.multiply(onward)).tocsr(), 4 * NEARBY)
 
 
 def _nearby(offers: Sequence[_Offer]) -> list[int]:

@@ -14,8 +14,8 @@ from triage.dedup.stacking.sparse import ranks
 
 SURE_ROUNDS = (0.98, 0.96)
 """The mean probability of their pairs at which clusters merge without asking the link model."""
-ROUNDS = (0.95, 0.9, 0.85, 0.8)
-THRESHOLD = 0.7
+ROUNDS = (0.95, 0.9, 0.85, 0.8, 0.7)
+THRESHOLD = 0.66
 _PAIRS_SHARE, _PAIRS_BIAS = 0.4, 0.5
 """The two networks err differently, so a link's log odds are a blend of both."""
 _SMALL_HOST = 0.7
