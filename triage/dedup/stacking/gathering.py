@@ -20,6 +20,8 @@ _PAIRS_SHARE, _PAIRS_BIAS = 0.4, 0.5
 """The two networks err differently, so a link's log odds are a blend of both."""
 _SMALL_HOST = 0.7
 """Log odds off a merge of two lone reports, which would hide a whole bug if wrong, and fit in `nearby`."""
+_FLOOD = 0.6
+"""Where a smaller share of the reports seem to have a duplicate, the odds of a merge fall in proportion."""
 _LAST_ROUNDS = 5
 _TURNS = 3
 
@@ -46,10 +48,11 @@ def gather(graph: Graph, clusters: list[Cluster], network: Network) -> list[Clus
     for least in SURE_ROUNDS:
         links = Links(graph, labels_of(clusters, graph.count))
         clusters = merge(clusters, links, np.maximum(links.average, links.identical), least)
+    quietness = np.log(np.clip(graph.repeated / _FLOOD, 0.1, 1))
     for least in (*ROUNDS, *[THRESHOLD] * _LAST_ROUNDS):
         before, links = len(clusters), Links(graph, labels_of(clusters, graph.count))
         odds = log_odds(link_chances(links, network, links.plausible))
-        chances = expit(odds - _SMALL_HOST / np.sqrt(links.sizes[links.large]))
+        chances = expit(odds + quietness - _SMALL_HOST / np.sqrt(links.sizes[links.large]))
         clusters = merge(clusters, links, np.maximum(chances, links.identical), least)
         if least == THRESHOLD and len(clusters) == before:
             break
