@@ -54,8 +54,8 @@ def test_a_long_report_keeps_its_title_and_an_empty_one_is_near_nothing():
     assert np.isfinite(np.hstack(near("", [long], ["", ""]))).all()
 
 
-def test_the_core_columns_end_with_the_programs():
+def test_the_core_columns_end_with_the_programs_and_twelve_of_meaning():
     engine, report = Engine(), Document("a", *STORY)
     engine.add(engine.extract(report), group="a", confirmed=True)
     inputs = engine.measure(engine.extract(replace(report, id="b"))).inputs
-    assert inputs.table[:, -DETAIL_COLUMNS - 2 : -DETAIL_COLUMNS] == pytest.approx(inputs.program)
+    assert inputs.table[:, -DETAIL_COLUMNS - 14 : -DETAIL_COLUMNS - 12] == pytest.approx(inputs.program)

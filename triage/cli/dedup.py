@@ -4,9 +4,7 @@ import argparse
 import json
 import os
 import sys
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 
 from triage.cli.groups import print_groups, print_stacks
@@ -49,13 +47,16 @@ def _threshold(text: str) -> float:
     raise argparse.ArgumentTypeError(f"{text!r} is not a number between {LOWEST_THRESHOLD} and 1")
 
 
-class _Run(ABC):
-    """One pass over a file. Without --json, `documents` keeps the texts to print."""
+class _Run:
+    """One pass over a file, which matches each report with those above it, as the workers do."""
 
     def __init__(self, options: argparse.Namespace) -> None:
         self._options = options
         self._engine = Engine()
-        self.documents: dict[str, Document] = {}
+        self._stream = Stream(self._engine)
+        self._features: dict[str, Features] = {}
+        self._documents: dict[str, Document] = {}
+        self._outcomes: dict[str, Outcome] = {}
         self.problems = 0
 
     def read(self, entries: Iterable[Entry]) -> None:
@@ -63,7 +64,7 @@ class _Run(ABC):
             if isinstance(entry, Problem):
                 self._complain(entry)
             elif isinstance(entry, Decision):
-                self._check(entry)
+                self._decide(entry)
             elif entry.report:
                 self._add(_document(entry.report))
 
@@ -71,94 +72,48 @@ class _Run(ABC):
         self.problems += 1
         print(f"{self._options.file}: {problem}", file=sys.stderr)
 
-    def _check(self, decision: Decision) -> None:
-        if unknown := [name for name in (decision.id, decision.of) if not self._has(name)]:
+    def _decide(self, decision: Decision) -> None:
+        if unknown := [name for name in (decision.id, decision.of) if name not in self._engine]:
             self._complain(
                 Problem(decision.place, f"the decision names {unknown[0]!r}, which is not above it")
             )
         elif decision.id != decision.of:
-            self._decide(decision)
-
-    @abstractmethod
-    def _has(self, report_id: str) -> bool: ...
-
-    @abstractmethod
-    def _add(self, document: Document) -> None: ...
-
-    @abstractmethod
-    def _decide(self, decision: Decision) -> None: ...
-
-    @abstractmethod
-    def finish(self) -> None:
-        """Prints what could not be printed before the end of the file."""
-
-
-class _Matching(_Run):
-    """Matches each report with those above it. With --json each answer is printed at once."""
-
-    def __init__(self, options: argparse.Namespace) -> None:
-        super().__init__(options)
-        self._stream = Stream(self._engine)
-        self._outcomes: dict[str, Outcome] = {}
-
-    def _has(self, report_id: str) -> bool:
-        return report_id in self._engine
-
-    def _decide(self, decision: Decision) -> None:
-        self._stream.decide(decision.id, original=decision.of)
+            self._stream.decide(decision.id, original=decision.of)
 
     def _add(self, document: Document) -> None:
+        repeated = document.id in self._engine  # Exports and saved deliveries repeat a report as it changes.
+        if repeated and not document.body:
+            return
         features = self._engine.extract(document)
-        if document.id in self._engine:  # Exports and saved deliveries repeat a report as it changes.
-            if document.body:
-                self._stream.revise(features)
+        if self._options.stacks:
+            self._features[document.id] = features
+        if repeated:
+            self._stream.revise(features)
             return
         outcome = self._engine.match(features, threshold=self._options.threshold)
         self._stream.place(features, outcome)
-        if self._options.json:
+        if not self._options.json:
+            self._documents[document.id], self._outcomes[document.id] = document, outcome
+        elif not self._options.stacks:
             candidates = [{"id": c.member, "score": c.probability, **c.evidence} for c in outcome.candidates]
             link = outcome.sure.member if outcome.sure else None
             print(json.dumps({"id": document.id, "candidates": candidates, "duplicate_of": link}))
-        else:
-            self.documents[document.id], self._outcomes[document.id] = document, outcome
 
     def finish(self) -> None:
-        if not self._options.json:
-            print_groups(self._stream, self.documents, self._outcomes)
+        """Prints what could not be printed before the end of the file."""
+        if self._options.stacks:
+            self._stack()
+        elif not self._options.json:
+            print_groups(self._stream, self._documents, self._outcomes)
 
-
-class _Stacking(_Run):
-    """Stacks the whole file. Reports that a decision joins stay together."""
-
-    def __init__(self, options: argparse.Namespace) -> None:
-        super().__init__(options)
-        self._features: dict[str, Features] = {}
-        self._group_with: dict[str, list[str]] = {}
-
-    def _has(self, report_id: str) -> bool:
-        return report_id in self._features
-
-    def _decide(self, decision: Decision) -> None:
-        source, target = self._group_with[decision.id], self._group_with[decision.of]
-        if source is not target:
-            target += source
-            self._group_with |= dict.fromkeys(source, target)
-
-    def _add(self, document: Document) -> None:
-        if document.body or not self._has(document.id):
-            self._features[document.id] = self._engine.extract(document)
-            self._group_with.setdefault(document.id, [document.id])
-            if not self._options.json:
-                self.documents[document.id] = replace(document, body="")
-
-    def finish(self) -> None:
-        groups = [Group(name, tuple(group)) for name, group in self._group_with.items() if group[0] == name]
+    def _stack(self) -> None:
+        groups = [Group(name, tuple(reports)) for name, reports in self._stream.groups.items()]
         stacks = stacking.Backlog(list(self._features.values())).stacks(groups, in_turn=True)
         if self._options.json:
             for stack in stacks:
                 print(json.dumps({"reports": stack.reports, "nearby": stack.nearby, "fit": stack.fit}))
         else:
-            print_stacks(stacks, self.documents)
+            print_stacks(stacks, self._documents)
 
 
 def _document(report: IncomingReport) -> Document:
@@ -171,7 +126,7 @@ def _document(report: IncomingReport) -> Document:
 def run(options: argparse.Namespace) -> int:
     """The exit status: 1 if any of the file could not be read."""
     try:
-        grouping = _Stacking(options) if options.stacks else _Matching(options)
+        grouping = _Run(options)
         grouping.read(read_file(options.file, reading_options(vars(options))))
         grouping.finish()
         sys.stdout.flush()
