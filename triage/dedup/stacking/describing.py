@@ -53,7 +53,9 @@ class Description:
         chances = link_chances(links, network, open_[links.small] | open_[links.large])
         reach = _reach(links, chances).tocoo()
         shown = reach.data > _WORTH_A_ROW
-        for one, other, chance in zip(*(each[shown].tolist() for each in (*reach.coords, reach.data)), strict=True):
+        for one, other, chance in zip(
+            *(each[shown].tolist() for each in (*reach.coords, reach.data)), strict=True
+        ):
             self._offers[one].append(_Offer(chance, other, self._rows[other], whole=True))
         for row, at, chance in zip(*(each[~own].tolist() for each in claims), strict=True):
             doubt = chance * (1 - self._fit[row]) / (1 - chance * self._fit[row] + 1e-3)

@@ -17,14 +17,14 @@ from triage.dedup.training.corpus import read_training_streams
 from triage.dedup.training.stacking.backlogs import samples_from
 from triage.dedup.training.stacking.examples import Case
 from triage.dedup.training.stacking.learning import combined, learn
-from triage.dedup.training.stacking.validation import cross_validated
+from triage.dedup.training.stacking.validation import calibrated, cross_validated
 
 
 def train(corpus: Path, embedder: semantic.Embedder | None, seed: int) -> Model:
     extract = cache(lambda document: features_of(document, embedder))
     contests, web = (read_training_streams(corpus, kind) for kind in ("contests", "web"))
     cases = [Case(sample, extract) for sample in samples_from(contests, web, Random(seed))]
-    models = learn(cases, np.random.default_rng(seed))
+    models = calibrated(cases, learn(cases, np.random.default_rng(seed)))
     for kind, found in cross_validated(cases, models).items():
         print(json.dumps({"kind": kind, **found}))
     return combined(models)
