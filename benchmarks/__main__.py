@@ -14,6 +14,7 @@ NAMES = (
     "faults",
     "importing",
     "on_file",
+    "stacking_scale",
     "restacking",
     "engine_scale",
     "evidence_scale",

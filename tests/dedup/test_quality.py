@@ -11,10 +11,12 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from tests.support.reports import INVENTED
 from triage.dedup import semantic
 from triage.dedup.engine import Engine
+from triage.dedup.stacking import Backlog, Group
 from triage.dedup.thresholds import DEFAULT_THRESHOLD
 from triage.dedup.training.corpus import Arrival, Episode, read_stream
 from triage.dedup.training.learning import figures
 from triage.dedup.training.replay import replay
+from triage.dedup.training.stacking import scoring
 from triage.dedup.training.variants import edited_copy
 
 ARRIVALS = read_stream(INVENTED, "invented")
@@ -39,8 +41,8 @@ def textbook_recall():
 
 def test_duplicates_are_suggested_and_no_original_is_buried():
     found = measured(ARRIVALS)["invented"]
-    assert found["recall@1"] >= max(0.47, 2 * textbook_recall())
-    assert found["recall@5"] >= 0.82
+    assert found["recall@1"] >= max(0.52, 2 * textbook_recall())
+    assert found["recall@5"] >= 0.87
     assert found["buried_originals"] <= 0.025
 
 
@@ -69,3 +71,12 @@ def test_the_semantic_extra_suggests_more(minilm, monkeypatch):
     assert found["recall@1"] >= 0.55
     assert found["recall@5"] >= 0.9
     assert found["buried_originals"] <= 0.025
+
+
+def test_with_the_semantic_extra_reworded_duplicates_cost_few_screens(minilm, monkeypatch):
+    monkeypatch.setenv(semantic.VARIABLE, minilm)
+    engine = Engine()
+    features = [engine.extract(each.document) for each in ARRIVALS]
+    stacks = Backlog(features).stacks([Group(each.id, (each.id,)) for each in features], in_turn=True)
+    families = {each.document.id: each.family for each in ARRIVALS if each.family}
+    assert scoring.figures(scoring.count(stacks, families))["screens"] <= 1.35
