@@ -1,4 +1,4 @@
-"""A report sent again about another target is never linked, and a trimmed copy is. The texts are model-written."""
+"""A report sent again about another target is never linked, and a trimmed copy is. Model-written texts."""
 
 from dataclasses import replace
 from itertools import permutations

@@ -71,7 +71,8 @@ class Description:
                 -sum(each.chance for each in self._offers[at] if each.whole),
             ),
         )
-        stacks, met = [], set()
+        stacks = []
+        met: set[int] = set()
         for at in order:
             stacks.append(self._stack(at, met))
             if in_turn:
