@@ -136,7 +136,7 @@ def _read(document: Document, length: int) -> Outline:
         spellings={own[-1]: token for token, own in reversed(tokens.items()) if own and own[-1] in words},
         mentioned=frozenset(word for own in tokens.values() for word in own),
         whole=length <= _HEAD + _TAIL,
-        fix=shorten(advice[0], _PHRASE) if advice else "",
+        fix=shorten(next((text for text in advice if not text.endswith(":")), ""), _PHRASE),
         fix_words=_unit(stems(" ".join(advice)[:1000])),
         harm=harm,
         harm_phrase=harm_phrase,
