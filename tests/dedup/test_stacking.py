@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tests.support.reports import STORY, document, invented_rows, templated
+from tests.support.words import unique_text
 from triage.dedup.features import extract
 from triage.dedup.stacking import Backlog, Group, neighbours
 from triage.dedup.stacking.backlog import vectors_of
@@ -170,6 +171,18 @@ def test_a_report_that_names_no_place_does_not_bridge_two():
     one, other = templated("/cabins/search", "term"), templated("/account/invoices", "year")
     for stack in stacked(reports(one, other, templated("", "term"))):
         assert not {"r0", "r1"} <= set(stack)
+
+
+def test_copies_that_each_add_a_few_words_make_one_stack():
+    endings = ["Found by Ada on Monday.", "Tested in Firefox yesterday.", "Video to follow soon."]
+    assert stacked(reports(*((STORY[0], f"{STORY[1]} {end}") for end in endings))) == [["r0", "r1", "r2"]]
+
+
+@pytest.mark.parametrize("count", [2, 3, 10, 40])
+def test_reports_in_unknown_words_that_share_none_stand_alone(count):
+    strangers = [(unique_text((at, "title"), 6), unique_text(at)) for at in range(count)]
+    stacks = stacked(reports(*strangers, STORY, STORY, *RETOLD))
+    assert all([f"r{at}"] in stacks for at in range(count))
 
 
 def test_hundreds_of_copies_make_one_stack():

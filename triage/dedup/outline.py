@@ -23,8 +23,10 @@ _CACHED = 1_000
 _PER_KIND, _WORDS = 20, 60
 _PHRASE = 90
 _PLACES = (Kind.ROUTE, Kind.OPERATION, Kind.PARAMETER, Kind.FUNCTION, Kind.FRAME, Kind.LINE)
-_SAYS_NOTHING = re.compile(r"█|^(?:poc|test|exploit)\w{0,9}\.\w+$|^(?:0\.0\.0\.0|127\.0\.0\.1)$", re.I)
-"""What was blacked out, and the reporter's own files and machine."""
+_SAYS_NOTHING = re.compile(
+    r"█|^(?:poc|test|exploit)\w{0,9}\.\w+$|^test(?-i:[A-Z_])|^(?:0\.0\.0\.0|127\.0\.0\.1)$", re.I
+)
+"""What was blacked out, and the reporter's own files, tests and machine."""
 _CALLED = re.compile(r"(\w{2,60})`?(?:\(| function| method)|(?:function |method |::)`?(\w{2,60})")
 
 

@@ -9,7 +9,6 @@ from triage.dedup.overlap import Overlap
 from triage.dedup.weighting import TINY
 from triage.dedup.words import shipped_words
 
-_SPARE = 8192
 _REPORT_WORDS, _MEMBER_WORDS = 30, 1500
 """Only the heaviest words are read: this many of the report's, and of all the members' together."""
 _UNRELATED = 0.25
@@ -19,18 +18,7 @@ _SHARED_VOCABULARY = 0.8
 
 @cache
 def _vectors() -> np.ndarray:
-    """Those of the known words, then random ones that unknown words share out.
-
-    An unknown word is often the name that tells two bugs apart, so it is near itself and little else.
-    """
-    known = shipped_words().vectors
-    spare = np.random.RandomState(0).randint(2, size=(_SPARE, known.shape[1]), dtype=np.int8) * 2 - 1
-    return _unit(np.vstack([known, spare]).astype(np.float32))
-
-
-def _rows(terms: np.ndarray) -> np.ndarray:
-    rows = shipped_words().rows(terms)
-    return np.where(rows >= 0, rows, len(shipped_words().hashes) + terms % _SPARE)
+    return _unit(shipped_words().vectors)
 
 
 def relatedness(overlap: Overlap) -> np.ndarray:
@@ -38,12 +26,12 @@ def relatedness(overlap: Overlap) -> np.ndarray:
     vectors, members = _vectors(), len(overlap.members)
     terms, weights = overlap.of_report(Channel.WORDS)
     kept = _heaviest(weights, _REPORT_WORDS)
-    ours, query = vectors[_rows(terms[kept])], _unit(weights[kept])
+    ours, query = vectors[shipped_words().rows(terms[kept])], _unit(weights[kept])
 
     terms, weights, owners = overlap.of_members(Channel.WORDS)
     weights /= np.sqrt(np.bincount(owners, weights**2, members))[owners] + TINY
     kept = _heaviest(weights, _MEMBER_WORDS)
-    words, columns = np.unique(_rows(terms[kept]), return_inverse=True)
+    words, columns = np.unique(shipped_words().rows(terms[kept]), return_inverse=True)
     theirs, held = vectors[words], np.zeros((members, len(words)), np.float32)
     held[owners[kept], columns] = weights[kept]
 

@@ -153,6 +153,7 @@ def root_cause(found: Sequence[Sentence], title: str) -> tuple[str, float]:
             - 1.5 * bool(_NARRATES.search(shown))
             - 0.6 * shown.endswith(":")
             - 1.0 * bool(_SOURCE_LINK.search(shown))
+            - 0.01 * sum(map(len, _ADDRESS.findall(shown)))
             - 0.5 * (len(text) > _LONGEST)
             - 0.12 * place
         )

@@ -10,6 +10,9 @@ from triage.dedup.features import HASH_MASK
 from triage.dedup.weighting import contains
 
 PATH = Path(__file__).parent / "data" / "words.npz"
+_SPARE = 8192
+_SPARE_LENGTH = 0.1
+"""Against that of a known word: short, so that in a sum they count only if few words are known."""
 
 
 class Words(NamedTuple):
@@ -19,12 +22,19 @@ class Words(NamedTuple):
     vectors: np.ndarray
 
     def rows(self, terms: np.ndarray) -> np.ndarray:
-        """Each term's row of `vectors`, or -1."""
+        """Each term's row of `vectors`."""
         wanted = terms & HASH_MASK
-        return np.where(contains(self.hashes, wanted), self.hashes.searchsorted(wanted), -1)
+        spare = len(self.hashes) + wanted % _SPARE
+        return np.where(contains(self.hashes, wanted), self.hashes.searchsorted(wanted), spare)
 
 
 @cache
 def shipped_words() -> Words:
+    """Unknown words share out random vectors, so that each is near itself and little else.
+
+    One is often the name that tells two bugs apart, and reports in another language have few others.
+    """
     with np.load(PATH, allow_pickle=False) as arrays:
-        return Words(arrays["hashes"], arrays["vectors"].astype(np.float32))
+        hashes, known = arrays["hashes"], arrays["vectors"].astype(np.float32)
+    signs = np.random.RandomState(0).randint(2, size=(_SPARE, known.shape[1]), dtype=np.int8) * 2 - 1
+    return Words(hashes, np.vstack([known, signs * _SPARE_LENGTH * known.std()], dtype=np.float32))

@@ -56,6 +56,7 @@ def test_a_backlog_is_cleared_by_keyboard_and_one_key_takes_a_verdict_back(kiln,
     press(page, "z")
     ticked(page, 4)
     assert picture() == before
+    expect(page.locator(".rows [aria-current]")).to_contain_text("about 5 reports")
     press(page, "j")
     ticked(page, 2)
     press(page, "r", "1", "Enter")

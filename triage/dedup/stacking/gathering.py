@@ -48,7 +48,8 @@ def gather(graph: Graph, clusters: list[Cluster], network: Network) -> list[Clus
     for least in SURE_ROUNDS:
         links = Links(graph, labels_of(clusters, graph.count))
         clusters = merge(clusters, links, np.maximum(links.average, links.identical), least)
-    quietness = np.log(np.clip(graph.repeated / _FLOOD, 0.1, 1))
+    # A handful of reports says little about a program, so it starts out as a flood.
+    quietness = np.log(np.clip(graph.repeated / _FLOOD + 5 / (graph.count + 5), 0.1, 1))
     for least in (*ROUNDS, *[THRESHOLD] * _LAST_ROUNDS):
         before, links = len(clusters), Links(graph, labels_of(clusters, graph.count))
         odds = log_odds(link_chances(links, network, links.plausible))

@@ -11,13 +11,15 @@ from triage.dedup.stacking.vectors import Vectors
 PLACES = [Channel.ROUTES, Channel.PARAMETERS, Channel.HOSTS, Channel.ASSET, Channel.ADVISORIES]
 _WRITTEN = [Channel.TITLE, Channel.PAIRS, Channel.PASSAGES, Channel.ROUTES]
 _ONE_PLACE = {Channel.ROUTES: 0.8, Channel.PARAMETERS: 0.7, Channel.WEAKNESSES: 0.8}
-_SAME, _COPIED, _READ_ALIKE = 0.35, 0.6, 0.4
+_NAMES = [*PLACES, Channel.FUNCTIONS, Channel.FILES, Channel.FRAMES]
+_SAME, _COPIED, _READ_ALIKE, _TOUCHED_UP = 0.35, 0.6, 0.4, 0.85
 
 
 class PairFacts(NamedTuple):
     """Whether each holds, for each pair."""
 
     identical: np.ndarray
+    """The same title, and the same text but for a few words that name no place."""
     same_place: np.ndarray
     """Two people named the same route, parameter and class of weakness."""
     about_code: np.ndarray
@@ -37,6 +39,9 @@ def pair_facts(overlap: Overlap) -> PairFacts:
     same_place &= ~overlap.same_author & ~disjoint[Channel.HOSTS]
     about_code = (cosine[Channel.FUNCTIONS] > _SAME) & (copied <= _COPIED)
     swapped = overlap.lacks_top.all(axis=0).T & both & (copied > _READ_ALIKE)
+    mostly = (overlap.terms_shared > _TOUCHED_UP * overlap.sizes).all(axis=0).T
+    touched_up = whole[Channel.TITLE_LETTERS] & mostly[Channel.PASSAGES]
+    identical |= touched_up & ~swapped[_NAMES].any(axis=0)
     swapped[[Channel.ROUTES, Channel.HOSTS]] &= ~about_code
     swapped[Channel.PARAMETERS] &= cosine[Channel.ROUTES] > _SAME
     return PairFacts(

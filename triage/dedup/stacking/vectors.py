@@ -65,11 +65,10 @@ class Vectors:
         return csr_array((chosen.data**2, columns, chosen.indptr), shape=chosen.shape)
 
     def _meaning(self, weights: csr_array) -> np.ndarray:
-        """The weighted sum of the vectors of each row's known words."""
+        """The weighted sum of the vectors of each row's words."""
         words = shipped_words()
-        rows = words.rows(self.terms[weights.indices])
-        entries = (weights.data * (rows >= 0), np.maximum(rows, 0), weights.indptr)
-        return csr_array(entries, shape=(self.count, len(words.hashes))) @ words.vectors
+        entries = (weights.data, words.rows(self.terms[weights.indices]), weights.indptr)
+        return csr_array(entries, shape=(self.count, len(words.vectors))) @ words.vectors
 
     def _weigh(
         self, features: Sequence[Features], background: Background, holders: np.ndarray
@@ -141,5 +140,6 @@ def _centred(vectors: np.ndarray) -> np.ndarray:
     """Unit vectors, less what the whole program has in common."""
     vectors = normalize(vectors.astype(np.float32), copy=False)
     # The mean of a few reports is mostly those reports, so less of it is taken away.
-    vectors -= np.float32(_SHARED_MEANING / (len(vectors) + 20)) * vectors.sum(axis=0)
+    shared = np.float32(_SHARED_MEANING / (len(vectors) + 20)) * vectors.sum(axis=0)
+    vectors[vectors.any(axis=1)] -= shared
     return normalize(vectors, copy=False)

@@ -88,3 +88,4 @@ def stack_restore(change: Change, *, findings: Collection[Finding]) -> None:
         stack = Stack.objects.create(program=change.program, target=target)
         for finding in live:
             finding.stack = stack
+        Finding.objects.filter(pk__in=[finding.pk for finding in live]).update(stack=stack)

@@ -13,6 +13,7 @@ from triage.dedup.training.stacking.examples import Case, Examples
 FOLDS = 4
 KIND_WEIGHTS = defaultdict(lambda: 1, {"contests": 2, "web": 2})
 _BATCH = 512
+_REPEATS = 2
 
 
 class Recipe(NamedTuple):
@@ -63,7 +64,8 @@ def fit_folds(
     """For each fold, a network that has not seen it. Each of `examples` comes with its fold."""
     table, same, weights = map(np.concatenate, zip(*(each for _, each in examples), strict=True))
     folds = np.concatenate([np.full(len(each.same), fold) for fold, each in examples])
-    return [fit(Examples(table, same, weights * (folds != fold)), recipe, rng) for fold in range(FOLDS)]
+    seen = (Examples(table, same, weights * (folds != fold)) for fold in range(FOLDS))
+    return [average([fit(each, recipe, rng) for _ in range(_REPEATS)]) for each in seen]
 
 
 def fit(examples: Examples, recipe: Recipe, rng: np.random.Generator) -> Network:
