@@ -15,7 +15,7 @@ from triage.dedup.training.stacking.examples import Case
 from triage.dedup.training.stacking.learning import folds_of
 
 COVERAGE = 0.72
-"""The aim is 0.75. The shipped model has seen every program, and gathers some 0.03 more than a fold."""
+"""Under the aim of 0.75, since a fold has seen only some of the programs that the shipped model has."""
 _SHIFTS = [step / 25 for step in range(-25, 26)]
 
 
