@@ -54,9 +54,9 @@ def test_reports_that_are_held_do_not_let_the_next_one_through(kiln, share):
     title, words = STORY[0], STORY[1].split()
     shared = " ".join(words[: int(len(words) * share)])
 
-    retold = [kiln.finding(title, f"{shared} {unique_text(('x', n), 25)}") for n in range(12)]
+    retold = [kiln.finding(title, f"{shared} {unique_text(('x', n), 25)}") for n in range(20)]
 
-    assert [finding.embargoed for finding in retold] == [True] * 12
+    assert [finding.embargoed for finding in retold] == [True] * 20
     assert not kiln.finding().embargoed
 
 

@@ -51,7 +51,8 @@ with begin(report.program_id) as change:
 def client(site, token):
     return httpx.Client(
         base_url=f"{site.url}/api/v1/programs/kiln/",
-        headers={"Authorization": f"Bearer {token}"},
+        # The server may close an idle connection just as it is used again.
+        headers={"Authorization": f"Bearer {token}", "Connection": "close"},
         timeout=60,
         trust_env=False,
     )

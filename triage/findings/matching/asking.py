@@ -57,6 +57,7 @@ def _undiluted(
 
     The reports that it holds already are rivals too, so each embargoed finding is judged alone.
     """
+    candidates = [_by_facts(c) if c.group in embargoed else c for c in candidates]
     doubtful = {c.group for c in candidates if c.group in embargoed and c.probability < EMBARGO_PROBABILITY}
     if not doubtful or len(candidates) == 1:
         return candidates
@@ -69,6 +70,14 @@ def _undiluted(
         if c.group == group
     }
     return [replace(c, probability=max(c.probability, alone.get(c.group, 0))) for c in candidates]
+
+
+def _by_facts(candidate: Candidate) -> Candidate:
+    """Words count for less with each report that repeats them, but these facts do not."""
+    reasons = set(candidate.evidence["reasons"])
+    if reasons >= {"Similar title", "Same weakness"} and reasons & {"Same route", "Same function"}:
+        return replace(candidate, probability=max(candidate.probability, EMBARGO_PROBABILITY))
+    return candidate
 
 
 def _ruled_out(report: Report) -> set[str]:
