@@ -3,13 +3,14 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear
-from triage.findings.models import Finding, Flag, Report
+from triage.findings.models import Finding, Flag, Report, Stack
 from triage.findings.scoring import score_vector
 from triage.findings.states import REJECTED, TRANSITIONS, UNDECIDED, VALID, Severity, State
 
@@ -95,9 +96,17 @@ def _move(change: Change, finding: Finding, state: str, reason: str, at: datetim
     finding.state, finding.state_reason = state, storable(reason)
 
 
+def _leads_its_stack(finding: Finding) -> bool:
+    """What was stacked with it waits on its verdict at once, so that no award is approved unwarned."""
+    if finding.stack_id is None or finding.state == State.NEW:
+        return False
+    free = Stack.objects.filter(Q(target=None) | Q(target=finding.pk), pk=finding.stack_id)
+    return bool(free.update(target=finding.pk))
+
+
 def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: str) -> None:
     moved = finding.state != before["state"]
-    if moved:
+    if moved and not _leads_its_stack(finding):
         finding.stack = None
     finding.save()
     if State.NEEDS_INFO in {finding.state, before["state"]}:

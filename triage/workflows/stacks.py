@@ -2,6 +2,8 @@
 
 from collections.abc import Collection
 
+from django.db.models import F
+
 from triage.common.errors import BadInput, Conflict, NotFound
 from triage.findings.answers import verdict_tell
 from triage.findings.change import Change
@@ -9,6 +11,7 @@ from triage.findings.decisions import finding_decide
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.stacks.gathering import reports_gather, target_implied
+from triage.findings.stacks.reading import WAITS
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State
 from triage.findings.summary import summary_refresh
 from triage.findings.versions import Seen, require_unchanged
@@ -61,6 +64,8 @@ def decide(
         decided = into is not None and into.state not in UNDECIDED
         if into and decided:
             _check_joining(into, reports, state, severity, despite_fix=despite_fix)
+        elif into and not into_id and state not in {"", into.state}:
+            raise Conflict(f"These are linked to {into}, which this verdict would change. Name it too.")
         elif reports and not state and (into is None or into.state == State.NEW):
             raise BadInput(f"Give a verdict: {into} has none yet." if into else "Give a verdict.")
         finding = reports_gather(change, reports=reports, apart=apart, into=into, unlike=unlike)
@@ -80,7 +85,7 @@ def assign(
     reason: str = "",
     versions: Seen | None = None,
 ) -> Change:
-    """Give these reports' findings to one person. Late copies go without the finding that they repeat."""
+    """Give these reports' findings to one person. The finding that they repeat goes only if it waits too."""
     if not 0 < len(report_ids) <= MOST_REPORTS:
         raise BadInput(f"Choose between 1 and {MOST_REPORTS:,} reports.")
     with acting(actor, program_id, Right.TRIAGE) as change:
@@ -88,7 +93,9 @@ def assign(
         owner = member_named(change.program, username)
         reports = _reports(change, actor, report_ids)
         findings = list(dict.fromkeys(filter(None, map(change.finding_of, reports))))
-        for finding in [each for each in findings if each.state == State.NEW] or findings:
+        stacks = {each.stack_id for each in findings if each.stack_id}
+        targets = Finding.objects.filter(WAITS, stack__in=stacks, stack__target=F("pk")).visible_to(actor)
+        for finding in dict.fromkeys([*findings, *map(change.adopt, targets)]):
             finding_assign(change, finding=finding, owner=owner, reason=reason)
     return change
 

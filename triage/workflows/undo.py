@@ -50,7 +50,9 @@ def _assignment(change: Change, event: Event) -> None:
 def _unconfirm(change: Change, report: Report, finding: Finding) -> None:
     reports_move(change, reports=[report], finding=finding, link=Report.Link.AUTOMATIC)
     report.matches.filter(other__finding=finding).update(verdict="")
-    Report.objects.filter(pk=report.pk).update(linked_by=None, verdict_told="")
+    own = Report.objects.filter(pk=report.pk)
+    own.filter(disposition=Report.Disposition.NEEDS_INFO).update(disposition=Report.Disposition.OPEN)
+    own.update(linked_by=None, verdict_told="")
     change.record("link.unconfirmed", report=report)
 
 

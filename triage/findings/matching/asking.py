@@ -75,7 +75,7 @@ def _undiluted(
 def _by_facts(candidate: Candidate) -> Candidate:
     """Words count for less with each report that repeats them, but these facts do not."""
     reasons = set(candidate.evidence["reasons"])
-    if reasons >= {"Similar title", "Same weakness"} and reasons & {"Same route", "Same function"}:
+    if reasons >= {"Similar title", "Same weakness"} and reasons & {"Same route", "Same functions"}:
         return replace(candidate, probability=max(candidate.probability, EMBARGO_PROBABILITY))
     return candidate
 

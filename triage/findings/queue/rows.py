@@ -48,7 +48,8 @@ class Row:
     findings: list[Finding]
     is_stack: bool = False
     target: Finding | None = None
-    regression: bool = False
+    regression_of: int | None = None
+    """The fixed finding that it seems to repeat."""
 
     @cached_property
     def head(self) -> Finding:
@@ -121,9 +122,17 @@ def rows_of(findings: QuerySet[Finding], user: User, keys: Sequence[int]) -> lis
             continue
         target = targets.get(stack.target or 0)
         rows.append(
-            Row(own, True, target if target and target.stack_id == key else None, bool(stack.regression_of))
+            Row(own, True, target if target and target.stack_id == key else None, stack.regression_of)
         )
     return rows
+
+
+def regressions_mark(rows: Sequence[Row], findings: QuerySet[Finding]) -> None:
+    """Only of `findings`, those that the user may see."""
+    fixed = [row.regression_of or row.head.regression_of_id for row in rows]
+    seen = set(findings.filter(pk__in=[pk for pk in fixed if pk]).values_list("pk", flat=True))
+    for row, pk in zip(rows, fixed, strict=True):
+        row.regression_of = pk if pk in seen else None
 
 
 def row_counts(findings: QuerySet[Finding], user: User) -> dict[str, int]:

@@ -44,7 +44,7 @@ def reports_gather(
 
     strangers = list(unlike)
     for finding, own in unticked.items():
-        strangers += _part(change, finding, own, joins=finding in ticked or finding == into)
+        strangers += _part(change, finding, own, is_into=finding == into)
     kept = into or _take(change, home, ticked.pop(home), keeps_links=True)
     for finding, own in ticked.items():
         if finding != kept:
@@ -52,7 +52,7 @@ def reports_gather(
     named = Report.objects.filter(pk__in=[report.pk for report in reports])
     links_confirm(change, reports=list(named.filter(link=Report.Link.AUTOMATIC).defer("body")))
     claims_settle(change, reports=named)
-    for stranger in strangers:
+    for stranger in dict.fromkeys(strangers):
         suggestion_dismiss(change, finding=kept, other=stranger)
     return kept
 
@@ -95,15 +95,18 @@ def _home_of_original(change: Change, ticked: ByFinding, reports: Sequence[Repor
     return next(overruled, None) or change.finding(choose_original(list(reports)).finding_id or 0)
 
 
-def _part(change: Change, finding: Finding, unticked: list[Report], *, joins: bool) -> list[Finding]:
-    """The findings that the unticked are in, once they have left any whose other reports are ticked."""
-    if not joins:
-        return [finding]
+def _part(change: Change, finding: Finding, unticked: list[Report], *, is_into: bool) -> list[Finding]:
+    """The findings that the unticked are in, once they have left those that they were only linked to.
+
+    Nobody has compared them with each other or with what they leave, so no ruling is kept on that.
+    """
     together = _confirmed(unticked)
+    if together and not is_into:
+        return [finding]
     if together and finding.state != State.NEW:
         raise Conflict(f"{together[0]} already has a verdict. Split it off {finding} first.")
     parts = [[report] for report in unticked if report not in together] + ([together] if together else [])
-    return [reports_split(change, finding=finding, reports=part) for part in parts]
+    return [reports_split(change, finding=finding, reports=part, apart=False) for part in parts]
 
 
 def _take(change: Change, finding: Finding, own: list[Report], *, keeps_links: bool = False) -> Finding:

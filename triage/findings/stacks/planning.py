@@ -50,8 +50,11 @@ def plans_for(backlog: Backlog, engine: "stacking.Backlog") -> list[Plan]:
         stacking.Group(str(member.pk), tuple(map(str, member.reports)), member.decided)
         for member in members.values()
     ]
+    reopened = {pk for pk, each in members.items() if not each.resolved_at}
     fixed = {
-        pk: each.regression_of for pk, each in members.items() if each.regression_of and not each.decided
+        pk: each.regression_of
+        for pk, each in members.items()
+        if each.regression_of and each.regression_of not in reopened and not each.decided
     }
     apart = backlog.apart | set(fixed.items())
     for _ in range(MOST_PASSES):

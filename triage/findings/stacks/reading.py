@@ -90,7 +90,10 @@ def stacks_seen(*, user: User, program: Program, keys: Sequence[int]) -> list[Se
 
 def _alone(reports: list[Report]) -> SeenStack:
     finding = reports[0].finding
-    return SeenStack(reports, target=finding if finding and finding.state != State.NEW else None)
+    known = len(reports) > 1 and any(
+        each.known_issue and each.link == Report.Link.CONFIRMED for each in reports
+    )
+    return SeenStack(reports, target=finding if finding and (known or finding.state != State.NEW) else None)
 
 
 def _seen(

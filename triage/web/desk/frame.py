@@ -14,7 +14,14 @@ from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import VIEWS, view_counts
 from triage.findings.queue.models import SavedView
-from triage.findings.queue.rows import Row, keys_in_order, report_counts, row_counts, rows_of
+from triage.findings.queue.rows import (
+    Row,
+    keys_in_order,
+    regressions_mark,
+    report_counts,
+    row_counts,
+    rows_of,
+)
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
 from triage.web.desk.paging import Window, window, window_of
@@ -49,6 +56,7 @@ def listing(request: ProgramRequest) -> dict[str, Any]:
     counts = view_counts(filters.findings, request.user) | row_counts(filters.findings, request.user)
     view = filters.chosen["view"]
     rows = _rows(request, filters, None if filters.narrowed else counts[view])
+    regressions_mark(rows.rows, filters.findings)
     shown = (finding for row in rows.rows for finding in row.findings)
     views_log(user=request.user, rows=shown, via=reverse("queue", args=[request.program.slug]))
     reports = Report.objects.visible_to(request.user).within(request.program)
