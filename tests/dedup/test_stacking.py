@@ -1,7 +1,9 @@
 """The shipped stacker on invented reports. Model-written and model-labelled."""
 
+import tomllib
 from dataclasses import replace
 from itertools import combinations
+from pathlib import Path
 from random import Random
 
 import numpy as np
@@ -183,6 +185,16 @@ def test_reports_in_unknown_words_that_share_none_stand_alone(count):
     strangers = [(unique_text((at, "title"), 6), unique_text(at)) for at in range(count)]
     stacks = stacked(reports(*strangers, STORY, STORY, *RETOLD))
     assert all([f"r{at}"] in stacks for at in range(count))
+
+
+def test_a_reworded_flood_on_a_web_program_is_one_stack():
+    bugs = tomllib.loads((Path(__file__).parents[2] / "bounty/demo/data/launch.toml").read_text())
+    told = [(bug, (row["title"], row["body"])) for bug, rows in bugs.items() for row in rows]
+    documents = [*reports(*(text for _, text in told)), *map(document, ROWS)]
+    bug_of = {f"r{at}": bug for at, (bug, _) in enumerate(told)}
+    largest = max(stacked(documents), key=len)
+    assert {bug_of.get(name) for name in largest} == {"fork-copies-secrets"}
+    assert len(largest) >= 0.75 * len(bugs["fork-copies-secrets"])
 
 
 def test_hundreds_of_copies_make_one_stack():

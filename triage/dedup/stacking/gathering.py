@@ -4,13 +4,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from triage.dedup.stacking.clusters import Cluster, labels_of, merge
 from triage.dedup.stacking.graph import Graph
 from triage.dedup.stacking.links import Links, log_odds
 from triage.dedup.stacking.model import Network
-from triage.dedup.stacking.sparse import ranks
+from triage.dedup.stacking.sparse import dots, ranks, with_data
 
 SURE_ROUNDS = (0.98, 0.96)
 """The mean probability of their pairs at which clusters merge without asking the link model."""
@@ -22,6 +23,8 @@ _SMALL_HOST = 0.7
 """Log odds off a merge of two lone reports, which would hide a whole bug if wrong, and fit in `nearby`."""
 _FLOOD = 0.6
 """Where a smaller share of the reports seem to have a duplicate, the odds of a merge fall in proportion."""
+_CROWD = 0.6
+"""The only floods in the training data are about source code, so elsewhere the networks doubt a crowd."""
 _LAST_ROUNDS = 5
 _TURNS = 3
 
@@ -53,11 +56,25 @@ def gather(graph: Graph, clusters: list[Cluster], network: Network) -> list[Clus
     for least in (*ROUNDS, *[THRESHOLD] * _LAST_ROUNDS):
         before, links = len(clusters), Links(graph, labels_of(clusters, graph.count))
         odds = log_odds(link_chances(links, network, links.plausible))
+        if not graph.about_code:
+            odds += _CROWD * np.log(np.maximum(_others_agreeing(links), 1))
         chances = expit(odds + quietness - _SMALL_HOST / np.sqrt(links.sizes[links.large]))
         clusters = merge(clusters, links, np.maximum(chances, links.identical), least)
         if least == THRESHOLD and len(clusters) == before:
             break
     return clusters
+
+
+def _others_agreeing(links: Links) -> np.ndarray:
+    """For each link, the further reports in its two clusters and in those that are likely to be both."""
+    likely, count = links.average > 0.5, len(links.sizes)
+    ends = (links.small[likely], links.large[likely])
+    near = csr_array((np.ones(likely.sum(), np.float32), ends), shape=(count, count))
+    near = (near + near.T).tocsr()
+    between = dots(
+        with_data(near, links.sizes[near.indices].astype(np.float32)), near, links.small, links.large
+    )
+    return between + links.sizes[links.small] + links.sizes[links.large] - 2
 
 
 def taken_out(labels: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:

@@ -51,6 +51,8 @@ class Graph:
         self.facts = PairFacts(*(each[kept] for each in facts))
         self.repeated = float(highest(ends, both, self.count).sum() / (self.count + 5))
         """Roughly the share of reports that have a duplicate. In a flood, a doubtful pair is likelier."""
+        self.about_code = bool(4 * facts.about_code[chances > 0.5].sum() > (chances > 0.5).sum())
+        """Whether a good part of its likely duplicates name the same functions."""
         edges = csr_array((self.chances, (self.first, self.second)), shape=(self.count, self.count))
         self.neighbours = _unit(heaviest((edges + edges.T + eye_array(self.count)).tocsr(), 30))
         """Each report's likeliest duplicates, as one more profile."""

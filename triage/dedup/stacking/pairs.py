@@ -96,7 +96,8 @@ class Pairs:
         across = [self._across(*channels) for channels in _ACROSS]
         columns = [column for measure in measures for column in self._standing(measure)]
         columns += [column for sides in across for column in low_and_high(sides)]
-        self._context = np.column_stack(columns)
+        self._context = columns
+        """Stacked batch by batch, since a copy of them all would be the peak of a large run's memory."""
         self._program = np.array(
             [np.log(min(vectors.count, 300)), vectors.count <= 2, vectors.count <= 9], np.float32
         )
@@ -107,7 +108,8 @@ class Pairs:
             batch = slice(start, start + _BATCH)
             overlap = Overlap(self._vectors, self.first[batch], self.second[batch])
             program = np.tile(self._program, (len(overlap.cosine), 1))
-            yield overlap, np.column_stack([*_shared(overlap), self._context[batch], program])
+            context = (column[batch] for column in self._context)
+            yield overlap, np.column_stack([*_shared(overlap), *context, program])
 
     def _standing(self, measure: np.ndarray) -> list[np.ndarray]:
         """The measure, its rank for each report, and how near each report's closest few are."""
