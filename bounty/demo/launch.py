@@ -4,11 +4,16 @@ import random
 import tomllib
 from datetime import timedelta
 
+from django.db.models import Count
+
 from bounty.demo.arrivals import arrive
 from bounty.demo.stage import DATA, Demo
+from triage.findings.models import Report
+from triage.workflows import stacks
 
 LENGTH = timedelta(hours=2)
 FIRST_REPORTER = 100
+LEADS_STACKS = 5
 
 
 def stage(demo: Demo) -> None:
@@ -20,3 +25,12 @@ def stage(demo: Demo) -> None:
         names = {"id": f"launch-{number}", "reporter": f"r{FIRST_REPORTER + number:04}"}
         with demo.at(at):
             arrive(demo, row | names | {"created_at": at})
+
+
+def hand_to_lead(demo: Demo) -> None:
+    """The demo opens on the lead's own queue, so the largest stacks are theirs."""
+    waiting = Report.objects.filter(external_id__startswith="launch-", finding__stack__isnull=False)
+    sizes = waiting.values_list("finding__stack").annotate(size=Count("pk")).order_by("-size")
+    for stack_id, _ in sizes[:LEADS_STACKS]:
+        ids = list(waiting.filter(finding__stack=stack_id).values_list("pk", flat=True))
+        stacks.assign(actor=demo.lead, program_id=demo.program.pk, report_ids=ids, username="lead")

@@ -39,11 +39,12 @@ def play() -> None:
                 reviewers.work(demo, shift)
         with demo.at(row["created_at"]):
             arrivals.arrive(demo, row)
-    for area in (accounts, sources, desk, evidence, disclosure, payouts, launch, routing, outbox):
+    for area in (accounts, sources, desk, evidence, disclosure, payouts, routing, outbox, launch):
         area.stage(demo)
     # The connectors make a link from each id, and on the real platforms those ids are other people's reports.
     Report.objects.update(url="")
     restack_and_wait(demo.program.pk)  # The workers would, but only after the first page was opened.
+    launch.hand_to_lead(demo)
 
 
 def welcome(address: str) -> str:

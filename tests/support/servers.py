@@ -112,7 +112,7 @@ class Postgres(Server):
             "127.0.0.1",
             "-k",
             self.folder,
-            *([] if self.durable else ["-F"]),
+            *([] if self.durable else ["-F", "-c", "jit=off"]),
         ]
         self.process = subprocess.Popen(
             [self.programs() / "postgres", "-D", self.folder, *options],
