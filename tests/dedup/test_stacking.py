@@ -187,14 +187,16 @@ def test_reports_in_unknown_words_that_share_none_stand_alone(count):
     assert all([f"r{at}"] in stacks for at in range(count))
 
 
-def test_a_reworded_flood_on_a_web_program_is_one_stack():
+def test_a_reworded_flood_on_a_web_program_with_other_repeats_is_one_stack():
     bugs = tomllib.loads((Path(__file__).parents[2] / "bounty/demo/data/launch.toml").read_text())
     told = [(bug, (row["title"], row["body"])) for bug, rows in bugs.items() for row in rows]
-    documents = [*reports(*(text for _, text in told)), *map(document, ROWS)]
+    copies = [replace(document(row), id=f"copy {row['id']}") for row in ROWS[::3]]
+    documents = [*reports(*(text for _, text in told)), *map(document, ROWS), *copies]
     bug_of = {f"r{at}": bug for at, (bug, _) in enumerate(told)}
     largest = max(stacked(documents), key=len)
-    assert {bug_of.get(name) for name in largest} == {"fork-copies-secrets"}
-    assert len(largest) >= 0.75 * len(bugs["fork-copies-secrets"])
+    right = [bug_of.get(name) for name in largest].count("fork-copies-secrets")
+    assert right >= 0.75 * len(bugs["fork-copies-secrets"])
+    assert right >= 0.9 * len(largest)
 
 
 def test_hundreds_of_copies_make_one_stack():

@@ -23,6 +23,8 @@ _SMALL_HOST = 0.7
 """Log odds off a merge of two lone reports, which would hide a whole bug if wrong, and fit in `nearby`."""
 _FLOOD = 0.6
 """Where a smaller share of the reports seem to have a duplicate, the odds of a merge fall in proportion."""
+_CROWD = 0.6
+"""The only floods in the training data are about source code, so elsewhere the networks doubt a crowd."""
 _LAST_ROUNDS = 5
 _TURNS = 3
 
@@ -55,8 +57,7 @@ def gather(graph: Graph, clusters: list[Cluster], network: Network) -> list[Clus
         before, links = len(clusters), Links(graph, labels_of(clusters, graph.count))
         odds = log_odds(link_chances(links, network, links.plausible))
         if not graph.about_code:
-            # The only floods in the training data are about source code, so the networks doubt any other.
-            odds += np.log(np.maximum(_others_agreeing(links), 1))
+            odds += _CROWD * np.log(np.maximum(_others_agreeing(links), 1))
         chances = expit(odds + quietness - _SMALL_HOST / np.sqrt(links.sizes[links.large]))
         clusters = merge(clusters, links, np.maximum(chances, links.identical), least)
         if least == THRESHOLD and len(clusters) == before:
