@@ -94,10 +94,10 @@ class Pairs:
         measures.append(likeness + 0.3 * measures[-1])
         measures += [self._smoothed(gists, measures[-1], count) for count in _SMOOTHING]
         across = [self._across(*channels) for channels in _ACROSS]
-        columns = [column for measure in measures for column in self._standing(measure)]
+        columns = [column.astype(np.float16) for measure in measures for column in self._standing(measure)]
         columns += [column for sides in across for column in low_and_high(sides)]
         self._context = columns
-        """Stacked batch by batch, since a copy of them all would be the peak of a large run's memory."""
+        """Coarse, and joined only batch by batch, since they are the peak of a large run's memory."""
         self._program = np.array(
             [np.log(min(vectors.count, 300)), vectors.count <= 2, vectors.count <= 9], np.float32
         )

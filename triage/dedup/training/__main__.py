@@ -9,12 +9,12 @@ from random import Random
 
 import numpy as np
 
-from triage.common.errors import TriageError
 from triage.dedup import semantic
 from triage.dedup.engine import features_of
 from triage.dedup.model import Model, shipped_path
 from triage.dedup.thresholds import DEFAULT_THRESHOLD
 from triage.dedup.training.background import background_of
+from triage.dedup.training.command import run
 from triage.dedup.training.corpus import read_training_streams
 from triage.dedup.training.episodes import episodes_from
 from triage.dedup.training.learning import figures, learn
@@ -41,18 +41,7 @@ def train(corpus: Path, embedder: semantic.Embedder | None, seed: int) -> Model:
 
 def main(argv: list[str]) -> None:
     parser = argparse.ArgumentParser(prog="python -m triage.dedup.training", description=__doc__)
-    parser.add_argument("corpus", type=Path)
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--output", type=Path, help="default: in place of the shipped model")
-    options = parser.parse_args(argv)
-    try:
-        embedder = semantic.configured()
-        model = train(options.corpus, embedder, options.seed)
-    except TriageError as error:
-        sys.exit(str(error))
-    path = options.output or shipped_path(semantic=embedder is not None)
-    model.save(path)
-    print(f"Wrote model {model.version} to {path}.")
+    run(parser, argv, train, shipped_path)
 
 
 if __name__ == "__main__":
