@@ -97,7 +97,7 @@ class Pairs:
         columns = [column.astype(np.float16) for measure in measures for column in self._standing(measure)]
         columns += [column for sides in across for column in low_and_high(sides)]
         self._context = columns
-        """Coarse, and joined only batch by batch, since they are the peak of a large run's memory."""
+        """Coarse, and joined only batch by batch, since a large run has nearly a million pairs."""
         self._program = np.array(
             [np.log(min(vectors.count, 300)), vectors.count <= 2, vectors.count <= 9], np.float32
         )
