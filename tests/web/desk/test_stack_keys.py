@@ -118,6 +118,7 @@ def test_a_stale_screen_is_refused_and_keeps_the_reply_and_the_ticks(kiln, queue
     assert not Finding.objects.filter(state="accepted").exists()
     page.get_by_role("alert").get_by_role("link").click()
     ticked(page, 3)
+    page.locator(f"[data-tick][value^='{taken.finding}:']").uncheck()  # The rest now stack on that verdict.
     press(page, "a", "1")
     expect(page.locator("#accept textarea")).to_have_value("My own words.")
     press(page, "Control+Enter")
