@@ -1,30 +1,34 @@
 """Lays out what the model learns from: real streams with generated reports among them, and invented ones."""
 
-import re
 from collections import Counter
 from dataclasses import replace
 from random import Random
 
 from triage.dedup.training import variants
-from triage.dedup.training.corpus import Arrival, Episode
+from triage.dedup.training.corpus import (
+    Arrival,
+    Episode,
+    Streams,
+    title_words,
+    unjudged_if_redacted,
+    without_doubtful_labels,
+)
 from triage.dedup.training.invented import PRODUCTS, invent
 
-Streams = dict[str, list[Arrival]]
 INVENTED_PER_PRODUCT = 10
 _LARGEST_THINNED_FAMILY = 6
 
 
 def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]:
-    titles = " ".join(arrival.document.title for arrivals in web.values() for arrival in arrivals)
-    names = sorted(set(re.findall(r"\b[a-z_]{4,14}\b", titles)))
+    names = title_words(web)
     episodes = []
     for program, judged in contests.items():
-        arrivals = _without_doubtful_labels(program, judged)
+        arrivals = without_doubtful_labels(program, judged)
         episodes.append(Episode(program, _with_copies(arrivals, 0.04, rng), reviewed=True))
         episodes.append(Episode(program, _shuffled(arrivals, rng), reviewed=False))
         episodes.append(Episode(program, _with_stuffing(_thinned(arrivals, rng), rng), reviewed=True))
     for program, published in web.items():
-        arrivals = [_unjudged_if_redacted(arrival) for arrival in published]
+        arrivals = [unjudged_if_redacted(arrival) for arrival in published]
         varied = _with_look_alikes(_with_copies(_with_retellings(arrivals, rng), 0.15, rng), names, rng)
         episodes.append(Episode(program, varied, reviewed=True))
     for product in PRODUCTS:
@@ -33,19 +37,6 @@ def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]
             stuffed = _with_stuffing(arrivals, rng) if number % 3 == 0 else arrivals
             episodes.append(Episode(product, stuffed, reviewed=number % 4 > 0))
     return episodes
-
-
-def _without_doubtful_labels(program: str, arrivals: list[Arrival]) -> list[Arrival]:
-    """In the contests of 2023, a family of one may be a repeat that nobody judged."""
-    sizes = Counter(arrival.family for arrival in arrivals)
-    doubtful = program.startswith("2023")
-    return [replace(each, family=None) if doubtful and sizes[each.family] == 1 else each for each in arrivals]
-
-
-def _unjudged_if_redacted(arrival: Arrival) -> Arrival:
-    """What told a report from its twins may have been blacked out when it was published."""
-    document = arrival.document
-    return replace(arrival, family=None) if "█" in document.title or "://█" in document.body else arrival
 
 
 def _shuffled(arrivals: list[Arrival], rng: Random) -> list[Arrival]:

@@ -1,15 +1,19 @@
 """Lays out the backlogs to learn from: real streams, parts of them, and ones with generated reports."""
 
-import re
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from random import Random
 
 from triage.dedup.training import invented, variants
-from triage.dedup.training.corpus import Arrival
+from triage.dedup.training.corpus import (
+    Arrival,
+    Streams,
+    is_redacted,
+    title_words,
+    unjudged_if_redacted,
+    without_doubtful_labels,
+)
 
-Streams = dict[str, list[Arrival]]
 PRODUCTS = {name: name for name in invented.PRODUCTS} | {
     "campus": "school",
     "telehealth": "clinic",
@@ -30,21 +34,20 @@ class Sample:
 
 
 def samples_from(contests: Streams, web: Streams, rng: Random) -> list[Sample]:
-    titles = " ".join(arrival.document.title for arrivals in web.values() for arrival in arrivals)
-    names = sorted(set(re.findall(r"\b[a-z_]{4,14}\b", titles)))
+    names = title_words(web)
     samples = []
     for program, judged in contests.items():
-        arrivals = _without_doubtful_labels(program, judged)
+        arrivals = without_doubtful_labels(program, judged)
         samples.append(Sample(program, "contests", arrivals))
         for share in (0.12, 0.25, 0.5):
             part = [each for each in arrivals if rng.random() < share]
             samples.append(Sample(program, "parts of contests", part + _retellings(part, 0.04, rng)))
         samples += _tiny(program, arrivals, 12, rng)
     for program, published in web.items():
-        legible = [replace(each, family=None) if _redacted(each) else each for each in published]
+        legible = [unjudged_if_redacted(each) for each in published]
         samples.append(Sample(program, "web", legible))
         part = rng.sample(published, min(len(published), 150))
-        varied = _varied([each for each in part if not _redacted(each)], names, rng)
+        varied = _varied([each for each in part if not is_redacted(each)], names, rng)
         samples += [Sample(program, "varied web", varied), *_tiny(program, varied, 4, rng)]
     for product, trade in PRODUCTS.items():
         for draw in range(DRAWS_PER_PRODUCT):
@@ -57,18 +60,6 @@ def samples_from(contests: Streams, web: Streams, rng: Random) -> list[Sample]:
                 *_tiny(trade, arrivals, 2, rng),
             ]
     return [sample for sample in samples if len(sample.arrivals) > 1]
-
-
-def _without_doubtful_labels(program: str, arrivals: list[Arrival]) -> list[Arrival]:
-    """In the contests of 2023, a family of one may be a repeat that nobody judged."""
-    sizes = Counter(arrival.family for arrival in arrivals)
-    doubtful = program.startswith("2023")
-    return [replace(each, family=None) if doubtful and sizes[each.family] == 1 else each for each in arrivals]
-
-
-def _redacted(arrival: Arrival) -> bool:
-    """What told a report from its twins may have been blacked out when it was published."""
-    return "█" in arrival.document.title or "://█" in arrival.document.body
 
 
 def _sources(arrivals: list[Arrival], share: float, rng: Random) -> list[Arrival]:
