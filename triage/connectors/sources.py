@@ -10,6 +10,7 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict
 from triage.connectors.models import Source
 from triage.connectors.options import OPTIONS, Option
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.sealing import Unsealable
 
@@ -33,7 +34,7 @@ def source_create(change: Change, *, name: str, kind: str) -> Source:
     if Source.objects.filter(program=change.program, name=name).exists():
         raise Conflict(f"name: the program already has a source called “{name}”")
     source = Source.objects.create(program=change.program, name=name, kind=kind)
-    change.record("source.created", source=name, kind=kind)
+    change.record(Action.SOURCE_CREATED, source=name, kind=kind)
     return source
 
 
@@ -79,7 +80,7 @@ def source_update(
             changed.append(name)
     source.save()
     if changed:
-        change.record("source.changed", source=source.name, fields=changed)
+        change.record(Action.SOURCE_CHANGED, source=source.name, fields=changed)
     return changed
 
 
@@ -113,7 +114,7 @@ def previous_secret_retire(change: Change, *, source: Source) -> None:
     if source.previous_secret_until:
         source.previous_secret_until = None
         source.save(update_fields=["previous_secret_until"])
-        change.record("source.changed", source=source.name, fields=["previous_secret"])
+        change.record(Action.SOURCE_CHANGED, source=source.name, fields=["previous_secret"])
 
 
 def secrets_of(source: Source) -> list[str]:

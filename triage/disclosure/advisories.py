@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from triage.common.errors import Conflict
 from triage.disclosure.models import Advisory, Impact
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding
 from triage.findings.states import VALID
@@ -35,7 +36,7 @@ def advisory_disclose(change: Change, *, finding: Finding, disclosed: bool) -> N
         raise Conflict(f"Only an accepted finding can be disclosed, and {finding} is not.")
     advisory.disclosed_at = timezone.now() if disclosed else None
     advisory.save()
-    change.record("advisory.disclosed" if disclosed else "advisory.withdrawn", finding=finding)
+    change.record(Action.ADVISORY_DISCLOSED if disclosed else Action.ADVISORY_WITHDRAWN, finding=finding)
 
 
 def advisory_of(user: User, finding: Finding) -> Advisory:

@@ -10,6 +10,7 @@ from django.db.models import Q, QuerySet
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, web_address
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Collaborator, Finding, Report, Reporter
 from triage.programs.days import day_check, local_day
@@ -50,7 +51,10 @@ def part_remove(change: Change, *, part: Part) -> None:
 def _record(change: Change, part: Part, verb: str, **data: Any) -> None:
     data |= {name: getattr(part, name) for name in part.logged}
     change.record(
-        f"{part._meta.model_name}.{verb}", finding=change.finding(part.finding_id), id=part.pk, **data
+        Action[f"{part._meta.model_name}_{verb}".upper()],
+        finding=change.finding(part.finding_id),
+        id=part.pk,
+        **data,
     )
 
 

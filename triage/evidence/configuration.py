@@ -13,6 +13,7 @@ from triage.common.text import storable
 from triage.evidence.checks import open_checks_request
 from triage.evidence.models import ExcludedClass, SourceTree
 from triage.evidence.trees.index import index_delete
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.doorbell import ring
 from triage.programs.models import Asset, Program
@@ -47,14 +48,14 @@ def tree_set(change: Change, *, asset: Asset, path: Path, ref: str = "") -> bool
         raise BadInput(f"{path} holds this installation's own data and keys, so it cannot be a source tree.")
     _drop(asset)
     tree = SourceTree.objects.create(asset=asset, path=str(path), ref=ref)
-    change.record("program.tree_set", asset=asset.name)
+    change.record(Action.PROGRAM_TREE_SET, asset=asset.name)
     ring("evidence.index", tree.pk)
     return True
 
 
 def tree_remove(change: Change, *, tree: SourceTree) -> None:
     _drop(tree.asset)
-    change.record("program.tree_removed", asset=tree.asset.name)
+    change.record(Action.PROGRAM_TREE_REMOVED, asset=tree.asset.name)
     open_checks_request(change)
 
 
@@ -79,6 +80,6 @@ def excluded_set(change: Change, *, names: Iterable[str]) -> bool:
         return False
     stored.delete()
     ExcludedClass.objects.bulk_create(ExcludedClass(program=change.program, name=name) for name in wanted)
-    change.record("program.exclusions_set", classes=wanted)
+    change.record(Action.PROGRAM_EXCLUSIONS_SET, classes=wanted)
     open_checks_request(change)
     return True

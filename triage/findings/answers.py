@@ -5,6 +5,7 @@ from datetime import datetime
 from django.utils import timezone
 
 from triage.common.errors import Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW, reply_add
 from triage.findings.flags import flags_restore
@@ -33,7 +34,7 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
     original = finding.original
     if original is None or (finding.state == State.NEW and not change.recorded(*_UNSETTLING)):
         return
-    if change.recorded("finding.split", "finding.unmerged"):
+    if change.recorded(Action.FINDING_SPLIT, Action.FINDING_UNMERGED):
         _withdraw_overtaken(change, finding)
     if finding.state in VALID and original.link == Report.Link.AUTOMATIC:
         if (
@@ -63,7 +64,7 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
 def verdict_tell(change: Change, *, finding: Finding, message: str, reply: bool) -> None:
     """Answer the reporters as the person who has just decided asked."""
     reporters_answer(change, finding=finding, message=message, send=reply)
-    if not reply and change.recorded("finding.state_changed"):
+    if not reply and change.recorded(Action.FINDING_STATE_CHANGED):
         replies_switch_off(change, finding=finding)
 
 
@@ -74,19 +75,19 @@ def replies_switch_off(change: Change, *, finding: Finding) -> None:
         str(each.pk): each.verdict_told for each in reports if verdict_due(finding, each) != each.verdict_told
     }
     if waiting:
-        change.record("reply.switched_off", finding=finding, waiting=waiting)
+        change.record(Action.REPLY_SWITCHED_OFF, finding=finding, waiting=waiting)
 
 
 def _silenced(finding: Finding) -> dict[str, str]:
     """The reports that the latest decision is not to be sent to, each with what it had been told by then."""
-    last = finding.events.filter(action__in=["finding.state_changed", "reply.switched_off"]).last()
+    last = finding.events.filter(action__in=[Action.FINDING_STATE_CHANGED, Action.REPLY_SWITCHED_OFF]).last()
     return last.data.get("waiting", {}) if last else {}
 
 
 def _withdraw_overtaken(change: Change, finding: Finding) -> None:
     """A grouping was taken back, and so are the verdicts that rested on it and have not left."""
     since = timezone.now() - UNDO_WINDOW
-    replies = Event.objects.filter(report__finding=finding, action="reply.added", created_at__gt=since)
+    replies = Event.objects.filter(report__finding=finding, action=Action.REPLY_ADDED, created_at__gt=since)
     for event in replies.order_by("-pk"):
         report = Report.objects.defer("body").get(pk=event.report_id or 0)
         if report.verdict_told and event.data.get("verdict") == report.verdict_told != verdict_due(
@@ -109,8 +110,10 @@ def reply_withdraw(change: Change, *, added: Event) -> None:
     if report.verdict_told != added.data["told"]:
         verdict_mark(change, report=report, verdict=added.data["told"])
     report.save(update_fields=["reply_owed_since", "first_response_at"])
-    change.record("reply.cancelled", report=report, message=added.data["message"])
-    cleared = report.events.filter(change=added.change, action="flag.cleared", data__kind=Flag.Kind.REPLY)
+    change.record(Action.REPLY_CANCELLED, report=report, message=added.data["message"])
+    cleared = report.events.filter(
+        change=added.change, action=Action.FLAG_CLEARED, data__kind=Flag.Kind.REPLY
+    )
     flags_restore(change, flags=Flag.objects.filter(pk__in=[event.data["flag"] for event in cleared]))
 
 
@@ -126,7 +129,12 @@ def verdict_mark(change: Change, *, report: Report, verdict: str) -> None:
 
 
 # Only these can leave a report in a new finding with a verdict that no longer holds.
-_UNSETTLING = ("finding.state_changed", "finding.split", "finding.absorbed", "finding.unmerged")
+_UNSETTLING = (
+    Action.FINDING_STATE_CHANGED,
+    Action.FINDING_SPLIT,
+    Action.FINDING_ABSORBED,
+    Action.FINDING_UNMERGED,
+)
 
 
 def reply_text(

@@ -3,6 +3,7 @@
 import re
 
 from triage.common.errors import Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.details import report_dispose
 from triage.findings.flags import flag_raise
@@ -34,7 +35,7 @@ def judges_of(finding: Finding, report: Report) -> set[int]:
     """The users whose verdict the report's appeal is against."""
     judges = [finding.decided_by_id, report.linked_by_id]
     if report.disposition in Report.VOID:
-        disposals = Event.objects.filter(report=report, action="report.disposed").order_by("-pk")
+        disposals = Event.objects.filter(report=report, action=Action.REPORT_DISPOSED).order_by("-pk")
         judges += disposals.values_list("actor", flat=True)[:1]
     return {user_id for user_id in judges if user_id}
 

@@ -7,6 +7,7 @@ from django.core.files import File
 
 from triage.common.errors import NotFound
 from triage.common.text import fitted
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Attachment, Report
 
@@ -23,7 +24,7 @@ def attachment_add(
         return known
     attachment = Attachment(**identity, size=content.size, content_type=fitted(content_type, 255))
     attachment.file.save(f"{change.program.pk}/{uuid.uuid4().hex}", content)
-    change.record("report.attached", report=report, attachment=attachment.pk)
+    change.record(Action.REPORT_ATTACHED, report=report, attachment=attachment.pk)
     return attachment
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from triage.common.text import storable, storable_json
+from triage.findings.actions import Action, Trait
 from triage.findings.models import Event, Finding, Report
 from triage.programs.models import Program, User
 
@@ -62,7 +63,7 @@ class Change:
             program=self.program,
             change=self.id,
             actor=self.actor,
-            action=action,
+            action=Action(action),
             finding=finding,
             report=report,
             reason=storable(reason),
@@ -75,3 +76,6 @@ class Change:
 
     def recorded(self, *actions: str) -> list[Event]:
         return [event for event in self.events if event.action in actions]
+
+    def having(self, trait: Trait) -> list[Event]:
+        return [event for event in self.events if trait in event.declared.traits]

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import fitted, storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.details import report_dispose
@@ -27,7 +28,7 @@ def note_add(change: Change, *, finding: Finding, body: str) -> Message:
     note = Message.objects.create(
         program=change.program, kind=Message.Kind.NOTE, finding=finding, author=change.actor, body=_text(body)
     )
-    change.record("note.added", finding=finding, message=note.pk)
+    change.record(Action.NOTE_ADDED, finding=finding, message=note.pk)
     return note
 
 
@@ -57,7 +58,12 @@ def reply_add(
         "first": report.first_response_at is None,
     }
     change.record(
-        "reply.added", report=report, message=reply.pk, told=report.verdict_told, verdict=verdict, **clocks
+        Action.REPLY_ADDED,
+        report=report,
+        message=reply.pk,
+        told=report.verdict_told,
+        verdict=verdict,
+        **clocks,
     )
     if not automatic:
         _answered(change, report, now)
@@ -102,7 +108,7 @@ def message_import(
         created_at=at,
         sent_at=at if kind == Message.Kind.REPLY else None,
     )
-    change.record("message.received", report=report, message=message.pk, kind=kind)
+    change.record(Action.MESSAGE_RECEIVED, report=report, message=message.pk, kind=kind)
     if kind == Message.Kind.REPLY and not automatic:
         _answered(change, report, at)
     elif kind == Message.Kind.INBOUND and not change.quiet:

@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear
 from triage.findings.models import Finding, Flag, Report, Stack
@@ -115,7 +116,7 @@ def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: st
             was, now = now, was
         Report.objects.filter(finding=finding, disposition=was).confirmed().update(disposition=now)
     change.record(
-        "finding.state_changed" if moved else "finding.graded",
+        Action.FINDING_STATE_CHANGED if moved else Action.FINDING_GRADED,
         finding=finding,
         reason=reason,
         state=finding.state,

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report, Tag
 from triage.programs.models import Asset
@@ -41,7 +42,7 @@ def finding_describe(
         changed |= _retag(change, finding, tags)
     if changed:
         finding.save()
-        change.record("finding.described", finding=finding, changed=changed)
+        change.record(Action.FINDING_DESCRIBED, finding=finding, changed=changed)
 
 
 def _retag(change: Change, finding: Finding, tags: Collection[str]) -> dict[str, object]:
@@ -62,4 +63,4 @@ def report_dispose(change: Change, *, report: Report, disposition: str, reason: 
         return
     was, report.disposition = report.disposition, disposition
     report.save(update_fields=["disposition"])
-    change.record("report.disposed", report=report, reason=reason, disposition=disposition, was=was)
+    change.record(Action.REPORT_DISPOSED, report=report, reason=reason, disposition=disposition, was=was)

@@ -6,6 +6,7 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.models import Event, Finding, Match
 from triage.findings.models.finding import Findings
@@ -46,12 +47,13 @@ def strictest(findings: Iterable[Finding]) -> Circle:
 
 def held(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     """Those under an embargo that no person chose: the matcher found them close to an embargoed one."""
-    choices = ("finding.embargoed", "finding.absorbed")  # A merge may have brought the secret itself.
-    changes = Event.objects.filter(finding=OuterRef("pk"), action__in=(*choices, "finding.embargo_lifted"))
-    decided = changes.filter(Q(actor__isnull=False) | Q(action="finding.absorbed"))
+    changes = Event.objects.filter(finding=OuterRef("pk"), action__in=Action.having(Trait.EMBARGO))
+    # A merge may have brought the secret itself.
+    decided = changes.filter(Q(actor__isnull=False) | Q(action=Action.FINDING_ABSORBED))
     latest = decided.exclude(data__has_key="followed").order_by("-pk")
     last = Coalesce(Subquery(latest.values("action")[:1]), Value(""))
-    return findings.filter(embargoed=True, merged_into=None).alias(last=last).exclude(last__in=choices)
+    unchosen = Q(last="") | Q(last=Action.FINDING_EMBARGO_LIFTED)
+    return findings.alias(last=last).filter(unchosen, embargoed=True, merged_into=None)
 
 
 def is_held(finding: Finding) -> bool:
@@ -79,7 +81,7 @@ def embargo_set(change: Change, *, finding: Finding, user_ids: Collection[int], 
     if circle == was and not is_held(finding):
         return
     _spread(change, finding, circle)
-    change.record("finding.embargoed", finding=finding, reason=reason, members=sorted(circle))
+    change.record(Action.FINDING_EMBARGOED, finding=finding, reason=reason, members=sorted(circle))
     for follower in map(change.adopt, held(lookalikes(finding))):
         if circle_of(follower) == was:
             _follow(change, follower, circle, "The list of the finding that it resembles changed.")
@@ -89,7 +91,7 @@ def embargo_apply(change: Change, *, finding: Finding, circle: Circle, reason: s
     """Give the finding, and the shells of those merged into it, exactly this circle."""
     if circle != circle_of(finding):
         _spread(change, finding, circle)
-        action = "finding.embargo_lifted" if circle is None else "finding.embargoed"
+        action = Action.FINDING_EMBARGO_LIFTED if circle is None else Action.FINDING_EMBARGOED
         change.record(action, finding=finding, reason=reason, members=sorted(circle or ()))
 
 
@@ -98,7 +100,7 @@ def _follow(change: Change, finding: Finding, circle: frozenset[int], reason: st
     if circle != circle_of(finding):
         _spread(change, finding, circle)
         change.record(
-            "finding.embargoed", finding=finding, reason=reason, members=sorted(circle), followed=True
+            Action.FINDING_EMBARGOED, finding=finding, reason=reason, members=sorted(circle), followed=True
         )
 
 

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Flag, Report
 from triage.findings.states import severity_rank
@@ -19,14 +20,14 @@ def flag_raise(
     if (earlier if once else earlier.filter(cleared_at=None)).exists():
         return
     Flag.objects.create(finding=finding, report=report, kind=kind, detail=detail)
-    change.record("flag.raised", report=report, kind=kind)
+    change.record(Action.FLAG_RAISED, report=report, kind=kind)
 
 
 def flags_clear(change: Change, *, flags: QuerySet[Flag], reason: str = "") -> None:
     for flag in flags.filter(cleared_at=None).select_related("report"):
         flag.cleared_at = timezone.now()
         flag.save(update_fields=["cleared_at"])
-        change.record("flag.cleared", report=flag.report, reason=reason, kind=flag.kind, flag=flag.pk)
+        change.record(Action.FLAG_CLEARED, report=flag.report, reason=reason, kind=flag.kind, flag=flag.pk)
 
 
 def flags_restore(change: Change, *, flags: QuerySet[Flag]) -> None:

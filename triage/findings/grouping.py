@@ -6,6 +6,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.embargo import circle_of, embargo_apply
 from triage.findings.flags import claims_settle, flag_higher_severity
@@ -53,7 +54,7 @@ def finding_open(change: Change, *, report: Report, regression_of: Finding | Non
         Finding.objects.create(program=change.program, title=report.title, regression_of=regression_of)
     )
     reports_move(change, reports=[report], finding=finding, link=Report.Link.CONFIRMED)
-    change.record("finding.opened", report=report, regression=regression_of is not None)
+    change.record(Action.FINDING_OPENED, report=report, regression=regression_of is not None)
     return finding
 
 
@@ -66,7 +67,7 @@ def links_confirm(change: Change, *, reports: Sequence[Report]) -> None:
         if report.link == Report.Link.AUTOMATIC:
             reports_move(change, reports=[report], finding=finding, link=Report.Link.CONFIRMED)
             report.matches.filter(other__finding=finding).update(verdict=Match.Verdict.CONFIRMED)
-            change.record("link.confirmed", report=report)
+            change.record(Action.LINK_CONFIRMED, report=report)
 
 
 def matches_between(first: QuerySet[Report], second: QuerySet[Report]) -> QuerySet[Match]:
@@ -97,7 +98,7 @@ def reports_split(
     embargo_apply(change, finding=new, circle=circle_of(finding))
     promoted = [] if confirmed else [anchor.pk]
     change.record(
-        "finding.split", finding=finding, reason=reason, into=new.pk, links=links, promoted=promoted
+        Action.FINDING_SPLIT, finding=finding, reason=reason, into=new.pk, links=links, promoted=promoted
     )
     return new
 
@@ -144,5 +145,5 @@ def suggestion_dismiss(change: Change, *, finding: Finding, other: Finding) -> N
         index_regroup(change, reports=finding.reports.all())
     if ids or regression:
         change.record(
-            "suggestion.dismissed", finding=finding, matches=ids, other=other.pk, regression=regression
+            Action.SUGGESTION_DISMISSED, finding=finding, matches=ids, other=other.pk, regression=regression
         )

@@ -5,6 +5,7 @@ from typing import Any
 from django.utils import timezone
 
 from triage.common.errors import Conflict
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_of, verdict_restore
 from triage.findings.embargo import circle_of, embargo_apply, stricter
@@ -43,8 +44,8 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     for finding in (source, target):
         embargo_apply(change, finding=finding, circle=stricter(circles[1], circles[0]))
     merge = Merge.objects.create(source=source, target=target, before=before)
-    change.record("finding.merged", finding=source, reason=reason, merge=merge.pk, into=target.pk)
-    change.record("finding.absorbed", finding=target, reason=reason, merge=merge.pk, source=source.pk)
+    change.record(Action.FINDING_MERGED, finding=source, reason=reason, merge=merge.pk, into=target.pk)
+    change.record(Action.FINDING_ABSORBED, finding=target, reason=reason, merge=merge.pk, source=source.pk)
     return merge
 
 
@@ -109,15 +110,13 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
     merge.undone_at = timezone.now()
     merge.save()
     for finding in (source, target):
-        change.record("finding.unmerged", finding=finding, merge=merge.pk)
+        change.record(Action.FINDING_UNMERGED, finding=finding, merge=merge.pk)
 
 
 def _grew_since(merge: Merge, target: Finding) -> bool:
     """Whether it keeps reports or words that came after the merge, and so may tell the source's secret."""
     joined = target.reports.exclude(pk__in=merge.before["target_reports"])
-    written = target.events.filter(
-        action__regex=r"^(impact|plan|vendor|cve|credit|advisory)[.]|^finding[.]described$|^bounty[.]carried$"
-    )
+    written = target.events.filter(action__in=Action.having(Trait.SECRET))
     return joined.exists() or any(
         rows.filter(created_at__gt=merge.created_at).exists() for rows in (target.notes, written)
     )

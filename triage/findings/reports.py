@@ -11,6 +11,7 @@ from triage.common.errors import BadInput, Conflict
 from triage.common.incoming import IncomingReport
 from triage.common.text import fitted, storable
 from triage.dedup.evidence import changes_substance
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.documents import document_of
 from triage.findings.flags import flag_higher_severity, flag_raise
@@ -94,7 +95,7 @@ def _create(change: Change, lookups: Lookups, report: Report, incoming: Incoming
     report.reply_owed_since = None if report.known_issue else report.submitted_at
     report.save()
     _add_collaborators(lookups, report, incoming)
-    change.record("report.received", report=report, source=report.source_name)
+    change.record(Action.REPORT_RECEIVED, report=report, source=report.source_name)
     ring("matching.match", change.program.pk)
     return report
 
@@ -136,7 +137,7 @@ def _update(change: Change, lookups: Lookups, report: Report, incoming: Incoming
     if changed or edited or newer:
         report.save()
     if changed:
-        change.record("report.updated", report=report, fields=changed)
+        change.record(Action.REPORT_UPDATED, report=report, fields=changed)
         if finding := change.finding_of(report):
             flag_higher_severity(change, finding=finding, report=report)
     return bool(changed or edited)
@@ -185,7 +186,7 @@ def _revise(change: Change, report: Report, incoming: IncomingReport, *, newer: 
         flag_raise(
             change, report=report, kind=Flag.Kind.EDITED, detail="Its place in line now dates from the edit."
         )
-    change.record("report.edited", report=report, revision=report.revision, substantial=substantial)
+    change.record(Action.REPORT_EDITED, report=report, revision=report.revision, substantial=substantial)
     return True
 
 

@@ -3,6 +3,7 @@
 from django.db.models import QuerySet
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise
 from triage.findings.models import Finding, Flag, Report, Reporter
@@ -76,7 +77,9 @@ def _settle_original(change: Change, finding: Finding, reports: list[Report], st
             detail = "A lead can make it the original, with a reason."
             flag_raise(change, report=late, kind=Flag.Kind.KNOWN_ISSUE, detail=detail, once=True)
     if finding.original_id not in {None, chosen.pk}:
-        change.record("finding.original_changed", finding=finding, report=chosen, was=finding.original_id)
+        change.record(
+            Action.FINDING_ORIGINAL_CHANGED, finding=finding, report=chosen, was=finding.original_id
+        )
     finding.original = chosen
     finding.submitted_at = chosen.submitted_at
     if not finding.title_is_manual:
@@ -90,7 +93,11 @@ def original_overrule(change: Change, *, finding: Finding, report: Report | None
     if report and not Report.objects.confirmed().filter(pk=report.pk, finding=finding).exists():
         raise BadInput(f"{report} is not a confirmed, standing report of {finding}.")
     change.record(
-        "finding.original_overruled", finding=finding, report=report, reason=reason, was=finding.original_id
+        Action.FINDING_ORIGINAL_OVERRULED,
+        finding=finding,
+        report=report,
+        reason=reason,
+        was=finding.original_id,
     )
     finding.original = report or finding.original
     finding.original_reason = change.events[-1].reason if report else ""

@@ -4,6 +4,7 @@ import re
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import ReplyTemplate
 from triage.programs.models import Program
@@ -52,5 +53,5 @@ def template_set(change: Change, *, key: str, text: str) -> bool:
     if text == templates_of(change.program)[key]:
         return False
     ReplyTemplate.objects.update_or_create(program=change.program, key=key, defaults={"text": text})
-    change.record("program.reply_changed", key=key)
+    change.record(Action.PROGRAM_REPLY_CHANGED, key=key)
     return True

@@ -2,6 +2,7 @@
 
 from triage.common.amounts import plain
 from triage.common.errors import BadInput, Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report, Reporter
 from triage.findings.states import VALID, Severity
@@ -29,7 +30,7 @@ def pricing_set(change: Change, *, finding: Finding, amount: int | None, reason:
     _require_unfrozen(finding)
     if amount is None:
         Pricing.objects.filter(finding=finding).delete()
-        change.record("bounty.reset", finding=finding)
+        change.record(Action.BOUNTY_RESET, finding=finding)
         return
     reason = required_reason(reason, "Going outside the table")
     if finding.state not in VALID:
@@ -41,7 +42,11 @@ def pricing_set(change: Change, *, finding: Finding, amount: int | None, reason:
         Pricing.objects.update_or_create(finding=finding, defaults=values | {"set_by": change.actor})
         currency = change.program.currency
         change.record(
-            "bounty.set", finding=finding, reason=reason, amount=plain(amount, currency), currency=currency
+            Action.BOUNTY_SET,
+            finding=finding,
+            reason=reason,
+            amount=plain(amount, currency),
+            currency=currency,
         )
 
 
@@ -61,13 +66,15 @@ def credit_set(change: Change, *, report: Report, percent: int, chosen: bool, ra
     values = {"percent": percent, "chosen": chosen, "raised_from": raised_from}
     if not Credit.objects.filter(report=report, **values).exists():
         Credit.objects.update_or_create(report=report, defaults=values)
-        change.record("credit.set", report=report, percent=percent, chosen=chosen, raised_from=raised_from)
+        change.record(
+            Action.CREDIT_SET, report=report, percent=percent, chosen=chosen, raised_from=raised_from
+        )
 
 
 def _propose(change: Change, award: Award) -> Award:
     award.program, award.proposed_by = change.program, change.actor
     award.channel = channel_for(Rules.of(change.program), award.report)
-    award_move(change, award, "award.proposed", state=resting_state(award, approved=False))
+    award_move(change, award, Action.AWARD_PROPOSED, state=resting_state(award, approved=False))
     return award
 
 
@@ -108,7 +115,7 @@ def difference_decide(change: Change, *, difference: Difference, outcome: str, r
     difference.save()
     award = difference.award
     change.record(
-        "difference.decided",
+        Action.DIFFERENCE_DECIDED,
         report=award.report,
         reason=difference.reason,
         difference=difference.pk,
@@ -145,7 +152,11 @@ def _recover(change: Change, difference: Difference) -> None:
             part := min(left, award.net)
         ):
             award_move(
-                change, award, "award.recovered", reason=difference.reason, recovered=award.recovered + part
+                change,
+                award,
+                Action.AWARD_RECOVERED,
+                reason=difference.reason,
+                recovered=award.recovered + part,
             )
             left -= part
     if left:

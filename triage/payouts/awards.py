@@ -9,6 +9,7 @@ from django.utils import timezone
 from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.blockers import PAYEE_HELD, require_unblocked
 from triage.payouts.contenders import contenders_of
@@ -67,14 +68,14 @@ def award_approve(
     award_move(
         change,
         award,
-        "award.approved",
+        Action.AWARD_APPROVED,
         capped=terms.budget is not None,
         state=State.APPROVED,
         approved_at=timezone.now(),
         approved_by=change.actor,
     )
     if warned:  # It names no contender, which a later embargo might hide from the event's readers.
-        change.record("award.warning_overridden", report=award.report, award=award.pk)
+        change.record(Action.AWARD_WARNING_OVERRIDDEN, report=award.report, award=award.pk)
 
 
 def award_pay(
@@ -88,7 +89,10 @@ def award_pay(
     if at and at > timezone.now():
         raise BadInput("The date of a payment cannot be in the future.")
     award_move(
-        change, award, "award.paid", **as_paid(change, award, at=at or timezone.now(), reference=reference)
+        change,
+        award,
+        Action.AWARD_PAID,
+        **as_paid(change, award, at=at or timezone.now(), reference=reference),
     )
     fee_post(change, award=award, amount=fee)
     award.items.filter(state=State.PAID).update(fee=fee)
@@ -96,7 +100,9 @@ def award_pay(
 
 def fee_post(change: Change, *, award: Award, amount: int) -> None:
     """Fees are the program's cost, but not bounties: they stay out of the budget."""
-    ledger_post(change, "award.fee", source=Account.FUNDING, target=Account.FEES, amount=amount, award=award)
+    ledger_post(
+        change, Action.AWARD_FEE, source=Account.FUNDING, target=Account.FEES, amount=amount, award=award
+    )
 
 
 def award_hold(change: Change, *, award: Award, reason: str) -> None:
@@ -104,7 +110,7 @@ def award_hold(change: Change, *, award: Award, reason: str) -> None:
         return
     _require_state(award, {State.PROPOSED, State.APPROVED, State.HELD}, "held")
     note = required_reason(reason, "Holding an award")
-    award_move(change, award, "award.held", reason=note, state=State.HELD, held_by_hand=True, note=note)
+    award_move(change, award, Action.AWARD_HELD, reason=note, state=State.HELD, held_by_hand=True, note=note)
 
 
 def award_release(change: Change, *, award: Award) -> None:
@@ -114,7 +120,7 @@ def award_release(change: Change, *, award: Award) -> None:
     state = resting_state(award, approved=award.approved_at is not None, held_by_hand=False)
     if state == State.HELD and not award.held_by_hand:
         raise Conflict(f"{award} has to wait. {PAYEE_HELD}")
-    award_move(change, award, "award.released", state=state, held_by_hand=False, note="")
+    award_move(change, award, Action.AWARD_RELEASED, state=state, held_by_hand=False, note="")
 
 
 def award_cancel(change: Change, *, award: Award, reason: str) -> None:
@@ -123,7 +129,7 @@ def award_cancel(change: Change, *, award: Award, reason: str) -> None:
     _require_state(award, Award.UNPAID, "cancelled")
     note = required_reason(reason, "Cancelling an award")
     values: dict[str, Any] = {"state": State.CANCELLED, "declined": True, "held_by_hand": False, "note": note}
-    award_move(change, award, "award.cancelled", reason=note, **values | UNAPPROVED)
+    award_move(change, award, Action.AWARD_CANCELLED, reason=note, **values | UNAPPROVED)
 
 
 def award_reopen(change: Change, *, award: Award) -> None:
@@ -135,7 +141,7 @@ def award_reopen(change: Change, *, award: Award) -> None:
     award_move(
         change,
         award,
-        "award.reopened",
+        Action.AWARD_REOPENED,
         state=resting_state(award, approved=False),
         declined=False,
         note="",
@@ -150,7 +156,7 @@ def award_fail(change: Change, *, award: Award, reason: str) -> None:
         return
     _require_state(award, {State.SENT}, "marked failed")
     note = required_reason(reason, "Marking a payment failed")
-    award_move(change, award, "award.failed", reason=note, state=State.FAILED, note=note)
+    award_move(change, award, Action.AWARD_FAILED, reason=note, state=State.FAILED, note=note)
 
 
 def award_return(change: Change, *, award: Award, reason: str) -> None:
@@ -163,7 +169,7 @@ def award_return(change: Change, *, award: Award, reason: str) -> None:
         raise Conflict(f"{award} {cause}, so it cannot be marked returned.")
     note = required_reason(reason, "Marking a payment returned")
     values: dict[str, Any] = {"state": State.RETURNED, "note": note}
-    award_move(change, award, "award.returned", reason=note, **values | UNPAID)
+    award_move(change, award, Action.AWARD_RETURNED, reason=note, **values | UNPAID)
 
 
 def award_retry(change: Change, *, award: Award) -> None:
@@ -172,7 +178,7 @@ def award_retry(change: Change, *, award: Award) -> None:
         return
     _require_state(award, {State.FAILED, State.RETURNED}, "tried again")
     state = resting_state(award, approved=True)
-    award_move(change, award, "award.retried", state=state, note="", payment_reference="")
+    award_move(change, award, Action.AWARD_RETRIED, state=state, note="", payment_reference="")
 
 
 def award_route(change: Change, *, award: Award, on_platform: bool) -> None:
@@ -180,4 +186,4 @@ def award_route(change: Change, *, award: Award, on_platform: bool) -> None:
     channel = award.report.platform if on_platform else ""
     if channel != award.channel:
         _require_state(award, Award.UNPAID, "moved to another channel")
-        award_move(change, award, "award.channel_set", channel=channel)
+        award_move(change, award, Action.AWARD_CHANNEL_SET, channel=channel)

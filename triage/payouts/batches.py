@@ -8,6 +8,7 @@ from django.utils import timezone
 
 from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.awards import required_reason
 from triage.payouts.blockers import PAID_LATE, PAYEE, paid_late, with_blockers
@@ -87,7 +88,7 @@ def batch_create(change: Change, *, provider: str, award_ids: Collection[int] | 
     BatchItem.objects.bulk_create(
         BatchItem(batch=batch, award=award, payee=payee, amount=award.amount) for award, payee, _ in chosen
     )
-    change.record("batch.created", batch=batch.pk, provider=provider, awards=len(chosen))
+    change.record(Action.BATCH_CREATED, batch=batch.pk, provider=provider, awards=len(chosen))
     return batch
 
 
@@ -128,7 +129,7 @@ def batch_export(change: Change, *, batch: Batch, again: bool = False) -> str:
         raise Conflict(f"A-{lost.award_id}: {UNREADABLE}")
     batch.exports += 1
     batch.save()
-    change.record("batch.exported", batch=batch.pk, awards=len(lines), times=batch.exports)
+    change.record(Action.BATCH_EXPORTED, batch=batch.pk, awards=len(lines), times=batch.exports)
     return payment_file(batch.provider, terms, lines)
 
 
@@ -138,7 +139,7 @@ def _send(change: Change, terms: Terms, batch: Batch) -> None:
     _refuse_problems(chosen)
     for award, payee, _ in chosen:
         ready.filter(award=award).update(payee=payee, payee_version=payee.version if payee else None)
-        award_move(change, award, "award.sent", state=State.SENT)
+        award_move(change, award, Action.AWARD_SENT, state=State.SENT)
 
 
 def batch_cancel(change: Change, *, batch: Batch, reason: str = "") -> None:
@@ -151,7 +152,7 @@ def batch_cancel(change: Change, *, batch: Batch, reason: str = "") -> None:
     for item in (
         batch.items.filter(state=Item.SENT).select_related("award__report").defer("award__report__body")
     ):
-        award_move(change, item.award, "award.recalled", state=resting_state(item.award, approved=True))
+        award_move(change, item.award, Action.AWARD_RECALLED, state=resting_state(item.award, approved=True))
     batch.cancelled_at = timezone.now()
     batch.save()
-    change.record("batch.cancelled", reason=reason, batch=batch.pk)
+    change.record(Action.BATCH_CANCELLED, reason=reason, batch=batch.pk)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from triage.common.amounts import plain
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.models import Finding, Merge
 from triage.findings.states import VALID
@@ -26,7 +27,7 @@ def pricing_carry(change: Change, *, merge: Merge) -> None:
         Pricing.objects.update_or_create(finding=target, defaults=named)
     currency = change.program.currency
     change.record(
-        "bounty.carried" if carried else "bounty.overruled",
+        Action.BOUNTY_CARRIED if carried else Action.BOUNTY_OVERRULED,
         finding=target,
         merge=merge.pk,
         amount=plain(named["amount"], currency),
@@ -37,6 +38,6 @@ def pricing_carry(change: Change, *, merge: Merge) -> None:
 def pricing_return(change: Change, *, merge: Merge) -> None:
     """Take back what the merge brought, unless someone has named an amount since."""
     target = change.finding(merge.target_id)
-    last = target.events.filter(action__in=["bounty.set", "bounty.carried"]).last()
+    last = target.events.filter(action__in=Action.having(Trait.PRICE)).last()
     if last and last.data.get("merge") == merge.pk:
         Pricing.objects.filter(finding=target).delete()

@@ -11,6 +11,7 @@ from django.db.models import Q, QuerySet
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale
 from triage.common.spreadsheets import safe_cell
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE
@@ -53,7 +54,9 @@ def _holds_follow(changes: Sequence[Change], payee: Payee) -> None:
         for award in waiting.filter(program=change.program).select_related("report").defer("report__body"):
             state = resting_state(award, approved=award.approved_at is not None)
             if state != award.state:
-                award_move(change, award, "award.held" if payee.held else "award.released", state=state)
+                award_move(
+                    change, award, Action.AWARD_HELD if payee.held else Action.AWARD_RELEASED, state=state
+                )
 
 
 def _hold(changes: Sequence[Change], payee: Payee, fields: list[str]) -> None:
@@ -62,7 +65,7 @@ def _hold(changes: Sequence[Change], payee: Payee, fields: list[str]) -> None:
     for change in changes:
         if change.actor:
             payee.changed_by.add(change.actor)
-        change.record("payee.changed", payee=payee.pk, fields=fields)
+        change.record(Action.PAYEE_CHANGED, payee=payee.pk, fields=fields)
     _holds_follow(changes, payee)
 
 
@@ -70,7 +73,7 @@ def payee_create(change: Change, *, reporter: Reporter, details: dict[str, Any])
     """A reporter's first details change nothing, so they hold nothing."""
     payee = Payee.objects.create(**_checked(details))
     PayeeLink.objects.create(reporter=reporter, payee=payee)
-    change.record("payee.added", payee=payee.pk, reporter=reporter.pk)
+    change.record(Action.PAYEE_ADDED, payee=payee.pk, reporter=reporter.pk)
     return payee
 
 
@@ -113,7 +116,7 @@ def payee_release(changes: Sequence[Change], *, payee: Payee, version: int | Non
     payee.save()
     payee.changed_by.clear()
     for change in changes:
-        change.record("payee.released", payee=payee.pk)
+        change.record(Action.PAYEE_RELEASED, payee=payee.pk)
     _holds_follow(changes, payee)
 
 
@@ -139,4 +142,4 @@ def payee_erase(change: Change, *, reporter: Reporter) -> None:
             setattr(payee, name, getattr(blank, name))
         payee.version += 1
         payee.save()
-    change.record("payee.erased", reporter=reporter.pk)
+    change.record(Action.PAYEE_ERASED, reporter=reporter.pk)

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from triage.common.amounts import pretty, require_currency, to_decimal, to_minor
 from triage.common.errors import BadInput
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise
 from triage.findings.models import Event, Flag, Report
@@ -82,7 +83,7 @@ def uncounted_follow(change: Change) -> None:
 def _hold(change: Change, report: Report, *, once: bool = False) -> None:
     """A payment that we cannot count may be for these very awards, so a person has to look first."""
     reason = f"{report.platform} has paid a bounty for this that is not in the ledger. Check it there first."
-    holds = Event.objects.filter(program=change.program, action="award.held", reason=reason)
+    holds = Event.objects.filter(program=change.program, action=Action.AWARD_HELD, reason=reason)
     for award in _unsettled(report):
         if once and holds.filter(data__award=award.pk).exists():
             continue
@@ -124,7 +125,7 @@ def _settle(
     award_move(
         change,
         award,
-        "award.paid_on_platform",
+        Action.AWARD_PAID_ON_PLATFORM,
         amount=amount,
         channel=report.platform,
         paid_by_platform=True,
@@ -171,14 +172,14 @@ def award_dispatch(change: Change, *, award_id: int) -> Dispatch | None:
     """As `award_preview`, just before the request. From now on it is sent, and never recomputed."""
     dispatch, award = award_preview(award_id), _dispatchable(award_id)
     if award and award.state == State.APPROVED:
-        award_move(change, award, "award.sent", state=State.SENT)
+        award_move(change, award, Action.AWARD_SENT, state=State.SENT)
     return dispatch
 
 
 def award_delivered(change: Change, *, award_id: int, reference: str = "") -> None:
     if award := _dispatchable(award_id):
         paid = as_paid(change, award, at=timezone.now(), reference=reference)
-        award_move(change, award, "award.paid_on_platform", paid_by_platform=True, **paid)
+        award_move(change, award, Action.AWARD_PAID_ON_PLATFORM, paid_by_platform=True, **paid)
 
 
 def award_refused(change: Change, *, award_id: int, cause: str) -> None:

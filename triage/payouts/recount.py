@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.common.amounts import plain
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
 from triage.findings.states import UNDECIDED, VALID
@@ -134,7 +135,7 @@ class _Recount:
         award_move(
             self.change,
             award,
-            "award.recomputed" if unpaid else "award.proposed",
+            Action.AWARD_RECOMPUTED if unpaid else Action.AWARD_PROPOSED,
             state=resting_state(award, approved=False),
             proposed_at=timezone.now(),
             proposed_by_id=self.change.actor.pk if self.change.actor else award.proposed_by_id,
@@ -146,7 +147,7 @@ class _Recount:
         note = cause or "After a change to the finding, it is no longer due."
         for award in awards:
             values: dict[str, Any] = {"state": State.CANCELLED, "note": note, "held_by_hand": False}
-            award_move(self.change, award, "award.cancelled", reason=note, **values | UNAPPROVED)
+            award_move(self.change, award, Action.AWARD_CANCELLED, reason=note, **values | UNAPPROVED)
 
     def _differ(self, awards: list[Award], anchor: Award | None, *, due: int, paid: int, words: str) -> None:
         """Leave one difference open, unless these very amounts were decided; with no `anchor`, none."""
@@ -158,14 +159,14 @@ class _Recount:
                 elif difference.state == Difference.State.OPEN:
                     difference.state = Difference.State.LAPSED
                     difference.save(update_fields=["state"])
-                    self.change.record("difference.lapsed", report=award.report, award=award.pk)
+                    self.change.record(Action.DIFFERENCE_LAPSED, report=award.report, award=award.pk)
         if anchor and not known:
             program = self.change.program
             raised = Difference.objects.create(
                 program=program, award=anchor, due=due, paid=paid, explanation=words
             )
             self.change.record(
-                "difference.raised",
+                Action.DIFFERENCE_RAISED,
                 report=anchor.report,
                 difference=raised.pk,
                 award=anchor.pk,

@@ -9,6 +9,7 @@ from django.utils import timezone
 from triage.common.amounts import pretty
 from triage.common.errors import Conflict
 from triage.common.text import fitted
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.awards import award_fail, award_return, fee_post
 from triage.payouts.models import Award, Batch, BatchItem
@@ -61,7 +62,7 @@ def result_apply(change: Change, *, batch: Batch, lines: list[Line]) -> Outcome:
     batch.problems = outcome.problems
     batch.save()
     change.record(
-        "batch.result_imported", batch=batch.pk, counts=outcome.counts, problems=len(outcome.problems)
+        Action.BATCH_RESULT_IMPORTED, batch=batch.pk, counts=outcome.counts, problems=len(outcome.problems)
     )
     return outcome
 
@@ -141,7 +142,7 @@ def _pay(change: Change, item: BatchItem, line: Line) -> None:
         _pay_apart(change, item, line)
         return
     paid = as_paid(change, award, at=timezone.now(), reference=line.transaction)
-    award_move(change, award, "award.paid", channel="", **paid)
+    award_move(change, award, Action.AWARD_PAID, channel="", **paid)
     item.payment_reference = award.payment_reference
 
 
@@ -162,5 +163,5 @@ def _pay_apart(change: Change, item: BatchItem, line: Line) -> None:
         explanation=f"Approved as {award}, and paid by batch {item.batch} after that attempt was given up.",
     )
     paid = as_paid(change, late, at=timezone.now(), reference=line.transaction)
-    award_move(change, late, "award.paid", approved_at=item.batch.exported_at, **paid)
+    award_move(change, late, Action.AWARD_PAID, approved_at=item.batch.exported_at, **paid)
     item.paid_as = late

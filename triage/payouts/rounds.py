@@ -14,6 +14,7 @@ from django.utils import timezone
 from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.audits.claims import KnownClaim
 from triage.findings.change import Change
 from triage.findings.conversation import reply_add
@@ -59,7 +60,7 @@ def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[
     for earlier, later in pairwise(rounds.all()):
         if not earlier.closes_at or not later.opens_at or later.opens_at < earlier.closes_at:
             raise BadInput(f"Rounds “{earlier}” and “{later}” overlap: one must close before the next opens.")
-    change.record("round.set", round=round_.pk, fields=changed, reprices=True)
+    change.record(Action.ROUND_SET, round=round_.pk, fields=changed, reprices=True)
     pool = pretty(round_.pool, change.program.currency)
     return round_, [
         f"round {name}: " + (f"added, with a pool of {pool}" if added else f"{', '.join(changed)} changed")
@@ -70,7 +71,7 @@ def round_remove(change: Change, *, round_: Round) -> None:
     if round_.settled_at:
         raise Conflict(f"Round “{round_}” is settled, and stays on record.")
     round_.awards.update(round=None)
-    change.record("round.removed", round=round_.pk, reprices=True)
+    change.record(Action.ROUND_REMOVED, round=round_.pk, reprices=True)
     round_.delete()
 
 
@@ -175,9 +176,9 @@ def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
     round_.awards.filter(state__in=Award.UNPAID).update(
         proposed_by=change.actor, proposed_at=round_.settled_at
     )
-    change.record("round.settled", round=round_.pk, shares=len(shares), reprices=True)
+    change.record(Action.ROUND_SETTLED, round=round_.pk, shares=len(shares), reprices=True)
     for finding_id in ours:
-        change.record("bounty.frozen", finding=change.finding(finding_id), round=round_.pk)
+        change.record(Action.BOUNTY_FROZEN, finding=change.finding(finding_id), round=round_.pk)
     if tell:
         _tell(change, rules, round_)
 

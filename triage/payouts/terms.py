@@ -11,6 +11,7 @@ from django.utils import timezone
 from triage.common.amounts import pretty, to_decimal, to_minor
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.files import WISE_VALUES
 from triage.payouts.ledger import budget_of, ledger_post
@@ -56,7 +57,7 @@ def terms_set(change: Change, **values: Any) -> list[str]:
 
     changes = {name: [shown(name, was), shown(name, values[name])] for name, was in before.items()}
     if changes:
-        change.record("terms.changed", changes=changes, reprices=bool(POLICY_FIELDS & changes.keys()))
+        change.record(Action.TERMS_CHANGED, changes=changes, reprices=bool(POLICY_FIELDS & changes.keys()))
     return [f"payouts: {name} {was} → {now}" for name, (was, now) in changes.items()]
 
 
@@ -76,7 +77,7 @@ def _budget_follow(change: Change, terms: Terms, before: int | None) -> None:
     if terms.budget is not None and terms.budget < used and (before is None or terms.budget < before):
         raise Conflict(f"The budget cannot be below the {pretty(used, terms.currency)} committed and paid.")
     more = (terms.budget or 0) - (before or 0)
-    ledger_post(change, "budget.set", source=Account.FUNDING, target=Account.REMAINING, amount=more)
+    ledger_post(change, Action.BUDGET_SET, source=Account.FUNDING, target=Account.REMAINING, amount=more)
 
 
 def _period_follow(change: Change, terms: Terms) -> None:
@@ -88,7 +89,7 @@ def _period_follow(change: Change, terms: Terms) -> None:
     ]
     for pk in moved:
         award = paid.select_related("report").defer("report__body").get(pk=pk)
-        award_move(change, award, "award.period_changed", in_budget=not award.in_budget)
+        award_move(change, award, Action.AWARD_PERIOD_CHANGED, in_budget=not award.in_budget)
 
 
 def currency_follow(change: Change) -> None:
@@ -101,7 +102,7 @@ def currency_follow(change: Change) -> None:
         raise Conflict(f"The currency cannot change from {old} to {new}: the program has awards in {old}.")
     ledger_post(
         change,
-        "budget.set",
+        Action.BUDGET_SET,
         source=Account.REMAINING,
         target=Account.FUNDING,
         amount=terms.budget or 0,
@@ -150,7 +151,7 @@ def table_set(
         for (asset_id, severity), (low, high) in rates.items()
     )
     terms_of(program).save()
-    change.record("table.set", table=table.pk, effective_from=starts, reprices=True)
+    change.record(Action.TABLE_SET, table=table.pk, effective_from=starts, reprices=True)
     when = f"for reports submitted from {starts:%Y-%m-%d %H:%M %Z}" if starts else "for all dates"
     return [f"bounties: a table of {len(rates)} rates {when}"]
 
@@ -181,10 +182,10 @@ def campaign_set(
     if Campaign.objects.within(change.program).filter(name=name, **values).exists():
         return []
     campaign, added = Campaign.objects.update_or_create(program=change.program, name=name, defaults=values)
-    change.record("campaign.set", campaign=campaign.pk, multiplier=str(multiplier), reprices=True)
+    change.record(Action.CAMPAIGN_SET, campaign=campaign.pk, multiplier=str(multiplier), reprices=True)
     return [f"campaign {name}: {'added' if added else 'changed'}"]
 
 
 def campaign_remove(change: Change, *, campaign: Campaign) -> None:
-    change.record("campaign.removed", campaign=campaign.pk, reprices=True)
+    change.record(Action.CAMPAIGN_REMOVED, campaign=campaign.pk, reprices=True)
     campaign.delete()

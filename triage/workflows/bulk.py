@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.db import transaction
 
 from triage.common.errors import BadInput, TriageError
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.details import finding_describe
 from triage.findings.models import Finding
@@ -41,7 +42,7 @@ class Result:
 
     @property
     def replies(self) -> int:
-        return len(self.change.recorded("reply.added")) if self.change else 0
+        return len(self.change.recorded(Action.REPLY_ADDED)) if self.change else 0
 
 
 def apply(

@@ -7,6 +7,7 @@ from triage.common.errors import Conflict
 from triage.disclosure.advisories import advisory_disclose, draft_for
 from triage.disclosure.models import Advisory, Credit, Part
 from triage.disclosure.parts import part_remove, part_save
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.conversation import reply_add
 from triage.findings.models import Finding, Report
@@ -61,13 +62,13 @@ def ask_for_credit(*, actor: User, finding_id: int) -> int:
             raise Conflict("Every confirmed reporter has agreed or been asked already.")
         for report in unasked:
             reply_add(change, report=report, body=CREDIT_QUESTION)
-            change.record("credit.asked", report=report)
+            change.record(Action.CREDIT_ASKED, report=report)
     return len(unasked)
 
 
 def _unasked(finding: Finding) -> list[Report]:
     reports = finding.reports.confirmed().filter(known_issue=False).exclude(reporter=None)
-    asked = reports.filter(events__action="credit.asked").values("reporter")
+    asked = reports.filter(events__action=Action.CREDIT_ASKED).values("reporter")
     agreed = Credit.objects.filter(finding=finding).values("reporter")
     unasked = reports.exclude(reporter__in=asked).exclude(reporter__in=agreed).in_line().reverse()
     return list({report.reporter_id: report for report in unasked}.values())

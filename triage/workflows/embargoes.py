@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.embargo import embargo_apply, embargo_set, is_held, lookalikes
 from triage.findings.grouping import reports_split, suggestion_dismiss
@@ -48,5 +49,5 @@ def release(*, actor: User, report_id: int, reason: str = "") -> Finding:
         for other in lookalikes(finding).visible_to(actor).filter(embargoed=True):
             suggestion_dismiss(change, finding=finding, other=other)
         embargo_apply(change, finding=finding, circle=None, reason=reason)
-        change.record("report.released", report=report, finding=finding, reason=reason)
+        change.record(Action.REPORT_RELEASED, report=report, finding=finding, reason=reason)
     return finding

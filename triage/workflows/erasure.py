@@ -15,6 +15,7 @@ from triage.connectors.erasing import ERASED, deliveries_erase, strays
 from triage.connectors.outbox.models import Job
 from triage.disclosure.models import Advisory, Credit, Impact
 from triage.evidence.models import Check, Signal
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Attachment, Finding, IndexEntry, Match, Message, Report, Reporter, Revision
 from triage.findings.search.index import reports_index
@@ -110,7 +111,7 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
         identity.handle, identity.email, identity.erased_at = _pseudonym(identity), "", timezone.now()
         identity.save()
     reports_index(reports)
-    change.record("reporter.erased", reporter=person_id, with_text=with_text)
+    change.record(Action.REPORTER_ERASED, reporter=person_id, with_text=with_text)
     return counts
 
 

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from triage.connectors.outbox.notices import members_notify
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.clocks import next_step
 from triage.findings.deadlines.models import Alarm, Clock
@@ -26,7 +27,7 @@ def _deadlines_page(change: Change) -> str:
 def alarms_sound(change: Change) -> None:
     """Mail whoever this change's alarms call. In a storm of them, one mail stands for ten minutes' worth."""
     now = timezone.now()
-    for event in change.recorded("alarm.raised"):
+    for event in change.recorded(Action.ALARM_RAISED):
         finding, user_ids = change.finding(event.finding_id or 0), [event.data["user"]]
         if event.data["user"] is None:
             continue
@@ -54,7 +55,7 @@ def alarms_escalate(change: Change, due: QuerySet[Alarm]) -> None:
     for alarm in list(due.order_by("escalates_at", "pk")[:ESCALATED_AT_ONCE]):
         alarm.escalates_at, alarm.escalated_at = None, now
         alarm.save(update_fields=["escalates_at", "escalated_at"])
-        change.record("alarm.escalated", finding=change.finding(alarm.finding_id))
+        change.record(Action.ALARM_ESCALATED, finding=change.finding(alarm.finding_id))
 
 
 def clocks_escalate(change: Change, due: QuerySet[Clock]) -> None:
@@ -64,7 +65,9 @@ def clocks_escalate(change: Change, due: QuerySet[Clock]) -> None:
     Clock.objects.filter(pk__in=[pk for pk, _, _ in batch]).update(escalates_at=None, escalated_at=now)
     for finding_id, kind in dict.fromkeys((finding_id, kind) for _, finding_id, kind in batch):
         label = Clock.Kind(kind).label.lower()
-        change.record("deadline.escalated", finding=change.finding(finding_id), kind=kind, deadline=label)
+        change.record(
+            Action.DEADLINE_ESCALATED, finding=change.finding(finding_id), kind=kind, deadline=label
+        )
 
 
 def _tell_leads(change: Change, due: QuerySet[Alarm] | QuerySet[Clock], what: str, *, key: str) -> None:

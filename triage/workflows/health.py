@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
+from triage.findings.actions import Action, Trait
 from triage.findings.leases import beat
 from triage.findings.models import Event, Lease, Report
 from triage.programs.models import Program
@@ -71,9 +72,11 @@ def _oldest(rows: QuerySet) -> datetime | None:
         return None
     pk, program_id, received_at = first
     returns = (
-        Event.objects.filter(report=pk, action__in=["report.edited", "report.updated"])
+        Event.objects.filter(report=pk, action__in=Action.having(Trait.SEARCH)).exclude(
+            action=Action.REPORT_RECEIVED
+        )
         if rows.model is Report
-        else Event.objects.filter(program=program_id, action="source.replayed")
+        else Event.objects.filter(program=program_id, action=Action.SOURCE_REPLAYED)
     )
     return max(received_at, returns.values_list("created_at", flat=True).last() or received_at)
 

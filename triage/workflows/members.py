@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 
 from triage.common.errors import Conflict, NotFound
+from triage.findings.actions import Action
 from triage.programs.access import Right, rights_of
 from triage.programs.accounts import user_create
 from triage.programs.credentials import invitation_create, invitation_find
@@ -59,7 +60,7 @@ def invite(
             Invitation.objects.within(change.program).filter(email=email).revoke()
         invitation, link = invitation_create(program=change.program, email=email, role=role, invited_by=actor)
         invitation.assets.set(assets_named(change.program, assets))
-        change.record("invitation.created", invitation=invitation.pk, role=role)
+        change.record(Action.INVITATION_CREATED, invitation=invitation.pk, role=role)
     may_mail = email and not count(f"invitations:{actor.pk}", limit=INVITATION_MAILS_AN_HOUR, seconds=3600)
     mailed = bool(may_mail) and letter_send("invitation", email, {"invitation": invitation, "link": link})
     return Invited(invitation, link, mailed)
@@ -70,7 +71,7 @@ def withdraw(*, actor: User, invitation_id: int) -> None:
     with acting(actor, invitation.program_id, Right.MANAGE) as change:
         if not Invitation.objects.filter(pk=invitation.pk).revoke():
             raise NotFound("This invitation has been used or withdrawn already, or has expired.")
-        change.record("invitation.withdrawn", invitation=invitation.pk)
+        change.record(Action.INVITATION_WITHDRAWN, invitation=invitation.pk)
 
 
 def accept(*, user: User, secret: str, newcomer: bool = False) -> Program:
@@ -79,7 +80,7 @@ def accept(*, user: User, secret: str, newcomer: bool = False) -> Program:
         if rights_of(user, change.program):
             raise Conflict(f"You are a member of {change.program} already. The invitation is still unused.")
         Invitation.objects.filter(pk=invitation.pk).revoke()
-        change.record("invitation.accepted", invitation=invitation.pk, newcomer=newcomer)
+        change.record(Action.INVITATION_ACCEPTED, invitation=invitation.pk, newcomer=newcomer)
         member_set(change, user=user, role=invitation.role, assets=list(invitation.assets.all()))
     return change.program
 

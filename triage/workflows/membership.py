@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.embargo import circle_of, embargo_apply
 from triage.findings.models import Finding
@@ -38,7 +39,7 @@ def member_set(change: Change, *, user: User, role: str, assets: Collection[Asse
         member.role, member.active = role, True
         member.save()
         change.record(
-            "member.added" if joined else "member.changed",
+            Action.MEMBER_ADDED if joined else Action.MEMBER_CHANGED,
             user=user.pk,
             role=role,
             assets=list(member.assets.values_list("pk", flat=True)),
@@ -51,12 +52,12 @@ def member_remove(change: Change, *, member: Membership) -> None:
     member.active = False
     member.save()
     member.assets.clear()
-    change.record("member.removed", user=member.user_id)
+    change.record(Action.MEMBER_REMOVED, user=member.user_id)
 
 
 def members_settle(change: Change) -> None:
     """Leave no program without a lead, and no work or invitation with someone who lost the right to it."""
-    user_ids = [event.data["user"] for event in change.recorded("member.changed", "member.removed")]
+    user_ids = [event.data["user"] for event in change.having(Trait.TEAM) if "user" in event.data]
     if not user_ids:
         return
     if not has_lead(change.program):

@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from triage.common.errors import Conflict, Forbidden
+from triage.findings.actions import Action
 from triage.findings.appeals import appeal_open, can_appeal, disputes, judges_of
 from triage.findings.change import Change
 from triage.findings.conversation import message_import, note_add, reply_add
@@ -73,7 +74,7 @@ def decide_appeal(*, actor: User, report_id: int, upheld: bool, message: str) ->
         if actor.pk in judges and any(member.user_id not in judges for member in eligible_members(finding)):
             raise Forbidden("This appeal is against your own verdict, so another reviewer decides it.")
         flags_clear(change, flags=appeals)
-        change.record("appeal.decided", report=report, upheld=upheld)
+        change.record(Action.APPEAL_DECIDED, report=report, upheld=upheld)
         reply_add(change, report=report, body=message)
         if upheld:
             _take_back(change, finding, report)

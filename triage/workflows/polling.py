@@ -9,6 +9,7 @@ from triage.connectors.outbox.channels import sync_set
 from triage.connectors.outbox.jobs import jobs_add, lane_ring, source_job
 from triage.connectors.outbox.models import Job
 from triage.connectors.remotes import REMOTES, is_connected, remote_of
+from triage.findings.actions import Action
 from triage.programs.access import Right, require
 from triage.programs.models import User
 from triage.workflows.transaction import acting
@@ -65,7 +66,7 @@ def backfill_start(*, actor: User, source_id: int) -> None:
             jobs_add(
                 [source_job(source, Job.Kind.BACKFILL, priority=Job.Priority.LISTING, summary="All reports")]
             )
-        change.record("source.backfill_started", source=source.name)
+        change.record(Action.SOURCE_BACKFILL_STARTED, source=source.name)
 
 
 def sync_change(

@@ -7,6 +7,7 @@ from django.db.models import ForeignObjectRel, QuerySet
 from pydantic import ValidationError
 
 from triage.common.errors import BadInput, Conflict, Forbidden
+from triage.findings.actions import Action
 from triage.findings.routing.models import Rule
 from triage.programs.access import Right, Role
 from triage.programs.accounts import user_create
@@ -62,7 +63,7 @@ def _create(lead: User, values: dict[str, Any]) -> Program:
     except IntegrityError:
         raise Conflict(f"The short name {keys.slug} is taken.") from None
     with begin(program.pk, lead) as change:
-        change.record("program.created")
+        change.record(Action.PROGRAM_CREATED)
         member_set(change, user=lead, role=Role.LEAD, assets=None)
     configure(keys)
     program.refresh_from_db()
@@ -103,7 +104,7 @@ def remove_asset(*, actor: User, asset_id: int) -> None:
         asset = Asset.objects.get_visible(actor, pk=asset_id)
         if _in_use(asset):
             raise Conflict(f"Reports, rules or bounties refer to {asset}, so it stays. You can rename it.")
-        change.record("asset.removed", asset=asset.pk, name=asset.name)
+        change.record(Action.ASSET_REMOVED, asset=asset.pk, name=asset.name)
         asset.delete()
 
 

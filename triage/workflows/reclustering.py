@@ -4,6 +4,7 @@ import time
 
 from triage.common.errors import BadInput
 from triage.dedup.thresholds import LOWEST_THRESHOLD
+from triage.findings.actions import Action
 from triage.findings.leases import Held, hold
 from triage.findings.matching.index import index_for
 from triage.findings.matching.reclustering import (
@@ -36,7 +37,7 @@ def configure_matching(
         if (program.automatic_links, program.link_threshold) != (automatic_links, threshold):
             program.automatic_links, program.link_threshold = automatic_links, threshold
             program.save(update_fields=["automatic_links", "link_threshold"])
-            change.record("matching.configured", automatic_links=automatic_links, threshold=threshold)
+            change.record(Action.MATCHING_CONFIGURED, automatic_links=automatic_links, threshold=threshold)
 
 
 def preview(*, actor: User, program_id: int) -> Recluster:
@@ -98,4 +99,4 @@ def _apply(run: Recluster) -> None:
             move_make(change, move=move)
         else:
             Recluster.objects.filter(pk=run.pk).update(state=State.APPLIED)
-            change.record("recluster.applied", recluster=run.pk)
+            change.record(Action.RECLUSTER_APPLIED, recluster=run.pk)

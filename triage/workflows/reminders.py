@@ -3,6 +3,7 @@
 from triage.connectors.outbox.notices import members_notify
 from triage.disclosure.calendar import Due, dates_due
 from triage.disclosure.models import Cve
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.embargo import circle_of
 from triage.findings.models import Event, Finding
@@ -15,7 +16,7 @@ from triage.workflows.transaction import begin
 def _unsent(program: Program) -> list[Due]:
     dates = dates_due(Finding.objects.filter(program=program), local_day(program))
     ripe = [due for due in dates if due.reminder]
-    sent = Event.objects.filter(action="disclosure.reminded", finding__in=[due.finding for due in ripe])
+    sent = Event.objects.filter(action=Action.DISCLOSURE_REMINDED, finding__in=[due.finding for due in ripe])
     keys = {data["key"] for data in sent.values_list("data", flat=True)}
     return [due for due in ripe if due.reminder not in keys]
 
@@ -37,4 +38,6 @@ def _send(change: Change, finding: Finding, due: Due) -> None:
         headline += ", and a CVE id is still only requested"
     user_ids = sorted(people & (circle_of(finding) or people))
     members_notify(change, user_ids=user_ids, headline=headline, finding=finding, key=due.reminder)
-    change.record("disclosure.reminded", finding=finding, key=due.reminder, subject=due.kind, day=due.day)
+    change.record(
+        Action.DISCLOSURE_REMINDED, finding=finding, key=due.reminder, subject=due.kind, day=due.day
+    )

@@ -5,6 +5,7 @@ from datetime import date
 from typing import Any
 
 from triage.common.errors import Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.alarms import alarm_end
 from triage.findings.deadlines.editing import policy_set
@@ -108,5 +109,5 @@ def acknowledge(*, actor: User, finding_id: int) -> Change:
         for alarm in alarms:
             if alarm.ended_at is None:
                 alarm_end(change, alarm=alarm)
-                change.record("alarm.acknowledged", finding=finding)
+                change.record(Action.ALARM_ACKNOWLEDGED, finding=finding)
     return change

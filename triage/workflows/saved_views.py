@@ -2,6 +2,7 @@
 
 from triage.common.errors import Forbidden
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.queue.models import SavedView
 from triage.programs.access import Right, rights_of
 from triage.programs.models import User
@@ -17,7 +18,7 @@ def save(*, actor: User, program_id: int, name: str, query: str, shared: bool = 
             name=storable(name),
             defaults={"query": storable(query), "shared": shared},
         )
-        change.record("view.saved", view=view.pk, shared=shared)
+        change.record(Action.VIEW_SAVED, view=view.pk, shared=shared)
     return view
 
 
@@ -27,4 +28,4 @@ def delete(*, actor: User, view_id: int) -> None:
         if view.user_id != actor.pk and Right.MANAGE not in rights_of(actor, change.program):
             raise Forbidden("A shared view is deleted by whoever saved it, or by a lead.")
         view.delete()
-        change.record("view.deleted", view=view_id)
+        change.record(Action.VIEW_DELETED, view=view_id)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 
+from triage.findings.actions import Action, Trait
 from triage.findings.answers import reporters_answer
 from triage.findings.change import Change
 from triage.findings.routing.assignment import owner_ensure
@@ -24,7 +25,7 @@ def _only_money(change: Change) -> set[int | None]:
     moved: set[int | None] = set()
     changed: set[int | None] = set()
     for event in change.events:
-        (moved if event.action.startswith(("award.", "difference.")) else changed).add(event.finding_id)
+        (moved if Trait.AWARD in event.declared.traits else changed).add(event.finding_id)
     return moved - changed
 
 
@@ -40,7 +41,7 @@ def settle(change: Change) -> None:
         if len(change.events) > recorded:  # A reply clears flags.
             summary_refresh(change, finding=finding)
         if (change.actor and finding.pk not in only_money) or any(
-            event.finding_id == finding.pk for event in change.recorded("finding.state_changed")
+            event.finding_id == finding.pk for event in change.recorded(Action.FINDING_STATE_CHANGED)
         ):
             finding.version += 1
         finding.save()

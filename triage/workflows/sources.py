@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from triage.common.errors import Conflict
 from triage.connectors.models import Delivery, Source
 from triage.connectors.sources import previous_secret_retire, source_create, source_update
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.access import Right
 from triage.programs.doorbell import ring
@@ -46,7 +47,7 @@ def secret_retire(*, actor: User, source_id: int) -> None:
 def _replay(change: Change, source: Source, deliveries: QuerySet[Delivery]) -> int:
     count = deliveries.update(state=Delivery.State.WAITING, reason="", crashes=0, parsed_at=None)
     if count:
-        change.record("source.replayed", source=source.name, deliveries=count)
+        change.record(Action.SOURCE_REPLAYED, source=source.name, deliveries=count)
         ring("intake.parse", change.program.pk)
     return count
 
@@ -75,4 +76,4 @@ def delivery_dismiss(*, actor: User, delivery_id: int) -> None:
         failed = Delivery.objects.filter(pk=delivery_id, state=Delivery.State.FAILED)
         if not failed.update(state=Delivery.State.IGNORED):
             raise Conflict("Only a failed delivery can be dismissed.")
-        change.record("source.failure_dismissed", source=source.name, delivery=delivery_id)
+        change.record(Action.SOURCE_FAILURE_DISMISSED, source=source.name, delivery=delivery_id)

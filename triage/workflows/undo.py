@@ -4,6 +4,7 @@ from collections.abc import Callable
 from uuid import UUID
 
 from triage.common.errors import Conflict, NotFound
+from triage.findings.actions import Action
 from triage.findings.answers import reply_withdraw, reporters_answer
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_of, verdict_restore
@@ -53,7 +54,7 @@ def _unconfirm(change: Change, report: Report, finding: Finding) -> None:
     own = Report.objects.filter(pk=report.pk)
     own.filter(disposition=Report.Disposition.NEEDS_INFO).update(disposition=Report.Disposition.OPEN)
     own.update(linked_by=None, verdict_told="")
-    change.record("link.unconfirmed", report=report)
+    change.record(Action.LINK_UNCONFIRMED, report=report)
 
 
 def _confirmation(change: Change, event: Event) -> None:
@@ -98,33 +99,35 @@ def _flags(change: Change, events: list[Event]) -> None:
     cleared = [
         event.data["flag"]
         for event in events
-        if event.action == "flag.cleared" and event.data["kind"] != Flag.Kind.REPLY
+        if event.action == Action.FLAG_CLEARED and event.data["kind"] != Flag.Kind.REPLY
     ]
     flags_restore(change, flags=Flag.objects.filter(pk__in=cleared))
 
 
 def _stack(change: Change, event: Event) -> None:
-    dismissals = Event.objects.filter(change=event.change, action="suggestion.dismissed")
+    dismissals = Event.objects.filter(change=event.change, action=Action.SUGGESTION_DISMISSED)
     unticked = [change.finding(each.data["other"]) for each in dismissals]
     stack_restore(change, findings={*change.touched.values(), *unticked})
 
 
 # A change is taken back event by event, from its last to its first. Its other events follow by themselves.
 _REVERSALS: dict[str, Callable[[Change, Event], None]] = {
-    "stack.decided": _stack,
-    "finding.merged": _merge,
-    "finding.split": _split,
-    "finding.state_changed": _verdict,
-    "finding.graded": _verdict,
-    "link.confirmed": _confirmation,
-    "suggestion.dismissed": _dismissal,
-    "report.disposed": _disposition,
-    "finding.assigned": _assignment,
-    "reply.added": _reply,
+    Action.STACK_DECIDED: _stack,
+    Action.FINDING_MERGED: _merge,
+    Action.FINDING_SPLIT: _split,
+    Action.FINDING_STATE_CHANGED: _verdict,
+    Action.FINDING_GRADED: _verdict,
+    Action.LINK_CONFIRMED: _confirmation,
+    Action.SUGGESTION_DISMISSED: _dismissal,
+    Action.REPORT_DISPOSED: _disposition,
+    Action.FINDING_ASSIGNED: _assignment,
+    Action.REPLY_ADDED: _reply,
 }
-_FINAL = frozenset({"appeal.decided", "change.undone", "finding.unmerged", "flag.raised:appeal"})
+_FINAL = frozenset(
+    {Action.APPEAL_DECIDED, Action.CHANGE_UNDONE, Action.FINDING_UNMERGED, "flag.raised:appeal"}
+)
 # Any change may end in these, so they are what was asked for only if it begins with them.
-_CONSEQUENCES = frozenset({"finding.assigned", "reply.added"})
+_CONSEQUENCES = frozenset({Action.FINDING_ASSIGNED, Action.REPLY_ADDED})
 
 
 def _reversible(events: list[Event]) -> list[Event]:
@@ -150,19 +153,19 @@ def undo(*, actor: User, change_id: UUID) -> Change:
         if Event.objects.filter(change=change_id).count() > len(events):
             raise Conflict("The finding has been changed since, so this can no longer be undone.")
         _refuse_if_built_on(events)
-        replies = [event for event in events if event.action == "reply.added"]
+        replies = [event for event in events if event.action == Action.REPLY_ADDED]
         for event in replies:
             _reply(change, event)
-        all_withdrawn = len(change.recorded("reply.cancelled")) == len(replies)
+        all_withdrawn = len(change.recorded(Action.REPLY_CANCELLED)) == len(replies)
         if steps == replies and not all_withdrawn:
             raise Conflict("That reply has already gone out.")
         for event in reversed(steps):
             if event not in replies:
                 _REVERSALS[event.action](change, event)
         _flags(change, events)
-        change.record("change.undone", finding=_finding(change, events[0]), undone=str(change_id))
+        change.record(Action.CHANGE_UNDONE, finding=_finding(change, events[0]), undone=str(change_id))
         # Reporters who never heard the verdict need no correction, unless it had kept another from them.
-        send = not all_withdrawn or any(event.action == "reply.cancelled" for event in events)
+        send = not all_withdrawn or any(event.action == Action.REPLY_CANCELLED for event in events)
         for finding in list(change.touched.values()):
             summary_refresh(change, finding=finding)
             reporters_answer(change, finding=finding, send=send)
@@ -171,12 +174,12 @@ def undo(*, actor: User, change_id: UUID) -> Change:
 
 def _refuse_if_built_on(events: list[Event]) -> None:
     later = Event.objects.filter(program=events[0].program_id, pk__gt=events[-1].pk)
-    undos = list(later.filter(action="change.undone"))
+    undos = list(later.filter(action=Action.CHANGE_UNDONE))
     undone = {event.data["undone"] for event in undos}
     if str(events[0].change) in undone:
         raise Conflict("That change has been undone already.")
     standing = later.filter(finding__in={event.finding_id for event in events}).exclude(
         change__in=[*undone, *(event.change for event in undos)]
     )
-    if standing.filter(action__in=[*_REVERSALS, "finding.absorbed"], actor__isnull=False).exists():
+    if standing.filter(action__in=[*_REVERSALS, Action.FINDING_ABSORBED], actor__isnull=False).exists():
         raise Conflict("The finding has been changed since, so this can no longer be undone.")

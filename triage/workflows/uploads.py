@@ -19,6 +19,7 @@ from triage.connectors.files.reader import Reading
 from triage.connectors.models import Upload
 from triage.connectors.records import Problem, Record
 from triage.connectors.sources import name_check
+from triage.findings.actions import Action
 from triage.findings.leases import LEASE_SECONDS, Held, hold
 from triage.programs.access import Right, require
 from triage.programs.doorbell import ring
@@ -102,7 +103,7 @@ def upload_start(
         upload.options = storable_json({"reading": asdict(options), "source": source, "known": known})
         upload.state, upload.tally = Upload.State.IMPORTING, _tally(Tally(), [], [])
         upload.save()
-        change.record("source.upload_started", upload=upload.pk, known=known)
+        change.record(Action.SOURCE_UPLOAD_STARTED, upload=upload.pk, known=known)
         ring("intake.upload", upload.pk)
     return upload
 

@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
 from triage.findings.deadlines.wakeups import IN_PLAY, SETTLED_AT_ONCE, findings_wake, in_play
@@ -17,15 +18,15 @@ from triage.payouts.figures import awaiting_approval
 
 # These change what became of every report in a finding; other events, only of the report they name.
 _MOVE_RECORDS = (
-    "finding.state_changed",
-    "finding.graded",
-    "finding.absorbed",
-    "finding.split",
-    "finding.unmerged",
-    "finding.original_changed",
-    "finding.original_overruled",
-    "finding.embargoed",
-    "finding.embargo_lifted",
+    Action.FINDING_STATE_CHANGED,
+    Action.FINDING_GRADED,
+    Action.FINDING_ABSORBED,
+    Action.FINDING_SPLIT,
+    Action.FINDING_UNMERGED,
+    Action.FINDING_ORIGINAL_CHANGED,
+    Action.FINDING_ORIGINAL_OVERRULED,
+    Action.FINDING_EMBARGOED,
+    Action.FINDING_EMBARGO_LIFTED,
 )
 
 
@@ -62,13 +63,13 @@ def claims_refresh(change: Change, *, person_ids: Collection[int], but: Collecti
 def settings_follow(change: Change, event: Event) -> None:
     """Refresh what an event that names no finding has made stale."""
     data, findings = event.data, in_play(change.program)
-    if event.action in {"reporter.linked", "reporter.unlinked"}:
-        people = [data["person"], *([data["reporter"]] if event.action == "reporter.unlinked" else [])]
+    if event.action in {Action.REPORTER_LINKED, Action.REPORTER_UNLINKED}:
+        people = [data["person"], *([data["reporter"]] if event.action == Action.REPORTER_UNLINKED else [])]
         records_recount(records_of(change, people).values())
-    elif event.action == "asset.changed" and "weight" in data["fields"]:
+    elif event.action == Action.ASSET_CHANGED and "weight" in data["fields"]:
         _refresh_soon(change, list(_by_urgency(findings.filter(asset=data["asset"]))))
-    elif (event.action == "program.changed" and "timezone" in data["fields"]) or (
-        event.action == "deadlines.changed" and not ON_CALL_KEYS.issuperset(data["keys"])
+    elif (event.action == Action.PROGRAM_CHANGED and "timezone" in data["fields"]) or (
+        event.action == Action.DEADLINES_CHANGED and not ON_CALL_KEYS.issuperset(data["keys"])
     ):
         _refresh_soon(change, list(_by_urgency(findings)))
 

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from triage.connectors.aliases import report_by_id
 from triage.connectors.history.disputes import decided_here, dispute, finding_for, remark
 from triage.connectors.models import Standing
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.embargo import circle_of
@@ -48,7 +49,7 @@ def _join(change: Change, report: Report, original: Report) -> None:
     elif current is None or report.link == Report.Link.AUTOMATIC:
         # Where the original's own link is unchecked, so is this one.
         reports_move(change, reports=[report], finding=target, link=original.link)
-        change.record("link.imported", report=report)
+        change.record(Action.LINK_IMPORTED, report=report)
     else:
         if current.decided_elsewhere:
             finding_decide(change, finding=current, state=State.NEW, reason="Now a duplicate.")

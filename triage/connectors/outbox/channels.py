@@ -19,6 +19,7 @@ from triage.connectors.remotes import PLATFORMS, REMOTES, missing_keys
 from triage.connectors.slack.client import Slack
 from triage.connectors.sources import OVERLAP, name_check
 from triage.connectors.webhooks.client import Webhook
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.sealing import Unsealable
 
@@ -81,7 +82,7 @@ def channel_set(
         channel.active = active
         changed.append("active")
     if changed or not channel.pk:
-        action = "channel.changed" if channel.pk else "channel.created"
+        action = Action.CHANNEL_CHANGED if channel.pk else Action.CHANNEL_CREATED
         change.record(action, channel=channel.name, kind=channel.kind, fields=changed)
     channel.save()
     return changed
@@ -102,7 +103,7 @@ def _check(channel: Channel, values: Mapping[str, str]) -> None:
 
 
 def channel_remove(change: Change, *, channel: Channel) -> None:
-    change.record("channel.removed", channel=channel.name, kind=channel.kind)
+    change.record(Action.CHANNEL_REMOVED, channel=channel.name, kind=channel.kind)
     channel.delete()
 
 
@@ -125,7 +126,7 @@ def sync_set(
     lines = [f"{name} {getattr(sync, name)} → {value}" for name, value in changed.items()]
     if changed:
         Sync.objects.update_or_create(source=source, defaults=changed)
-        change.record("source.sync_changed", source=source.name, changed=changed)
+        change.record(Action.SOURCE_SYNC_CHANGED, source=source.name, changed=changed)
     if "poll_seconds" in changed:
         source.jobs.filter(kind=Job.Kind.POLL).update(due_at=timezone.now())
     return lines

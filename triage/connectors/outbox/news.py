@@ -11,6 +11,7 @@ from django.utils import timezone
 from triage.connectors.outbox.jobs import channel_job, jobs_add
 from triage.connectors.outbox.models import Channel, Job
 from triage.connectors.outbox.notices import BROADCAST, notice_fields
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
 from triage.findings.deadlines.timers import is_history
@@ -19,21 +20,7 @@ from triage.findings.prepared import prepared
 from triage.findings.states import VALID
 
 TRACKERS = (Channel.Kind.JIRA, Channel.Kind.GITHUB)
-EVENTS = {
-    "finding.opened": (),
-    "finding.assigned": ("owner",),
-    "finding.state_changed": ("state", "severity"),
-    "finding.graded": ("state", "severity"),
-    "finding.merged": ("into",),
-    "finding.split": ("into",),
-    "link.automatic": ("probability",),
-    "link.confirmed": (),
-    "award.approved": ("award", "amount"),
-    "award.paid": ("award", "amount"),
-    "award.paid_on_platform": ("award", "amount"),
-}
-"""What webhooks hear of, with the keys of each event's data that they get."""
-_NEWS = (*EVENTS, "alarm.raised", "flag.raised", "finding.embargo_lifted")
+EVENTS = {action: action.webhook for action in Action if action.webhook is not None}
 
 
 def finding_url(finding: Finding) -> str:
@@ -46,7 +33,7 @@ def _active_channels(program_ids: list[int]) -> QuerySet[Channel]:
 
 
 def news_queue(change: Change) -> None:
-    events = [event for event in change.recorded(*_NEWS) if event.finding_id]
+    events = [event for event in (*change.recorded(*EVENTS), *change.having(Trait.NEWS)) if event.finding_id]
     if change.quiet:  # What a platform decided is news to nobody, but for a conflict with our verdict.
         events = [event for event in events if event.data.get("kind") == Flag.Kind.PLATFORM]
     if events:
@@ -75,10 +62,10 @@ def _is_news(report: Report) -> bool:
 
 
 def _for_everyone(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
-    if event.action == "alarm.raised":
+    if event.action == Action.ALARM_RAISED:
         fields = notice_fields(f"{finding} is likely critical", finding)
         yield channel_job(channel, Job.Kind.NOTICE, priority=Job.Priority.URGENT, **fields)
-    elif event.action == "finding.opened" and event.report and _is_news(event.report):
+    elif event.action == Action.FINDING_OPENED and event.report and _is_news(event.report):
         yield channel_job(
             channel, Job.Kind.NOTICE, **notice_fields(f"{finding} is new", finding, undecided=True)
         )
@@ -87,9 +74,9 @@ def _for_everyone(channel: Channel, event: Event, finding: Finding) -> Iterator[
 def _for_owner(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
     if not finding.owner_id or finding.owner_id == event.actor_id:
         return
-    if event.action == "finding.assigned":
+    if event.action == Action.FINDING_ASSIGNED:
         fields = notice_fields(f"{finding} is yours", finding, undecided=event.actor_id is None, owned=True)
-    elif event.action == "flag.raised":
+    elif event.action == Action.FLAG_RAISED:
         fields = notice_fields(f"{finding}: {Flag.Kind(event.data['kind']).label}", finding)
     else:
         return
@@ -97,8 +84,8 @@ def _for_owner(channel: Channel, event: Event, finding: Finding) -> Iterator[Job
 
 
 def _for_tracker(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
-    accepted = event.action == "finding.state_changed" and event.data["before"]["state"] not in VALID
-    if finding.state in VALID and (accepted or event.action == "finding.embargo_lifted"):
+    accepted = event.action == Action.FINDING_STATE_CHANGED and event.data["before"]["state"] not in VALID
+    if finding.state in VALID and (accepted or event.action == Action.FINDING_EMBARGO_LIFTED):
         due_at = timezone.now() + UNDO_WINDOW
         thread = f"channel:{channel.pk}:finding:{finding.pk}"
         yield channel_job(
@@ -114,5 +101,5 @@ def event_payload(event: Event, finding: Finding) -> dict[str, Any]:
         "report": event.report_id,
         "url": finding_url(finding),
     }
-    data |= {name: event.data.get(name) for name in EVENTS[event.action]}
+    data |= {name: event.data.get(name) for name in EVENTS[event.declared]}
     return {"type": event.action, "timestamp": event.created_at.isoformat(), "data": data}

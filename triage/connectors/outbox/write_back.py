@@ -11,6 +11,7 @@ from triage.connectors.outbox.echo import conflicts_of, verdict_of, words_for
 from triage.connectors.outbox.jobs import jobs_add, source_job, sync_of
 from triage.connectors.outbox.models import Job, Jobs, Sync
 from triage.connectors.remotes import PLATFORMS, REMOTES
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
 from triage.findings.models import Finding, Message, Report
@@ -33,15 +34,13 @@ def sources_of(program_id: int) -> list[Source]:
 
 
 def write_back_queue(change: Change) -> None:
-    replies = {event.data["message"]: event.report_id for event in change.recorded("reply.added")}
+    replies = {event.data["message"]: event.report_id for event in change.recorded(Action.REPLY_ADDED)}
     moved = set(change.told) | _moved_alone(change)
     graded = {finding.original_id for finding in _graded(change)}
     awards = [
         (event.report_id, event.data["award"])
-        for event in change.events
-        if event.action.startswith("award.")
-        and event.data.get("state") == "approved"
-        and event.data.get("channel")
+        for event in change.having(Trait.AWARD)
+        if event.data.get("state") == "approved" and event.data.get("channel")
     ]
     concerned = {*replies.values(), *moved, *graded, *(report_id for report_id, _ in awards)}
     if not concerned or not (sources := sources_of(change.program.pk)):
@@ -74,14 +73,14 @@ def verdict_resend(change: Change, *, source: Source, report: Report) -> None:
 def _moved_alone(change: Change) -> set[int | None]:
     """The reports whose standing changed with no word from their finding."""
     spam = Report.Disposition.SPAM
-    disposed = change.recorded("report.disposed")
-    return {event.report_id for event in change.recorded("link.unconfirmed")} | {
+    disposed = change.recorded(Action.REPORT_DISPOSED)
+    return {event.report_id for event in change.recorded(Action.LINK_UNCONFIRMED)} | {
         event.report_id for event in disposed if spam in {event.data["disposition"], event.data["was"]}
     }
 
 
 def _graded(change: Change) -> Iterator[Finding]:
-    for event in change.recorded("finding.graded", "finding.state_changed"):
+    for event in change.having(Trait.JUDGES):
         finding, before = change.finding(event.finding_id or 0), event.data["before"]
         regraded = (before["severity"], before["cvss_vector"]) != (finding.severity, finding.cvss_vector)
         if finding.state in VALID and (regraded or before["state"] not in VALID):
@@ -145,7 +144,7 @@ class _Writer:
             )
         else:
             self.report.messages.filter(jobs=job).update(cancelled_at=timezone.now())
-            self.change.record("reply.cancelled", report=self.report, message=job.message_id)
+            self.change.record(Action.REPLY_CANCELLED, report=self.report, message=job.message_id)
 
     def severity(self) -> Job:
         self._replace(Job.Kind.SEVERITY)

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear, flags_restore
 from triage.findings.models import Flag, Report
 
-STATED, WITHDRAWN = "audit.predating_stated", "audit.predating_withdrawn"
 MAX_REASON = 2000
 
 
@@ -23,8 +23,9 @@ def predating_set(change: Change, *, items: Sequence[Report], predates: bool, re
         raise BadInput(f"A reason has at most {MAX_REASON:,} characters.")
     changed = [item for item in items if item.predates_program != predates]
     Report.objects.filter(pk__in=[item.pk for item in changed]).update(predates_program=predates)
+    action = Action.AUDIT_PREDATING_STATED if predates else Action.AUDIT_PREDATING_WITHDRAWN
     for item in changed:
-        change.record(STATED if predates else WITHDRAWN, report=item, reason=reason, audit=item.source_name)
+        change.record(action, report=item, reason=reason, audit=item.source_name)
     flags = Flag.objects.filter(report__in=changed, kind=Flag.Kind.KNOWN_ISSUE)
     if predates:
         flags_clear(change, flags=flags)

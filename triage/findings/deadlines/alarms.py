@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.deadlines.models import Alarm, Policy
 from triage.findings.deadlines.policy import turns
@@ -13,9 +14,6 @@ from triage.findings.models import Finding, Report
 from triage.findings.routing.assignment import eligible_members
 from triage.findings.routing.choice import Candidate
 from triage.programs.days import local_day
-
-# Whoever does one of these has plainly seen the finding.
-_ANSWERS = ("reply.added", "finding.state_changed", "finding.graded")
 
 
 def on_call(policy: Policy, members: Sequence[Candidate]) -> Candidate | None:
@@ -36,7 +34,7 @@ def alarms_keep(
     critical: Mapping[int, datetime],
 ) -> None:
     """Raise a finding's one alarm, or end it. An alarm goes where its report goes."""
-    answered = change.actor and any(event.finding_id == finding.pk for event in change.recorded(*_ANSWERS))
+    answered = change.actor and any(event.finding_id == finding.pk for event in change.having(Trait.ALARM))
     for alarm in alarms:
         if alarm.finding_id != finding.pk:
             alarm.finding = finding
@@ -55,7 +53,7 @@ def alarms_keep(
             escalates_at=timezone.now() + timedelta(minutes=policy.acknowledge_minutes),
         )
         change.record(
-            "alarm.raised", finding=finding, user=alarm.called_id, called=str(alarm.called or "nobody")
+            Action.ALARM_RAISED, finding=finding, user=alarm.called_id, called=str(alarm.called or "nobody")
         )
 
 

@@ -6,6 +6,7 @@ from typing import Any
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.models import Policy
 from triage.findings.deadlines.policy import DEFAULT_DAYS, policy_of, public_holidays
@@ -55,7 +56,7 @@ def policy_set(change: Change, *, values: Mapping[str, Any]) -> list[str]:
     changed = [key for key, value in policy_described(policy).items() if value != before[key]]
     if changed:
         policy.save()
-        change.record("deadlines.changed", keys=changed)
+        change.record(Action.DEADLINES_CHANGED, keys=changed)
     return changed
 
 

@@ -3,6 +3,7 @@
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 
 from triage.dedup.types import Candidate, Outcome
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.embargo import EMBARGO_PROBABILITY, Circle, circle_of, embargo_apply, stricter, strictest
 from triage.findings.flags import flag_raise
@@ -17,7 +18,7 @@ def unplaced_reports(program: Program) -> QuerySet[Report]:
     """Those that only the engine has placed: automatic links, and openers of findings that nobody touched."""
     by_people = Event.objects.filter(finding=OuterRef("finding"), actor__isnull=False)
     opener = Q(
-        ~Exists(by_people.exclude(action__in=["report.edited", "report.updated"])),
+        ~Exists(by_people.exclude(action__in=Action.having(Trait.SEARCH))),
         ~Exists(Finding.objects.filter(regression_of=OuterRef("finding"))),
         linked_by=None,
         finding__state=State.NEW,
@@ -110,12 +111,12 @@ def report_link(change: Change, *, report: Report, target: Finding, probability:
     folded = left if report.link == Report.Link.CONFIRMED else None
     followers = list(folded.reports.exclude(pk=report.pk).defer("body")) if folded else []
     reports_move(change, reports=[report, *followers], finding=target, link=Report.Link.AUTOMATIC)
-    change.record("link.automatic", report=report, probability=probability)
+    change.record(Action.LINK_AUTOMATIC, report=report, probability=probability)
     if folded:
         folded.merged_into = target
         folded.save()
         embargo_apply(change, finding=folded, circle=circle_of(target))
-        change.record("finding.folded", finding=folded, into=target.pk)
+        change.record(Action.FINDING_FOLDED, finding=folded, into=target.pk)
 
 
 def _join_or_open(change: Change, report: Report, outcome: Outcome, circle: Circle) -> Candidate | None:

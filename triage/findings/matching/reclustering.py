@@ -4,6 +4,7 @@ from django.db.models import Count, Q, QuerySet
 
 from triage.common.errors import Conflict
 from triage.dedup.engine import Engine
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.grouping import finding_open, matches_between
 from triage.findings.matching.asking import outcome_for
@@ -40,7 +41,7 @@ def recluster_start(change: Change) -> Recluster:
         raise Conflict("The last reclustering is still being applied.")
     runs.filter(state__in=[State.PLANNING, State.READY]).update(state=State.DISCARDED)
     run = Recluster.objects.create(program=change.program, total=movable(change.program).count())
-    change.record("recluster.started", recluster=run.pk)
+    change.record(Action.RECLUSTER_STARTED, recluster=run.pk)
     ring("matching.recluster", change.program.pk)
     return run
 
@@ -50,7 +51,7 @@ def recluster_accept(change: Change, *, run: Recluster) -> None:
         raise Conflict(f"Only a finished preview can be applied, and this one is {run.state}.")
     run.state = State.APPLYING
     run.save()
-    change.record("recluster.accepted", recluster=run.pk)
+    change.record(Action.RECLUSTER_ACCEPTED, recluster=run.pk)
     ring("matching.recluster", change.program.pk)
 
 
@@ -59,7 +60,7 @@ def recluster_discard(change: Change, *, run: Recluster) -> None:
         raise Conflict(f"Only a preview can be discarded, and this one is {run.state}.")
     run.state = State.DISCARDED
     run.save()
-    change.record("recluster.discarded", recluster=run.pk)
+    change.record(Action.RECLUSTER_DISCARDED, recluster=run.pk)
 
 
 def move_for(engine: Engine, *, run: Recluster, report: Report) -> ReclusterMove | None:
@@ -103,7 +104,7 @@ def move_make(change: Change, *, move: ReclusterMove) -> None:
 def _detach(change: Change, report: Report) -> bool:
     if report.link != Report.Link.AUTOMATIC:
         return False
-    change.record("link.withdrawn", report=report)
+    change.record(Action.LINK_WITHDRAWN, report=report)
     report.matches.filter(verdict="").update(linked=False)
     finding_open(change, report=report)
     return True

@@ -2,6 +2,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
+from triage.findings.actions import Action
 from triage.findings.models.finding import Finding
 from triage.findings.models.guard import GuardedRows
 from triage.findings.models.report import Report
@@ -31,3 +32,7 @@ class Event(models.Model):
     class Meta:
         ordering = ["pk"]
         indexes = [models.Index(fields=["program", "action"], name="event_by_action")]
+
+    @property
+    def declared(self) -> Action:
+        return Action(self.action)

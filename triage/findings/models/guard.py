@@ -5,14 +5,13 @@ from typing import Self, TypeVar
 from django.apps import apps
 from django.db import models
 
+from triage.findings.actions import Action
 from triage.findings.prepared import prepared
 from triage.programs.access import ProgramRows
 from triage.programs.models import User
 
 _Row = TypeVar("_Row", bound=models.Model)
 _Rows = TypeVar("_Rows", bound=models.QuerySet)
-_OTHER_FINDING = {"finding.split": "into", "finding.absorbed": "source", "suggestion.dismissed": "other"}
-"""The events of one finding that tell of another, and the key in their data that names it."""
 UNREAD = models.Q(awaits_matching=True) & (models.Q(rewritten=True) | models.Q(index_entry=None))
 """The reports whose present text the matcher has yet to see."""
 
@@ -36,9 +35,9 @@ def _without(rows: _Rows, path: str, *groups: object) -> _Rows:
 
 def _telling_of(events: models.QuerySet, hidden: dict[int, int]) -> models.QuerySet:
     naming = models.Q()
-    for action, key in _OTHER_FINDING.items():
-        naming |= models.Q(action=action, **{f"data__{key}__in": list(hidden)})
-    return events.filter(naming, program__in=set(hidden.values()), action__in=_OTHER_FINDING).values("pk")
+    for action in (actions := [action for action in Action if action.other]):
+        naming |= models.Q(action=action, **{f"data__{action.other}__in": list(hidden)})
+    return events.filter(naming, program__in=set(hidden.values()), action__in=actions).values("pk")
 
 
 class GuardedRows(ProgramRows[_Row]):

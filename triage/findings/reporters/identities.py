@@ -3,6 +3,7 @@
 from django.db.models import Q, QuerySet
 
 from triage.common.errors import BadInput, Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.wakeups import IN_PLAY, findings_resettle
 from triage.findings.models import Finding, Report, Reporter
@@ -31,7 +32,7 @@ def standing_set(change: Change, *, reporter: Reporter, standing: str, reason: s
     identities = identities_of([reporter.person_id])
     identities.update(standing=standing)
     change.record(
-        "reporter.standing_changed",
+        Action.REPORTER_STANDING_CHANGED,
         reason=reason,
         reporter=reporter.pk,
         standing=standing,
@@ -49,7 +50,7 @@ def identity_link(change: Change, *, main: Reporter, other: Reporter, reason: st
     Record.objects.filter(pk=other.person_id).delete()
     identities = identities_of([main.person_id])
     identities.update(standing=max(main.standing, other.standing, key=Reporter.Standing.values.index))
-    change.record("reporter.linked", reason=reason, reporter=other.pk, person=main.person_id)
+    change.record(Action.REPORTER_LINKED, reason=reason, reporter=other.pk, person=main.person_id)
     _resettle(change, identities)
 
 
@@ -59,7 +60,7 @@ def identity_unlink(change: Change, *, reporter: Reporter, reason: str) -> None:
     if person_id is None:
         raise Conflict(f"{reporter} is a main identity. Unlink the others from it.")
     Reporter.objects.filter(pk=reporter.pk).update(same_as=None)
-    change.record("reporter.unlinked", reason=reason, reporter=reporter.pk, person=person_id)
+    change.record(Action.REPORTER_UNLINKED, reason=reason, reporter=reporter.pk, person=person_id)
     _resettle(change, identities_of([reporter.pk, person_id]))
 
 

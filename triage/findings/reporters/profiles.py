@@ -7,6 +7,7 @@ from django.db.models.functions import Cast, NullIf
 
 from triage.common.errors import NotFound
 from triage.common.text import storable
+from triage.findings.actions import Action, Trait
 from triage.findings.models import Collaborator, Event, Report, Reporter
 from triage.findings.models.guard import hidden_from
 from triage.findings.reporters.records import identities_of, outcome_rows, tallies
@@ -19,7 +20,6 @@ SORTS = {
     "share": "valid_share",
     "latest": "record__last_report_at",
 }
-_DECISIONS = ("reporter.standing_changed", "reporter.linked", "reporter.unlinked")
 
 
 def reporters_visible(user: User, program: Program) -> QuerySet[Reporter]:
@@ -84,7 +84,9 @@ def profile_of(user: User, program: Program, reporter_id: int) -> Profile:
     )
     ids = [identity.pk for identity in identities]
     reports = Report.objects.visible_to(user).filter(reporter__in=ids)
-    decisions = Event.objects.visible_to(user).within(program).filter(action__in=_DECISIONS)
+    decisions = (
+        Event.objects.visible_to(user).within(program).filter(action__in=Action.having(Trait.REPORTER))
+    )
     return Profile(
         reporter=next((identity for identity in identities if identity.pk == person_id), identities[0]),
         identities=identities,

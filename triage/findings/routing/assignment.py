@@ -5,6 +5,7 @@ from functools import partial
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.wakeups import findings_resettle, in_play
 from triage.findings.embargo import circle_of
@@ -84,7 +85,7 @@ def findings_hand_over(change: Change, *, findings: Sequence[Finding], owner: Ca
         Event(
             program=change.program,
             change=change.id,
-            action="finding.assigned",
+            action=Action.FINDING_ASSIGNED,
             finding=change.adopt(finding),
             reason=reason,
             data={"owner": owner.name, "before": _ownership(finding)},
@@ -109,7 +110,7 @@ def _asset_infer(change: Change, finding: Finding) -> None:
     if found := asset_mentioned(assets.values(), finding.original):
         finding.asset = assets[found.asset_id]
         change.record(
-            "finding.asset_inferred", finding=finding, asset=finding.asset.name, pattern=found.pattern
+            Action.FINDING_ASSET_INFERRED, finding=finding, asset=finding.asset.name, pattern=found.pattern
         )
 
 
@@ -125,5 +126,7 @@ def _route(change: Change, finding: Finding, members: list[Candidate], *, becaus
 def _assign(change: Change, finding: Finding, owner: Candidate, reason: str, *, manual: bool) -> None:
     """The event touches the finding, so the change saves it."""
     before = _ownership(finding)
-    event = change.record("finding.assigned", finding=finding, reason=reason, owner=owner.name, before=before)
+    event = change.record(
+        Action.FINDING_ASSIGNED, finding=finding, reason=reason, owner=owner.name, before=before
+    )
     finding.owner_id, finding.owner_reason, finding.owner_is_manual = owner.user_id, event.reason, manual

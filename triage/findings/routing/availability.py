@@ -5,6 +5,7 @@ from datetime import date
 from django.db.models import QuerySet
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.wakeups import findings_resettle
 from triage.findings.models import Finding
@@ -24,7 +25,7 @@ def capacity_set(change: Change, *, member: Membership, limit: int | None) -> bo
     stored.delete()
     if limit is not None:
         Capacity.objects.create(member=member, limit=limit)
-    change.record("routing.capacity_set", user=member.user_id, limit=limit)
+    change.record(Action.ROUTING_CAPACITY_SET, user=member.user_id, limit=limit)
     return True
 
 
@@ -35,13 +36,15 @@ def absence_add(
         raise BadInput(f"The last day away, {last_day}, is before the first, {first_day}.")
     absence, added = Absence.objects.get_or_create(member=member, first_day=first_day, last_day=last_day)
     if added:
-        change.record("routing.absence_added", user=member.user_id, first_day=first_day, last_day=last_day)
+        change.record(
+            Action.ROUTING_ABSENCE_ADDED, user=member.user_id, first_day=first_day, last_day=last_day
+        )
         absences_hand_over(change)
     return absence, added
 
 
 def absence_remove(change: Change, *, absence: Absence) -> None:
-    change.record("routing.absence_removed", user=absence.member.user_id, first_day=absence.first_day)
+    change.record(Action.ROUTING_ABSENCE_REMOVED, user=absence.member.user_id, first_day=absence.first_day)
     absence.delete()
 
 

@@ -7,6 +7,7 @@ from django.db.models import Max
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.routing.choice import UNRATED
 from triage.findings.routing.models import TEAM_PREFIX, Rule, Team
@@ -97,12 +98,12 @@ def rule_save(change: Change, *, draft: Draft, replacing: Rule | None = None) ->
     if rules.filter(name=rule.name).exclude(pk=rule.pk).exists():
         raise Conflict(f"There is a rule called “{rule}” already.")
     rule.save()
-    change.record("routing.rule_saved", rule=rule.pk, name=rule.name, to=rule.to)
+    change.record(Action.ROUTING_RULE_SAVED, rule=rule.pk, name=rule.name, to=rule.to)
     return rule, True
 
 
 def rule_remove(change: Change, *, rule: Rule) -> None:
-    change.record("routing.rule_removed", rule=rule.pk, name=rule.name)
+    change.record(Action.ROUTING_RULE_REMOVED, rule=rule.pk, name=rule.name)
     rule.delete()
 
 
@@ -117,7 +118,7 @@ def rules_order(change: Change, *, first: Sequence[int]) -> bool:
     for position, pk in enumerate(order, 1):
         rules[pk].position = position
     Rule.objects.bulk_update(rules.values(), ["position"])
-    change.record("routing.rules_ordered", rules=order)
+    change.record(Action.ROUTING_RULES_ORDERED, rules=order)
     return True
 
 
@@ -130,7 +131,7 @@ def fallback_set(change: Change, *, to: str) -> bool:
         stored.delete()
     if to:
         Rule.objects.create(program=change.program, name="", **_destination(change.program, to))
-    change.record("routing.fallback_set", to=to)
+    change.record(Action.ROUTING_FALLBACK_SET, to=to)
     return True
 
 
@@ -149,7 +150,7 @@ def team_save(
     team.name = name
     team.save()
     team.members.set(users)
-    change.record("routing.team_saved", team=team.pk, name=name, users=sorted(user.pk for user in users))
+    change.record(Action.ROUTING_TEAM_SAVED, team=team.pk, name=name, users=sorted(user.pk for user in users))
     return team, True
 
 
@@ -157,5 +158,5 @@ def team_remove(change: Change, *, team: Team) -> None:
     if rule := team.rules.first():
         user = f"Rule “{rule}”" if rule.name else "The fallback"
         raise Conflict(f"{user} sends findings to {team}. Change that first.")
-    change.record("routing.team_removed", team=team.pk, name=team.name)
+    change.record(Action.ROUTING_TEAM_REMOVED, team=team.pk, name=team.name)
     team.delete()

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 
 from triage.common.errors import BadInput, Conflict
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import claims_settle
 from triage.findings.grouping import links_confirm, reports_split, suggestion_dismiss
@@ -40,7 +41,7 @@ def reports_gather(
     _check(ticked, unticked)
     change.claims_seen.update(report.pk for report in reports)
     home = into or _home_of_original(change, ticked, reports)
-    change.record("stack.decided", finding=home)
+    change.record(Action.STACK_DECIDED, finding=home)
 
     strangers = list(unlike)
     for finding, own in unticked.items():

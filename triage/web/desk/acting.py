@@ -14,6 +14,7 @@ from django.urls import NoReverseMatch, reverse
 from django.views.decorators.http import require_POST
 
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale, TriageError
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.models import Finding
 from triage.findings.queue.rows import OWN_ROW
@@ -27,7 +28,6 @@ from triage.web.desk.undoing import undo_offer
 from triage.web.forms import cleaned
 
 REFUSALS = (BadInput, Conflict, Forbidden)
-_DECISIONS = ("stack.decided", "finding.state_changed", "finding.merged", "suggestion.dismissed")
 
 
 def id_field(*, required: bool = True, label: str | None = None) -> forms.IntegerField:
@@ -66,7 +66,7 @@ def refused(request: ProgramRequest, error: TriageError, **context: Any) -> Http
 
 def announce(request: ProgramRequest, text: str, changes: Sequence[Change], *, back: str) -> None:
     """Say what was done. Undoing it leads to `back`."""
-    if replies := sum(len(change.recorded("reply.added")) for change in changes):
+    if replies := sum(len(change.recorded(Action.REPLY_ADDED)) for change in changes):
         text += f" {replies} {'reply' if replies == 1 else 'replies'} written."
     undoable = undo_offer(request, changes, text=text, back=back)
     messages.success(request, text, extra_tags="undo" if undoable else "")
@@ -107,7 +107,7 @@ def desk_action(
             elif isinstance(row, Finding) and place["following"]:
                 there = _onward(request, row, place["following"]) or there
             announce(request, done.text, [done.change], back=back)
-            if (audit := _audit_url(request)) and done.change.recorded(*_DECISIONS):
+            if (audit := _audit_url(request)) and done.change.having(Trait.CLEARS):
                 return _leave_desk(request, audit)
             return HttpResponseRedirect(there, status=303)
 
@@ -144,9 +144,9 @@ def _after_stack(request: ProgramRequest, done: Done, following: int | None) -> 
     filters = QueueFilter(request)
     listed = filters.selection()
     handed_over = (
-        done.change.recorded("finding.assigned") and not listed.filter(pk=done.finding_id or 0).exists()
+        done.change.recorded(Action.FINDING_ASSIGNED) and not listed.filter(pk=done.finding_id or 0).exists()
     )
-    if not (done.change.recorded("stack.decided") or handed_over):
+    if not (done.change.recorded(Action.STACK_DECIDED) or handed_over):
         return None
     itself = desk_url(request, "finding", done.finding_id)
     if done.change.finding(done.finding_id or 0).state == State.NEW and not handed_over:

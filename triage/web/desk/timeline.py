@@ -1,32 +1,22 @@
 """A finding's events, notes and conversations as one story, in a fixed number of queries."""
 
-import pkgutil
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from django.db.models import QuerySet
 
-import triage.web
+from triage.findings.actions import Action, Trait
+from triage.findings.history import sentence
 from triage.findings.merging import merged_ids
-from triage.findings.models import Event, Finding, Flag, Message, Report
-from triage.findings.states import State
-from triage.findings.wording import fill
+from triage.findings.models import Event, Finding, Message, Report
 from triage.programs.models import User
 
 DEPTH = 12
 MOST_CHANGES = 5
 # Replies this close together were written by one decision.
 ONE_DECISION = timedelta(seconds=5)
-_LABELS = {
-    "state": dict(State.choices),
-    "kind": dict(Flag.Kind.choices),
-    "disposition": dict(Report.Disposition.choices),
-}
-_SAID = {"note.added": "Added a note", "reply.added": "Replied", "message.received": "A message arrived"}
+_WORDED = [action for action in Action if action.sentence]
 
 
 @dataclass
@@ -45,41 +35,22 @@ class Entry:
         return self.items[-1].created_at
 
 
-@cache
-def _sentences() -> dict[str, str]:
-    """Each area words its own events, in its `history` module."""
-    areas = (module.name for module in pkgutil.iter_modules(triage.web.__path__) if module.ispkg)
-    names = (name for area in areas if find_spec(name := f"triage.web.{area}.history"))
-    return {action: text for name in names for action, text in import_module(name).SENTENCES.items()}
-
-
-def _word(key: str, value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, list | dict):
-        return ", ".join(map(str, value))
-    label = _LABELS.get(key, {}).get(str(value))
-    return label.lower() if label else str(value)
-
-
-def _told(events: QuerySet[Event], sentences: dict[str, str], most: int) -> tuple[list[Entry], bool]:
+def _told(events: QuerySet[Event], most: int) -> tuple[list[Entry], bool]:
     """The latest events as entries, and whether there are more."""
-    latest = list(events.filter(action__in=sentences).select_related("actor").order_by("-pk")[: most + 1])
-    entries = [
-        Entry([event], fill(sentences[event.action], {k: _word(k, v) for k, v in event.data.items()}))
-        for event in reversed(latest[:most])
-    ]
+    latest = list(events.filter(action__in=_WORDED).select_related("actor").order_by("-pk")[: most + 1])
+    entries = [Entry([event], sentence(event)) for event in reversed(latest[:most])]
     return entries, len(latest) > most
 
 
 def changes_since(user: User, finding: Finding, event_id: int) -> list[Entry]:
     events = Event.objects.visible_to(user).filter(finding=finding, pk__gt=event_id)
-    return _told(events, _sentences() | _SAID, MOST_CHANGES)[0]
+    return _told(events, MOST_CHANGES)[0]
 
 
 def timeline(user: User, finding: Finding, report: Report, depth: int) -> tuple[list[Entry], bool]:
     """The latest `depth` of each kind, so that no flood hides a note, and whether there are earlier ones."""
-    entries, more = _told(Event.objects.visible_to(user).filter(finding=finding), _sentences(), depth)
+    events = Event.objects.visible_to(user).filter(finding=finding)
+    entries, more = _told(events.exclude(action__in=Action.having(Trait.MESSAGE)), depth)
     messages = Message.objects.visible_to(user).order_by("-created_at", "-pk").values_list("pk", flat=True)
     others = messages.filter(report__finding=finding).exclude(report=report)
     ids: list[int] = []

@@ -10,6 +10,8 @@ from django.shortcuts import render
 from django.views.decorators.http import require_GET, require_POST
 
 from triage.disclosure.viewing import views_log
+from triage.findings.actions import Action, Trait
+from triage.findings.history import sentence
 from triage.findings.models import Event
 from triage.payouts.figures import NET
 from triage.payouts.filters import STAGES, AwardFilter
@@ -20,7 +22,6 @@ from triage.programs.access import Right
 from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest, program_view
 from triage.web.forms import DayField, cleaned
-from triage.web.payouts.history import SENTENCES
 from triage.web.payouts.shared import back, download, page_of
 from triage.web.refusals import refusals_as_messages
 from triage.workflows.payouts import awards
@@ -87,8 +88,8 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
         context["items"] = stored.items.exclude(state=BatchItem.State.DROPPED)
     if not award.sealed:
         events = Event.objects.visible_to(request.user).within(request.program)
-        events = events.filter(action__in=SENTENCES, data__award=pk).select_related("actor")
-        context["history"] = [(event, SENTENCES[event.action].format_map(event.data)) for event in events]
+        events = events.filter(action__in=Action.having(Trait.AWARD), data__award=pk).select_related("actor")
+        context["history"] = [(event, sentence(event)) for event in events]
         context["differences"] = stored.differences.filter(state=Difference.State.OPEN)
         if Right.APPROVE in request.rights and (payee := payee_of(stored.reporter_id)) and payee.held:
             context["payee_hold"] = {"version": payee.version, "by": list(payee.changed_by.all())}

@@ -4,10 +4,12 @@ from typing import Any
 
 from django import template
 
+from triage.findings.history import sentence
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED
 
 register = template.Library()
+register.filter(sentence)
 
 
 @register.filter

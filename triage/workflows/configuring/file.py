@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Action
 from triage.programs.models import Program
 from triage.workflows.configuring import evidence, members, money, outbound, program, routing, sources
 from triage.workflows.transaction import begin
@@ -60,5 +61,5 @@ def configure(keys: ProgramFile) -> list[str]:
             lines += [line for found in changed.values() for line in found]
             if lines:
                 areas = [area.__name__.rpartition(".")[2] for area, found in changed.items() if found]
-                change.record("program.configured", areas=areas)
+                change.record(Action.PROGRAM_CONFIGURED, areas=areas)
     return lines

@@ -5,6 +5,7 @@ from typing import Annotated
 from pydantic import Field
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Event
 from triage.programs.access import Role
@@ -67,7 +68,7 @@ def _refuse_namesake(change: Change, key: str, user: User) -> None:
     """Any lead can invite themselves under a name that another program's file is likely to hold."""
     if user.memberships.filter(program=change.program).exists():
         return
-    joined = Event.objects.filter(action="invitation.accepted", actor=user, data__newcomer=True).first()
+    joined = Event.objects.filter(action=Action.INVITATION_ACCEPTED, actor=user, data__newcomer=True).first()
     if joined:
         raise BadInput(
             f"{key}.username: someone who was invited to {joined.program.slug} chose the name {user}. "

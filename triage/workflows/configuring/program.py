@@ -9,6 +9,7 @@ from babel.numbers import is_currency
 from django.db.models import Model
 from pydantic import Field, field_validator
 
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.wording import template_set
 from triage.programs.models import Asset
@@ -57,7 +58,7 @@ class Keys(Section):
 
 
 def apply(change: Change, keys: Keys) -> list[str]:
-    lines = _update(change, change.program, "program", keys.model_dump(include=PLAIN), "program.changed")
+    lines = _update(change, change.program, "program", keys.model_dump(include=PLAIN), Action.PROGRAM_CHANGED)
     for given in keys.assets:
         asset = Asset.objects.filter(program=change.program, name=given.name).first()
         if asset:
@@ -72,12 +73,12 @@ def apply(change: Change, keys: Keys) -> list[str]:
 
 def asset_add(change: Change, *, given: AssetKeys) -> Asset:
     asset = Asset.objects.create(program=change.program, **given.model_dump(exclude_none=True))
-    change.record("asset.added", asset=asset.pk, name=asset.name)
+    change.record(Action.ASSET_ADDED, asset=asset.pk, name=asset.name)
     return asset
 
 
 def asset_set(change: Change, *, asset: Asset, given: AssetKeys) -> list[str]:
-    return _update(change, asset, f"asset {asset}", given.model_dump(), "asset.changed", asset=asset.pk)
+    return _update(change, asset, f"asset {asset}", given.model_dump(), Action.ASSET_CHANGED, asset=asset.pk)
 
 
 def _update(

@@ -11,6 +11,7 @@ from triage.connectors.outbox.models import Channel, Job, Sighting, Sync
 from triage.connectors.outbox.write_back import source_of, sources_of, verdict_resend
 from triage.connectors.remotes import PLATFORMS
 from triage.connectors.webhooks.signing import secret_create
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.platform import award_refused
 from triage.programs.access import Right, require
@@ -45,7 +46,7 @@ def job_retry(*, actor: User, job_id: int) -> None:
         if job.source and job.lane == Job.Lane.WRITE and sync_of(job.source).write_back != Sync.WriteBack.ON:
             raise Conflict(f"Turn write-back on for {job.source} first.")
         _requeue(job)
-        _record(change, "outbox.retried", job)
+        _record(change, Action.OUTBOX_RETRIED, job)
 
 
 def failures_retry(*, actor: User, program_id: int) -> int:
@@ -58,7 +59,7 @@ def failures_retry(*, actor: User, program_id: int) -> int:
         for job in jobs:
             _requeue(job)
         if jobs:
-            change.record("outbox.all_retried")
+            change.record(Action.OUTBOX_ALL_RETRIED)
     return len(jobs)
 
 
@@ -71,7 +72,7 @@ def job_discard(*, actor: User, job_id: int) -> None:
             key="" if job.kind == Job.Kind.FETCH else job.key, **done
         ):
             raise Conflict("It has gone, or is on its way.")
-        _record(change, "outbox.discarded", job)
+        _record(change, Action.OUTBOX_DISCARDED, job)
         _tidy(change, job)
         lane_ring(job.lane, job.target)
 
@@ -99,7 +100,7 @@ def verdict_insist(*, actor: User, report_id: int) -> None:
         if not source or source.kind not in PLATFORMS or sync_of(source).write_back == Sync.WriteBack.OFF:
             raise Conflict(f"Write-back is off for {report}, so change it on the platform.")
         verdict_resend(change, source=source, report=report)
-        change.record("outbox.insisted", report=report)
+        change.record(Action.OUTBOX_INSISTED, report=report)
 
 
 def channel_add(

@@ -27,6 +27,7 @@ from triage.connectors.outlet import (
 )
 from triage.connectors.remote import Rate
 from triage.connectors.webhooks.client import Webhook
+from triage.findings.actions import Action
 from triage.findings.models import Event, Finding
 from triage.findings.states import UNDECIDED, VALID, State
 from triage.programs.access import rights_of
@@ -173,7 +174,7 @@ def issue(attempt: Attempt) -> None:
         page = storable(url) if url.startswith(("https://", "http://")) else ""
         ticket = Ticket.objects.create(finding=finding, channel=job.channel, key=fitted(key, 255), url=page)
         change.record(
-            "ticket.opened", finding=change.finding(finding.pk), key=ticket.key, channel=str(job.channel)
+            Action.TICKET_OPENED, finding=change.finding(finding.pk), key=ticket.key, channel=str(job.channel)
         )
         attempt.finish(f"Opened {ticket.key}.")
 

@@ -1,22 +1,29 @@
 """Telling the stacker that the backlog has changed."""
 
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.doorbell import ring
 
 # Reports that arrive or move are counted by the matcher's index, so they only need the ring.
 _MOVED = frozenset(
-    {"finding.opened", "link.automatic", "link.confirmed", "finding.absorbed", "finding.split"}
+    {
+        Action.FINDING_OPENED,
+        Action.LINK_AUTOMATIC,
+        Action.LINK_CONFIRMED,
+        Action.FINDING_ABSORBED,
+        Action.FINDING_SPLIT,
+    }
 )
 _CHANGED = frozenset(
     {
-        "finding.state_changed",
-        "finding.assigned",
-        "finding.embargoed",
-        "finding.embargo_lifted",
-        "finding.unmerged",
-        "suggestion.dismissed",
-        "report.disposed",
-        "change.undone",
+        Action.FINDING_STATE_CHANGED,
+        Action.FINDING_ASSIGNED,
+        Action.FINDING_EMBARGOED,
+        Action.FINDING_EMBARGO_LIFTED,
+        Action.FINDING_UNMERGED,
+        Action.SUGGESTION_DISMISSED,
+        Action.REPORT_DISPOSED,
+        Action.CHANGE_UNDONE,
     }
 )
 
