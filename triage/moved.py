@@ -14,7 +14,9 @@ from typing import Any
 MODULES: dict[str, str] = {}
 """A module that is gone, and the one that holds its names, but for those in `NAMES`."""
 
-NAMES: dict[str, str] = {}
+NAMES: dict[str, str] = {
+    "workflows.configuring.section.under": "common.errors.under",
+}
 """One name of a module, and where it is now. What the product no longer needs is defined below."""
 
 

@@ -1,4 +1,4 @@
-"""A refusal as JSON: `{"detail": "the cause"}`."""
+"""A refusal as JSON: `{"detail": "the cause"}`, and the cause again under the field at fault."""
 
 from typing import Any
 
@@ -17,7 +17,8 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
         if not throttle.allow_request(context["request"], context["view"]):
             error = Throttled(throttle.wait())
     if isinstance(error, TriageError):
-        response: Response | None = Response({"detail": str(error)}, status=error.status)
+        keyed = {error.field.partition(".")[0]: [error.cause]} if error.field else {}
+        response: Response | None = Response(keyed | {"detail": str(error)}, status=error.status)
     else:
         response = exception_handler(error, context)
     if response is not None:

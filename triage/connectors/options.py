@@ -20,7 +20,7 @@ class Option:
 
     def check(self, value: str) -> None:
         if len(value) > 4000 or not re.fullmatch(self.pattern, value):
-            raise BadInput(f"{self.name}: must be {self.wanted}")
+            raise BadInput(f"must be {self.wanted}", field=self.name)
 
 
 def _text(name: str, label: str, hint: str = "", *, credential: bool = False) -> Option:

@@ -18,21 +18,22 @@ OVERLAP = timedelta(days=3)
 """How long a replaced webhook secret goes on working."""
 _PLATFORMS = frozenset(Source.Kind.values) - {Source.Kind.GENERIC, Source.Kind.FILE}
 _NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,99}")
+NAME_RULE = "up to 100 letters, digits, hyphens and underscores"
 
 
-def name_check(name: str) -> None:
+def name_check(name: str, field: str = "name") -> None:
     if not _NAME.fullmatch(name):
-        raise BadInput("name: a source's name is up to 100 letters, digits, hyphens and underscores")
+        raise BadInput(f"must be {NAME_RULE}", field=field)
 
 
 def source_create(change: Change, *, name: str, kind: str) -> Source:
     name_check(name)
     if kind not in Source.Kind.values:
-        raise BadInput(f"kind: must be one of {', '.join(Source.Kind.values)}")
+        raise BadInput(f"must be one of {', '.join(Source.Kind.values)}", field="kind")
     if name in _PLATFORMS and kind != name:
-        raise BadInput(f"name: “{name}” is kept for a source of that kind")
+        raise BadInput(f"“{name}” is kept for a source of that kind", field="name")
     if Source.objects.filter(program=change.program, name=name).exists():
-        raise Conflict(f"name: the program already has a source called “{name}”")
+        raise Conflict(f"the program already has a source called “{name}”", field="name")
     source = Source.objects.create(program=change.program, name=name, kind=kind)
     change.record(Action.SOURCE_CREATED, source=name, kind=kind)
     return source
@@ -40,7 +41,7 @@ def source_create(change: Change, *, name: str, kind: str) -> Source:
 
 def source_on_demand(change: Change, *, name: str) -> Source:
     """The source that an import names. A platform's name makes a source of that platform."""
-    name_check(name)
+    name_check(name, "source")
     known = Source.objects.filter(program=change.program, name=name).first()
     return known or source_create(change, name=name, kind=name if name in _PLATFORMS else Source.Kind.FILE)
 
@@ -57,7 +58,7 @@ def source_update(
     options = {option.name: option for option in OPTIONS[source.kind]}
     for name, value in values.items():
         if name not in options:
-            raise BadInput(f"{name}: a source of kind {source.kind} has no such key")
+            raise BadInput(f"a source of kind {source.kind} has no such key", field=name)
         if value:
             options[name].check(value)
     credentials = _readable_credentials(source, values)

@@ -8,6 +8,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.text import capfirst
 
 from triage.common.errors import BadInput, Conflict, TriageError
 
@@ -27,6 +28,14 @@ def refusals_on(form: BaseForm) -> Iterator[None]:
     try:
         yield
     except (BadInput, Conflict) as error:
+        refusal_add(form, error)
+
+
+def refusal_add(form: BaseForm, error: TriageError) -> None:
+    """Beside the field at fault, if the form has it."""
+    if error.field in form.fields:
+        form.add_error(error.field, f"{capfirst(error.cause).rstrip('.')}.")
+    else:
         form.add_error(None, str(error))
 
 

@@ -95,7 +95,7 @@ def upload_start(
 ) -> Upload:
     options.dates().read(options.date)
     if source:
-        name_check(source)
+        name_check(source, "source")
     program_id = Upload.objects.get_visible(actor, pk=upload_id).program_id
     with acting(actor, program_id, Right.TRIAGE) as change:
         upload = Upload.objects.get_visible(actor, pk=upload_id)

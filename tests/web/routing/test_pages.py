@@ -161,7 +161,8 @@ def test_the_deadline_form_saves_what_it_shows(lead, kiln):
     assert (refused.status_code, "no reviewer or lead called “nobody”" in refused.text) == (422, True)
 
     lead.post(
-        "/p/kiln/settings/deadlines/", shown | {"low-triage": "", "high-bounty": "0.5", "on_call": "lead"}
+        "/p/kiln/settings/deadlines/",
+        shown | {"by_severity.low.triage": "", "by_severity.high.bounty": "0.5", "on_call": "lead"},
     )
     policy = Policy.objects.get()
     assert (policy.days_by_severity, policy.rota) == ({"high": {"bounty": 0.5}}, [kiln.lead.pk])

@@ -44,7 +44,7 @@ def test_credentials_go_in_and_never_come_out(kiln, lead):
         "username": "api",
     }
     refused = lead.post(f"{SOURCES}new/hackerone/", given | {"handle": "a b"}).text
-    assert "This must be letters" in refused
+    assert "Must be letters" in refused
     url = lead.post(f"{SOURCES}new/hackerone/", given).url
     assert "/hooks/kiln/h1/<" in lead.get(url).text
     lead.post(f"{url}edit/", {"handle": "renamed", "active": "on"})

@@ -1,6 +1,8 @@
 from rest_framework import serializers
 
+from triage.connectors.outbox.channels import POLL_SECONDS
 from triage.connectors.outbox.models import Channel, Job, Sync, Ticket
+from triage.connectors.sources import NAME_RULE
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -49,7 +51,9 @@ class TestedSerializer(serializers.Serializer):
 
 class SyncSerializer(serializers.Serializer):
     write_back = serializers.ChoiceField(Sync.WriteBack.choices)
-    poll_seconds = serializers.IntegerField(min_value=0, max_value=86_400, help_text="0 for no polling.")
+    poll_seconds = serializers.IntegerField(
+        help_text=f"0 for no polling, or from {POLL_SECONDS[0]} to {POLL_SECONDS[-1]}."
+    )
     connected = serializers.BooleanField(read_only=True)
     polled_at = serializers.DateTimeField(read_only=True, allow_null=True)
     poll_error = serializers.CharField(read_only=True)
@@ -82,7 +86,7 @@ def _values() -> serializers.DictField:
 
 
 class ChannelAddSerializer(serializers.Serializer):
-    name = serializers.SlugField(max_length=100)
+    name = serializers.CharField(help_text=NAME_RULE)
     kind = serializers.ChoiceField(Channel.Kind.choices)
     values = _values()
 

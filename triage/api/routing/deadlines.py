@@ -52,7 +52,7 @@ class DeadlineFilter(f.FilterSet):
         try:
             return clocks.filter(due_at__lt=moment.astimezone(UTC))
         except OverflowError:
-            raise BadInput(f"{name}: that time is out of range.") from None
+            raise BadInput("that time is out of range.", field=name) from None
 
 
 class AlarmSerializer(s.ModelSerializer):

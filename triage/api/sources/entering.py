@@ -31,7 +31,7 @@ class NewReport(s.Serializer):
     title = _ReportText()
     body = _ReportText(required=False, allow_blank=True, allow_null=True, trim_whitespace=False)
     external_id = _optional(help_text="Your id for it. Sending the same one again makes no second report.")
-    source = s.SlugField(default=STAFF, max_length=100, help_text="What the id is unique within.")  # type: ignore[assignment]
+    source = s.CharField(default=STAFF, help_text="What the id is unique within.")  # type: ignore[assignment]
     reporter = _optional()
     reporter_email = s.EmailField(required=False, allow_null=True, max_length=254)
     created_at = s.DateTimeField(

@@ -6,6 +6,7 @@ from rest_framework.response import Response
 from triage.api.base import LeadApi
 from triage.connectors.health import health_of
 from triage.connectors.models import Source
+from triage.connectors.sources import NAME_RULE
 from triage.workflows.sources import failures_replay, secret_retire, source_add, source_edit
 
 
@@ -34,7 +35,7 @@ class SourceValues(s.Serializer):
 
 
 class NewSource(SourceValues):
-    name = s.RegexField(r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=100)
+    name = s.CharField(help_text=NAME_RULE)
     kind = s.ChoiceField(Source.Kind.choices)
 
 

@@ -37,7 +37,7 @@ class HowToRead(s.Serializer):
 
 
 class StartImport(HowToRead):
-    source = s.SlugField(default="", allow_blank=True, max_length=100)  # type: ignore[assignment]
+    source = s.CharField(default="", allow_blank=True)  # type: ignore[assignment]
     known = s.BooleanField(default=False, help_text="Import them as known issues.")
 
 

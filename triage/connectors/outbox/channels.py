@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from django.utils import timezone
 
-from triage.common.errors import BadInput, Conflict
+from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import fitted
 from triage.connectors.github.issues import GitHubIssues
 from triage.connectors.http.client import parse_url
@@ -40,14 +40,11 @@ def outlet_of(channel: Channel, **more: str) -> Outlet:
 
 def channel_new(change: Change, *, name: str, kind: str) -> Channel:
     """Unsaved, until `channel_set` has given it what it needs."""
-    try:
-        name_check(name)
-    except BadInput:
-        raise BadInput("name: must be up to 100 letters, digits, hyphens and underscores") from None
+    name_check(name)
     if kind not in OUTLETS:
-        raise BadInput(f"kind: must be one of {', '.join(OUTLETS)}")
+        raise BadInput(f"must be one of {', '.join(OUTLETS)}", field="kind")
     if Channel.objects.filter(program=change.program, name=name).exists():
-        raise Conflict(f"name: the program already has a channel called “{name}”")
+        raise Conflict(f"the program already has a channel called “{name}”", field="name")
     return Channel(program=change.program, name=name, kind=kind)
 
 
@@ -75,7 +72,7 @@ def channel_set(
         again = (
             " again, since the address changed" if missing in credentials and missing not in values else ""
         )
-        raise BadInput(f"{missing}: this is required{again}")
+        raise BadInput(f"this is required{again}", field=missing)
     channel.settings = {name: keys[name] for name in keys if name in options and not options[name].credential}
     channel.credentials = {name: keys[name] for name in keys if name not in channel.settings}
     if active is not None and active != channel.active:
@@ -92,14 +89,12 @@ def _check(channel: Channel, values: Mapping[str, str]) -> None:
     options = {option.name: option for option in OUTLETS[channel.kind].options}
     for name, value in values.items():
         if name not in options:
-            raise BadInput(f"{fitted(name, 50)}: a channel of kind {channel.kind} has no such key")
+            raise BadInput(f"a channel of kind {channel.kind} has no such key", field=fitted(name, 50))
         if value:
             options[name].check(value)
         if value and name.endswith("url"):
-            try:
+            with under(name):
                 parse_url(value)
-            except BadInput as error:
-                raise BadInput(f"{name}: {str(error).lower().rstrip('.')}") from None
 
 
 def channel_remove(change: Change, *, channel: Channel) -> None:
@@ -114,15 +109,15 @@ def sync_set(
     if source.kind not in REMOTES:
         raise BadInput(f"{source} has no service to poll or write to.")
     if write_back not in {None, *Sync.WriteBack.values}:
-        raise BadInput(f"write_back: must be one of {', '.join(Sync.WriteBack.values)}")
+        raise BadInput(f"must be one of {', '.join(Sync.WriteBack.values)}", field="write_back")
     if poll_seconds and poll_seconds not in POLL_SECONDS:
-        raise BadInput(f"poll_seconds: must be 0, or from {POLL_SECONDS[0]} to {POLL_SECONDS[-1]:,}")
+        raise BadInput(f"must be 0, or from {POLL_SECONDS[0]} to {POLL_SECONDS[-1]:,}", field="poll_seconds")
     sync = sync_of(source)
     given = {"write_back": write_back, "poll_seconds": poll_seconds}
     changed = {name: value for name, value in given.items() if value not in {None, getattr(sync, name)}}
     turning_on = changed.get("write_back") == Sync.WriteBack.ON
     if turning_on and source.kind in PLATFORMS and (missing := missing_keys(source)):
-        raise BadInput(f"write_back: {source} first needs these settings: {', '.join(missing)}")
+        raise BadInput(f"{source} first needs these settings: {', '.join(missing)}", field="write_back")
     lines = [f"{name} {getattr(sync, name)} → {value}" for name, value in changed.items()]
     if changed:
         Sync.objects.update_or_create(source=source, defaults=changed)

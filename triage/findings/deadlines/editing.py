@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from datetime import date, timedelta
 from typing import Any
 
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, under
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -46,10 +46,8 @@ def policy_set(change: Change, *, values: Mapping[str, Any]) -> list[str]:
     before = policy_described(policy)
     for key, value in values.items():
         if value is not None and value != before[key]:
-            try:
+            with under(key):
                 _set(policy, key, value)
-            except BadInput as error:
-                raise BadInput(f"{key}: {error}") from error
     if policy.rota and policy.rota_starts is None:
         today = local_day(change.program)
         policy.rota_starts = today - timedelta(days=today.weekday() % policy.shift_days)
@@ -92,15 +90,17 @@ def _within(value: float, low: float, high: float) -> float:
 def _by_severity(
     stored: Mapping[str, Mapping[str, float]], given: Mapping[str, Mapping[str, float | None]]
 ) -> dict[str, dict[str, float]]:
-    merged = {}
+    merged: dict[str, dict[str, float]] = {}
     for severity in {*stored, *given}:
         days = {**stored.get(severity, {}), **given.get(severity, {})}
         if severity not in Severity.values:
             raise BadInput(f"A severity is one of {', '.join(Severity.values)}.")
         if not set(days) <= set(DEFAULT_DAYS):
             raise BadInput(f"A deadline is one of {', '.join(DEFAULT_DAYS)}.")
-        if kept := {str(kind): float(_within(n, *DAYS_RANGE)) for kind, n in days.items() if n is not None}:
-            merged[str(severity)] = kept
+        for kind, allowed in days.items():
+            if allowed is not None:
+                with under(f"{severity}.{kind}"):
+                    merged.setdefault(str(severity), {})[str(kind)] = float(_within(allowed, *DAYS_RANGE))
     return merged
 
 

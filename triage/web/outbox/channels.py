@@ -13,7 +13,7 @@ from triage.connectors.outbox.models import Channel, Job
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.outbox.forms import ChannelForm
-from triage.web.refusals import refusals_as_messages
+from triage.web.refusals import refusal_add, refusals_as_messages
 from triage.workflows.outbox import managing
 
 KINDS = {
@@ -82,7 +82,7 @@ def add(request: ProgramRequest, kind: str) -> HttpResponse:
         try:
             channel, secret = managing.channel_add(actor=request.user, program_id=request.program.pk, **given)
         except (BadInput, Conflict) as error:
-            form.refuse(error)
+            refusal_add(form, error)
         else:
             return _page(request, channel, secret=secret) if secret else _saved(request, channel)
     return _page(request, Channel(kind=kind), form)
@@ -98,7 +98,7 @@ def edit(request: ProgramRequest, pk: int) -> HttpResponse:
         try:
             channel = managing.channel_edit(actor=request.user, channel_id=pk, **given)
         except BadInput as error:
-            form.refuse(error)
+            refusal_add(form, error)
         else:
             return _saved(request, channel)
     return _page(request, channel, form)

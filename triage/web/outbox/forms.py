@@ -2,7 +2,6 @@ from typing import Any
 
 from django import forms
 
-from triage.common.errors import TriageError
 from triage.connectors.outbox.channels import OUTLETS
 from triage.connectors.outbox.models import Channel, Sync
 from triage.connectors.outlet import SWITCH
@@ -10,9 +9,7 @@ from triage.connectors.outlet import SWITCH
 
 class SyncForm(forms.Form):
     write_back = forms.ChoiceField(label="Write-back", choices=Sync.WriteBack, widget=forms.RadioSelect)
-    poll_seconds = forms.IntegerField(
-        label="Seconds between polls", min_value=0, help_text="0 for webhooks only."
-    )
+    poll_seconds = forms.IntegerField(label="Seconds between polls", help_text="0 for webhooks only.")
 
 
 class ChannelForm(forms.Form):
@@ -23,7 +20,7 @@ class ChannelForm(forms.Form):
         outlet = OUTLETS[channel.kind]
         self._options = outlet.options
         if not channel.pk:
-            self.fields["name"] = forms.SlugField(max_length=100, initial=channel.kind)
+            self.fields["name"] = forms.CharField(initial=channel.kind)
         for option in outlet.options:
             stored, kept = channel.settings.get(option.name, ""), option.credential and channel.pk
             common: dict[str, Any] = {"label": option.label, "help_text": option.hint}
@@ -48,11 +45,3 @@ class ChannelForm(forms.Form):
             for option, value in given.items()
             if value or not option.credential
         }
-
-    def refuse(self, error: TriageError) -> None:
-        """Put a refusal that starts with a key beside that key's field."""
-        name, _, cause = str(error).partition(": ")
-        if name in self.fields:
-            self.add_error(name, f"{cause[:1].upper()}{cause[1:]}.")
-        else:
-            self.add_error(None, str(error))

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods
 
 from triage.findings.deadlines.alarms import on_call
-from triage.findings.deadlines.editing import DAYS_RANGE, WEEKDAYS, policy_described
+from triage.findings.deadlines.editing import WEEKDAYS, policy_described
 from triage.findings.deadlines.models import Clock
 from triage.findings.deadlines.policy import policy_of
 from triage.findings.routing.roster import candidates_of, triagers
@@ -51,7 +51,7 @@ class PolicyForm(forms.Form):
         for kind, label in Clock.Kind.choices:
             self.fields[kind] = _days(f"{label}, any severity", required=True)
             for severity in SEVERITIES:
-                name = f"{severity}-{kind}"
+                name = f"by_severity.{severity}.{kind}"
                 self.fields[name] = _days(f"{label}, {severity}", required=False)
                 self.initial[name] = described["by_severity"].get(severity, {}).get(kind)
         for name, value in self.initial.items():
@@ -69,23 +69,22 @@ class PolicyForm(forms.Form):
 
     def grid(self) -> list[tuple[str, list[forms.BoundField]]]:
         return [
-            (label, [self[kind], *(self[f"{severity}-{kind}"] for severity in SEVERITIES)])
+            (label, [self[kind], *(self[f"by_severity.{severity}.{kind}"] for severity in SEVERITIES)])
             for kind, label in Clock.Kind.choices
         ]
 
     def values(self) -> dict[str, Any]:
         given = dict(self.cleaned_data)
         by_severity = {
-            severity: {kind: given.pop(f"{severity}-{kind}") for kind in Clock.Kind.values}
+            severity: {kind: given.pop(f"by_severity.{severity}.{kind}") for kind in Clock.Kind.values}
             for severity in SEVERITIES
         }
         return given | {"by_severity": by_severity}
 
 
 def _days(label: str, *, required: bool) -> forms.FloatField:
-    low, high = DAYS_RANGE
     widget = forms.NumberInput(attrs={"aria-label": label, "class": "days"})
-    return forms.FloatField(required=required, min_value=low, max_value=high, widget=widget)
+    return forms.FloatField(required=required, widget=widget)
 
 
 @program_view(Right.MANAGE)

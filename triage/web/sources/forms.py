@@ -5,7 +5,6 @@ from django import forms
 from django.core.files.uploadedfile import UploadedFile
 
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
-from triage.common.errors import BadInput
 from triage.common.incoming import IncomingReport
 from triage.common.text import storable
 from triage.connectors.files.options import ReadOptions
@@ -20,9 +19,7 @@ KEPT = "Stored. Leave empty to keep it."
 class SourceForm(forms.Form):
     """Credentials are never written back into the page."""
 
-    name = forms.SlugField(
-        max_length=100, help_text="Part of its webhook address, so it cannot be changed later."
-    )
+    name = forms.CharField(help_text="Part of its webhook address, so it cannot be changed later.")
     active = forms.BooleanField(
         required=False,
         label="Switched on",
@@ -45,14 +42,6 @@ class SourceForm(forms.Form):
                 if option.credential and not offered
                 else forms.TextInput({"autocomplete": "off"}),
             )
-
-    def clean(self) -> None:
-        for option in self.options:
-            try:
-                if self.cleaned_data.get(option.name):
-                    option.check(self.cleaned_data[option.name])
-            except BadInput:
-                self.add_error(option.name, f"This must be {option.wanted}.")
 
     def values(self) -> dict[str, str]:
         given = self.cleaned_data
@@ -77,9 +66,7 @@ class ImportForm(forms.Form):
         label="These are known issues",
         help_text="From an audit or a tracker. They are never paid.",
     )
-    source = forms.SlugField(
-        required=False, max_length=100, help_text="Keeps its ids apart from other files'."
-    )
+    source = forms.CharField(required=False, help_text="Keeps its ids apart from other files'.")
     date = forms.CharField(
         required=False,
         max_length=100,

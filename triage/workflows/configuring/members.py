@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, under
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Event
@@ -12,7 +12,7 @@ from triage.programs.access import Role
 from triage.programs.accounts import email_set, user_create, user_find
 from triage.programs.credentials import link_create
 from triage.programs.models import Program, User
-from triage.workflows.configuring.section import Name, Section, under
+from triage.workflows.configuring.section import Name, Section
 from triage.workflows.membership import assets_named, has_lead, member_set, members_settle
 
 
@@ -32,7 +32,7 @@ def apply(change: Change, keys: Keys) -> list[str]:
     lines, seen = [], set()
     for number, given in enumerate(keys.members, 1):
         if given.username.casefold() in seen:
-            raise BadInput(f"members[{number}].username: {given.username} is listed twice")
+            raise BadInput(f"{given.username} is listed twice", field=f"members[{number}].username")
         seen.add(given.username.casefold())
         lines += _member(change, f"members[{number}]", given)
     if not has_lead(change.program):
@@ -45,7 +45,7 @@ def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
     user = user_find(given.username) or user_create(username=given.username)
     if not given.same_person:
         _refuse_namesake(change, key, user)
-    with under(f"{key}.assets: "):
+    with under(f"{key}.assets"):
         assets = None if given.assets is None else assets_named(change.program, given.assets)
     others = Program.objects.visible_to(user).exclude(pk=change.program.pk).order_by("slug")
     elsewhere = ", ".join(others.values_list("slug", flat=True))

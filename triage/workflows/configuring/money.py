@@ -9,7 +9,7 @@ from django.utils import timezone
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from triage.common.amounts import to_minor
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, under
 from triage.findings.change import Change
 from triage.findings.states import Severity
 from triage.payouts.models import Campaign, Round, Terms
@@ -26,7 +26,7 @@ from triage.payouts.terms import (
     terms_set,
 )
 from triage.programs.days import local_start
-from triage.workflows.configuring.section import Day, Name, Section, bounded, under
+from triage.workflows.configuring.section import Day, Name, Section, bounded
 
 
 def _amount(value: object) -> Decimal | int | str:
@@ -112,7 +112,7 @@ class Keys(Section):
 
 
 def _minor(change: Change, key: str, amount: Decimal | int | str) -> int:
-    with under(f"{key}: "):
+    with under(key):
         return to_minor(amount, change.program.currency)
 
 
@@ -128,20 +128,20 @@ def _given(section: Section) -> dict[str, Any]:
 
 
 def apply(change: Change, keys: Keys) -> list[str]:
-    with under("currency: "):
+    with under("currency"):
         currency_follow(change)
     lines = _terms(change, keys) + _tables(change, keys)
     for number, campaign in enumerate(keys.campaigns, 1):
-        with under(f"campaigns[{number}]: "):
+        with under(f"campaigns[{number}]"):
             lines += _campaign(change, campaign)
     for number, round_ in enumerate(keys.rounds, 1):
         values = _given(round_)
         values |= {name: _aware(change, values[name]) for name in values.keys() & {"opens_at", "closes_at"}}
         if round_.pool is not None:
             values["pool"] = _minor(change, f"rounds[{number}].pool", round_.pool)
-        with under(f"rounds[{number}]: "):
+        with under(f"rounds[{number}]"):
             lines += round_set(change, **values)[1]
-    with under("duplicate_policy: "):
+    with under("duplicate_policy"):
         return lines + pool_ensure(change)
 
 
@@ -151,11 +151,11 @@ def _terms(change: Change, keys: Keys) -> list[str]:
     values |= {name: _minor(change, f"payouts.{name}", values[name]) for name in AMOUNTS if name in values}
     if keys.duplicate_policy:
         values["duplicate_policy"] = keys.duplicate_policy.value
-    with under("payouts: "):
+    with under("payouts"):
         lines = terms_set(change, **values) if values else []
     if keys.budget is not None:
         budget = _minor(change, "budget", keys.budget)
-        with under("budget: "):
+        with under("budget"):
             lines += terms_set(change, budget=budget)
     return lines
 
@@ -181,7 +181,7 @@ def _tables(change: Change, keys: Keys) -> list[str]:
 def _rates(change: Change, key: str, table: TableKeys) -> Rates:
     rows: list[tuple[str, int | None, RateKeys]] = [(key, None, table)]
     for name, row in table.assets.items():
-        with under(f"{key}.assets: "):
+        with under(f"{key}.assets"):
             rows.append((f"{key}.assets.{name}", asset_named(change.program, name).pk, row))
     rates = {}
     for path, asset_id, row in rows:
@@ -189,7 +189,7 @@ def _rates(change: Change, key: str, table: TableKeys) -> Rates:
             if given := getattr(row, severity):
                 low, high = (_minor(change, f"{path}.{severity}", amount) for amount in given)
                 if low > high:
-                    raise BadInput(f"{path}.{severity}: give the lower amount first")
+                    raise BadInput("give the lower amount first", field=f"{path}.{severity}")
                 rates[asset_id, severity] = low, high
     return rates
 

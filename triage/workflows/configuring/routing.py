@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import date
 
+from triage.common.errors import under
 from triage.findings.change import Change
 from triage.findings.deadlines.editing import policy_set
 from triage.findings.routing.availability import absence_add, capacity_set
@@ -10,7 +11,7 @@ from triage.findings.routing.models import Rule, Team
 from triage.findings.routing.roster import triager_named
 from triage.findings.routing.rules import Draft, fallback_set, rule_save, rules_order, team_save
 from triage.findings.states import Severity
-from triage.workflows.configuring.section import Day, Name, Section, under
+from triage.workflows.configuring.section import Day, Name, Section
 
 
 class TeamKeys(Section):
@@ -75,12 +76,12 @@ class Keys(Section):
 def apply(change: Change, keys: Keys) -> list[str]:
     routing = keys.routing
     lines = [*_teams(change, routing.teams), *_rules(change, routing.rules)]
-    with under("routing.fallback: "):
+    with under("routing.fallback"):
         if routing.fallback is not None and fallback_set(change, to=routing.fallback):
             lines.append(f"routing: fallback {routing.fallback or 'any reviewer'}")
     lines += _members(change, routing.members)
     if values := keys.deadlines.model_dump(exclude_none=True):
-        with under("deadlines."):
+        with under("deadlines"):
             lines += [f"deadlines: {key} set" for key in policy_set(change, values=values)]
     return lines
 
@@ -88,7 +89,7 @@ def apply(change: Change, keys: Keys) -> list[str]:
 def _teams(change: Change, teams: list[TeamKeys]) -> Iterator[str]:
     for number, given in enumerate(teams, 1):
         stored = Team.objects.within(change.program).filter(name=" ".join(given.name.split())).first()
-        with under(f"routing.teams[{number}]: "):
+        with under(f"routing.teams[{number}]"):
             team, changed = team_save(change, name=given.name, usernames=given.members, replacing=stored)
         if changed:
             yield f"team {team}: {', '.join(given.members)}"
@@ -100,7 +101,7 @@ def _rules(change: Change, rules: list[RuleKeys]) -> Iterator[str]:
     for number, given in enumerate(rules, 1):
         named = Rule.objects.within(change.program).filter(name=" ".join(given.name.split()))
         stored = named.exclude(pk__in=ids).first()
-        with under(f"routing.rules[{number}]: "):
+        with under(f"routing.rules[{number}]"):
             rule, changed = rule_save(change, draft=Draft(**given.model_dump()), replacing=stored)
         ids.append(rule.pk)
         if changed:
@@ -111,7 +112,7 @@ def _rules(change: Change, rules: list[RuleKeys]) -> Iterator[str]:
 
 def _members(change: Change, members: list[ReviewerKeys]) -> Iterator[str]:
     for number, given in enumerate(members, 1):
-        with under(f"routing.members[{number}]: "):
+        with under(f"routing.members[{number}]"):
             member = triager_named(change.program, given.username)
             if given.capacity is not None and capacity_set(change, member=member, limit=given.capacity):
                 yield f"member {given.username}: capacity {given.capacity}"

@@ -1,14 +1,13 @@
 """What the parts of the file have in common."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import Annotated, Any
 
 from django.db import models
 from pydantic import AfterValidator, BaseModel, ConfigDict, StringConstraints
 
-from triage.common.errors import BadInput, Conflict, TriageError
+from triage.common.errors import BadInput
 from triage.common.text import storable
 from triage.programs.days import day_check
 
@@ -33,20 +32,10 @@ class Section(BaseModel):
     model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
 
 
-@contextmanager
-def under(prefix: str) -> Iterator[None]:
-    """Put the file's key before the cause of a refusal."""
-    try:
-        yield
-    except TriageError as error:
-        kind = Conflict if isinstance(error, Conflict) else BadInput
-        raise kind(f"{prefix}{error}") from error
-
-
 def named_once(key: str, names: Sequence[str]) -> None:
     for place, name in enumerate(names):
         if name in names[:place]:
-            raise BadInput(f"{key}[{place + 1}].name: “{name}” is given twice")
+            raise BadInput(f"“{name}” is given twice", field=f"{key}[{place + 1}].name")
 
 
 def update(row: models.Model, label: str, values: Mapping[str, Any]) -> list[str]:

@@ -2,16 +2,15 @@
 
 import os
 from collections.abc import Iterable
-from typing import Annotated
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict
 
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, under
 from triage.connectors.models import Source
 from triage.connectors.options import OPTIONS, Option
 from triage.connectors.sources import secrets_of, source_create, source_update
 from triage.findings.change import Change
-from triage.workflows.configuring.section import Section, named_once, under
+from triage.workflows.configuring.section import Name, Section, named_once
 from triage.workflows.resealing import secrets_reseal
 
 
@@ -20,7 +19,7 @@ class SourceKeys(Section):
 
     model_config = ConfigDict(extra="allow")
 
-    name: Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=100)]
+    name: Name
     kind: Source.Kind
     active: bool | None = None
 
@@ -33,7 +32,7 @@ def apply(change: Change, keys: Keys) -> list[str]:
     lines = []
     named_once("sources", [given.name for given in keys.sources])
     for number, given in enumerate(keys.sources, 1):
-        with under(f"sources[{number}]."):
+        with under(f"sources[{number}]"):
             lines += _source(change, given)
     secrets_reseal(change)
     return lines
@@ -43,7 +42,9 @@ def _source(change: Change, given: SourceKeys) -> list[str]:
     known = Source.objects.filter(program=change.program, name=given.name).first()
     source = known or source_create(change, name=given.name, kind=given.kind.value)
     if source.kind != given.kind:
-        raise BadInput(f"kind: “{source.name}” is of kind {source.kind}; give the new source another name")
+        raise BadInput(
+            f"“{source.name}” is of kind {source.kind}; give the new source another name", field="kind"
+        )
     values, variables = options_split(OPTIONS[source.kind], given.model_extra or {})
     values |= {name: os.environ[variable] for name, variable in variables.items() if os.environ.get(variable)}
     changed = source_update(
@@ -68,13 +69,15 @@ def options_split(
     values, variables = {}, {}
     for key, value in extra.items():
         if isinstance(value, bool) or not isinstance(value, str | int):
-            raise BadInput(f"{key}: must be text in quotes")
+            raise BadInput("must be text in quotes", field=key)
         if key in credentials:
-            raise BadInput(f"{key}: keep it out of the file, and name a variable that holds it in {key}_env")
+            raise BadInput(
+                f"keep it out of the file, and name a variable that holds it in {key}_env", field=key
+            )
         if key.removesuffix("_env") not in credentials:
             values[key] = str(value).strip()
         elif isinstance(value, str) and value.isascii() and value.isidentifier() and len(value) <= 200:
             variables[key.removesuffix("_env")] = value
         else:
-            raise BadInput(f"{key}: must be the name of an environment variable, not its value")
+            raise BadInput("must be the name of an environment variable, not its value", field=key)
     return values, variables
