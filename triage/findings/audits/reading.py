@@ -8,8 +8,8 @@ from typing import NamedTuple
 from django.db.models import Count, Max, Q, QuerySet
 
 from triage.common.errors import NotFound
+from triage.findings.actions import Action
 from triage.findings.audits.claims import lookalikes_of
-from triage.findings.audits.predating import STATED
 from triage.findings.models import Event, Finding, Report
 from triage.findings.models.report import Reports
 from triage.findings.stacks.reading import key_of, stacks_seen
@@ -119,7 +119,9 @@ def audit_seen(*, user: User, program: Program, name: str) -> Audit:
     return Audit(
         name,
         list(items.values()),
-        events.filter(action=STATED, report__in=known.filter(predates_program=True)).last(),
+        events.filter(
+            action=Action.AUDIT_PREDATING_STATED, report__in=known.filter(predates_program=True)
+        ).last(),
     )
 
 
