@@ -4,18 +4,21 @@ The product itself never uses an old name. Paths are relative to `triage`.
 """
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 from types import ModuleType
-from typing import Any
+from typing import Any, Protocol, TypeVar
 
 MODULES: dict[str, str] = {}
 """A module that is gone, and the one that holds its names, but for those in `NAMES`."""
 
 NAMES: dict[str, str] = {
     "workflows.configuring.section.under": "common.errors.under",
+    "findings.prepared.Read": "moved.Read",
+    "findings.prepared.prepared": "moved.prepared",
+    "findings.routing.roster.assets_in": "moved.assets_in",
 }
 """One name of a module, and where it is now. What the product no longer needs is defined below."""
 
@@ -53,3 +56,18 @@ class _Finder:
 
 def install() -> None:
     sys.meta_path.insert(0, _Finder())
+
+
+_Rows_co = TypeVar("_Rows_co", covariant=True)
+
+
+class Read(Protocol[_Rows_co]):
+    def __call__(self, ids: Collection[int], /, *constants: Any) -> _Rows_co: ...
+
+
+def prepared(build: Callable[..., _Rows_co]) -> Read[_Rows_co]:
+    return lambda ids, *constants: build(list(ids), *constants)
+
+
+def assets_in(program_ids: Collection[int]) -> Any:
+    return import_module("triage.programs.models").Asset.objects.filter(program__in=program_ids)

@@ -1,13 +1,10 @@
 """What follows from a finding's reports: its original, its counts, and whether it needs its owner."""
 
-from django.db.models import QuerySet
-
 from triage.common.errors import BadInput
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise
 from triage.findings.models import Finding, Flag, Report, Reporter
-from triage.findings.prepared import prepared
 from triage.findings.states import State, severity_rank
 
 
@@ -26,19 +23,9 @@ def choose_original(reports: list[Report]) -> Report:
     return next(report for report in standing if report is first or report.received_at <= first.in_line_at)
 
 
-@prepared
-def _reports(finding_ids: list[int]) -> QuerySet[Report]:
-    return Report.objects.filter(finding__in=finding_ids).select_related("reporter").defer("body").in_line()
-
-
-@prepared
-def _flags_up(finding_ids: list[int]) -> QuerySet:
-    return Flag.objects.filter(finding__in=finding_ids, cleared_at=None).values_list("pk")
-
-
 def summary_refresh(change: Change, *, finding: Finding) -> None:
     """Recompute the derived fields on the instance; the caller saves it."""
-    reports = list(_reports([finding.pk]))
+    reports = list(Report.objects.filter(finding=finding).select_related("reporter").defer("body").in_line())
     standing = [report for report in reports if report.disposition not in Report.VOID]
     if reports:
         _settle_original(change, finding, reports, standing)
@@ -62,7 +49,7 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
         (report.asset_id for report in confirmed if report.asset_id), None
     )
     finding.cwe = finding.cwe or next((report.cwe for report in confirmed if report.cwe), None)
-    finding.flag_count = len(_flags_up([finding.pk]))
+    finding.flag_count = Flag.objects.filter(finding=finding, cleared_at=None).count()
     finding.needs_attention = bool(reports) and bool(
         finding.state in {State.NEW, State.RETEST} or finding.unconfirmed_count or finding.flag_count
     )

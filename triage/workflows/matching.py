@@ -14,7 +14,6 @@ from triage.findings.matching.index import index_for
 from triage.findings.matching.placement import report_set_aside
 from triage.findings.matching.runs import run_place, run_think
 from triage.findings.models import Report
-from triage.findings.prepared import prepared
 from triage.programs.models import Program
 from triage.workflows.transaction import begin
 
@@ -29,11 +28,6 @@ MAX_CRASHES = 3
 
 def waiting_reports(program_id: int) -> QuerySet[Report]:
     return Report.objects.filter(program=program_id, awaits_matching=True).order_by("pk")
-
-
-@prepared
-def _first_waiting(program_ids: list[int], count: int) -> QuerySet[Report]:
-    return waiting_reports(program_ids[0]).select_related("reporter")[:count]
 
 
 def lease_name(program_id: int) -> str:
@@ -63,7 +57,7 @@ def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
 
 def _next(program_id: int, count: int) -> list[Report]:
     """The next few new reports, or one alone that has a finding already or may have killed a matcher."""
-    reports = list(_first_waiting([program_id], count))
+    reports = list(waiting_reports(program_id).select_related("reporter")[:count])
     return list(takewhile(lambda each: not (each.finding_id or each.match_attempts), reports)) or reports[:1]
 
 

@@ -9,7 +9,6 @@ from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
 from triage.findings.deadlines.wakeups import IN_PLAY, SETTLED_AT_ONCE, findings_wake, in_play
 from triage.findings.models import Event, Finding
-from triage.findings.prepared import prepared
 from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
 from triage.findings.reporters.records import identities_of, records_of, records_recount, records_update
@@ -49,7 +48,6 @@ def _by_urgency(findings: QuerySet[Finding]) -> QuerySet:
     return findings.order_by("-needs_attention", "-priority").values_list("pk", flat=True)
 
 
-@prepared
 def _in_play_by(person_ids: list[int]) -> QuerySet:
     return _by_urgency(findings_by(identities_of(person_ids)).filter(IN_PLAY))
 

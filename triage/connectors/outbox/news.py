@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
@@ -16,7 +15,6 @@ from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
 from triage.findings.deadlines.timers import is_history
 from triage.findings.models import Event, Finding, Flag, Report
-from triage.findings.prepared import prepared
 from triage.findings.states import VALID
 
 TRACKERS = (Channel.Kind.JIRA, Channel.Kind.GITHUB)
@@ -27,17 +25,12 @@ def finding_url(finding: Finding) -> str:
     return settings.BOUNTY_URL + reverse("finding", args=[finding.program.slug, finding.pk])
 
 
-@prepared
-def _active_channels(program_ids: list[int]) -> QuerySet[Channel]:
-    return Channel.objects.filter(program__in=program_ids, active=True)
-
-
 def news_queue(change: Change) -> None:
     events = [event for event in (*change.recorded(*EVENTS), *change.having(Trait.NEWS)) if event.finding_id]
     if change.quiet:  # What a platform decided is news to nobody, but for a conflict with our verdict.
         events = [event for event in events if event.data.get("kind") == Flag.Kind.PLATFORM]
     if events:
-        channels = _active_channels([change.program.pk])
+        channels = Channel.objects.filter(program=change.program, active=True)
         jobs_add(job for channel in channels for event in events for job in _jobs(change, channel, event))
 
 

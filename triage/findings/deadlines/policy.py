@@ -7,11 +7,9 @@ from functools import cache
 from zoneinfo import ZoneInfo
 
 import holidays
-from django.db.models import QuerySet
 
 from triage.findings.deadlines.calendar import Calendar
 from triage.findings.deadlines.models import Clock, Policy
-from triage.findings.prepared import prepared
 from triage.programs.models import Program
 
 DEFAULT_DAYS: dict[str, float] = {
@@ -24,13 +22,8 @@ DEFAULT_DAYS: dict[str, float] = {
 }
 
 
-@prepared
-def _policies(program_ids: list[int]) -> QuerySet[Policy]:
-    return Policy.objects.filter(program__in=program_ids)
-
-
 def policy_of(program: Program) -> Policy:
-    policy = next(iter(_policies([program.pk])), None) or Policy()
+    policy = Policy.objects.filter(program=program).first() or Policy()
     policy.program = program
     return policy
 

@@ -9,12 +9,10 @@ from triage.dedup.engine import Engine, Features, Search
 from triage.dedup.types import Candidate, Outcome
 from triage.findings.embargo import EMBARGO_PROBABILITY
 from triage.findings.models import Finding, Match, Report
-from triage.findings.prepared import prepared
 from triage.findings.states import REJECTED
 from triage.programs.models import Program
 
 
-@prepared
 def _rejected_or_embargoed(groups: list[int]) -> QuerySet[Finding]:
     families = Finding.objects.filter(Q(pk__in=groups) | Q(regression_of__in=groups))
     special = families.filter(Q(state__in=REJECTED) | Q(embargoed=True))

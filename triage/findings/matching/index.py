@@ -6,15 +6,12 @@ from contextlib import suppress
 from datetime import datetime
 from functools import lru_cache
 
-from django.db.models import QuerySet
-
 from triage.dedup.engine import Engine, Features
 from triage.dedup.types import Document
 from triage.findings.change import Change
 from triage.findings.documents import document_of
 from triage.findings.grouping import index_advance
 from triage.findings.models import IndexEntry, Report
-from triage.findings.prepared import prepared
 from triage.programs.models import Program
 
 logger = logging.getLogger(__name__)
@@ -33,18 +30,6 @@ _COLUMNS = (
 )
 
 
-@prepared
-def _changed_since(ids: list[int]) -> QuerySet:
-    program_id, version = ids
-    changed = IndexEntry.objects.filter(program=program_id, changed_at_version__gt=version)
-    return changed.values_list("pk", flat=True)
-
-
-@prepared
-def _entries(ids: list[int]) -> QuerySet:
-    return IndexEntry.objects.filter(pk__in=ids).order_by("pk").values_list(*_COLUMNS)
-
-
 class ProgramIndex:
     """Learns only from committed rows, so that a transaction which fails leaves no trace in it."""
 
@@ -58,10 +43,12 @@ class ProgramIndex:
             self.engine, self.version = Engine(), 0
         if program.index_version == self.version:
             return
-        ids = sorted(_changed_since([program.pk, self.version]))
+        changed = IndexEntry.objects.filter(program=program, changed_at_version__gt=self.version)
+        ids = sorted(changed.values_list("pk", flat=True))
         for start in range(0, len(ids), BATCH):
-            batch = _entries(ids[start : start + BATCH])
-            for pk, report_id, finding_id, root_id, link, data, version, written in batch:
+            batch = IndexEntry.objects.filter(pk__in=ids[start : start + BATCH]).order_by("pk")
+            rows = batch.values_list(*_COLUMNS)
+            for pk, report_id, finding_id, root_id, link, data, version, written in rows:
                 group, confirmed = str(root_id or finding_id), link == Report.Link.CONFIRMED
                 if written <= self.version and str(report_id) in self.engine:
                     self.engine.move(str(report_id), group=group, confirmed=confirmed)

@@ -9,7 +9,6 @@ from triage.findings.embargo import EMBARGO_PROBABILITY, Circle, circle_of, emba
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import finding_open, reports_move
 from triage.findings.models import Event, Finding, Flag, Match, Report
-from triage.findings.prepared import prepared
 from triage.findings.states import REJECTED, State
 from triage.programs.models import Program
 
@@ -81,22 +80,14 @@ def _families(groups: list[int]) -> QuerySet[Finding]:
     return Finding.objects.live().filter(Q(pk__in=groups) | Q(regression_of__in=groups)).order_by("pk")
 
 
-_prepared_families = prepared(_families)
-
-
-@prepared
-def _embargoed_in(groups: list[int]) -> QuerySet[Finding]:
-    return _families(groups).filter(embargoed=True)
-
-
 def _embargo_near(candidates: list[Candidate]) -> Circle:
     near = [int(each.group) for each in candidates if each.probability >= EMBARGO_PROBABILITY]
-    return strictest(_embargoed_in(near)) if near else None
+    return strictest(_families(near).filter(embargoed=True)) if near else None
 
 
 def family_of(group: str) -> list[Finding]:
     """A flaw and its regressions, oldest first."""
-    return list(_prepared_families([int(group)]))
+    return list(_families([int(group)]))
 
 
 def open_target(report: Report, family: list[Finding]) -> Finding | None:

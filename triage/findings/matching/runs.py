@@ -8,8 +8,6 @@ import time
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
 from triage.dedup.engine import Engine, Features
 from triage.dedup.types import Outcome
 from triage.findings.change import Change
@@ -17,7 +15,6 @@ from triage.findings.documents import document_of
 from triage.findings.matching.asking import outcome_for
 from triage.findings.matching.placement import report_place
 from triage.findings.models import Match, Report
-from triage.findings.prepared import prepared
 from triage.programs.models import Program
 
 
@@ -49,14 +46,10 @@ def run_think(engine: Engine, *, program: Program, reports: Sequence[Report], un
     return run
 
 
-@prepared
-def _still_waiting(report_ids: list[int]) -> QuerySet[Report]:
-    return Report.objects.filter(pk__in=report_ids, awaits_matching=True).select_related("reporter")
-
-
 def run_place(change: Change, *, run: Sequence[Thought]) -> list[Thought]:
     """Place reports for as long as their answers hold. Returns those that were placed."""
-    waiting = {report.pk: report for report in _still_waiting([thought.report.pk for thought in run])}
+    unmatched = Report.objects.filter(awaits_matching=True).select_related("reporter")
+    waiting = unmatched.in_bulk([thought.report.pk for thought in run])
     placed, matches = [], []
     for thought in run:
         report = waiting.get(thought.report.pk)

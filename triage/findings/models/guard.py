@@ -6,7 +6,6 @@ from django.apps import apps
 from django.db import models
 
 from triage.findings.actions import Action
-from triage.findings.prepared import prepared
 from triage.programs.access import ProgramRows
 from triage.programs.models import User
 
@@ -16,15 +15,10 @@ UNREAD = models.Q(awaits_matching=True) & (models.Q(rewritten=True) | models.Q(i
 """The reports whose present text the matcher has yet to see."""
 
 
-@prepared
-def _hidden(user_ids: list[int]) -> models.QuerySet:
-    embargoed: models.QuerySet = apps.get_model("findings", "Finding").objects.filter(embargoed=True)
-    return embargoed.exclude(embargo_members=user_ids[0]).values_list("pk", "program")
-
-
 def hidden_from(user: User) -> dict[int, int]:
     """The embargoed findings that `user` may not know of, each with its program's id."""
-    return dict(_hidden([user.pk]))
+    embargoed = apps.get_model("findings", "Finding").objects.filter(embargoed=True)
+    return dict(embargoed.exclude(embargo_members=user).values_list("pk", "program"))
 
 
 def _without(rows: _Rows, path: str, *groups: object) -> _Rows:

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from triage.findings.change import Change
@@ -15,7 +14,6 @@ from triage.findings.deadlines.policy import policy_of
 from triage.findings.deadlines.timers import timers_of
 from triage.findings.deadlines.wakeups import wakeups_set
 from triage.findings.models import Finding, Report
-from triage.findings.prepared import prepared
 from triage.findings.priority.claims import claims_of, critical_reports, heeded
 from triage.findings.priority.score import Reason, deadline_reason, priority_reasons, product
 from triage.findings.reporters.records import records_of
@@ -41,29 +39,14 @@ _READ = (
 )
 
 
-@prepared
-def _reports(finding_ids: list[int]) -> QuerySet[Report]:
-    rows = Report.objects.filter(finding__in=finding_ids).select_related("reporter", "alarm")
-    return rows.only(*_READ, "alarm").order_by("pk")
-
-
-@prepared
-def _clocks(finding_ids: list[int]) -> QuerySet[Clock]:
-    return Clock.objects.filter(finding__in=finding_ids)
-
-
-@prepared
-def _weights(asset_ids: list[int]) -> QuerySet:
-    return Asset.objects.filter(pk__in=asset_ids).values_list("pk", "weight")
-
-
 class Batch:
     """Findings, their reports, and their reporters' records, which may be recounted before `refresh`."""
 
     def __init__(self, change: Change, findings: Collection[Finding]) -> None:
         self.change = change
         self.findings = {finding.pk: finding for finding in findings}
-        self.reports = {report.pk: report for report in _reports(self.findings)}
+        rows = Report.objects.filter(finding__in=self.findings).select_related("reporter", "alarm")
+        self.reports = {report.pk: report for report in rows.only(*_READ, "alarm").order_by("pk")}
         people = {report.reporter.person_id for report in self.reports.values() if report.reporter}
         self.records: dict[int, Record] = records_of(change, people)
 
@@ -111,7 +94,7 @@ class Batch:
 
     def _asset_weights(self) -> dict[int, float]:
         ids = {finding.asset_id for finding in self.findings.values() if finding.asset_id}
-        return dict(_weights(ids)) if ids else {}
+        return dict(Asset.objects.filter(pk__in=ids).values_list("pk", "weight")) if ids else {}
 
     def _reports_by_finding(self) -> Mapping[int | None, list[Report]]:
         grouped = defaultdict(list)
@@ -122,7 +105,7 @@ class Batch:
     def _clocks_by_finding(self) -> Mapping[int | None, list[Clock]]:
         """A report's clocks go where it has moved. Both ends of a move are always in one batch."""
         grouped = defaultdict(list)
-        for clock in _clocks(self.findings):
+        for clock in Clock.objects.filter(finding__in=self.findings):
             report = self.reports.get(clock.report_id or 0)
             grouped[report.finding_id if report else clock.finding_id].append(clock)
         return grouped

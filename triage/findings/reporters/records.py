@@ -8,7 +8,6 @@ from django.db.models import Q, QuerySet
 
 from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
-from triage.findings.prepared import prepared
 from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
 from triage.findings.routing.models import Record
 from triage.programs.doorbell import ring
@@ -36,18 +35,6 @@ def outcome_rows(reports: QuerySet[Report]) -> QuerySet:
     )
 
 
-@prepared
-def _open_outcomes(person_ids: list[int]) -> QuerySet:
-    return outcome_rows(
-        Report.objects.filter(reporter__in=identities_of(person_ids), finding__embargoed=False)
-    )
-
-
-@prepared
-def _records(person_ids: list[int]) -> QuerySet[Record]:
-    return Record.objects.filter(pk__in=person_ids)
-
-
 def tallies(rows: QuerySet) -> defaultdict[int, Tally]:
     """By person."""
     outcomes = defaultdict(list)
@@ -58,7 +45,7 @@ def tallies(rows: QuerySet) -> defaultdict[int, Tally]:
 
 def records_of(change: Change, person_ids: Collection[int]) -> dict[int, Record]:
     """Someone who has none yet gets an empty, stale one."""
-    stored = {record.pk: record for record in _records(person_ids)}
+    stored = Record.objects.in_bulk(person_ids)
     return {
         pk: stored.get(pk) or Record(reporter_id=pk, program=change.program, stale=True) for pk in person_ids
     }
@@ -77,7 +64,8 @@ def records_recount(records: Collection[Record]) -> list[int]:
     """Count these again, in place and in the database. Returns those whose claims now weigh otherwise."""
     if not records:
         return []
-    counted = tallies(_open_outcomes([record.pk for record in records]))
+    identities = identities_of([record.pk for record in records])
+    counted = tallies(outcome_rows(Report.objects.filter(reporter__in=identities, finding__embargoed=False)))
     moved = [record.pk for record in records if _weighs_otherwise(record, counted[record.pk])]
     for record in records:
         for name, value in asdict(counted[record.pk]).items():

@@ -13,7 +13,6 @@ from triage.findings.models import Event, Finding
 from triage.findings.routing.choice import Candidate, choose
 from triage.findings.routing.roster import (
     asset_mentioned,
-    assets_in,
     candidates_of,
     loads_beside,
     routes_for,
@@ -106,7 +105,7 @@ def _ownership(finding: Finding) -> dict[str, object]:
 def _asset_infer(change: Change, finding: Finding) -> None:
     if finding.asset_id or finding.original is None:
         return
-    assets = {asset.pk: asset for asset in assets_in([change.program.pk])}
+    assets = change.program.assets.in_bulk()
     if found := asset_mentioned(assets.values(), finding.original):
         finding.asset = assets[found.asset_id]
         change.record(

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from datetime import date
 from typing import Any
 
 from django.db.models import Exists, OuterRef, QuerySet, Sum
@@ -10,7 +9,6 @@ from django.db.models import Exists, OuterRef, QuerySet, Sum
 from triage.common.errors import BadInput
 from triage.common.text import storable
 from triage.findings.models import Finding, Report
-from triage.findings.prepared import prepared
 from triage.findings.routing.assets import Inference, infer_asset
 from triage.findings.routing.choice import LOAD_LIMIT, Candidate, Route, Subject
 from triage.findings.routing.counting import count_ranges
@@ -31,48 +29,17 @@ def triager_named(program: Program, username: str) -> Membership:
     return member
 
 
-@prepared
-def _member_rows(program_ids: list[int], today: date) -> QuerySet:
-    absent = Absence.objects.filter(member=OuterRef("pk"), first_day__lte=today, last_day__gte=today)
-    members = triagers(program_ids[0]).annotate(away=Exists(absent))
-    return members.values_list("user", "user__username", "role", "capacity__limit", "away", "assets")
-
-
-@prepared
-def _rules(program_ids: list[int]) -> QuerySet[Rule]:
-    return Rule.objects.filter(program__in=program_ids).select_related("team")
-
-
-@prepared
-def _team_members(team_ids: list[int]) -> QuerySet:
-    return Team.objects.filter(pk__in=team_ids).values_list("pk", "members")
-
-
-@prepared
-def assets_in(program_ids: list[int]) -> QuerySet[Asset]:
-    return Asset.objects.filter(program__in=program_ids)
-
-
-@prepared
-def _other_owners(ids: list[int]) -> QuerySet:
-    program_id, finding_id = ids
-    return waiting(Finding.objects.filter(program=program_id).exclude(pk=finding_id)).values_list("owner")
-
-
 def _links_by_owner(findings: QuerySet[Finding]) -> QuerySet:
     linked = waiting(findings).filter(unconfirmed_count__gt=0)
     return linked.values_list("owner").annotate(Sum("unconfirmed_count")).order_by()
 
 
-@prepared
-def _other_links(ids: list[int]) -> QuerySet:
-    program_id, finding_id = ids
-    return _links_by_owner(Finding.objects.filter(program=program_id).exclude(pk=finding_id))
-
-
 def candidates_of(program: Program) -> list[Candidate]:
     """Everyone who may own a finding, as they stand today."""
-    rows = _member_rows([program.pk], local_day(program))
+    today = local_day(program)
+    absent = Absence.objects.filter(member=OuterRef("pk"), first_day__lte=today, last_day__gte=today)
+    members = triagers(program.pk).annotate(away=Exists(absent))
+    rows = members.values_list("user", "user__username", "role", "capacity__limit", "away", "assets")
     assets: dict[tuple[Any, ...], set[Any]] = defaultdict(set)
     for *member, asset_id in rows:
         assets[tuple(member)].add(asset_id)
@@ -84,13 +51,13 @@ def candidates_of(program: Program) -> list[Candidate]:
 
 def rules_of(program: Program) -> list[Rule]:
     """In order, with the fallback among them."""
-    return list(_rules([program.pk]))
+    return list(Rule.objects.filter(program=program).select_related("team"))
 
 
 def routes_for(rules: Sequence[Rule]) -> list[Route]:
     teams: dict[int | None, set[int]] = defaultdict(set)
     if team_ids := {rule.team_id for rule in rules if rule.team_id}:
-        for team_id, user_id in _team_members(team_ids):
+        for team_id, user_id in Team.objects.filter(pk__in=team_ids).values_list("pk", "members"):
             teams[team_id].add(user_id)
     return [
         Route(rule, frozenset([rule.member_id] if rule.member_id else teams[rule.team_id])) for rule in rules
@@ -109,11 +76,9 @@ def each_of(user_ids: Iterable[int]) -> list[tuple[int, int]]:
 
 def loads_beside(finding: Finding, user_ids: Sequence[int]) -> list[int]:
     """A load is the findings that wait and their unchecked links, so that a stack weighs what it holds."""
-    ids = [finding.program_id, finding.pk]
-    counts, links = (
-        count_ranges(_other_owners(ids), each_of(user_ids), limit=LOAD_LIMIT),
-        dict(_other_links(ids)),
-    )
+    others = Finding.objects.filter(program=finding.program_id).exclude(pk=finding.pk)
+    counts = count_ranges(waiting(others).values_list("owner"), each_of(user_ids), limit=LOAD_LIMIT)
+    links = dict(_links_by_owner(others))
     return [count + links.get(pk, 0) for pk, count in zip(user_ids, counts, strict=True)]
 
 
