@@ -19,6 +19,13 @@ NAMES: dict[str, str] = {
     "findings.prepared.Read": "moved.Read",
     "findings.prepared.prepared": "moved.prepared",
     "findings.routing.roster.assets_in": "moved.assets_in",
+    "connectors.bugcrowd.connector.BUGCROWD": "connectors.bugcrowd.connector.CONNECTOR",
+    "connectors.github.connector.GITHUB": "connectors.github.connector.CONNECTOR",
+    "connectors.hackerone.connector.HACKERONE": "connectors.hackerone.connector.CONNECTOR",
+    "connectors.intigriti.connector.INTIGRITI": "connectors.intigriti.connector.CONNECTOR",
+    "connectors.options.OPTIONS": "connectors.registry.OPTIONS",
+    "connectors.options.takes_webhooks": "connectors.registry.takes_webhooks",
+    "connectors.yeswehack.connector.YESWEHACK": "connectors.yeswehack.connector.CONNECTOR",
 }
 """One name of a module, and where it is now. What the product no longer needs is defined below."""
 

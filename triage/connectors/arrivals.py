@@ -3,14 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from django.utils.module_loading import import_string
+
 from triage.common.errors import BadInput, Conflict, Forbidden
 from triage.common.incoming import IncomingReport
 from triage.common.text import storable
 from triage.connectors.aliases import aliases_add, report_by_id
-from triage.connectors.bugcrowd import export, twins
 from triage.connectors.mail.threads import Mail, mail_remember, mail_thread
 from triage.connectors.models import Delivery, Source
 from triage.connectors.records import DUPLICATE, Record
+from triage.connectors.registry import CONNECTORS
 from triage.connectors.remotes import is_connected
 from triage.findings.change import Change
 from triage.findings.lookups import Lookups
@@ -18,6 +20,13 @@ from triage.findings.models import Report
 from triage.findings.reports import Stored, report_store
 from triage.findings.states import CLOSED
 from triage.programs.access import Right, rights_of
+
+_IDENTIFY = {
+    kind: import_string(connector.export.identify)
+    for kind, connector in CONNECTORS.items()
+    if connector.export and connector.export.identify
+}
+"""For each platform whose export and API give one report two ids."""
 
 
 @dataclass(frozen=True)
@@ -39,9 +48,9 @@ class Arrival:
 
 
 def lookups_for(change: Change, arrivals: Sequence[Arrival]) -> Lookups:
-    """Bugcrowd's are looked up one by one: an id that was missing can be given to a known report."""
+    """Reports with two ids are looked up one by one: an id that was missing can be given to a known one."""
     lookups = Lookups(change.program)
-    for platform in {arrival.platform for arrival in arrivals} - {twins.PLATFORM}:
+    for platform in {arrival.platform for arrival in arrivals} - _IDENTIFY.keys():
         reports = (arrival.record.report for arrival in arrivals if arrival.platform == platform)
         lookups.expect(platform, [report for report in reports if report])
     return lookups
@@ -111,9 +120,10 @@ def _store(
 def _store_under(
     change: Change, lookups: Lookups, arrival: Arrival, incoming: IncomingReport, platform: str
 ) -> tuple[Report, Stored]:
-    exported = arrival.record.format == export.FORMAT and platform == twins.PLATFORM
-    if arrival.record.platform == platform == twins.PLATFORM:
-        incoming = twins.under_one_id(change, incoming, exported=exported)
+    exported = False
+    if arrival.record.platform == platform and platform in _IDENTIFY:
+        exported = arrival.record.format == CONNECTORS[platform].export_format
+        incoming = _IDENTIFY[platform](change, incoming, exported=exported)
     if (
         arrival.strict
         and arrival.record.platform is None

@@ -1,4 +1,4 @@
-"""What a platform's folder provides for taking reports in."""
+"""What a platform's folder provides. None of it needs Django, so that `dedup` can read any file."""
 
 import hmac
 from collections.abc import Callable, Iterable, Mapping
@@ -7,6 +7,7 @@ from datetime import datetime
 
 from triage.common.dates import Dates
 from triage.common.inputs import decoded
+from triage.connectors.options import Option
 from triage.connectors.records import Record
 from triage.connectors.shapes import Node, load
 
@@ -30,6 +31,17 @@ def _json(body: bytes) -> Node:
 
 
 @dataclass(frozen=True)
+class Export:
+    """A platform's own CSV or xlsx table."""
+
+    recognises: Callable[[set[str]], bool]
+    """Whether these are its columns."""
+    parse: Callable[[Node, Dates], Record]
+    identify: str = ""
+    """If its ids are not the API's: the dotted path of a function that gives a report the id it has here."""
+
+
+@dataclass(frozen=True)
 class Connector:
     label: str
     recognises: Callable[[Node], bool]
@@ -42,6 +54,20 @@ class Connector:
     """Whether a webhook's headers and body are signed with the secret."""
     event_header: str = ""
     decode: Callable[[bytes], Node] = _json
+    webhooks_carry_text: bool = True
+    export: Export | None = None
+    options: tuple[Option, ...] = ()
+    """What a source of this kind can be told. A platform without any is read from files only."""
+    icon: str = "plug"
+    about: str = "Webhooks and polling"
+    client: str = ""
+    """The dotted path of its `remote.Platform`, for polling and write-back."""
+    tracker: str = ""
+    """The dotted path of its `outlet.Tracker`, if issues can be opened there."""
+
+    @property
+    def export_format(self) -> str:
+        return f"{self.label} export"
 
 
 def digest(key: str | bytes, message: bytes) -> bytes:

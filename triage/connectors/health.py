@@ -7,8 +7,8 @@ from django.db.models import Count, Min, OuterRef, Subquery
 from django.utils import timezone
 
 from triage.connectors.models import Delivery, Source
-from triage.connectors.options import OPTIONS, takes_webhooks
 from triage.connectors.outbox.models import Job
+from triage.connectors.registry import CONNECTORS, OPTIONS, takes_webhooks
 from triage.connectors.sources import secrets_of
 from triage.programs.models import Program, User
 from triage.programs.sealing import Unsealable
@@ -41,8 +41,9 @@ class Health:
             return str(error)
         if takes_webhooks(self.source.kind) and not signed and "token" not in self.credentials_set:
             return "It has no secret, so its webhooks are refused."
-        if self.source.kind == Source.Kind.INTIGRITI and "token" not in self.credentials_set:
-            return "It has no API token, and Intigriti's webhooks carry no report text."
+        connector = CONNECTORS.get(self.source.kind)
+        if connector and not connector.webhooks_carry_text and "token" not in self.credentials_set:
+            return f"It has no API token, and {connector.label}'s webhooks carry no report text."
         return ""
 
 

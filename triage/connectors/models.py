@@ -5,6 +5,7 @@ from typing import Self
 from django.db import models
 from django.utils import timezone
 
+from triage.connectors.registry import SOURCE_CONNECTORS
 from triage.findings.models import Report
 from triage.findings.models.guard import GuardedRows, hidden_from
 from triage.findings.models.report import ReportPart
@@ -31,21 +32,24 @@ class CredentialHolder(models.Model):
         self.sealed_credentials = seal(values) if values else ""
 
 
+def source_kinds() -> list[tuple[str, str]]:
+    """Migrations name this function instead of the kinds, so a new platform needs no migration."""
+    return Source.Kind.choices
+
+
 class Source(CredentialHolder):
     """Where reports come from: a platform account, a mailbox, or a name for imported files."""
 
     class Kind(models.TextChoices):
-        HACKERONE = "hackerone", "HackerOne"
-        BUGCROWD = "bugcrowd", "Bugcrowd"
-        INTIGRITI = "intigriti", "Intigriti"
-        GITHUB = "github", "GitHub"
+        # Each platform's folder adds a member.
+        vars().update({kind.upper(): (kind, each.label) for kind, each in SOURCE_CONNECTORS.items()})
         EMAIL = "email", "E-mail"
         GENERIC = "generic", "Generic webhook"
         FILE = "file", "Files and staff"
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="sources")
     name = models.SlugField(max_length=100, db_index=False)
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20, choices=source_kinds)
     active = models.BooleanField(default=True)
     settings = models.JSONField(default=dict, blank=True)
     secret_env = models.CharField(max_length=200, blank=True, help_text="Names the webhook's secret.")

@@ -1,4 +1,4 @@
-"""What each kind of source can be told. The form, the API and the TOML file all follow this table."""
+"""What a source or a channel can be told. The form, the API and the TOML file all follow its options."""
 
 import re
 from dataclasses import dataclass
@@ -23,19 +23,19 @@ class Option:
             raise BadInput(f"must be {self.wanted}", field=self.name)
 
 
-def _text(name: str, label: str, hint: str = "", *, credential: bool = False) -> Option:
+def text(name: str, label: str, hint: str = "", *, credential: bool = False) -> Option:
     return Option(name, label, hint, r"[^\x00-\x1f\ud800-\udfff]+", "one line of text", credential)
 
 
-def _token(hint: str = "") -> Option:
+def token(hint: str = "") -> Option:
     return Option("token", "API token", hint, credential=True)
 
 
-def _slug(name: str, label: str, hint: str) -> Option:
+def slug(name: str, label: str, hint: str) -> Option:
     return Option(name, label, hint, r"[\w-][\w.-]*", "letters, digits, dots, hyphens and underscores")
 
 
-SECRET = _text("secret", "Webhook secret", "The same text as on the platform.", credential=True)
+SECRET = text("secret", "Webhook secret", "The same text as on the platform.", credential=True)
 SECRET_KEY = Option(
     "secret",
     "Webhook secret",
@@ -44,7 +44,7 @@ SECRET_KEY = Option(
     "whsec_ and then at least 16 characters of base64",
     credential=True,
 )
-_API_URL = Option(
+API_URL = Option(
     "api_url",
     "API address",
     "Leave empty for the platform's own.",
@@ -53,52 +53,19 @@ _API_URL = Option(
     address=True,
 )
 
-OPTIONS: dict[str, tuple[Option, ...]] = {
-    "hackerone": (
-        SECRET,
-        _slug("handle", "Program handle", "As in hackerone.com/HANDLE."),
-        _text("username", "API token identifier"),
-        _token(),
-        _API_URL,
+MAILBOX = (
+    Option("host", "IMAP server", "", r"[\w.:-]+", "a host name or address", address=True),
+    Option("port", "Port", "993 if left empty.", r"[1-9][0-9]{0,4}", "a port number", address=True),
+    Option(
+        "security",
+        "Encryption",
+        "tls (the default), starttls or none.",
+        "tls|starttls|none",
+        "tls, starttls or none",
+        address=True,
     ),
-    "bugcrowd": (
-        SECRET,
-        _slug("program", "Program code", "The code, not the UUID."),
-        _token("In the form name:secret."),
-        _API_URL,
-    ),
-    "intigriti": (
-        SECRET,
-        _slug("program_id", "Program id", "A GUID."),
-        _token("Required: Intigriti's webhooks carry no report text."),
-        _API_URL,
-    ),
-    "github": (
-        SECRET,
-        Option("repository", "Repository", "owner/name", r"[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*", "owner/name"),
-        _token(),
-        _API_URL,
-    ),
-    "email": (
-        Option("host", "IMAP server", "", r"[\w.:-]+", "a host name or address", address=True),
-        Option("port", "Port", "993 if left empty.", r"[1-9][0-9]{0,4}", "a port number", address=True),
-        Option(
-            "security",
-            "Encryption",
-            "tls (the default), starttls or none.",
-            "tls|starttls|none",
-            "tls, starttls or none",
-            address=True,
-        ),
-        _text("username", "User name"),
-        _text("password", "Password", credential=True),
-        _text("folder", "Folder", "INBOX if left empty."),
-        Option("reply_from", "Reply from", "Such as security@example.com.", r"[^@\s]+@[^@\s]+", "an address"),
-    ),
-    "generic": (SECRET_KEY,),
-    "file": (),
-}
-
-
-def takes_webhooks(kind: str) -> bool:
-    return any(option.name == SECRET.name for option in OPTIONS[kind])
+    text("username", "User name"),
+    text("password", "Password", credential=True),
+    text("folder", "Folder", "INBOX if left empty."),
+    Option("reply_from", "Reply from", "Such as security@example.com.", r"[^@\s]+@[^@\s]+", "an address"),
+)

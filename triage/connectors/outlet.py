@@ -53,9 +53,12 @@ class Issue:
 
 class Outlet(ABC):
     label: ClassVar[str]
+    icon: ClassVar[str]
+    about: ClassVar[str]
     options: ClassVar[tuple[Option, ...]]
     required: ClassVar[tuple[str, ...]] = ()
     rate: ClassVar[Rate]
+    check_on_save: ClassVar[bool] = False
 
     def __init__(self, keys: Mapping[str, str]) -> None:
         self.keys = keys

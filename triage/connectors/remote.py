@@ -1,6 +1,6 @@
 """The network half of a connector: reading from a platform, and writing decisions back.
 
-A remote touches no database. Each platform's folder has one in `client.py`, which `remotes.py` lists.
+A remote touches no database. Each platform's folder has one in `client.py`, which its connector names.
 """
 
 import json

@@ -1,20 +1,16 @@
 """Which remote serves which kind of source."""
 
-from triage.connectors.bugcrowd.client import Bugcrowd
-from triage.connectors.github.client import GitHub
-from triage.connectors.hackerone.client import HackerOne
+from django.utils.module_loading import import_string
+
 from triage.connectors.http.errors import Refused
-from triage.connectors.intigriti.client import Intigriti
 from triage.connectors.mail.imap import Mailbox
 from triage.connectors.models import Source
+from triage.connectors.registry import SOURCE_CONNECTORS
 from triage.connectors.remote import Platform, Remote
 from triage.programs.sealing import Unsealable
 
 PLATFORMS: dict[str, type[Platform]] = {
-    Source.Kind.HACKERONE: HackerOne,
-    Source.Kind.BUGCROWD: Bugcrowd,
-    Source.Kind.INTIGRITI: Intigriti,
-    Source.Kind.GITHUB: GitHub,
+    kind: import_string(connector.client) for kind, connector in SOURCE_CONNECTORS.items() if connector.client
 }
 REMOTES: dict[str, type[Remote]] = {**PLATFORMS, Source.Kind.EMAIL: Mailbox}
 

@@ -9,7 +9,8 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
 from triage.connectors.models import Source
-from triage.connectors.options import OPTIONS, Option
+from triage.connectors.options import Option
+from triage.connectors.registry import OPTIONS
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.sealing import Unsealable

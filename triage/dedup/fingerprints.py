@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from enum import StrEnum
 from typing import NamedTuple
 
-from triage.dedup.text import Parts
+from triage.dedup.text import SITES, Parts
 from triage.dedup.types import Document
 from triage.dedup.vocabulary import weaknesses
 
@@ -53,10 +53,7 @@ _URL = re.compile(
     rf"|(?:(?<![^\s`'\"(=])|(?<=\$HOST)|(?<=\$BASE))(?=/[A-Za-z._{{:])({_PATH})"
 )
 _METHOD = re.compile(r"\b(GET|POST|PUT|PATCH|DELETE)\b")
-_READING = re.compile(
-    r"(?:^|\.)(?:github|githubusercontent|owasp|mitre|nist|wikipedia|portswigger|hackerone|youtube|medium|w3|ietf"
-    r"|stackoverflow|cwe|imgur|evil|attacker|burpcollaborator|oastify|ngrok|npmjs)\.\w+$|^(?:docs|developer|evil|attacker)\."
-)
+_READING = re.compile(rf"(?:^|\.){SITES['reading']}\.\w+$|^(?:docs|developer|evil|attacker)\.")
 _NOT_A_ROUTE = re.compile(
     r"/(?:etc|usr|tmp|var|bin|proc|dev|opt|root|home|lib|Users|src|latest/meta-data)/|/\.\./"
 )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from triage.dedup.text import stems
+from triage.dedup.text import SITES, stems
 
 _LONGEST = 300
 _CONSIDERED = 30
@@ -40,7 +40,7 @@ _BULLET = re.compile(r"(?:[-*+>]|\d{1,2}[.)]) +")
 _NUMBERED = re.compile(r"\d{1,2}[.)] ")
 _LINK = re.compile(r"!?\[([^\[\]]{0,200})\]\([^()\s]{1,400}\)")
 _ADDRESS = re.compile(r"https?://\S+")
-_SOURCE_LINK = re.compile(r"<?https?://github\.com/\S+")
+_SOURCE_LINK = re.compile(rf"<?https?://{SITES['code']}/\S+")
 _END = re.compile(r"(?<=[.!?])(?<!\b[ei]\.[ge]\.)(?<!\bvs\.)(?<!\betc\.) (?=[A-Z`*\"'\[_])|(?<=[。！？])")
 _CODE = re.compile(r"[;{}]$|^(?://|/\*|\||<|\$ |#\d|function \w+\(|(?:GET|POST|PUT|PATCH|DELETE) \S+ HTTP)")
 _PLAIN_WORD = re.compile(r"(?<![^ (])[^\W\d_]{2,20}(?![^ ,.:;)'])|[\u3040-\u9fff]{2}")

@@ -1,19 +1,24 @@
 """Cuts a report into its parts and its parts into words."""
 
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
+from importlib.resources import files
 
 from triage.dedup.types import Document
 
 MAX_TITLE = 400
 MAX_HEAD, MAX_TAIL = 32_000, 8_000
+_SITES = tomllib.loads((files("triage.dedup") / "data" / "sites.toml").read_text(encoding="utf-8"))
+SITES = {group: f"(?:{'|'.join(map(re.escape, names))})" for group, names in _SITES.items()}
+"""A pattern for each group of well-known sites."""
 
 WORD = re.compile(r"\w{1,64}")
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\da-zA-Z_]+")
 _UNSPACED = re.compile(r"[\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _INVISIBLE = re.compile(r"[\x00\u00ad\u200b-\u200f\u202a-\u202e\u2060-\u2069\u2400\ufeff\ufffd\ud800-\udfff]")
-_URL_ORIGIN = re.compile(r"https?://(?:github\.com/\S{1,200}/|[^\s/]{1,200})")
+_URL_ORIGIN = re.compile(rf"https?://(?:{SITES['code']}/\S{{1,200}}/|[^\s/]{{1,200}})")
 _HEADING = re.compile(r"#{1,6} ?([^#].{0,60})|\*\*([^*]{2,50})\*\*:?|([A-Z][A-Za-z /]{2,40}):")
 _FIX = re.compile(r"recommend|mitigat|remediat|\bfix|solution|patch", re.I)
 _FORM_HEADING = re.compile(

@@ -1,4 +1,4 @@
-"""An advisory as Markdown and as OSV (https://ossf.github.io/osv-schema/)."""
+"""An advisory as Markdown and in the Open Source Vulnerability (OSV) format."""
 
 import re
 from datetime import UTC, datetime

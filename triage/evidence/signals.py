@@ -8,6 +8,7 @@ from fnmatch import fnmatchcase
 from django.db import models
 
 from triage.common.errors import BadInput
+from triage.dedup.text import SITES
 from triage.evidence.blocks import READ_LIMIT
 from triage.evidence.verifying import Status, Verdict
 from triage.findings.scoring import score_vector
@@ -90,8 +91,7 @@ _TARGET = re.compile(rf"(?:https?://|^host: ?)({_HOST})\b", re.I | re.M)
 _ASSET_HOST = re.compile(rf"(?:https?://)?({_HOST})(?::\d+)?(?:/.*)?", re.I)
 _NO_TARGET = re.compile(
     r"(^|\.)(example\.(com|org|net)|localhost|local|test|invalid|internal)$|attack|evil|victim|collaborator"
-    r"|(^|\.)(owasp|mitre|nist|first|wikipedia|github|githubusercontent|gitlab|hackerone|bugcrowd|portswigger"
-    r"|mozilla|w3|ietf|rfc-editor|youtube|youtu|google|medium|stackoverflow|imgur|oastify|ngrok|acunetix)\.\w+$"
+    rf"|(^|\.){SITES['no_target']}\.\w+$"
 )
 
 

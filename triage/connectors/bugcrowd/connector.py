@@ -4,8 +4,10 @@ import time
 from collections.abc import Iterator, Mapping
 
 from triage.common.errors import BadInput
-from triage.connectors.base import Connector, Context, digest, same
+from triage.connectors.base import Connector, Context, Export, digest, same
+from triage.connectors.bugcrowd.export import export_row, is_export
 from triage.connectors.bugcrowd.parsing import PLATFORM, Included, submission_record
+from triage.connectors.options import API_URL, SECRET, slug, token
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.shapes import Node
 
@@ -54,4 +56,21 @@ def _parse(document: Node, context: Context) -> Record:
     return Record(external_id=subject["id"].required, platform=PLATFORM)
 
 
-BUGCROWD = Connector(label="Bugcrowd", recognises=_recognises, parse=_parse, split=_split, verify=_verify)
+CONNECTOR = Connector(
+    label="Bugcrowd",
+    recognises=_recognises,
+    parse=_parse,
+    split=_split,
+    verify=_verify,
+    export=Export(
+        recognises=is_export, parse=export_row, identify="triage.connectors.bugcrowd.twins.under_one_id"
+    ),
+    options=(
+        SECRET,
+        slug("program", "Program code", "The code, not the UUID."),
+        token("In the form name:secret."),
+        API_URL,
+    ),
+    icon="bug",
+    client="triage.connectors.bugcrowd.client.Bugcrowd",
+)

@@ -9,7 +9,6 @@ from triage.connectors.records import Record, Verdict
 from triage.connectors.shapes import Node, latest
 from triage.connectors.words import paid
 
-FORMAT = "Bugcrowd export"
 _TRUE = {"true", "yes", "y", "1", "wahr", "vrai", "verdadero", "vero", "waar"}
 
 

@@ -8,10 +8,9 @@ from triage.common.dates import Dates
 from triage.common.errors import BadInput
 from triage.common.inputs import InputFile
 from triage.common.tables import Row, read_table
-from triage.connectors.bugcrowd import export as bugcrowd
 from triage.connectors.generic.parsing import NAMES, flat_record, is_header
-from triage.connectors.hackerone import export as hackerone
 from triage.connectors.records import Entry, Problem, Record
+from triage.connectors.registry import CONNECTORS
 from triage.connectors.shapes import Node
 
 _DATE_COLUMNS = {*NAMES["created_at"], *NAMES["updated_at"], *NAMES["closed_at"]}
@@ -44,8 +43,7 @@ def _record(row: Row, dates: Dates) -> Record:
     if row.problem:
         raise BadInput(row.problem)
     columns = set(row.cells)
-    if hackerone.is_export(columns):
-        return replace(hackerone.export_row(Node(row.cells), dates), format="HackerOne export")
-    if bugcrowd.is_export(columns):
-        return replace(bugcrowd.export_row(Node(row.cells), dates), format=bugcrowd.FORMAT)
+    for connector in CONNECTORS.values():
+        if connector.export and connector.export.recognises(columns):
+            return replace(connector.export.parse(Node(row.cells), dates), format=connector.export_format)
     return replace(flat_record(row.cells, dates, from_table=True), format="Table")

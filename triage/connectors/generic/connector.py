@@ -45,5 +45,10 @@ def _parse(document: Node, context: Context) -> Record:
 
 
 GENERIC = Connector(
-    label="JSON", recognises=lambda document: True, parse=_parse, split=_split, verify=_verify
+    label="JSON",
+    recognises=lambda document: True,
+    parse=_parse,
+    split=_split,
+    verify=_verify,
+    options=(SECRET_KEY,),
 )

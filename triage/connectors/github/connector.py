@@ -6,8 +6,15 @@ from triage.common.errors import BadInput
 from triage.common.inputs import decoded
 from triage.connectors.base import Connector, Context, hex_signature
 from triage.connectors.github.parsing import advisory_record
+from triage.connectors.options import API_URL, SECRET, Option, token
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.shapes import Node, load
+
+REPOSITORY_OPTIONS = (
+    Option("repository", "Repository", "owner/name", r"[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*", "owner/name"),
+    token(),
+    API_URL,
+)
 
 
 def _decode(body: bytes) -> Node:
@@ -29,11 +36,16 @@ def _parse(document: Node, context: Context) -> Record:
     raise BadInput("unknown shape: there is no repository_advisory with a ghsa_id")
 
 
-GITHUB = Connector(
+CONNECTOR = Connector(
     label="GitHub",
     recognises=lambda document: "ghsa_id" in _advisory(document),
     parse=_parse,
     verify=hex_signature("X-Hub-Signature-256"),
     event_header="X-GitHub-Event",
     decode=_decode,
+    options=(SECRET, *REPOSITORY_OPTIONS),
+    icon="git-branch",
+    about="Private vulnerability reports",
+    client="triage.connectors.github.client.GitHub",
+    tracker="triage.connectors.github.issues.GitHubIssues",
 )

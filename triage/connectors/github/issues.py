@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import Any
 
 from triage.connectors.github.client import PAGE_SIZE, WRITE_RATE, github_http, repository_path
+from triage.connectors.github.connector import REPOSITORY_OPTIONS
 from triage.connectors.http.answers import dig, objects
 from triage.connectors.http.client import Http
 from triage.connectors.http.errors import Refused, Unavailable
-from triage.connectors.options import OPTIONS
 from triage.connectors.outlet import DETAILS, Issue, Tracker, switch
 
 TITLE_LENGTH = 250
@@ -17,8 +17,10 @@ DETAILS_LENGTH = 20_000  # With its two fences, under the limit of 65,536.
 
 class GitHubIssues(Tracker):
     label = "GitHub issues"
+    icon = "circle-dot"
+    about = "An issue for each accepted finding, in a private repository."
     options = (
-        *(option for option in OPTIONS["github"] if option.name != "secret"),
+        *REPOSITORY_OPTIONS,
         DETAILS,
         switch(
             "allow_public", "Allow a public repository", "An issue there tells the world of an unfixed flaw."
@@ -26,6 +28,7 @@ class GitHubIssues(Tracker):
     )
     required = ("repository", "token")
     rate = WRITE_RATE
+    check_on_save = True  # A public repository deserves a warning at once.
 
     @cached_property
     def _http(self) -> Http:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 
 from triage.common.errors import BadInput
-from triage.connectors.base import Connector, Context, hex_signature
+from triage.connectors.base import Connector, Context, Export, hex_signature
+from triage.connectors.hackerone.export import export_row, is_export
 from triage.connectors.hackerone.parsing import api_report
 from triage.connectors.hackerone.parsing_public import public_report
+from triage.connectors.options import API_URL, SECRET, slug, text, token
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.shapes import Node
 
@@ -42,11 +44,22 @@ def _parse(document: Node, context: Context) -> Record:
     raise BadInput("unknown shape: there is no data.report with attributes")
 
 
-HACKERONE = Connector(
+CONNECTOR = Connector(
     label="HackerOne",
     recognises=_recognises,
     parse=_parse,
     split=_split,
     verify=hex_signature("X-H1-Signature"),
     event_header="X-H1-Event",
+    export=Export(recognises=is_export, parse=export_row),
+    options=(
+        SECRET,
+        slug("handle", "Program handle", "As in hackerone.com/HANDLE."),
+        text("username", "API token identifier"),
+        token(),
+        API_URL,
+    ),
+    icon="shield",
+    about="Webhooks, polling and history",
+    client="triage.connectors.hackerone.client.HackerOne",
 )

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from triage.common.errors import BadInput
 from triage.connectors.base import Connector, Context, digest, same
 from triage.connectors.intigriti.parsing import PLATFORM, state_for, submission_record
+from triage.connectors.options import API_URL, SECRET, slug, token
 from triage.connectors.records import Record, Unhandled, Verdict
 from triage.connectors.shapes import Node
 
@@ -35,10 +36,19 @@ def _parse(document: Node, context: Context) -> Record:
     )
 
 
-INTIGRITI = Connector(
+CONNECTOR = Connector(
     label="Intigriti",
     recognises=lambda document: _is_submission(document) or "submissionCode" in document,
     parse=_parse,
     verify=_verify,
     event_header="X-Intigriti-Event",
+    webhooks_carry_text=False,
+    options=(
+        SECRET,
+        slug("program_id", "Program id", "A GUID."),
+        token("Required: Intigriti's webhooks carry no report text."),
+        API_URL,
+    ),
+    icon="radar",
+    client="triage.connectors.intigriti.client.Intigriti",
 )

@@ -17,6 +17,8 @@ DETAILS_BYTES = 10_000  # Its limit is 32,767 characters, and may count JSON's e
 
 class Jira(Tracker):
     label = "Jira"
+    icon = "square-kanban"
+    about = "An issue for each accepted finding."
     options = (
         Option(
             "url", "Site", "Such as https://example.atlassian.net.", URL_PATTERN, URL_WANTED, address=True

@@ -12,6 +12,8 @@ _ADDRESS = r"[^@\s,]+@[^@\s,]+"
 
 class MailList(Notifier):
     label = "E-mail to a list"
+    icon = "mail"
+    about = "The same notices, to addresses of your choice."
     options: ClassVar[tuple[Option, ...]] = (
         Option(
             "to",
@@ -39,5 +41,7 @@ class MailOwners(MailList):
     """Each notice names its own recipient."""
 
     label = "E-mail to each finding's owner"
+    icon = "user"
+    about = "Tells an owner of new work, replies, appeals and conflicts."
     options = (DIGEST,)
     required = ()

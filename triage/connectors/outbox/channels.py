@@ -7,13 +7,12 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import fitted
-from triage.connectors.github.issues import GitHubIssues
 from triage.connectors.http.client import parse_url
 from triage.connectors.jira.client import Jira
 from triage.connectors.mail.notices import MailList, MailOwners
 from triage.connectors.models import Source
 from triage.connectors.outbox.jobs import sync_of
-from triage.connectors.outbox.models import Channel, Job, Sync
+from triage.connectors.outbox.models import PLATFORM_TRACKERS, Channel, Job, Sync
 from triage.connectors.outlet import Outlet
 from triage.connectors.remotes import PLATFORMS, REMOTES, missing_keys
 from triage.connectors.slack.client import Slack
@@ -28,7 +27,7 @@ OUTLETS: dict[str, type[Outlet]] = {
     Channel.Kind.EMAIL: MailList,
     Channel.Kind.OWNERS: MailOwners,
     Channel.Kind.JIRA: Jira,
-    Channel.Kind.GITHUB: GitHubIssues,
+    **PLATFORM_TRACKERS,
     Channel.Kind.WEBHOOK: Webhook,
 }
 POLL_SECONDS = range(15, 86_401)

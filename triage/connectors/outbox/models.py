@@ -4,13 +4,20 @@ from typing import Self
 
 from django.db import models
 from django.utils import timezone
+from django.utils.module_loading import import_string
 
 from triage.connectors.models import CredentialHolder, Source
+from triage.connectors.outlet import Tracker
+from triage.connectors.registry import PLATFORM_CONNECTORS
 from triage.findings.models import Finding, Message, Report
 from triage.findings.models.guard import GuardedRows
 from triage.findings.models.report import ReportPart
 from triage.programs.access import ProgramRows
 from triage.programs.models import Program, User
+
+PLATFORM_TRACKERS: dict[str, type[Tracker]] = {
+    kind: import_string(each.tracker) for kind, each in PLATFORM_CONNECTORS.items() if each.tracker
+}
 
 
 class Sync(models.Model):
@@ -29,6 +36,11 @@ class Sync(models.Model):
     objects = ProgramRows["Sync"].as_manager()
 
 
+def channel_kinds() -> list[tuple[str, str]]:
+    """Migrations name this function instead of the kinds, so a new platform needs no migration."""
+    return Channel.Kind.choices
+
+
 class Channel(CredentialHolder):
     """Somewhere that the team hears of findings."""
 
@@ -37,12 +49,12 @@ class Channel(CredentialHolder):
         EMAIL = "email", "E-mail to a list"
         OWNERS = "owners", "E-mail to owners"
         JIRA = "jira", "Jira"
-        GITHUB = "github", "GitHub issues"
+        vars().update({kind.upper(): (kind, tracker.label) for kind, tracker in PLATFORM_TRACKERS.items()})
         WEBHOOK = "webhook", "Signed webhook"
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="channels")
     name = models.SlugField(max_length=100, db_index=False)
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=10, choices=channel_kinds)
     active = models.BooleanField(default=True)
     settings = models.JSONField(default=dict, blank=True)
 

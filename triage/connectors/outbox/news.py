@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from triage.connectors.outbox.jobs import channel_job, jobs_add
-from triage.connectors.outbox.models import Channel, Job
+from triage.connectors.outbox.models import PLATFORM_TRACKERS, Channel, Job
 from triage.connectors.outbox.notices import BROADCAST, notice_fields
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
@@ -17,7 +17,7 @@ from triage.findings.deadlines.timers import is_history
 from triage.findings.models import Event, Finding, Flag, Report
 from triage.findings.states import VALID
 
-TRACKERS = (Channel.Kind.JIRA, Channel.Kind.GITHUB)
+TRACKERS = (Channel.Kind.JIRA, *PLATFORM_TRACKERS)
 EVENTS = {action: action.webhook for action in Action if action.webhook is not None}
 
 

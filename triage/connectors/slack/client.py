@@ -11,6 +11,8 @@ from triage.connectors.remote import Rate
 
 class Slack(Notifier):
     label = "Slack"
+    icon = "message-square"
+    about = "New findings in digests, and likely criticals at once."
     options = (
         Option(
             "url", "Incoming webhook URL", "It is a credential.", URL_PATTERN, URL_WANTED, credential=True

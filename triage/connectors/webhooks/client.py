@@ -14,6 +14,8 @@ from triage.connectors.webhooks.signing import signature_of
 
 class Webhook(Outlet):
     label = "Signed webhook"
+    icon = "webhook"
+    about = "Events for your own tools, signed as Standard Webhooks."
     options = (
         Option("url", "Endpoint URL", "", URL_PATTERN, URL_WANTED, credential=True),
         Option(

@@ -34,7 +34,7 @@ def _parse(document: Node, context: Context) -> Record:
     return Record(external_id=external_id, report=report, verdict=verdict, platform="yeswehack")
 
 
-YESWEHACK = Connector(
+CONNECTOR = Connector(
     label="YesWeHack",
     recognises=lambda document: "hunter" in document and "local_id" in document,
     parse=_parse,

@@ -16,15 +16,6 @@ from triage.web.outbox.forms import ChannelForm
 from triage.web.refusals import refusal_add, refusals_as_messages
 from triage.workflows.outbox import managing
 
-KINDS = {
-    Channel.Kind.SLACK: ("message-square", "New findings in digests, and likely criticals at once."),
-    Channel.Kind.EMAIL: ("mail", "The same notices, to addresses of your choice."),
-    Channel.Kind.OWNERS: ("user", "Tells an owner of new work, replies, appeals and conflicts."),
-    Channel.Kind.JIRA: ("square-kanban", "An issue for each accepted finding."),
-    Channel.Kind.GITHUB: ("circle-dot", "An issue for each accepted finding, in a private repository."),
-    Channel.Kind.WEBHOOK: ("webhook", "Events for your own tools, signed as Standard Webhooks."),
-}
-
 
 def _channel(request: ProgramRequest, pk: int) -> Channel:
     return Channel.objects.within(request.program).get_visible(request.user, pk=pk)
@@ -39,7 +30,7 @@ def overview(request: ProgramRequest) -> HttpResponse:
     channels = Channel.objects.visible_to(request.user).within(request.program)
     context = {
         "rows": [(channel, last.get(channel.pk), failures.get(channel.pk)) for channel in channels],
-        "kinds": [(kind, kind.label, *about) for kind, about in KINDS.items()],
+        "kinds": [(kind, Channel.Kind(kind).label, each.icon, each.about) for kind, each in OUTLETS.items()],
         "sends_mail": settings.BOUNTY_SENDS_MAIL,
     }
     return render(request, "outbox/channels.html", context)
@@ -51,16 +42,15 @@ def _page(
     context = {
         "channel": channel,
         "form": form or ChannelForm(None, channel),
-        "about": KINDS[Channel.Kind(channel.kind)][1],
+        "about": OUTLETS[channel.kind].about,
         "secret": secret,
     }
     return render(request, "outbox/channel.html", context)
 
 
 def _saved(request: ProgramRequest, channel: Channel) -> HttpResponse:
-    """A GitHub repository is looked at straight away, since a public one deserves a warning."""
     messages.success(request, f"Saved {channel}.")
-    if channel.kind == Channel.Kind.GITHUB and channel.active:
+    if OUTLETS[channel.kind].check_on_save and channel.active:
         _tested(request, channel)
     return redirect("settings-notices", request.program.slug)
 

@@ -7,6 +7,8 @@ from typing import Any
 from django import forms
 
 from triage.common.amounts import plain, to_minor
+from triage.connectors.remote import Platform
+from triage.connectors.remotes import PLATFORMS
 from triage.findings.states import Severity
 from triage.payouts.models import Terms
 from triage.payouts.rules import Rates
@@ -16,6 +18,7 @@ from triage.web.forms import DayField, MomentField
 from triage.web.payouts.shared import AmountField, MoneyForm
 
 SEVERITIES = Severity.values[::-1]
+_PAYING = [kind for kind, client in PLATFORMS.items() if client.award is not Platform.award]
 
 
 class NamesField(forms.CharField):
@@ -61,7 +64,7 @@ class ControlsForm(MoneyForm):
     platform_channels = NamesField(
         label="Platforms that pay their own reporters",
         required=False,
-        help_text="Such as hackerone, bugcrowd. New awards for their reports stay out of batches.",
+        help_text=f"Such as {', '.join(_PAYING)}. New awards for their reports stay out of batches.",
     )
     paypal_item_limit = AmountField(
         label="Largest PayPal payment", required=False, help_text="By default 20,000 for USD."

@@ -9,7 +9,8 @@ from triage.common.incoming import IncomingReport
 from triage.common.text import storable
 from triage.connectors.files.options import ReadOptions
 from triage.connectors.models import Source
-from triage.connectors.options import OPTIONS, Option
+from triage.connectors.options import Option
+from triage.connectors.registry import OPTIONS
 from triage.findings.states import Severity
 from triage.programs.models import Program
 

@@ -9,6 +9,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from triage.connectors.files import audit_files
 from triage.connectors.files.options import ReadOptions
 from triage.connectors.models import Upload
+from triage.connectors.registry import PLATFORM_CONNECTORS
 from triage.findings.audits.reading import audits_seen
 from triage.findings.models import Report
 from triage.programs.access import Right
@@ -47,7 +48,13 @@ def choose_file(request: ProgramRequest) -> HttpResponse:
             return redirect("upload", request.program.slug, added.pk)
     uploads = Upload.objects.visible_to(request.user).within(request.program).order_by("-pk")[:20]
     audits = audits_seen(user=request.user, program=request.program)
-    context = {"form": form, "uploads": uploads, "audits": audits, "limit": MAX_UPLOAD_BYTES}
+    context = {
+        "form": form,
+        "uploads": uploads,
+        "audits": audits,
+        "limit": MAX_UPLOAD_BYTES,
+        "platforms": PLATFORM_CONNECTORS.values(),
+    }
     return render(request, "sources/import.html", context)
 
 

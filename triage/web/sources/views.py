@@ -11,7 +11,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from triage.common.errors import NotFound
 from triage.connectors.health import Health, health_of
 from triage.connectors.models import Delivery, Source
-from triage.connectors.options import takes_webhooks
+from triage.connectors.registry import SOURCE_CONNECTORS, takes_webhooks
 from triage.connectors.webhooks.signing import secret_create
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
@@ -21,10 +21,7 @@ from triage.workflows.sources import secret_retire, source_add, source_edit
 
 PAGE = 50
 KINDS = {
-    Source.Kind.HACKERONE: ("shield", "Webhooks, polling and history"),
-    Source.Kind.BUGCROWD: ("bug", "Webhooks and polling"),
-    Source.Kind.INTIGRITI: ("radar", "Webhooks and polling"),
-    Source.Kind.GITHUB: ("git-branch", "Private vulnerability reports"),
+    **{Source.Kind(kind): (each.icon, each.about) for kind, each in SOURCE_CONNECTORS.items()},
     Source.Kind.EMAIL: ("mail", "A mailbox, over IMAP"),
     Source.Kind.GENERIC: ("webhook", "Signed JSON from anything else"),
 }

@@ -7,7 +7,8 @@ from pydantic import ConfigDict
 
 from triage.common.errors import BadInput, under
 from triage.connectors.models import Source
-from triage.connectors.options import OPTIONS, Option
+from triage.connectors.options import Option
+from triage.connectors.registry import OPTIONS
 from triage.connectors.sources import secrets_of, source_create, source_update
 from triage.findings.change import Change
 from triage.workflows.configuring.section import Name, Section, named_once
@@ -15,7 +16,7 @@ from triage.workflows.resealing import secrets_reseal
 
 
 class SourceKeys(Section):
-    """Further keys depend on the kind: see `triage.connectors.options`."""
+    """Further keys depend on the kind: see `triage.connectors.registry.OPTIONS`."""
 
     model_config = ConfigDict(extra="allow")
 
