@@ -8,36 +8,95 @@ from collections.abc import Callable, Collection, Sequence
 from functools import partial
 from importlib import import_module
 from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from inspect import Signature, signature
 from types import ModuleType
 from typing import Any, Protocol, TypeVar
 
-MODULES: dict[str, str] = {}
+MODULES: dict[str, str] = {
+    "evidence.reading": "evidence.selectors",
+    "findings.leases": "concurrency.leases",
+    "programs.doorbell": "concurrency.tasks",
+    "programs.precedence": "concurrency.locks",
+    "workflows.outbox.reading": "workflows.outbox.inbound",
+    "workflows.tasks.answering": "concurrency.tasks",
+    "workflows.tending": "workflows.housekeeping",
+    "workflows.turns": "concurrency.locks",
+}
 """A module that is gone, and the one that holds its names, but for those in `NAMES`."""
 
 NAMES: dict[str, str] = {
-    "workflows.configuring.section.under": "common.errors.under",
-    "findings.prepared.Read": "moved.Read",
-    "findings.prepared.prepared": "moved.prepared",
-    "findings.routing.roster.assets_in": "moved.assets_in",
     "connectors.bugcrowd.connector.BUGCROWD": "connectors.bugcrowd.connector.CONNECTOR",
     "connectors.github.connector.GITHUB": "connectors.github.connector.CONNECTOR",
     "connectors.hackerone.connector.HACKERONE": "connectors.hackerone.connector.CONNECTOR",
     "connectors.intigriti.connector.INTIGRITI": "connectors.intigriti.connector.CONNECTOR",
     "connectors.options.OPTIONS": "connectors.registry.OPTIONS",
     "connectors.options.takes_webhooks": "connectors.registry.takes_webhooks",
+    "connectors.outbox.jobs.lane_ring": "connectors.outbox.jobs.lane_enqueue",
+    "connectors.remote.Doubt": "connectors.remote.NeedsManualCheck",
     "connectors.yeswehack.connector.YESWEHACK": "connectors.yeswehack.connector.CONNECTOR",
+    "findings.deadlines.policy.turns": "findings.deadlines.policy.rota_order",
+    "findings.deadlines.wakeups.findings_resettle": "findings.deadlines.wakeups.findings_touch",
+    "findings.deadlines.wakeups.findings_wake": "findings.deadlines.wakeups.findings_refresh_later",
+    "findings.deadlines.wakeups.wakeups_set": "findings.deadlines.wakeups.wakeups_save",
+    "findings.embargo.Circle": "findings.embargo.Allowlist",
+    "findings.embargo.circle_of": "findings.embargo.allowlist_of",
+    "findings.embargo.embargo_apply": "findings.embargo.allowlist_apply",
+    "findings.embargo.held": "findings.embargo.auto_embargoed",
+    "findings.embargo.is_held": "findings.embargo.is_auto_embargoed",
+    "findings.leases.Held": "concurrency.leases.LeaseHandle",
+    "findings.leases.hold": "concurrency.leases.try_lease",
+    "findings.matching.runs.Thought": "findings.matching.runs.MatchResult",
+    "findings.matching.runs.run_think": "findings.matching.runs.run_match",
+    "findings.prepared.Read": "moved.Read",
+    "findings.prepared.prepared": "moved.prepared",
+    "findings.routing.roster.assets_in": "moved.assets_in",
+    "payouts.dues.Reckoning": "payouts.dues.Calculation",
+    "payouts.dues.reckon": "payouts.dues.calculate",
+    "payouts.recount.by_person": "payouts.recount.awards_by_person",
+    "programs.doorbell.ring": "concurrency.tasks.enqueue",
+    "programs.precedence.atomic_in_turn": "concurrency.locks.queued_atomic",
+    "programs.precedence.going_first": "concurrency.locks.webhook_priority",
+    "workflows.configuring.section.under": "common.errors.under",
+    "workflows.health.worker_beat": "concurrency.leases.worker_beat",
+    "workflows.membership.members_settle": "workflows.membership.members_reconcile",
+    "workflows.tasks.answering.answers": "concurrency.tasks.coalesced_task",
+    "workflows.tending.programs_to_tend": "workflows.housekeeping.programs_needing_housekeeping",
+    "workflows.tending.tend": "workflows.housekeeping.housekeeping_run",
+    "workflows.turns.Turns": "concurrency.locks.Batcher",
 }
 """One name of a module, and where it is now. What the product no longer needs is defined below."""
 
+ARGUMENTS: dict[str, dict[str, str]] = {
+    "findings.deadlines.wakeups.findings_wake": {"touch": "settle"},
+    "findings.deadlines.wakeups.wakeups_set": {"touch": "settle"},
+    "findings.embargo.embargo_apply": {"allowlist": "circle"},
+    "payouts.recount.by_person": {"calculation": "reckoning"},
+}
+"""For a function in `NAMES`: each argument that was renamed, and what it was called."""
+
 
 def _find(module: str, name: str) -> Any:
+    renamed = ARGUMENTS.get(f"{module}.{name}")
     if target := NAMES.get(f"{module}.{name}"):
         module, _, name = target.rpartition(".")
     elif module in MODULES and not name.startswith("__"):
         module = MODULES[module]
     else:
         raise AttributeError(f"module 'triage.{module}' has no attribute {name!r}")
-    return getattr(import_module(f"triage.{module}"), name)
+    found = getattr(import_module(f"triage.{module}"), name)
+    return _with_old_arguments(found, renamed) if renamed else found
+
+
+def _with_old_arguments(function: Callable[..., Any], renamed: dict[str, str]) -> Callable[..., Any]:
+    new = {old: name for name, old in renamed.items()}
+
+    def call(*values: Any, **named: Any) -> Any:
+        return function(*values, **{new.get(name, name): value for name, value in named.items()})
+
+    arguments = signature(function).parameters.values()
+    old = [each.replace(name=renamed.get(each.name, each.name)) for each in arguments]
+    vars(call)["__signature__"] = Signature(old)
+    return call
 
 
 class _Loader(SourceFileLoader):
@@ -49,7 +108,8 @@ class _Loader(SourceFileLoader):
 
 class _Finder:
     def __init__(self) -> None:
-        self.old = {f"triage.{name}" for name in [*MODULES, *(name.rpartition(".")[0] for name in NAMES)]}
+        modules = [*MODULES, *(name.rpartition(".")[0] for name in NAMES)]
+        self.old = {f"triage.{name}" for name in [*modules, *(name.rpartition(".")[0] for name in MODULES)]}
 
     def find_spec(self, name: str, path: Sequence[str] | None, target: Any = None) -> ModuleSpec | None:
         if name not in self.old:
@@ -58,6 +118,8 @@ class _Finder:
         if spec is None or spec.origin is None:  # A folder that holds only old bytecode has no origin.
             return ModuleSpec(name, _Loader(name, ""), is_package=True)
         spec.loader = _Loader(name, spec.origin)
+        if not spec.submodule_search_locations and any(old.startswith(f"{name}.") for old in self.old):
+            spec.submodule_search_locations = []  # It was a package, and its old modules still import.
         return spec
 
 

@@ -5,7 +5,7 @@ from datetime import timedelta
 from bounty.demo.stage import Demo
 from triage.findings.routing.models import Record
 from triage.workflows import reporters
-from triage.workflows.tending import tend
+from triage.workflows.housekeeping import housekeeping_run
 
 
 def prepare(demo: Demo) -> None:
@@ -37,5 +37,5 @@ def stage(demo: Demo) -> None:
     if noisiest:
         reason = "Several reports in a row that showed no flaw."
         reporters.set_standing(actor=demo.lead, reporter_id=noisiest.pk, standing="throttled", reason=reason)
-    while tend(demo.program.pk):
+    while housekeeping_run(demo.program.pk):
         pass

@@ -77,6 +77,6 @@ def test_with_the_semantic_extra_reworded_duplicates_cost_few_screens(minilm, mo
     monkeypatch.setenv(semantic.VARIABLE, minilm)
     engine = Engine()
     features = [engine.extract(each.document) for each in ARRIVALS]
-    stacks = Backlog(features).stacks([Group(each.id, (each.id,)) for each in features], in_turn=True)
+    stacks = Backlog(features).stacks([Group(each.id, (each.id,)) for each in features], sequential=True)
     families = {each.document.id: each.family for each in ARRIVALS if each.family}
     assert scoring.figures(scoring.count(stacks, families))["screens"] <= 1.35

@@ -97,7 +97,7 @@ def test_every_report_is_in_one_stack_and_the_largest_come_first(kiln, waiting):
 
 def test_reworded_duplicates_cost_few_screens(kiln, waiting):
     """The aim is 1.35, which takes the semantic extra. This is one screen over the figure in the manual."""
-    found = scoring.figures(scoring.count(kiln.stacks(waiting, in_turn=True), FAMILIES))
+    found = scoring.figures(scoring.count(kiln.stacks(waiting, sequential=True), FAMILIES))
     assert found["screens"] <= 1.41
     assert found["hidden"] == 0
 
@@ -107,8 +107,8 @@ def test_the_order_of_arrival_changes_nothing(features, kiln, waiting):
 
 
 def test_a_list_worked_in_turn_has_the_same_stacks(kiln, waiting):
-    in_turn, live = kiln.stacks(waiting, in_turn=True), kiln.stacks(waiting)
-    assert [stack.reports for stack in in_turn] == [stack.reports for stack in live]
+    sequential, live = kiln.stacks(waiting, sequential=True), kiln.stacks(waiting)
+    assert [stack.reports for stack in sequential] == [stack.reports for stack in live]
 
 
 @pytest.mark.parametrize("seed", range(5))

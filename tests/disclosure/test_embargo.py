@@ -6,7 +6,7 @@ from tests.support.cast import APP
 from triage.common.errors import Conflict
 from triage.dedup.types import Candidate, Outcome
 from triage.disclosure.models import View
-from triage.findings.embargo import is_held, strictest
+from triage.findings.embargo import is_auto_embargoed, strictest
 from triage.findings.matching import runs
 from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Message, Report
@@ -100,7 +100,7 @@ def test_two_lists_never_narrow_to_people_who_cannot_triage(kiln):
 def test_a_new_report_is_held_from_one_half(kiln, resembling, probability, hidden):
     report = resembling(embargo(kiln, kiln.finding()), probability)
     assert sees(kiln.reviewer, report) is not hidden
-    assert is_held(report.finding) is hidden
+    assert is_auto_embargoed(report.finding) is hidden
 
 
 def test_a_report_is_hidden_until_it_is_matched(kiln):

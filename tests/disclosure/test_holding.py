@@ -11,7 +11,7 @@ from tests.support.cast import START
 from tests.support.reports import STORY
 from tests.support.words import unique_text
 from triage.common.incoming import IncomingReport
-from triage.findings.embargo import is_held
+from triage.findings.embargo import is_auto_embargoed
 from triage.findings.grouping import finding_open
 from triage.findings.models import Report
 from triage.findings.reports import report_store
@@ -33,7 +33,7 @@ def test_a_report_that_is_set_aside_is_held_for_those_on_every_list(kiln, placed
 
     report.refresh_from_db()
     assert members(report.finding) == ["lead"]
-    assert is_held(report.finding)
+    assert is_auto_embargoed(report.finding)
     assert not sees(kiln.reviewer, report)
 
 

@@ -6,7 +6,7 @@ from triage.connectors.outbox.models import Job
 from triage.disclosure.models import Advisory
 from triage.findings.models import Finding
 from triage.workflows import embargoes, verdicts
-from triage.workflows.tasks.disclosure import remind_all
+from triage.workflows.tasks import remind_all
 
 DAY = date(2030, 6, 20)
 

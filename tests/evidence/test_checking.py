@@ -11,7 +11,7 @@ from tests.support.cast import API, APP
 from triage.common.errors import BadInput
 from triage.evidence.models import Check, Signal, SourceTree
 from triage.evidence.questions import needs_info_text
-from triage.evidence.reading import with_signal
+from triage.evidence.selectors import with_signal
 from triage.findings.models import Finding, Message
 from triage.workflows import embargoes, evidence, verdicts
 from triage.workflows.indexing import tree_refresh, trees_due

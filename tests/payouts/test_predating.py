@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.audits import AUDIT, EARLIER, item, join, predate
 from triage.common.errors import BadInput, Forbidden, Stale
-from triage.findings.audits.reading import audit_seen
+from triage.findings.audits.selectors import audit_seen
 from triage.findings.models import Event, Flag, Report
 from triage.workflows import embargoes, verdicts
 

@@ -7,7 +7,7 @@ import time_machine
 from django.utils import timezone
 
 from tests.support.cast import START
-from triage.workflows.tending import programs_to_tend, tend
+from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping
 
 
 class Watch:
@@ -15,9 +15,9 @@ class Watch:
         self._traveller = traveller
 
     def sweep(self):
-        while waiting := programs_to_tend():
+        while waiting := programs_needing_housekeeping():
             for program_id in waiting:
-                tend(program_id)
+                housekeeping_run(program_id)
 
     def advance(self, **length):
         self._traveller.move_to(timezone.now() + timedelta(**length))

@@ -9,9 +9,10 @@ from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
 from triage.common.logs import JsonFormatter
+from triage.concurrency.leases import worker_beat
 from triage.connectors.deliveries import delivery_store
 from triage.connectors.models import Source
-from triage.workflows.health import WORKERS, backlogs, worker_beat
+from triage.workflows.health import WORKERS, backlogs
 from triage.workflows.receiving import parse_waiting
 from triage.workflows.sources import failures_replay
 

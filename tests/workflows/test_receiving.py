@@ -15,10 +15,9 @@ from triage.connectors.deliveries import delivery_store
 from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
 from triage.findings.models import Lease, Report
-from triage.workflows import embargoes
+from triage.workflows import embargoes, tasks
 from triage.workflows.receiving import MAX_CRASHES, parse_waiting
 from triage.workflows.sources import delivery_replay
-from triage.workflows.tasks import intake
 
 pytestmark = pytest.mark.postgres
 
@@ -179,8 +178,8 @@ def test_an_outage_leaves_deliveries_for_the_sweep(kiln, hook, monkeypatch):
         with pytest.raises(OperationalError):
             parse_waiting(kiln.program.pk)
     assert not Report.objects.exists()
-    monkeypatch.setattr(intake, "ring", lambda task, program_id: intake.parse(program_id))
-    intake.sweep()
+    monkeypatch.setattr(tasks, "enqueue", lambda task, program_id: tasks.parse(program_id))
+    tasks.sweep_intake()
     assert Delivery.objects.get().report.external_id == "1"
 
 

@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from tests.support.cast import API, APP
 from tests.support.stacking import bug, fresh, groups, holding, ids, listed, stack
+from triage.concurrency.leases import try_lease
 from triage.dedup import stacking as engine
-from triage.findings.leases import hold
 from triage.findings.models import Event, Finding, Message, Stack
 from triage.findings.stacks import backlog
 from triage.findings.stacks.owners import stack_keep_open
@@ -50,7 +50,7 @@ def test_stacks_are_fresh_only_once_they_reflect_every_report_and_verdict(kiln):
 
 def test_one_stacker_at_a_time_holds_a_program(kiln):
     bug(kiln, "first")
-    with hold(f"stack:{kiln.program.pk}"):
+    with try_lease(f"stack:{kiln.program.pk}"):
         assert not stacking.restack(kiln.program.pk, eager=True)
     assert not Stack.objects.exists()
 

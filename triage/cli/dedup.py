@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+from triage.cli.file_options import add_reading_arguments, reading_options
 from triage.cli.groups import print_groups, print_stacks
-from triage.cli.reading import add_reading_arguments, reading_options
 from triage.common.errors import TriageError
 from triage.common.incoming import IncomingReport
 from triage.connectors.files.reader import read_file
@@ -108,7 +108,7 @@ class _Run:
 
     def _stack(self) -> None:
         groups = [Group(name, tuple(reports)) for name, reports in self._stream.groups.items()]
-        stacks = stacking.Backlog(list(self._features.values())).stacks(groups, in_turn=True)
+        stacks = stacking.Backlog(list(self._features.values())).stacks(groups, sequential=True)
         if self._options.json:
             for stack in stacks:
                 print(json.dumps({"reports": stack.reports, "nearby": stack.nearby, "fit": stack.fit}))

@@ -9,8 +9,8 @@ from datetime import UTC, datetime
 from django.db import DEFAULT_DB_ALIAS, connections
 
 from triage.common.text import fitted
+from triage.concurrency.tasks import enqueue
 from triage.connectors.models import Delivery, Source
-from triage.programs.doorbell import ring
 
 _FIELDS = [field for field in Delivery._meta.concrete_fields if not field.primary_key]
 _INSERT = f"""
@@ -73,4 +73,4 @@ def delivery_store(
     values = [field.get_db_prep_save(getattr(delivery, field.attname), database) for field in _FIELDS]
     with database.cursor() as cursor:
         cursor.execute(_INSERT, values)
-    ring("intake.parse", source.program_id)
+    enqueue("intake.parse", source.program_id)

@@ -23,7 +23,7 @@ class Unsupported(RemoteError):
     """The platform has no way to say this, which is nobody's failure."""
 
 
-class Doubt(Refused):
+class NeedsManualCheck(Refused):
     """Sending could repeat or overwrite something. A lead who has looked can send it anyway."""
 
 
@@ -116,7 +116,9 @@ class Platform(Remote):
 
     def replies(self, external_id: str) -> dict[str, str]:
         """The text of what the reporter can read, by id."""
-        raise Doubt(f"The reply may have arrived, and {self.label} cannot be asked. Look there first.")
+        raise NeedsManualCheck(
+            f"The reply may have arrived, and {self.label} cannot be asked. Look there first."
+        )
 
     def bounties(self, external_id: str) -> dict[str, Decimal]:
         raise Unsupported(f"{self.label} has no bounties.")

@@ -30,7 +30,7 @@ class Postings:
             self._sorting[-1].start()
 
     def remove(self, row: int, terms: np.ndarray) -> None:
-        self._settle()
+        self._flush()
         starts = terms.astype(np.uint64) << 32 | np.uint64(row << 8)
         for number, segment in enumerate(self._segments):
             first = segment.searchsorted(starts)
@@ -41,7 +41,7 @@ class Postings:
     @contextmanager
     def supposing(self) -> Iterator[None]:
         """Forget what is added inside the block. Segments are only ever replaced, so none need be copied."""
-        self._settle()
+        self._flush()
         segments = list(self._segments)
         try:
             yield
@@ -50,7 +50,7 @@ class Postings:
 
     def scores(self, terms: np.ndarray, weights: np.ndarray, *, rows: int, budget: int | None) -> np.ndarray:
         """Each row's dot product with the query, from the most telling terms that fit the budget."""
-        self._settle()
+        self._flush()
         starts = terms.astype(np.uint64) << 32
         spans = [
             (s, s.searchsorted(starts), s.searchsorted(starts | 0xFFFFFFFF, "right")) for s in self._segments
@@ -71,7 +71,7 @@ class Postings:
         postings = np.concatenate(found).view(np.int64)
         return np.bincount(postings >> 8 & _ROW_MASK, (postings & 255) * np.concatenate(factors), rows)
 
-    def _settle(self) -> None:
+    def _flush(self) -> None:
         """Sorts new postings into a segment, and merges it with neighbours that are not much larger."""
         while self._sorting:
             self._sorting.pop().join()

@@ -10,12 +10,12 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.concurrency.tasks import enqueue
 from triage.evidence.checks import open_checks_request
 from triage.evidence.models import ExcludedClass, SourceTree
 from triage.evidence.trees.index import index_delete
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.programs.doorbell import ring
 from triage.programs.models import Asset, Program
 
 NAME_LIMIT = 200
@@ -49,7 +49,7 @@ def tree_set(change: Change, *, asset: Asset, path: Path, ref: str = "") -> bool
     _drop(asset)
     tree = SourceTree.objects.create(asset=asset, path=str(path), ref=ref)
     change.record(Action.PROGRAM_TREE_SET, asset=asset.name)
-    ring("evidence.index", tree.pk)
+    enqueue("evidence.index", tree.pk)
     return True
 
 
@@ -67,7 +67,7 @@ def _drop(asset: Asset) -> None:
 
 def tree_hurry(tree: SourceTree) -> None:
     SourceTree.objects.filter(pk=tree.pk).update(refresh_at=timezone.now())
-    ring("evidence.index", tree.pk)
+    enqueue("evidence.index", tree.pk)
 
 
 def excluded_set(change: Change, *, names: Iterable[str]) -> bool:

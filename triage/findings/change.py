@@ -24,7 +24,7 @@ class Change:
     id: uuid.UUID = field(default_factory=uuid.uuid4)
     events: list[Event] = field(default_factory=list)
     touched: dict[int, Finding] = field(default_factory=dict)
-    """The findings whose derived fields, owner, deadlines and awards are settled before the commit."""
+    """The findings whose derived fields, owner, deadlines and awards are refreshed before the commit."""
     told: dict[int, Report] = field(default_factory=dict)
     """The reports whose verdict changed, whether or not a reply says so."""
     claims_seen: set[int] = field(default_factory=set)

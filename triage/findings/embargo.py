@@ -14,17 +14,17 @@ from triage.programs.access import Right
 from triage.programs.models import Membership
 
 EMBARGO_PROBABILITY = 0.5
-"""A new report that matches an embargoed finding this well is held for that finding's members."""
+"""A new report that matches an embargoed finding this well is embargoed for that finding's members."""
 
-Circle = frozenset[int] | None
+Allowlist = frozenset[int] | None
 """The ids of the users who may see a finding, or None if there is no embargo."""
 
 
-def circle_of(finding: Finding) -> Circle:
+def allowlist_of(finding: Finding) -> Allowlist:
     return frozenset(finding.embargo_members.values_list("pk", flat=True)) if finding.embargoed else None
 
 
-def stricter(first: Circle, second: Circle) -> Circle:
+def stricter(first: Allowlist, second: Allowlist) -> Allowlist:
     """Those who may see both; the first list if nobody may."""
     if first is None or second is None:
         return second if first is None else first
@@ -35,17 +35,17 @@ def _can_own(program_id: int, user_ids: Collection[int]) -> bool:
     return Membership.objects.having(Right.TRIAGE).filter(program=program_id, user__in=user_ids).exists()
 
 
-def strictest(findings: Iterable[Finding]) -> Circle:
+def strictest(findings: Iterable[Finding]) -> Allowlist:
     """Those who may see all of these findings, as far as that leaves someone who can triage."""
-    circle = None
+    allowlist = None
     for finding in findings:
-        narrowed = stricter(circle, circle_of(finding))
-        if circle is None or _can_own(finding.program_id, narrowed or ()):
-            circle = narrowed
-    return circle
+        narrowed = stricter(allowlist, allowlist_of(finding))
+        if allowlist is None or _can_own(finding.program_id, narrowed or ()):
+            allowlist = narrowed
+    return allowlist
 
 
-def held(findings: QuerySet[Finding]) -> QuerySet[Finding]:
+def auto_embargoed(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     """Those under an embargo that no person chose: the matcher found them close to an embargoed one."""
     changes = Event.objects.filter(finding=OuterRef("pk"), action__in=Action.having(Trait.EMBARGO))
     # A merge may have brought the secret itself.
@@ -56,8 +56,8 @@ def held(findings: QuerySet[Finding]) -> QuerySet[Finding]:
     return findings.alias(last=last).filter(unchosen, embargoed=True, merged_into=None)
 
 
-def is_held(finding: Finding) -> bool:
-    return finding.embargoed and held(Finding.objects.filter(pk=finding.pk)).exists()
+def is_auto_embargoed(finding: Finding) -> bool:
+    return finding.embargoed and auto_embargoed(Finding.objects.filter(pk=finding.pk)).exists()
 
 
 def lookalikes(finding: Finding) -> Findings:
@@ -69,7 +69,7 @@ def lookalikes(finding: Finding) -> Findings:
 
 
 def embargo_set(change: Change, *, finding: Finding, user_ids: Collection[int], reason: str = "") -> None:
-    """A person names the members. The reports held for the old list follow the new one."""
+    """A person names the members. What the matcher embargoed under the old list follows the new one."""
     members = Membership.objects.filter(program=change.program, user__in=user_ids)
     if not user_ids:
         raise BadInput("An embargo needs at least one member. To end it, lift it.")
@@ -77,40 +77,40 @@ def embargo_set(change: Change, *, finding: Finding, user_ids: Collection[int], 
         raise BadInput("Everyone on an embargo must be a member of the program.")
     if not _can_own(change.program.pk, user_ids):
         raise BadInput("An embargo needs a reviewer or a lead on it, to own the finding.")
-    was, circle = circle_of(finding), frozenset(user_ids)
-    if circle == was and not is_held(finding):
+    was, allowlist = allowlist_of(finding), frozenset(user_ids)
+    if allowlist == was and not is_auto_embargoed(finding):
         return
-    _spread(change, finding, circle)
-    change.record(Action.FINDING_EMBARGOED, finding=finding, reason=reason, members=sorted(circle))
-    for follower in map(change.adopt, held(lookalikes(finding))):
-        if circle_of(follower) == was:
-            _follow(change, follower, circle, "The list of the finding that it resembles changed.")
+    _spread(change, finding, allowlist)
+    change.record(Action.FINDING_EMBARGOED, finding=finding, reason=reason, members=sorted(allowlist))
+    for follower in map(change.adopt, auto_embargoed(lookalikes(finding))):
+        if allowlist_of(follower) == was:
+            _follow(change, follower, allowlist, "The list of the finding that it resembles changed.")
 
 
-def embargo_apply(change: Change, *, finding: Finding, circle: Circle, reason: str = "") -> None:
-    """Give the finding, and the shells of those merged into it, exactly this circle."""
-    if circle != circle_of(finding):
-        _spread(change, finding, circle)
-        action = Action.FINDING_EMBARGO_LIFTED if circle is None else Action.FINDING_EMBARGOED
-        change.record(action, finding=finding, reason=reason, members=sorted(circle or ()))
+def allowlist_apply(change: Change, *, finding: Finding, allowlist: Allowlist, reason: str = "") -> None:
+    """Give the finding, and the shells of those merged into it, exactly this allowlist."""
+    if allowlist != allowlist_of(finding):
+        _spread(change, finding, allowlist)
+        action = Action.FINDING_EMBARGO_LIFTED if allowlist is None else Action.FINDING_EMBARGOED
+        change.record(action, finding=finding, reason=reason, members=sorted(allowlist or ()))
 
 
-def _follow(change: Change, finding: Finding, circle: frozenset[int], reason: str) -> None:
+def _follow(change: Change, finding: Finding, allowlist: frozenset[int], reason: str) -> None:
     """Change a list as a side effect, which is nobody's decision about this finding."""
-    if circle != circle_of(finding):
-        _spread(change, finding, circle)
+    if allowlist != allowlist_of(finding):
+        _spread(change, finding, allowlist)
         change.record(
-            Action.FINDING_EMBARGOED, finding=finding, reason=reason, members=sorted(circle), followed=True
+            Action.FINDING_EMBARGOED, finding=finding, reason=reason, members=sorted(allowlist), followed=True
         )
 
 
-def _spread(change: Change, finding: Finding, circle: Circle) -> None:
+def _spread(change: Change, finding: Finding, allowlist: Allowlist) -> None:
     pending = [finding]
     while pending:
         current = pending.pop()
-        current.embargoed, current.stack = circle is not None, None
+        current.embargoed, current.stack = allowlist is not None, None
         current.save()
-        current.embargo_members.set(circle or ())
+        current.embargo_members.set(allowlist or ())
         pending += [change.adopt(shell) for shell in current.absorbed.all()]
 
 
@@ -120,8 +120,8 @@ def embargoes_keep_staffed(change: Change) -> None:
     current = set(members.values_list("user", flat=True))
     for row in Finding.objects.live().filter(program=change.program, embargoed=True):
         finding = change.adopt(row)
-        circle, reason = (circle_of(finding) or frozenset()) & current, "A member left the program."
-        if not _can_own(change.program.pk, circle):
-            circle |= set(members.having(Right.MANAGE).values_list("user", flat=True))
+        allowlist, reason = (allowlist_of(finding) or frozenset()) & current, "A member left the program."
+        if not _can_own(change.program.pk, allowlist):
+            allowlist |= set(members.having(Right.MANAGE).values_list("user", flat=True))
             reason = "Nobody on its list could triage any more, so the leads were added."
-        _follow(change, finding, circle, reason)
+        _follow(change, finding, allowlist, reason)

@@ -43,6 +43,6 @@ def flag_higher_severity(change: Change, *, finding: Finding, report: Report) ->
         flag_raise(change, report=report, kind=Flag.Kind.HIGHER_SEVERITY, detail=detail, once=True)
 
 
-def claims_settle(change: Change, *, reports: QuerySet[Report]) -> None:
+def claims_dismiss(change: Change, *, reports: QuerySet[Report]) -> None:
     """A person has seen what these reports claim, and the finding's severity stands."""
     flags_clear(change, flags=Flag.objects.filter(report__in=reports, kind=Flag.Kind.HIGHER_SEVERITY))

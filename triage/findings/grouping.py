@@ -8,8 +8,8 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.embargo import circle_of, embargo_apply
-from triage.findings.flags import claims_settle, flag_higher_severity
+from triage.findings.embargo import allowlist_apply, allowlist_of
+from triage.findings.flags import claims_dismiss, flag_higher_severity
 from triage.findings.models import Finding, Flag, IndexEntry, Match, Report
 from triage.findings.models.report import Reports
 from triage.findings.states import UNDECIDED, State
@@ -92,10 +92,10 @@ def reports_split(
         for report in reports:
             _rule_apart(report, anchor)
     links = {str(report.pk): report.link for report in reports}
-    claims_settle(change, reports=leaving)
+    claims_dismiss(change, reports=leaving)
     new = finding_open(change, report=reports[0])
     reports_move(change, reports=reports[1:], finding=new, link=Report.Link.CONFIRMED)
-    embargo_apply(change, finding=new, circle=circle_of(finding))
+    allowlist_apply(change, finding=new, allowlist=allowlist_of(finding))
     promoted = [] if confirmed else [anchor.pk]
     change.record(
         Action.FINDING_SPLIT, finding=finding, reason=reason, into=new.pk, links=links, promoted=promoted

@@ -8,7 +8,7 @@ from triage.common.errors import Conflict
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_of, verdict_restore
-from triage.findings.embargo import circle_of, embargo_apply, stricter
+from triage.findings.embargo import allowlist_apply, allowlist_of, stricter
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import index_regroup, matches_between, reports_move
 from triage.findings.models import Finding, Flag, Match, Merge, Report
@@ -20,12 +20,12 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     _check(source, target)
     reports = list(source.reports.defer("body"))
     matches = matches_between(source.reports.all(), target.reports.all())
-    circles = circle_of(source), circle_of(target)
+    allowlists = allowlist_of(source), allowlist_of(target)
     before: dict[str, Any] = {
         "reports": [report.pk for report in reports],
         "target_reports": list(target.reports.values_list("pk", flat=True)),
         "verdicts": {str(pk): verdict for pk, verdict in matches.values_list("pk", "verdict")},
-        "circles": [None if circle is None else sorted(circle) for circle in circles],
+        "circles": [None if allowlist is None else sorted(allowlist) for allowlist in allowlists],
         "original": [source.original_id, source.original_reason],
         "regressions": list(source.regressions.values_list("pk", flat=True)),
     }
@@ -42,7 +42,7 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
     source.merged_into, source.stack = target, None
     source.save()
     for finding in (source, target):
-        embargo_apply(change, finding=finding, circle=stricter(circles[1], circles[0]))
+        allowlist_apply(change, finding=finding, allowlist=stricter(allowlists[1], allowlists[0]))
     merge = Merge.objects.create(source=source, target=target, before=before)
     change.record(Action.FINDING_MERGED, finding=source, reason=reason, merge=merge.pk, into=target.pk)
     change.record(Action.FINDING_ABSORBED, finding=target, reason=reason, merge=merge.pk, source=source.pk)
@@ -101,12 +101,12 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
     _repoint_regressions(change, before["regressions"], to=source)
     if before.get("inherited") == verdict_of(target):
         verdict_restore(change, finding=target, verdict=before["target_verdict"])
-    circles = [None if ids is None else frozenset(ids) for ids in before["circles"]]
+    allowlists = [None if ids is None else frozenset(ids) for ids in before["circles"]]
     # An embargo that someone set after the merge stays on both.
-    if circle_of(target) == stricter(circles[1], circles[0]):
-        embargo_apply(change, finding=source, circle=circles[0])
+    if allowlist_of(target) == stricter(allowlists[1], allowlists[0]):
+        allowlist_apply(change, finding=source, allowlist=allowlists[0])
         if not _grew_since(merge, target):
-            embargo_apply(change, finding=target, circle=circles[1])
+            allowlist_apply(change, finding=target, allowlist=allowlists[1])
     merge.undone_at = timezone.now()
     merge.save()
     for finding in (source, target):

@@ -10,6 +10,7 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict
 from triage.common.incoming import IncomingReport
 from triage.common.text import fitted, storable
+from triage.concurrency.tasks import enqueue
 from triage.dedup.evidence import changes_substance
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -18,7 +19,6 @@ from triage.findings.flags import flag_higher_severity, flag_raise
 from triage.findings.lookups import NAME_LIMIT, Lookups
 from triage.findings.models import Collaborator, Flag, Report, Revision
 from triage.findings.states import Severity
-from triage.programs.doorbell import ring
 
 MAX_INTEGER = 2**31 - 1
 # Exports round to the second what APIs give to the millisecond.
@@ -96,7 +96,7 @@ def _create(change: Change, lookups: Lookups, report: Report, incoming: Incoming
     report.save()
     _add_collaborators(lookups, report, incoming)
     change.record(Action.REPORT_RECEIVED, report=report, source=report.source_name)
-    ring("matching.match", change.program.pk)
+    enqueue("matching.match", change.program.pk)
     return report
 
 
@@ -133,7 +133,7 @@ def _update(change: Change, lookups: Lookups, report: Report, incoming: Incoming
         report.rewritten = edited or "body" in changed or (report.awaits_matching and report.rewritten)
         report.awaits_matching = True
         report.match_attempts = 0
-        ring("matching.match", change.program.pk)
+        enqueue("matching.match", change.program.pk)
     if changed or edited or newer:
         report.save()
     if changed:

@@ -28,7 +28,7 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
     reports = list(Report.objects.filter(finding=finding).select_related("reporter").defer("body").in_line())
     standing = [report for report in reports if report.disposition not in Report.VOID]
     if reports:
-        _settle_original(change, finding, reports, standing)
+        _choose_original(change, finding, reports, standing)
     else:
         finding.original, finding.original_reason = None, ""
     confirmed = [report for report in standing if report.link == Report.Link.CONFIRMED]
@@ -55,7 +55,7 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
     )
 
 
-def _settle_original(change: Change, finding: Finding, reports: list[Report], standing: list[Report]) -> None:
+def _choose_original(change: Change, finding: Finding, reports: list[Report], standing: list[Report]) -> None:
     chosen = next((report for report in standing if report.pk == finding.original_id), None)
     if chosen is None or not finding.original_reason:
         chosen, finding.original_reason = choose_original(reports), ""

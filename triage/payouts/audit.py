@@ -7,11 +7,11 @@ from django.db.models import Sum
 
 from triage.common.amounts import pretty
 from triage.payouts.cases import cases_of
-from triage.payouts.dues import reckon
+from triage.payouts.dues import calculate
 from triage.payouts.ledger import BUDGETED
 from triage.payouts.models import Account, Award, BatchItem, Entry, Round
 from triage.payouts.movement import State, position
-from triage.payouts.recount import Balance, by_person, scope_of, standing_differences
+from triage.payouts.recount import Balance, awards_by_person, scope_of, standing_differences
 from triage.payouts.rules import Rules
 from triage.programs.models import Program
 
@@ -21,25 +21,25 @@ _HOLDING = (Account.COMMITTED, Account.PAID, Account.OUTSIDE)
 def ledger_faults(program: Program) -> list[str]:
     """Every disagreement, in words. While others may be writing, call it inside a change."""
     rules = Rules.of(program)
-    held: dict[int | None, Counter[str]] = defaultdict(Counter)
+    by_award: dict[int | None, Counter[str]] = defaultdict(Counter)
     return [
-        *_replay(rules, held),
-        *_awards(rules, held),
-        *_batches(program, held),
+        *_replay(rules, by_award),
+        *_awards(rules, by_award),
+        *_batches(program, by_award),
         *_dues(rules),
         *_pools(program),
     ]
 
 
-def _replay(rules: Rules, held: dict[int | None, Counter[str]]) -> Iterator[str]:
-    """Add the ledger up from its first row, filling `held` with what each award has in each account."""
+def _replay(rules: Rules, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
+    """Add the ledger up from its first row, filling `by_award` with what each award has in each account."""
     balances: Counter[str] = Counter()
     expected, sound = 1, True
     for entry in Entry.objects.within(rules.program).order_by("number").iterator():
         if entry.number != expected:
             yield f"Entry {expected} is missing."
         expected = entry.number + 1
-        for accounts in (balances, held[entry.award_id]):
+        for accounts in (balances, by_award[entry.award_id]):
             accounts[entry.source] -= entry.amount
             accounts[entry.target] += entry.amount
         if sound and any(getattr(entry, account) != balances[account] for account in BUDGETED):
@@ -52,15 +52,15 @@ def _replay(rules: Rules, held: dict[int | None, Counter[str]]) -> Iterator[str]
         yield f"The budget is {rules.show(budget)}, but the ledger holds {rules.show(funded)}."
     if rules.terms.currency != rules.program.currency:
         yield f"Amounts are stored in {rules.terms.currency}, but the program is in {rules.program.currency}."
-    if any(held[None][account] for account in _HOLDING):
+    if any(by_award[None][account] for account in _HOLDING):
         yield "Money is committed or paid with no award."
 
 
-def _awards(rules: Rules, held: dict[int | None, Counter[str]]) -> Iterator[str]:
+def _awards(rules: Rules, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
     for award in Award.objects.within(rules.program).defer("explanation", "policy").iterator():
         lies_in, amount = position(award)
         for account in _HOLDING:
-            wanted, found = amount * (account == lies_in), held[award.pk][account]
+            wanted, found = amount * (account == lies_in), by_award[award.pk][account]
             if wanted != found:
                 yield (
                     f"{award} is {award.state}, so {rules.show(wanted)} of it should be in “{account}”; "
@@ -68,7 +68,7 @@ def _awards(rules: Rules, held: dict[int | None, Counter[str]]) -> Iterator[str]
                 )
 
 
-def _batches(program: Program, held: dict[int | None, Counter[str]]) -> Iterator[str]:
+def _batches(program: Program, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
     fitting = {"ready": State.APPROVED, "sent": State.SENT, "paid": State.PAID}
     items = BatchItem.objects.filter(batch__program=program)
     for item in items.filter(state__in=fitting).select_related("award").iterator():
@@ -79,7 +79,7 @@ def _batches(program: Program, held: dict[int | None, Counter[str]]) -> Iterator
         ):
             yield f"{item.reference} is {item.state}, which does not fit {item.award}."
     for award_id, fees in items.filter(fee__gt=0).order_by().values_list("award").annotate(Sum("fee")):
-        if fees > held[award_id][Account.FEES]:
+        if fees > by_award[award_id][Account.FEES]:
             yield f"A-{award_id} has fees that are not in the ledger."
     sent = Award.objects.within(program).filter(state=State.SENT, channel="")
     for award in sent.exclude(pk__in=items.filter(state=BatchItem.State.SENT).values("award")):
@@ -89,9 +89,9 @@ def _batches(program: Program, held: dict[int | None, Counter[str]]) -> Iterator
 def _dues(rules: Rules) -> Iterator[str]:
     findings, show = scope_of(rules, None), rules.show
     differences = standing_differences(findings)
-    for reckoning in reckon(rules, cases_of(findings).values()).values():
-        for due, awards in by_person(reckoning):
-            balance = Balance(reckoning, due, awards)
+    for calculation in calculate(rules, cases_of(findings).values()).values():
+        for due, awards in awards_by_person(calculation):
+            balance = Balance(calculation, due, awards)
             raised = {(each.due, each.paid) for award in awards for each in differences[award.pk]}
             if balance.unpaid and balance.promised != balance.owed:
                 owed = show(max(balance.owed, 0))

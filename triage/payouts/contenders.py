@@ -12,7 +12,7 @@ from triage.findings.models import Finding, Report
 from triage.findings.states import VALID, severity_rank
 from triage.findings.summary import choose_original
 from triage.payouts.cases import Case, Holder, cases_of
-from triage.payouts.dues import pays_known, reckon
+from triage.payouts.dues import calculate, pays_known
 from triage.payouts.models import Award, Terms
 from triage.payouts.rules import Rules
 from triage.programs.models import Program, User
@@ -90,7 +90,7 @@ def _contending(rules: Rules, case: Case, waiting: list[Report]) -> list[Contend
 
 
 def _owed(rules: Rules, case: Case) -> dict[int, int]:
-    return {person: due.amount for person, due in reckon(rules, [case])[case.finding.pk].dues.items()}
+    return {person: due.amount for person, due in calculate(rules, [case])[case.finding.pk].dues.items()}
 
 
 def _joined(case: Case, report: Report) -> Case:

@@ -23,7 +23,7 @@ class Due(NamedTuple):
 
 
 @dataclass
-class Reckoning:
+class Calculation:
     case: Case
     dues: dict[int, Due] = field(default_factory=dict)
     """By person, so that linked identities get one award."""
@@ -47,66 +47,66 @@ class Reckoning:
             self.dues[person_id] = due
 
 
-def reckon(rules: Rules, cases: Iterable[Case]) -> dict[int, Reckoning]:
+def calculate(rules: Rules, cases: Iterable[Case]) -> dict[int, Calculation]:
     """A finding in an unsettled round comes out right only if all of that round's findings are given."""
-    reckonings = {case.finding.pk: Reckoning(case) for case in cases}
-    pools: dict[int, list[tuple[Reckoning, Part]]] = defaultdict(list)
-    for reckoning in reckonings.values():
-        for part in _parts(rules, reckoning):
-            if reckoning.round_id:
-                pools[reckoning.round_id].append((reckoning, part))
+    calculations = {case.finding.pk: Calculation(case) for case in cases}
+    pools: dict[int, list[tuple[Calculation, Part]]] = defaultdict(list)
+    for calculation in calculations.values():
+        for part in _parts(rules, calculation):
+            if calculation.round_id:
+                pools[calculation.round_id].append((calculation, part))
             else:
-                _hand_out(rules, reckoning, part.claim, int(part.value), part.words)
+                _hand_out(rules, calculation, part.claim, int(part.value), part.words)
     for round_ in rules.rounds:
         _divide(rules, round_, pools[round_.pk])
-    return reckonings
+    return calculations
 
 
-def _parts(rules: Rules, reckoning: Reckoning) -> list[Part]:
-    case = reckoning.case
+def _parts(rules: Rules, calculation: Calculation) -> list[Part]:
+    case = calculation.case
     if case.shares:
-        _frozen(reckoning)
+        _frozen(calculation)
         return []
     if case.finding.state not in VALID or not case.reports:
         return []
     if not case.decided_here:
-        reckoning.note = "It was accepted elsewhere, so nothing is proposed here."
+        calculation.note = "It was accepted elsewhere, so nothing is proposed here."
         return []
     policy = case.paid_under or rules.policy
     original = _original(case, policy)
     if original is None:
-        reckoning.note = "Its original is a known issue, which pays nothing."
+        calculation.note = "Its original is a known issue, which pays nothing."
         return []
     placement = Placement() if case.paid_under else rules.place(original.in_line_at)
     if case.pricing and _unplaced(policy, placement):
         placement = Placement()
-    reckoning.note = _unplaced(policy, placement)
-    if reckoning.note:
+    calculation.note = _unplaced(policy, placement)
+    if calculation.note:
         return []
     reports = [original, *(each for each in case.reports if each is not original and not each.known_issue)]
     if round_ := placement.round:
-        reckoning.round_id, reckoning.provisional = round_.pk, True
+        calculation.round_id, calculation.provisional = round_.pk, True
         reports = [
             each
             for each in reports
             if each.in_line_at <= original.in_line_at or rules.place(each.in_line_at).round is round_
         ]
     else:
-        reckoning.policy = policy
-    return _split(rules, reckoning, policy, reports)
+        calculation.policy = policy
+    return _split(rules, calculation, policy, reports)
 
 
-def _frozen(reckoning: Reckoning) -> None:
+def _frozen(calculation: Calculation) -> None:
     """A cancelled share is left out, or it would be added to another award of the same person."""
-    awards = reckoning.case.awards
+    awards = calculation.case.awards
     cancelled = {(each.round_id, each.report_id, each.reporter_id) for each in awards if each.declined}
     cancelled -= {(each.round_id, each.report_id, each.reporter_id) for each in awards if not each.declined}
-    for share in reckoning.case.shares:
-        reckoning.round_id = share.round_id
+    for share in calculation.case.shares:
+        calculation.round_id = share.round_id
         if (share.round_id, share.report_id, share.reporter_id) in cancelled:
             continue
         due = Due(share.report, share.reporter_id, share.amount, share.explanation)
-        reckoning.add(share.reporter.person_id, due)
+        calculation.add(share.reporter.person_id, due)
 
 
 def pays_known(case: Case, policy: Policy) -> bool:
@@ -159,17 +159,17 @@ def _claims(case: Case, reports: list[Report]) -> list[Claim]:
     return list(claims.values())
 
 
-def _split(rules: Rules, reckoning: Reckoning, policy: Policy, reports: list[Report]) -> list[Part]:
-    case, finding = reckoning.case, reckoning.case.finding
+def _split(rules: Rules, calculation: Calculation, policy: Policy, reports: list[Report]) -> list[Part]:
+    case, finding = calculation.case, calculation.case.finding
     claims = _claims(case, reports)
     if not case.holders[reports[0].pk]:
-        reckoning.note = "Its original names no reporter, so there is nobody to pay for it."
+        calculation.note = "Its original names no reporter, so there is nobody to pay for it."
     if policy.divides_a_pool:
         divide = splits.sherlock if policy.duplicate_policy == Terms.Policy.SHERLOCK else splits.code4rena
         named = [claim for claim in claims if case.holders[claim.report_id]]
         parts = divide(named, severity=finding.severity) if named else []
         if parts and not parts[0].value:
-            reckoning.note = f"Severity “{finding.severity}” earns no share of the pool."
+            calculation.note = f"Severity “{finding.severity}” earns no share of the pool."
         return parts
 
     def price_at(severity: str, score: float | None = None) -> Price:
@@ -180,7 +180,7 @@ def _split(rules: Rules, reckoning: Reckoning, policy: Policy, reports: list[Rep
         outside = f"Set to {rules.show(case.pricing.amount)} outside the table: {case.pricing.reason}"
         price = Price(case.pricing.amount, f"{price.words} {outside.rstrip('.')}.")
     if not price.amount:
-        reckoning.note = price.words
+        calculation.note = price.words
         return []
     if policy.duplicate_policy == Terms.Policy.WINDOW:
         parts = splits.window(claims, bounty=price.amount, hours=policy.window_hours, show=rules.show)
@@ -200,30 +200,30 @@ def _split(rules: Rules, reckoning: Reckoning, policy: Policy, reports: list[Rep
     ]
 
 
-def _divide(rules: Rules, round_: Round, entries: list[tuple[Reckoning, Part]]) -> None:
+def _divide(rules: Rules, round_: Round, entries: list[tuple[Calculation, Part]]) -> None:
     """Points share the whole pool. Table amounts are paid in full, unless the pool is too small."""
     entries.sort(key=lambda entry: (entry[1].claim.at, entry[1].claim.report_id))
     values = [part.value for _, part in entries]
     whole = sum(values)
     by_points = rules.policy.divides_a_pool
     total = round_.pool if by_points else min(int(whole), round_.pool)
-    for (reckoning, part), amount in zip(entries, apportion(total, values), strict=True):
+    for (calculation, part), amount in zip(entries, apportion(total, values), strict=True):
         words = part.words
         if by_points or whole > round_.pool:
             ours, all_ = (figure(v) if by_points else rules.show(int(v)) for v in (part.value, whole))
             words += (
                 f" Pool of “{round_}”: {rules.show(round_.pool)} × {ours} ÷ {all_} = {rules.show(amount)}."
             )
-        _hand_out(rules, reckoning, part.claim, amount, words)
+        _hand_out(rules, calculation, part.claim, amount, words)
 
 
-def _hand_out(rules: Rules, reckoning: Reckoning, claim: Claim, amount: int, words: str) -> None:
-    report = next(report for report in reckoning.case.reports if report.pk == claim.report_id)
-    holders = reckoning.case.holders[report.pk]
+def _hand_out(rules: Rules, calculation: Calculation, claim: Claim, amount: int, words: str) -> None:
+    report = next(report for report in calculation.case.reports if report.pk == claim.report_id)
+    holders = calculation.case.holders[report.pk]
     weights = [holder.weight for holder in holders]
     for holder, share in zip(holders, apportion(amount, weights), strict=True):
         shared = (
             f" Collaborators share it by weight: {holder.weight} of {sum(weights)} is {rules.show(share)}."
         )
         due = Due(report, holder.reporter_id, share, words + shared * (len(holders) > 1))
-        reckoning.add(holder.person_id, due)
+        calculation.add(holder.person_id, due)

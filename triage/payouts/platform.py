@@ -39,7 +39,7 @@ def bounty_import(
     """Take a platform's word that it has paid `total` for the report so far, bonuses included.
 
     Webhooks, the API and exports give one payment different ids, or none, so only what exceeds the
-    total that we know is recorded. It settles our own awards first. The budget never refuses it.
+    total that we know is recorded. It covers our own awards first. The budget never refuses it.
     """
     try:
         require_currency(currency, change.program.currency)
@@ -53,7 +53,7 @@ def bounty_import(
         return
     now = timezone.now()
     at = min(at or (report.submitted_at if history else now), now)
-    ours = _settled_by(report, news)
+    ours = _covered_by(report, news)
     rest = news - sum(award.amount for award in ours)
     if rest and all(award.kind == Award.Kind.BONUS for award in ours):
         ours.append(
@@ -68,7 +68,7 @@ def bounty_import(
     weights = [award.amount for award in ours]
     for award, amount in zip(ours, apportion(news, weights), strict=True):
         if amount:
-            _settle(change, award, report=report, amount=amount, at=at, history=history)
+            _mark_paid(change, award, report=report, amount=amount, at=at, history=history)
 
 
 def uncounted_follow(change: Change) -> None:
@@ -84,27 +84,27 @@ def _hold(change: Change, report: Report, *, once: bool = False) -> None:
     """A payment that we cannot count may be for these very awards, so a person has to look first."""
     reason = f"{report.platform} has paid a bounty for this that is not in the ledger. Check it there first."
     holds = Event.objects.filter(program=change.program, action=Action.AWARD_HELD, reason=reason)
-    for award in _unsettled(report):
+    for award in _outstanding(report):
         if once and holds.filter(data__award=award.pk).exists():
             continue
         if award.state in {State.PROPOSED, State.APPROVED, State.HELD}:
             award_hold(change, award=award, reason=reason)
 
 
-def _unsettled(report: Report) -> list[Award]:
+def _outstanding(report: Report) -> list[Award]:
     """Our awards that a payment for the report may stand for: never one that left by our own channel."""
     theirs = Q(report=report)
     if report.finding_id and report.reporter:
         person = report.reporter.person_id
         theirs |= Q(report__finding=report.finding_id) & (Q(reporter=person) | Q(reporter__same_as=person))
-    unsettled = Q(state__in=Award.UNPAID) | Q(state__in=Award.GONE, channel=report.platform, recovered=0)
-    found = Award.objects.filter(theirs, unsettled, paid_by_platform=False).select_related("report")
+    outstanding = Q(state__in=Award.UNPAID) | Q(state__in=Award.GONE, channel=report.platform, recovered=0)
+    found = Award.objects.filter(theirs, outstanding, paid_by_platform=False).select_related("report")
     return sorted(found.order_by("pk"), key=lambda award: award.state not in Award.GONE)
 
 
-def _settled_by(report: Report, amount: int) -> list[Award]:
-    """A bonus is settled only at its own amount: no recount would see money that it gained or lost."""
-    awards = _unsettled(report)
+def _covered_by(report: Report, amount: int) -> list[Award]:
+    """A bonus is covered only at its own amount: no recount would see money that it gained or lost."""
+    awards = _outstanding(report)
     gone = [award for award in awards if award.state in Award.GONE]
     bounties = [award for award in awards if award.kind == Award.Kind.BOUNTY]
     for group in (*([award] for award in gone), gone, bounties, *([award] for award in awards), awards):
@@ -114,7 +114,7 @@ def _settled_by(report: Report, amount: int) -> list[Award]:
     return bounties or [award for award, total in zip(awards, totals, strict=True) if total <= amount]
 
 
-def _settle(
+def _mark_paid(
     change: Change, award: Award, *, report: Report, amount: int, at: datetime, history: bool
 ) -> None:
     currency = change.program.currency

@@ -14,7 +14,7 @@ from triage.findings.change import Change
 from triage.findings.models import Finding, Report
 from triage.findings.states import UNDECIDED, VALID
 from triage.payouts.cases import cases_of
-from triage.payouts.dues import Due, Reckoning, reckon
+from triage.payouts.dues import Calculation, Due, calculate
 from triage.payouts.models import Award, Difference
 from triage.payouts.movement import UNAPPROVED, State, award_move, resting_state
 from triage.payouts.rules import Rules
@@ -41,17 +41,17 @@ def awards_recount(change: Change, *, finding_ids: Collection[int] | None) -> No
     rules = Rules.of(change.program)
     findings = scope_of(rules, finding_ids)
     recount = _Recount(change, rules, standing_differences(findings))
-    for reckoning in reckon(rules, cases_of(findings).values()).values():
-        for due, awards in by_person(reckoning):
-            recount.person(reckoning, due, awards)
+    for calculation in calculate(rules, cases_of(findings).values()).values():
+        for due, awards in awards_by_person(calculation):
+            recount.person(calculation, due, awards)
     Award.objects.bulk_update(recount.reworded, ["amount", "explanation", "policy"], batch_size=200)
 
 
-def by_person(reckoning: Reckoning) -> list[tuple[Due | None, list[Award]]]:
-    awards: dict[int | None, list[Award]] = {person: [] for person in reckoning.dues}
-    for award in reckoning.case.awards:
+def awards_by_person(calculation: Calculation) -> list[tuple[Due | None, list[Award]]]:
+    awards: dict[int | None, list[Award]] = {person: [] for person in calculation.dues}
+    for award in calculation.case.awards:
         awards.setdefault(award.reporter.person_id if award.reporter else None, []).append(award)
-    return [(reckoning.dues.get(person or 0), theirs) for person, theirs in awards.items()]
+    return [(calculation.dues.get(person or 0), theirs) for person, theirs in awards.items()]
 
 
 def channel_for(rules: Rules, report: Report) -> str:
@@ -61,8 +61,8 @@ def channel_for(rules: Rules, report: Report) -> str:
 class Balance:
     """What one person is due for one finding, against their awards."""
 
-    def __init__(self, reckoning: Reckoning, due: Due | None, awards: list[Award]) -> None:
-        self.reckoning = reckoning
+    def __init__(self, calculation: Calculation, due: Due | None, awards: list[Award]) -> None:
+        self.calculation = calculation
         self.gone = [award for award in awards if award.state in Award.GONE]
         self.unpaid = [award for award in awards if award.state in Award.UNPAID]
         self.due = due.amount if due else 0
@@ -71,15 +71,15 @@ class Balance:
         self.promised = sum(award.amount for award in self.unpaid)
         # A provisional amount moves with every verdict, which must not bring back what a person cancelled.
         self.declined = any(
-            award.declined and (award.amount == self.owed or (award.round_id or 0) == reckoning.round_id)
+            award.declined and (award.amount == self.owed or (award.round_id or 0) == calculation.round_id)
             for award in awards
         )
 
     @property
     def differs(self) -> bool:
         """Whether what was paid calls for a person's decision."""
-        unsettled = bool(self.paid) and self.owed != self.promised and not self.declined
-        return unsettled and _judged(self.reckoning, self.gone)
+        differs = bool(self.paid) and self.owed != self.promised and not self.declined
+        return differs and _judged(self.calculation, self.gone)
 
 
 def standing_differences(findings: QuerySet[Finding]) -> dict[int, list[Difference]]:
@@ -97,40 +97,46 @@ class _Recount:
         self.reworded: list[Award] = []
         """Changes that need no Event: new words for the same amount, or a provisional amount."""
 
-    def person(self, reckoning: Reckoning, due: Due | None, awards: list[Award]) -> None:
-        balance = Balance(reckoning, due, awards)
+    def person(self, calculation: Calculation, due: Due | None, awards: list[Award]) -> None:
+        balance = Balance(calculation, due, awards)
         unpaid = balance.unpaid
         if due and not balance.paid and (len(unpaid) == 1 or balance.promised != balance.due):
             if unpaid or not balance.declined:
-                self._propose(reckoning, due, unpaid)
+                self._propose(calculation, due, unpaid)
         elif balance.promised != balance.owed:
-            self._cancel(unpaid, "Part of it has been paid." if due else reckoning.note)
+            self._cancel(unpaid, "Part of it has been paid." if due else calculation.note)
             balance.promised = 0
-        words = due.words if due else reckoning.note or "Nothing is due to this reporter for the finding now."
+        words = (
+            due.words if due else calculation.note or "Nothing is due to this reporter for the finding now."
+        )
         anchor = balance.gone[-1] if balance.differs else None
         self._differ(awards, anchor, due=balance.due, paid=balance.paid, words=words)
 
-    def _propose(self, reckoning: Reckoning, due: Due, unpaid: list[Award]) -> None:
+    def _propose(self, calculation: Calculation, due: Due, unpaid: list[Award]) -> None:
         unpaid = sorted(
             unpaid, key=lambda award: (award.amount != due.amount, award.report_id != due.report.pk)
         )
         self._cancel(unpaid[1:], "The reporter has another award for the same finding.")
         award = unpaid[0] if unpaid else Award(program=self.change.program, amount=due.amount)
-        policy = asdict(reckoning.policy) if reckoning.policy else None
+        policy = asdict(calculation.policy) if calculation.policy else None
         sums: dict[str, Any] = {"amount": due.amount, "explanation": due.words, "policy": policy}
         same = bool(unpaid) and (award.report_id, award.reporter_id, award.round_id) == (
             due.report.pk,
             due.reporter_id,
-            reckoning.round_id,
+            calculation.round_id,
         )
-        if same and (award.amount == due.amount or (reckoning.provisional and not award.approved_at)):
+        if same and (award.amount == due.amount or (calculation.provisional and not award.approved_at)):
             if any(getattr(award, name) != value for name, value in sums.items()):
                 for name, value in sums.items():
                     setattr(award, name, value)
                 self.reworded.append(award)
             return
         if not same:
-            award.report, award.reporter_id, award.round_id = due.report, due.reporter_id, reckoning.round_id
+            award.report, award.reporter_id, award.round_id = (
+                due.report,
+                due.reporter_id,
+                calculation.round_id,
+            )
             award.channel = channel_for(self.rules, due.report)
         award_move(
             self.change,
@@ -175,9 +181,9 @@ class _Recount:
             )
 
 
-def _judged(reckoning: Reckoning, gone: list[Award]) -> bool:
+def _judged(calculation: Calculation, gone: list[Award]) -> bool:
     """Whether there is an amount of ours to hold a payment against. A platform may pay before we decide."""
-    if reckoning.provisional:
+    if calculation.provisional:
         return False
-    ours = reckoning.case.finding.state not in UNDECIDED and reckoning.case.decided_here
+    ours = calculation.case.finding.state not in UNDECIDED and calculation.case.decided_here
     return ours or not all(award.paid_by_platform for award in gone)

@@ -24,7 +24,7 @@ from triage.findings.models.report import Reports
 from triage.findings.states import UNDECIDED
 from triage.payouts.cases import cases_of
 from triage.payouts.contenders import claims_on_money
-from triage.payouts.dues import reckon
+from triage.payouts.dues import calculate
 from triage.payouts.models import Award, Round, Share
 from triage.payouts.recount import scope_of
 from triage.payouts.rules import Rules, terms_of
@@ -158,8 +158,8 @@ def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
         told = (waits.seen_by(change.actor) if change.actor else waits).sentences()
         cause = " ".join(told) or "It waits for work that another member has to finish."
         raise Conflict(f"Round “{round_}” cannot be settled yet. {cause}")
-    reckonings = reckon(rules, cases_of(scope_of(rules, ())).values())
-    ours = {pk: reckoning for pk, reckoning in reckonings.items() if reckoning.round_id == round_.pk}
+    calculations = calculate(rules, cases_of(scope_of(rules, ())).values())
+    ours = {pk: calculation for pk, calculation in calculations.items() if calculation.round_id == round_.pk}
     shares = Share.objects.bulk_create(
         Share(
             round=round_,
@@ -168,8 +168,8 @@ def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
             amount=due.amount,
             explanation=due.words,
         )
-        for reckoning in ours.values()
-        for due in reckoning.dues.values()
+        for calculation in ours.values()
+        for due in calculation.dues.values()
     )
     round_.settled_at, round_.settled_by = timezone.now(), change.actor
     round_.save()

@@ -8,7 +8,7 @@ from triage.common.errors import BadInput
 from triage.findings.models import Finding
 from triage.findings.states import VALID, Severity
 from triage.payouts.cases import Case, cases_of
-from triage.payouts.dues import Reckoning, reckon
+from triage.payouts.dues import Calculation, calculate
 from triage.payouts.models import Round
 from triage.payouts.rules import Rates, Rules, Version
 from triage.programs.models import Program, User
@@ -61,21 +61,21 @@ def cost_compare(user: User, program: Program, *, policy: dict[str, Any], rates:
     return Comparison(len(cases), _cost(before), _cost(after), moves[:MOST_CHANGES])
 
 
-def _afresh(rules: Rules, cases: list[Case]) -> dict[int, Reckoning]:
+def _afresh(rules: Rules, cases: list[Case]) -> dict[int, Calculation]:
     if rules.policy.divides_a_pool and not rules.rounds:
         if not rules.terms.budget:
             raise BadInput(
                 f"The {rules.policy.duplicate_policy} policy divides a pool: add a round, or set a budget."
             )
         rules = replace(rules, rounds=[Round(pk=-1, name="Main", pool=rules.terms.budget)])
-    return reckon(rules, cases)
+    return calculate(rules, cases)
 
 
-def _cost(reckonings: dict[int, Reckoning]) -> Cost:
+def _cost(calculations: dict[int, Calculation]) -> Cost:
     by_severity: Counter[str] = Counter()
-    for reckoning in reckonings.values():
-        by_severity[reckoning.case.finding.severity] += reckoning.total
-    people = {person for reckoning in reckonings.values() for person in reckoning.dues}
+    for calculation in calculations.values():
+        by_severity[calculation.case.finding.severity] += calculation.total
+    people = {person for calculation in calculations.values() for person in calculation.dues}
     return Cost(
         by_severity.total(), len(people), {name: by_severity[name] for name in reversed(Severity.values)}
     )

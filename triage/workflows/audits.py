@@ -2,7 +2,7 @@
 
 from triage.common.errors import Stale
 from triage.findings.audits.predating import predating_set
-from triage.findings.audits.reading import audit_seen
+from triage.findings.audits.selectors import audit_seen
 from triage.findings.change import Change
 from triage.programs.access import Right
 from triage.programs.models import User

@@ -6,7 +6,7 @@ from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.embargo import embargo_apply, embargo_set, is_held, lookalikes
+from triage.findings.embargo import allowlist_apply, embargo_set, is_auto_embargoed, lookalikes
 from triage.findings.grouping import reports_split, suggestion_dismiss
 from triage.findings.models import Finding
 from triage.programs.models import Membership, User
@@ -27,7 +27,7 @@ def embargo(*, actor: User, finding_id: int, usernames: Collection[str], reason:
 
 def lift(*, actor: User, finding_id: int, reason: str = "") -> Change:
     with acting_on(actor, finding_id) as (change, finding):
-        embargo_apply(change, finding=finding, circle=None, reason=reason)
+        allowlist_apply(change, finding=finding, allowlist=None, reason=reason)
     return change
 
 
@@ -37,7 +37,7 @@ def release(*, actor: User, report_id: int, reason: str = "") -> Finding:
         finding = change.finding_of(report)
         if finding is None or not finding.embargoed:
             raise Conflict(f"{report} is not under embargo.")
-        if not is_held(finding):
+        if not is_auto_embargoed(finding):
             if finding.report_count == 1:
                 raise Conflict(f"{report} is all that {finding} holds. To show it, lift the embargo.")
             finding = reports_split(change, finding=finding, reports=[report], reason=reason)
@@ -48,6 +48,6 @@ def release(*, actor: User, report_id: int, reason: str = "") -> Finding:
             )
         for other in lookalikes(finding).visible_to(actor).filter(embargoed=True):
             suggestion_dismiss(change, finding=finding, other=other)
-        embargo_apply(change, finding=finding, circle=None, reason=reason)
+        allowlist_apply(change, finding=finding, allowlist=None, reason=reason)
         change.record(Action.REPORT_RELEASED, report=report, finding=finding, reason=reason)
     return finding

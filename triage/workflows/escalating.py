@@ -73,7 +73,7 @@ def clocks_escalate(change: Change, due: QuerySet[Clock]) -> None:
 def _tell_leads(change: Change, due: QuerySet[Alarm] | QuerySet[Clock], what: str, *, key: str) -> None:
     """One mail for all that is due: the key keeps later batches from repeating it.
 
-    An embargoed finding gets a mail of its own, to the leads in its circle, or else to the whole circle.
+    An embargoed finding gets a mail of its own, to the leads on its list, or else to the whole list.
     """
     last = due.aggregate(last=Max("escalates_at"))["last"]
     if last is None:
@@ -91,10 +91,12 @@ def _tell_leads(change: Change, due: QuerySet[Alarm] | QuerySet[Clock], what: st
             channels=True,
         )
     for finding in Finding.objects.filter(pk__in=[pk for pk, embargoed in findings.items() if embargoed]):
-        circle = eligible_members(finding)
+        allowlist = eligible_members(finding)
         members_notify(
             change,
-            user_ids=[member.user_id for member in [member for member in circle if member.lead] or circle],
+            user_ids=[
+                member.user_id for member in [member for member in allowlist if member.lead] or allowlist
+            ],
             headline=f"{what}: {finding}",
             finding=finding,
             key=f"{key}:{finding.pk}",

@@ -9,6 +9,8 @@ from django.db import InterfaceError, OperationalError
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.concurrency.leases import try_lease
+from triage.concurrency.tasks import enqueue
 from triage.evidence import configuration
 from triage.evidence.checks import (
     Result,
@@ -20,9 +22,7 @@ from triage.evidence.checks import (
     results_store,
 )
 from triage.evidence.models import Check, SourceTree
-from triage.findings.leases import hold
 from triage.programs.access import Right
-from triage.programs.doorbell import ring
 from triage.programs.models import Asset, User
 from triage.workflows.indexing import tree_open
 from triage.workflows.transaction import acting, acting_on_report, begin
@@ -37,7 +37,7 @@ def check_waiting(program_id: int) -> int:
     """Check a batch outside any transaction, and store it in one. Returns how many were checked."""
     waiting = checks_waiting().filter(program=program_id).select_related("report__finding").order_by("-pk")
     results: dict[Check, Result] = {}
-    with hold(f"evidence:{program_id}") as lease, ExitStack() as opened:
+    with try_lease(f"evidence:{program_id}") as lease, ExitStack() as opened:
         batch = list(waiting[:BATCH]) if lease else []
         if not batch:
             return 0
@@ -69,7 +69,7 @@ def check_waiting(program_id: int) -> int:
 def check_again(*, actor: User, report_id: int) -> None:
     with acting_on_report(actor, report_id) as (change, report):
         checks_request(change, [report.pk])
-        ring("evidence.check", report.program_id)
+        enqueue("evidence.check", report.program_id)
 
 
 def set_tree(*, actor: User, program_id: int, asset: str, folder: str, ref: str = "") -> SourceTree:

@@ -12,7 +12,6 @@ from django.utils import timezone
 from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
 from triage.findings.actions import Action, Trait
-from triage.findings.leases import beat
 from triage.findings.models import Event, Lease, Report
 from triage.programs.models import Program
 
@@ -22,7 +21,6 @@ WORKERS = {
     "network": "Polls platforms and sends the outbox",
 }
 HEARTBEAT_SECONDS = 10
-ALIVE_SECONDS = 45
 TOO_OLD = timedelta(minutes=5)
 
 
@@ -40,10 +38,6 @@ class Backlog:
     @property
     def late(self) -> bool:
         return self.age > TOO_OLD
-
-
-def worker_beat(queue: str) -> None:
-    beat(f"worker:{queue}", ALIVE_SECONDS)
 
 
 def workers_alive() -> dict[str, bool]:

@@ -1,4 +1,4 @@
-"""Importing a file's entries in short turns, with flat memory."""
+"""Importing a file's entries in short transactions, with flat memory."""
 
 import logging
 from collections.abc import Iterable, Iterator
@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.utils import timezone
 
 from triage.common.errors import TriageError
+from triage.concurrency.locks import Batcher
 from triage.connectors.arrivals import Arrival
 from triage.connectors.deliveries import delivery_of
 from triage.connectors.models import Delivery, Source
@@ -15,10 +16,9 @@ from triage.connectors.records import DUPLICATE, Decision, Entry, Problem, Recor
 from triage.connectors.sources import name_check, source_on_demand
 from triage.findings.reports import Stored
 from triage.programs.models import User
-from triage.workflows.receiving import TURN_BYTES
+from triage.workflows.receiving import BATCH_BYTES
 from triage.workflows.recording import Result, arrivals_record
 from triage.workflows.transaction import begin
-from triage.workflows.turns import Turns
 
 logger = logging.getLogger(__name__)
 
@@ -49,29 +49,29 @@ class Importer:
     actor: User | None = None
     tally: Tally = field(default_factory=Tally)
     _sources: dict[str | None, Source] = field(default_factory=dict)
-    _turns: Turns = field(default_factory=Turns)
+    _batcher: Batcher = field(default_factory=Batcher)
 
     def __post_init__(self) -> None:
         if self.source_name:
             name_check(self.source_name)
 
     def run(self, entries: Iterable[Entry]) -> Iterator[list[Problem]]:
-        """Yields after each turn has been committed, with what was refused in it."""
+        """Yields after each batch has been committed, with what was refused in it."""
         batch, size = list[Entry](), 0
         try:
             for entry in entries:
                 batch.append(entry)
                 size += len(entry.raw) if isinstance(entry, Record) else 0
-                if len(batch) >= self._turns.size or size > TURN_BYTES:
-                    turn, batch, size = batch, [], 0
-                    yield self._turn(turn)
+                if len(batch) >= self._batcher.size or size > BATCH_BYTES:
+                    full, batch, size = batch, [], 0
+                    yield self._record_batch(full)
         except TriageError:
-            yield self._turn(batch)
+            yield self._record_batch(batch)
             raise
         if batch:
-            yield self._turn(batch)
+            yield self._record_batch(batch)
 
-    def _turn(self, batch: list[Entry]) -> list[Problem]:
+    def _record_batch(self, batch: list[Entry]) -> list[Problem]:
         arrivals = [self._arrival(entry) for entry in batch if not isinstance(entry, Problem)]
         outcomes = iter(self._store(arrivals) if arrivals else [])
         problems = []
@@ -91,7 +91,7 @@ class Importer:
 
     def _store(self, arrivals: list[Arrival]) -> list[Result | Problem]:
         try:
-            with self._turns.take(len(arrivals)):
+            with self._batcher.take(len(arrivals)):
                 results = arrivals_record(self.program_id, arrivals, actor=self.actor)
                 deliveries_keep(results)
             return list(results)

@@ -12,11 +12,11 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
+from triage.concurrency.leases import try_lease
 from triage.evidence.checks import open_checks_request
 from triage.evidence.models import SourceTree
 from triage.evidence.trees.index import Progress, index_build, index_delete
 from triage.evidence.trees.lookup import Tree, open_tree
-from triage.findings.leases import hold
 from triage.workflows.transaction import begin
 
 REFRESH_EVERY = timedelta(minutes=15)
@@ -43,7 +43,7 @@ def _build(row: SourceTree, keep: Callable[[], bool] = lambda: True) -> Progress
 
 def tree_refresh(tree_id: int) -> bool:
     """Index one slice of a tree that is due. Returns whether there is more to do."""
-    with hold(f"tree:{tree_id}") as lease:
+    with try_lease(f"tree:{tree_id}") as lease:
         row = trees_due().select_related("asset").filter(pk=tree_id).first()
         if lease is None or row is None:
             return False

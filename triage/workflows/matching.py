@@ -8,11 +8,11 @@ from itertools import takewhile
 from django.db import InterfaceError, OperationalError
 from django.db.models import F, QuerySet
 
+from triage.concurrency.leases import LeaseHandle, try_lease
 from triage.dedup.semantic import SemanticError
-from triage.findings.leases import Held, hold
 from triage.findings.matching.index import index_for
 from triage.findings.matching.placement import report_set_aside
-from triage.findings.matching.runs import run_place, run_think
+from triage.findings.matching.runs import run_match, run_place
 from triage.findings.models import Report
 from triage.programs.models import Program
 from triage.workflows.transaction import begin
@@ -42,7 +42,7 @@ def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
     if not waiting_reports(program_id).exists():
         return 0
     done, deadline, size = 0, time.monotonic() + seconds, LONGEST_RUN
-    with hold(lease_name(program_id)) as lease:
+    with try_lease(lease_name(program_id)) as lease:
         if lease and lease.inherited:
             # The last matcher died, perhaps of one of these. Each is now tried alone.
             suspects = [report.pk for report in _next(program_id, LONGEST_RUN)]
@@ -61,7 +61,7 @@ def _next(program_id: int, count: int) -> list[Report]:
     return list(takewhile(lambda each: not (each.finding_id or each.match_attempts), reports)) or reports[:1]
 
 
-def _match_or_set_aside(reports: Sequence[Report], lease: Held, until: float) -> int:
+def _match_or_set_aside(reports: Sequence[Report], lease: LeaseHandle, until: float) -> int:
     first = reports[0]
     if first.match_attempts < MAX_CRASHES:
         try:
@@ -80,14 +80,14 @@ def _match_or_set_aside(reports: Sequence[Report], lease: Held, until: float) ->
     return 1
 
 
-def _match(reports: Sequence[Report], lease: Held, until: float) -> int:
+def _match(reports: Sequence[Report], lease: LeaseHandle, until: float) -> int:
     """Think outside the transaction, and commit only if nothing that the answers rest on has moved."""
     program = Program.objects.get(pk=reports[0].program_id)
     index = index_for(program)
     index.catch_up(program, lease.keep)
-    run = run_think(index.engine, program=program, reports=reports, until=until)
+    run = run_match(index.engine, program=program, reports=reports, until=until)
     with begin(program.pk) as change:
         placed = run_place(change, run=run) if change.program.index_version == index.version else []
         if placed:
-            index.store(change, features=[thought.features for thought in placed])
+            index.store(change, features=[result.features for result in placed])
     return len(placed)

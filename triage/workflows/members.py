@@ -13,7 +13,7 @@ from triage.programs.credentials import invitation_create, invitation_find
 from triage.programs.letters import letter_send
 from triage.programs.models import Invitation, Membership, Program, User
 from triage.programs.throttle import count
-from triage.workflows.membership import assets_named, member_remove, member_set, members_settle
+from triage.workflows.membership import assets_named, member_remove, member_set, members_reconcile
 from triage.workflows.transaction import acting, begin
 
 INVITATION_MAILS_AN_HOUR = 100
@@ -33,7 +33,7 @@ def edit(
         member = _member(actor, member_id)
         chosen = None if assets is None else assets_named(change.program, assets)
         member_set(change, user=member.user, role=role or member.role, assets=chosen)
-        members_settle(change)
+        members_reconcile(change)
     member.refresh_from_db()
     return member
 
@@ -41,7 +41,7 @@ def edit(
 def remove(*, actor: User, member_id: int) -> None:
     with acting(actor, _member(actor, member_id).program_id, Right.MANAGE) as change:
         member_remove(change, member=_member(actor, member_id))
-        members_settle(change)
+        members_reconcile(change)
 
 
 def _member(actor: User, member_id: int) -> Membership:

@@ -1,4 +1,4 @@
-"""Changing who is in a program. After any of it, call `members_settle`."""
+"""Changing who is in a program. After any of it, call `members_reconcile`."""
 
 from collections.abc import Collection
 
@@ -6,7 +6,7 @@ from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
-from triage.findings.embargo import circle_of, embargo_apply
+from triage.findings.embargo import allowlist_apply, allowlist_of
 from triage.findings.models import Finding
 from triage.findings.routing.assignment import work_reroute
 from triage.programs.access import Right
@@ -55,7 +55,7 @@ def member_remove(change: Change, *, member: Membership) -> None:
     change.record(Action.MEMBER_REMOVED, user=member.user_id)
 
 
-def members_settle(change: Change) -> None:
+def members_reconcile(change: Change) -> None:
     """Leave no program without a lead, and no work or invitation with someone who lost the right to it."""
     user_ids = [event.data["user"] for event in change.having(Trait.TEAM) if "user" in event.data]
     if not user_ids:
@@ -80,10 +80,10 @@ def _embargoes_mend(change: Change, user_ids: Collection[int], leads: set[int]) 
     )
     for finding_id in sorted(set(affected.values_list("pk", flat=True))):
         finding = change.finding(finding_id)
-        circle, reason = (circle_of(finding) or frozenset()) & present, "A member left the program."
-        if not circle & triagers:
-            circle, reason = (
-                circle | leads,
+        allowlist, reason = (allowlist_of(finding) or frozenset()) & present, "A member left the program."
+        if not allowlist & triagers:
+            allowlist, reason = (
+                allowlist | leads,
                 "No reviewer or lead was left on the embargo, so the leads joined it.",
             )
-        embargo_apply(change, finding=finding, circle=circle, reason=reason)
+        allowlist_apply(change, finding=finding, allowlist=allowlist, reason=reason)

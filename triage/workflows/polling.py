@@ -6,7 +6,7 @@ from django.utils import timezone
 from triage.common.errors import Conflict
 from triage.connectors.models import Source
 from triage.connectors.outbox.channels import sync_set
-from triage.connectors.outbox.jobs import jobs_add, lane_ring, source_job
+from triage.connectors.outbox.jobs import jobs_add, lane_enqueue, source_job
 from triage.connectors.outbox.models import Job
 from triage.connectors.remotes import REMOTES, is_connected, remote_of
 from triage.findings.actions import Action
@@ -61,7 +61,7 @@ def backfill_start(*, actor: User, source_id: int) -> None:
     with acting(actor, source.program_id, Right.MANAGE) as change:
         unfinished = source.jobs.unfinished().filter(kind=Job.Kind.BACKFILL)
         if unfinished.update(state=Job.State.PENDING, due_at=timezone.now(), finished_at=None, note=""):
-            lane_ring(Job.Lane.READ, source.pk)
+            lane_enqueue(Job.Lane.READ, source.pk)
         else:
             jobs_add(
                 [source_job(source, Job.Kind.BACKFILL, priority=Job.Priority.LISTING, summary="All reports")]

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from triage.evidence.reading import with_signal
+from triage.evidence.selectors import with_signal
 from triage.findings.models import Finding, Flag
 from triage.findings.queue.listing import in_order, in_view, rated
 from triage.findings.search.selectors import search_findings

@@ -13,20 +13,20 @@ from django.utils import timezone
 from triage.common.errors import BadInput, TriageError
 from triage.common.inputs import MB
 from triage.common.text import storable
+from triage.concurrency.leases import try_lease
+from triage.concurrency.locks import Batcher
 from triage.connectors.arrivals import Arrival
 from triage.connectors.base import Context
 from triage.connectors.mail.parsing import mail_record
 from triage.connectors.models import Deliveries, Delivery, Source
 from triage.connectors.records import Unhandled
 from triage.connectors.registry import CONNECTORS
-from triage.findings.leases import hold
 from triage.workflows.recording import arrivals_record
-from triage.workflows.turns import Turns
 
 logger = logging.getLogger(__name__)
 
 SLICE_SECONDS = 1.0
-TURN_BYTES = 2 * MB
+BATCH_BYTES = 2 * MB
 MAX_CRASHES = 3
 _OUTAGES = (OperationalError, InterfaceError, OSError)
 """The database's or the disk's trouble, not a delivery's: the sweep comes back to it."""
@@ -40,14 +40,14 @@ def parse_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
     """Parse for about `seconds`. Returns how many were done: none if another parser holds the program."""
     if not waiting_deliveries(program_id).exists():
         return 0
-    done, deadline, turns = 0, time.monotonic() + seconds, Turns()
-    with hold(f"parse:{program_id}") as lease:
+    done, deadline, batcher = 0, time.monotonic() + seconds, Batcher()
+    with try_lease(f"parse:{program_id}") as lease:
         if lease and lease.inherited:
             # The last parser died, perhaps of one of these. Each is now tried alone.
-            suspects = [delivery.pk for delivery in _next(program_id, Turns.LARGEST)]
+            suspects = [delivery.pk for delivery in _next(program_id, Batcher.LARGEST)]
             Delivery.objects.filter(pk__in=suspects).update(crashes=F("crashes") + 1)
-        while lease and lease.keep() and (batch := _next(program_id, turns.size)):
-            _take_in(batch, turns)
+        while lease and lease.keep() and (batch := _next(program_id, batcher.size)):
+            _take_in(batch, batcher)
             done += len(batch)
             if time.monotonic() > deadline:
                 break
@@ -62,23 +62,23 @@ def _next(program_id: int, count: int) -> list[Delivery]:
     chosen, size = list[int](), 0
     for pk, history, crashes, length in rows:
         size += length
-        if chosen and (history != rows[0][1] or crashes or rows[0][2] or size > TURN_BYTES):
+        if chosen and (history != rows[0][1] or crashes or rows[0][2] or size > BATCH_BYTES):
             break
         chosen.append(pk)
     return list(Delivery.objects.filter(pk__in=chosen).order_by("pk").prefetch_related("source"))
 
 
-def _take_in(batch: Sequence[Delivery], turns: Turns) -> None:
+def _take_in(batch: Sequence[Delivery], batcher: Batcher) -> None:
     try:
         read = [(delivery, _read(delivery)) for delivery in batch]
-        with turns.take(len(batch)):
+        with batcher.take(len(batch)):
             _record(batch[0].program_id, read)
     except _OUTAGES:
         raise
     except Exception as error:
         if len(batch) > 1:
             for delivery in batch:
-                _take_in([delivery], turns)
+                _take_in([delivery], batcher)
             return
         logger.exception("Delivery %s could not be taken in, and is set aside.", batch[0].pk)
         reason = (

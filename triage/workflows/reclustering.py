@@ -3,9 +3,9 @@
 import time
 
 from triage.common.errors import BadInput
+from triage.concurrency.leases import LeaseHandle, try_lease
 from triage.dedup.thresholds import LOWEST_THRESHOLD
 from triage.findings.actions import Action
-from triage.findings.leases import Held, hold
 from triage.findings.matching.index import index_for
 from triage.findings.matching.reclustering import (
     RUNNING,
@@ -61,7 +61,7 @@ def recluster_advance(program_id: int, *, seconds: float = SLICE_SECONDS) -> boo
     if not running.exists():
         return False
     deadline = time.monotonic() + seconds
-    with hold(lease_name(program_id)) as lease:
+    with try_lease(lease_name(program_id)) as lease:
         while lease and lease.keep() and (run := running.first()):
             if run.state == State.PLANNING:
                 _plan(run, lease)
@@ -72,7 +72,7 @@ def recluster_advance(program_id: int, *, seconds: float = SLICE_SECONDS) -> boo
         return lease is not None
 
 
-def _plan(run: Recluster, lease: Held) -> None:
+def _plan(run: Recluster, lease: LeaseHandle) -> None:
     index = index_for(run.program)
     index.catch_up(run.program, lease.keep)
     remaining = movable(run.program).filter(pk__gt=run.cursor).order_by("pk").defer("body")
@@ -93,7 +93,7 @@ def _plan(run: Recluster, lease: Held) -> None:
 
 
 def _apply(run: Recluster) -> None:
-    """One move to a transaction, so that each is settled before the next is judged."""
+    """One move to a transaction, so that each has had its effects before the next is judged."""
     with begin(run.program_id) as change:
         if move := run.moves.filter(state=ReclusterMove.State.PLANNED).first():
             move_make(change, move=move)

@@ -156,7 +156,7 @@ def _comment(change: Change, report: Report, comment: Comment) -> None:
 
 def _apply_quietly(change: Change, result: Result) -> None:
     assert result.report is not None
-    # Read again: an earlier record in this turn may have moved it.
+    # Read again: an earlier record in this batch may have moved it.
     report, events = Report.objects.get(pk=result.report.pk), len(change.events)
     for comment in result.old_comments:
         _comment(change, report, comment)

@@ -5,7 +5,7 @@ from triage.disclosure.calendar import Due, dates_due
 from triage.disclosure.models import Cve
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.embargo import circle_of
+from triage.findings.embargo import allowlist_of
 from triage.findings.models import Event, Finding
 from triage.programs.access import Right
 from triage.programs.days import local_day
@@ -36,7 +36,7 @@ def _send(change: Change, finding: Finding, due: Due) -> None:
     unassigned = Cve.objects.filter(finding=finding, stage=Cve.Stage.REQUESTED)
     if due.kind == "disclosure" and unassigned.exists():
         headline += ", and a CVE id is still only requested"
-    user_ids = sorted(people & (circle_of(finding) or people))
+    user_ids = sorted(people & (allowlist_of(finding) or people))
     members_notify(change, user_ids=user_ids, headline=headline, finding=finding, key=due.reminder)
     change.record(
         Action.DISCLOSURE_REMINDED, finding=finding, key=due.reminder, subject=due.kind, day=due.day

@@ -6,12 +6,12 @@ from contextlib import contextmanager
 from django.db.models import QuerySet
 
 from triage.common.errors import Conflict
+from triage.concurrency.tasks import enqueue
 from triage.connectors.models import Delivery, Source
 from triage.connectors.sources import previous_secret_retire, source_create, source_update
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.access import Right
-from triage.programs.doorbell import ring
 from triage.programs.models import User
 from triage.workflows.transaction import acting
 
@@ -48,7 +48,7 @@ def _replay(change: Change, source: Source, deliveries: QuerySet[Delivery]) -> i
     count = deliveries.update(state=Delivery.State.WAITING, reason="", crashes=0, parsed_at=None)
     if count:
         change.record(Action.SOURCE_REPLAYED, source=source.name, deliveries=count)
-        ring("intake.parse", change.program.pk)
+        enqueue("intake.parse", change.program.pk)
     return count
 
 

@@ -11,10 +11,11 @@ from django.db import InterfaceError, OperationalError
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
+from triage.concurrency.leases import LeaseHandle, try_lease
+from triage.concurrency.locks import Batcher
 from triage.connectors.models import Delivery
 from triage.dedup import stacking
-from triage.findings.embargo import Circle
-from triage.findings.leases import Held, hold
+from triage.findings.embargo import Allowlist
 from triage.findings.matching.index import features_stored
 from triage.findings.models import Finding, Stack
 from triage.findings.stacks.backlog import Backlog, backlogs_of
@@ -24,7 +25,6 @@ from triage.findings.stacks.storing import Stored, findings_unstack, plans_store
 from triage.programs.models import Program
 from triage.workflows.matching import waiting_reports
 from triage.workflows.transaction import begin
-from triage.workflows.turns import Turns
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ LONGEST_RETRY = timedelta(hours=1)
 class _Memory:
     """What this process keeps of a program between runs."""
 
-    engines: dict[Circle, tuple[dict[int, int], "stacking.Backlog"]] = field(default_factory=dict)
+    engines: dict[Allowlist, tuple[dict[int, int], "stacking.Backlog"]] = field(default_factory=dict)
     """Each with the texts that it was made from. Verdicts change no text, so they need no new engine."""
     hidden: frozenset[int] = frozenset()
     rests_until: float = 0.0
@@ -75,7 +75,7 @@ def restack(program_id: int, *, eager: bool = False) -> bool:
     memory = _memory_of(program.pk, program.created_at)
     if not eager and time.monotonic() < memory.rests_until and _arriving(program):
         return False
-    with hold(f"stack:{program_id}") as lease:
+    with try_lease(f"stack:{program_id}") as lease:
         if lease is None:
             return False
         started = time.monotonic()
@@ -99,7 +99,7 @@ def restack_and_wait(program_id: int) -> None:
             time.sleep(0.2)
 
 
-def _run(program: Program, memory: _Memory, lease: Held) -> None:
+def _run(program: Program, memory: _Memory, lease: LeaseHandle) -> None:
     if lease.inherited:  # The last stacker died, perhaps of this backlog.
         if program.stacking_failures + 1 >= MAX_CRASHES:
             _give_up(program.pk)
@@ -113,16 +113,18 @@ def _run(program: Program, memory: _Memory, lease: Held) -> None:
     )
     if hidden != memory.hidden:
         memory.engines, memory.hidden = {}, hidden
-    memory.engines = {circle: kept for circle, kept in memory.engines.items() if circle in backlogs}
-    plans = [plan for circle, backlog in backlogs.items() for plan in _plans(backlog, circle, memory, lease)]
+    memory.engines = {allowlist: kept for allowlist, kept in memory.engines.items() if allowlist in backlogs}
+    plans = [
+        plan for allowlist, backlog in backlogs.items() for plan in _plans(backlog, allowlist, memory, lease)
+    ]
     pins = pins_of(program)
     plans = [part for plan in plans for part in split_by_pins(plan, pins) if not part.says_nothing]
-    changed, turns = [plan for plan in plans if not stored.has(plan)], Turns()
+    changed, batcher = [plan for plan in plans if not stored.has(plan)], Batcher()
     while changed:
         if not lease.keep():
             return
-        some, changed = changed[: turns.size], changed[turns.size :]
-        with turns.take(len(some)), begin(program.pk) as change:
+        some, changed = changed[: batcher.size], changed[batcher.size :]
+        with batcher.take(len(some)), begin(program.pk) as change:
             plans_store(change, plans=some, stored=stored, pins=pins)
     with begin(program.pk):
         findings_unstack(stored.outside(plans))
@@ -132,23 +134,23 @@ def _run(program: Program, memory: _Memory, lease: Held) -> None:
         )
 
 
-def _plans(backlog: Backlog, circle: Circle, memory: _Memory, lease: Held) -> list[Plan]:
-    """The engine thinks in another thread, so that this one can keep the lease."""
+def _plans(backlog: Backlog, allowlist: Allowlist, memory: _Memory, lease: LeaseHandle) -> list[Plan]:
+    """The engine runs in another thread, so that this one can keep the lease."""
     texts = backlog.texts
-    if circle in memory.engines and not texts.items() <= memory.engines[circle][0].items():
-        del memory.engines[circle]
-    features = [] if circle in memory.engines else features_stored(list(texts), lease.keep)
+    if allowlist in memory.engines and not texts.items() <= memory.engines[allowlist][0].items():
+        del memory.engines[allowlist]
+    features = [] if allowlist in memory.engines else features_stored(list(texts), lease.keep)
 
-    def think() -> list[Plan]:
-        if circle not in memory.engines:
-            memory.engines[circle] = texts, stacking.Backlog(features)
-        return plans_for(backlog, memory.engines[circle][1])
+    def plan() -> list[Plan]:
+        if allowlist not in memory.engines:
+            memory.engines[allowlist] = texts, stacking.Backlog(features)
+        return plans_for(backlog, memory.engines[allowlist][1])
 
     with ThreadPoolExecutor(1, thread_name_prefix="stacking") as pool:
-        thinking = pool.submit(think)
-        while wait([thinking], timeout=1).not_done:
+        planning = pool.submit(plan)
+        while wait([planning], timeout=1).not_done:
             lease.keep()
-        return thinking.result()
+        return planning.result()
 
 
 def _give_up(program_id: int) -> None:

@@ -11,7 +11,7 @@ from triage.findings.decisions import finding_decide
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.stacks.gathering import reports_gather, target_implied
-from triage.findings.stacks.reading import WAITS
+from triage.findings.stacks.selectors import WAITS
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State
 from triage.findings.summary import summary_refresh
 from triage.findings.versions import Seen, require_unchanged

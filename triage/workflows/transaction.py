@@ -8,12 +8,12 @@ from functools import partial
 from django.db import transaction
 
 from triage.common.errors import Conflict
+from triage.concurrency.locks import program_lock
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
 from triage.findings.versions import require_unchanged
 from triage.programs.access import Right, require
-from triage.programs.models import Program, User
-from triage.programs.precedence import atomic_in_turn
+from triage.programs.models import User
 from triage.workflows.settling import settle
 
 logger = logging.getLogger(__name__)
@@ -21,12 +21,7 @@ logger = logging.getLogger(__name__)
 
 @contextmanager
 def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) -> Iterator[Change]:
-    """One lock for all of a program's writes: they cannot race or deadlock, on either database.
-
-    The lock lets rows that merely point at the program be inserted, so webhooks never wait for it.
-    """
-    with atomic_in_turn():
-        program = Program.objects.select_for_update(no_key=True).get(pk=program_id)
+    with program_lock(program_id) as program:
         change = Change(program=program, actor=actor, quiet=quiet)
         yield change
         settle(change)

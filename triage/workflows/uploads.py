@@ -14,15 +14,15 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict, TriageError
 from triage.common.inputs import MB, opened
 from triage.common.text import fitted, storable_json
+from triage.concurrency.leases import LEASE_SECONDS, LeaseHandle, try_lease
+from triage.concurrency.tasks import enqueue
 from triage.connectors.files.options import ReadOptions
 from triage.connectors.files.reader import Reading
 from triage.connectors.models import Upload
 from triage.connectors.records import Problem, Record
 from triage.connectors.sources import name_check
 from triage.findings.actions import Action
-from triage.findings.leases import LEASE_SECONDS, Held, hold
 from triage.programs.access import Right, require
-from triage.programs.doorbell import ring
 from triage.programs.models import Program, User
 from triage.workflows.importing import Importer, Tally
 from triage.workflows.receiving import MAX_CRASHES, SLICE_SECONDS
@@ -104,7 +104,7 @@ def upload_start(
         upload.state, upload.tally = Upload.State.IMPORTING, _tally(Tally(), [], [])
         upload.save()
         change.record(Action.SOURCE_UPLOAD_STARTED, upload=upload.pk, known=known)
-        ring("intake.upload", upload.pk)
+        enqueue("intake.upload", upload.pk)
     return upload
 
 
@@ -140,7 +140,7 @@ def upload_continue(upload_id: int) -> bool:
         return False
     # Finding its place in a large workbook takes a while, with no chance to renew the lease.
     size = upload.file.size if upload.file.storage.exists(upload.file.name) else 0
-    with hold(f"upload:{upload_id}", LEASE_SECONDS + 5 * size / MB) as lease:
+    with try_lease(f"upload:{upload_id}", LEASE_SECONDS + 5 * size / MB) as lease:
         if lease is None or (upload := importing.first()) is None:
             return False
         if lease.inherited:
@@ -158,7 +158,7 @@ def upload_continue(upload_id: int) -> bool:
     return False
 
 
-def _import_slice(upload: Upload, lease: Held) -> bool:
+def _import_slice(upload: Upload, lease: LeaseHandle) -> bool:
     """Returns whether it reached the end."""
     if upload.crashes >= MAX_CRASHES:
         raise BadInput(f"the worker stopped {MAX_CRASHES} times while reading it, so the rest was left out")

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
-from triage.findings.deadlines.wakeups import IN_PLAY, SETTLED_AT_ONCE, findings_wake, in_play
+from triage.findings.deadlines.wakeups import IN_PLAY, REFRESHED_AT_ONCE, findings_refresh_later, in_play
 from triage.findings.models import Event, Finding
 from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
@@ -80,8 +80,8 @@ def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:
 
 
 def _refresh_soon(change: Change, ids: list[int]) -> None:
-    findings_refresh(change, finding_ids=ids[:SETTLED_AT_ONCE])
-    findings_wake(change, finding_ids=ids[SETTLED_AT_ONCE:])
+    findings_refresh(change, finding_ids=ids[:REFRESHED_AT_ONCE])
+    findings_refresh_later(change, finding_ids=ids[REFRESHED_AT_ONCE:])
 
 
 def _store(batch: Batch) -> None:

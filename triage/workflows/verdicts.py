@@ -7,7 +7,7 @@ from triage.findings.answers import verdict_tell
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.details import finding_describe, report_dispose
-from triage.findings.flags import claims_settle, flags_clear
+from triage.findings.flags import claims_dismiss, flags_clear
 from triage.findings.models import Flag, Report
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.states import REJECTED, VALID, State
@@ -45,7 +45,7 @@ def decide(
             reason=reason,
         )
         if severity or state in REJECTED:
-            claims_settle(change, reports=finding.reports.all())
+            claims_dismiss(change, reports=finding.reports.all())
         verdict_tell(change, finding=finding, message=message, reply=reply)
     return change
 
@@ -120,10 +120,10 @@ def dispose(*, actor: User, report_id: int, disposition: str, reason: str = "") 
     return change
 
 
-def settle_claims(*, actor: User, finding_id: int, report_ids: Collection[int]) -> Change:
+def dismiss_claims(*, actor: User, finding_id: int, report_ids: Collection[int]) -> Change:
     """Say that the severity stands, whatever these reports claim."""
     with acting_on(actor, finding_id) as (change, finding):
-        claims_settle(change, reports=finding.reports.filter(pk__in=report_ids))
+        claims_dismiss(change, reports=finding.reports.filter(pk__in=report_ids))
     return change
 
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from triage.findings.deadlines.calendar import ROUND_THE_CLOCK, Calendar
 from triage.findings.deadlines.clocks import next_step
-from triage.findings.deadlines.policy import public_holidays, turns
+from triage.findings.deadlines.policy import public_holidays, rota_order
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEEK = Calendar(BERLIN, range(5), (public_holidays("DE"), {date(2026, 6, 10)}))
@@ -80,7 +80,7 @@ def test_adding_in_two_steps_is_adding_once(offset, first, second):
     ("today", "order"), [(2, [1, 2, 3]), (8, [1, 2, 3]), (9, [2, 3, 1]), (23, [1, 2, 3]), (1, [3, 1, 2])]
 )
 def test_the_rota_turns_each_shift(today, order):
-    assert turns([1, 2, 3], starts=date(2026, 3, 2), shift_days=7, today=date(2026, 3, today)) == order
+    assert rota_order([1, 2, 3], starts=date(2026, 3, 2), shift_days=7, today=date(2026, 3, today)) == order
 
 
 @pytest.mark.parametrize(("moment", "step"), [("03-02 09:00", "03-02 09:00"), ("03-02 09:01", "03-02 10:00")])

@@ -1,6 +1,6 @@
 from tests.support.reports import STORY
 from triage.findings.models import Finding
-from triage.workflows.tasks import matching as tasks
+from triage.workflows import tasks
 
 URL = "/p/kiln/settings/matching/"
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 from tests.support.accounts import signed_in
 from tests.support.cast import API, APP
 from triage.common.errors import BadInput, TriageError
-from triage.findings.embargo import circle_of
+from triage.findings.embargo import allowlist_of
 from triage.findings.models import Event
 from triage.programs.access import Right
 from triage.programs.models import Membership, User
@@ -70,18 +70,18 @@ def test_a_removed_members_session_and_token_stop_at_once(kiln):
 
 
 @pytest.mark.parametrize(
-    ("circle", "after"),
+    ("allowlist", "after"),
     [
         (["api-reviewer", "app-reviewer"], {"app-reviewer"}),
         (["api-reviewer", "finance"], {"finance", "lead"}),
     ],
 )
-def test_an_embargoed_finding_always_keeps_someone_who_can_work_on_it(kiln, circle, after):
+def test_an_embargoed_finding_always_keeps_someone_who_can_work_on_it(kiln, allowlist, after):
     finding = kiln.finding(asset=API)
-    embargoes.embargo(actor=kiln.reviewer, finding_id=finding.pk, usernames=circle)
+    embargoes.embargo(actor=kiln.reviewer, finding_id=finding.pk, usernames=allowlist)
     post(kiln, "settings-member-remove", kiln.reviewer)
     finding.refresh_from_db()
-    assert {user.username for user in User.objects.filter(pk__in=circle_of(finding))} == after
+    assert {user.username for user in User.objects.filter(pk__in=allowlist_of(finding))} == after
     assert finding.owner.username in after
 
 

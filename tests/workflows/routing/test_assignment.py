@@ -111,7 +111,7 @@ def test_only_a_lead_enters_anothers_time_away(kiln):
 
 
 def test_a_removed_members_open_work_is_rerouted_however_much(watch, kiln, monkeypatch):
-    monkeypatch.setattr(wakeups, "SETTLED_AT_ONCE", 2)
+    monkeypatch.setattr(wakeups, "REFRESHED_AT_ONCE", 2)
     closed, *open_ones = (kiln.finding(asset=API) for _ in range(6))
     verdicts.reject(actor=kiln.reviewer, finding_id=closed.pk, state="spam")
     verdicts.assign(actor=kiln.lead, finding_id=open_ones[0].pk, username="api-reviewer")

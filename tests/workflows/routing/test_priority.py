@@ -10,7 +10,7 @@ from triage.findings.models import Finding, Report
 from triage.findings.reporters import records
 from triage.findings.reporters.profiles import people, profile_of
 from triage.workflows import embargoes, reporters, urgency, verdicts
-from triage.workflows.tending import programs_to_tend
+from triage.workflows.housekeeping import programs_needing_housekeeping
 from triage.workflows.transaction import begin
 
 
@@ -43,7 +43,7 @@ def test_priority_rises_as_the_deadline_nears_with_no_change(watch, kiln):
         seen.append(factors(finding).get("deadline"))
     assert seen == [None, 1.2, 1.5]
     assert now(finding).version == finding.version
-    assert programs_to_tend() == []
+    assert programs_needing_housekeeping() == []
 
 
 def test_a_verdict_reweighs_the_reporters_other_claims(watch, kiln):
@@ -57,7 +57,7 @@ def test_a_verdict_reweighs_the_reporters_other_claims(watch, kiln):
 
 def test_long_records_and_wide_changes_are_finished_by_the_sweep(watch, kiln, monkeypatch):
     monkeypatch.setattr(records, "COUNTED_AT_ONCE", 1)
-    monkeypatch.setattr(urgency, "SETTLED_AT_ONCE", 1)
+    monkeypatch.setattr(urgency, "REFRESHED_AT_ONCE", 1)
     findings = [fresh(kiln, reporter="ada", asset=API) for _ in range(4)]
     kiln.configure(assets=[{"name": API, "weight": 3}])
     assert sum("asset" in factors(finding) for finding in findings) == 1

@@ -10,14 +10,19 @@ from triage.api.base import ProgramApi
 from triage.api.disclosure.serializers import EmbargoSerializer, EmbargoViewSerializer, ReleaseSerializer
 from triage.disclosure.models import View
 from triage.disclosure.viewing import views_of
-from triage.findings.embargo import is_held
+from triage.findings.embargo import is_auto_embargoed
 from triage.findings.models import Finding, Report
 from triage.workflows import embargoes
 
 
 def _embargo_of(finding: Finding) -> Response:
     members = finding.embargo_members.order_by("username").values_list("username", flat=True)
-    state = {"id": finding.pk, "embargoed": finding.embargoed, "held": is_held(finding), "members": members}
+    state = {
+        "id": finding.pk,
+        "embargoed": finding.embargoed,
+        "held": is_auto_embargoed(finding),
+        "members": members,
+    }
     return Response(EmbargoSerializer(state).data)
 
 

@@ -7,7 +7,7 @@ from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
 from triage.disclosure.viewing import views_log
-from triage.findings.audits.reading import Item, audit_seen, audits_seen
+from triage.findings.audits.selectors import Item, audit_seen, audits_seen
 from triage.programs.access import Right
 from triage.workflows.audits import set_predating
 

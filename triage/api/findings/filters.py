@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django_filters import rest_framework as f
 
 from triage.evidence.models import Signal
-from triage.evidence.reading import with_signal
+from triage.evidence.selectors import with_signal
 from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.findings.states import Severity, State

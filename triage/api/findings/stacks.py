@@ -17,7 +17,7 @@ from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.queue.listing import in_view
 from triage.findings.queue.rows import FOLDED_VIEWS, keys_in_order
-from triage.findings.stacks.reading import KEY, WAITS, SeenStack, stacks_seen
+from triage.findings.stacks.selectors import KEY, WAITS, SeenStack, stacks_seen
 from triage.findings.states import Severity
 from triage.findings.versions import versions_of
 from triage.workflows import stacks

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.api.findings import audits, inputs, queue, reading, stacks
+from triage.api.findings import audits, inputs, queue, stacks, views
 from triage.api.findings.actions import Undo, finding_action, row_action
 from triage.api.findings.bulk import Bulk
 from triage.findings.models import Flag, Merge, Report
@@ -23,7 +23,7 @@ FINDING_ACTIONS = {
     "merge": finding_action(duplicates.merge, inputs.MergeInto, "Merge it into another finding"),
     "dismiss": finding_action(duplicates.dismiss, inputs.Dismiss, "Say that a suggestion is a different bug"),
     "settle-claims": finding_action(
-        verdicts.settle_claims, inputs.Confirm, "Keep its severity, whatever these reports claim"
+        verdicts.dismiss_claims, inputs.Confirm, "Keep its severity, whatever these reports claim"
     ),
     "note": finding_action(messages.note, inputs.Text, "Add an internal note"),
 }
@@ -46,23 +46,23 @@ urlpatterns = [
     path("stacks/", stacks.Stacks.as_view(), name="stacks"),
     path("stacks/decide/", stacks.Decide.as_view(), name="stacks-decide"),
     path("stacks/assign/", stacks.Assign.as_view(), name="stacks-assign"),
-    path("findings/", reading.Findings.as_view(), name="findings"),
+    path("findings/", views.Findings.as_view(), name="findings"),
     path("findings/bulk/", Bulk.as_view(), name="findings-bulk"),
-    path("findings/<int:pk>/", reading.OneFinding.as_view(), name="finding"),
-    path("findings/<int:pk>/messages/", reading.Messages.as_view(), name="finding-messages"),
+    path("findings/<int:pk>/", views.OneFinding.as_view(), name="finding"),
+    path("findings/<int:pk>/messages/", views.Messages.as_view(), name="finding-messages"),
     *(
         path(f"findings/<int:pk>/{verb}/", view, name=f"finding-{verb}")
         for verb, view in FINDING_ACTIONS.items()
     ),
-    path("reports/", reading.Reports.as_view(), name="reports"),
-    path("reports/<int:pk>/", reading.OneReport.as_view(), name="report"),
+    path("reports/", views.Reports.as_view(), name="reports"),
+    path("reports/<int:pk>/", views.OneReport.as_view(), name="report"),
     *(
         path(f"reports/<int:pk>/{verb}/", view, name=f"report-{verb}")
         for verb, view in REPORT_ACTIONS.items()
     ),
-    path("attachments/<int:pk>/", reading.AttachmentFile.as_view(), name="attachment"),
+    path("attachments/<int:pk>/", views.AttachmentFile.as_view(), name="attachment"),
     path("flags/<int:pk>/clear/", row_action(verdicts.clear_flag, Flag, None, "Clear it"), name="flag-clear"),
     path("merges/<int:pk>/undo/", row_action(duplicates.unmerge, Merge, None, "Undo it"), name="merge-undo"),
     path("changes/<uuid:change>/undo/", Undo.as_view(), name="undo"),
-    path("events/", reading.Events.as_view(), name="events"),
+    path("events/", views.Events.as_view(), name="events"),
 ]

@@ -42,7 +42,7 @@ def read_json(file: InputFile, dates: Dates) -> Iterator[Entry]:
             continue
         entries = _entries(place, document, context)
         if not learnt:
-            # Other lines may settle a date. They are searched only when one needs it.
+            # Other lines may decide a date. They are searched only when one needs it.
             entries = iter(first := list(entries))
             if any(isinstance(entry, Problem) and "--date-order" in entry.cause for entry in first):
                 _learn(file, dates)

@@ -1,4 +1,4 @@
-"""What settles a file that could be read in two ways."""
+"""What decides a file that could be read in two ways."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, fields

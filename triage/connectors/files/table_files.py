@@ -17,7 +17,7 @@ _DATE_COLUMNS = {*NAMES["created_at"], *NAMES["updated_at"], *NAMES["closed_at"]
 
 
 def read_rows(file: InputFile, dates: Dates) -> Iterator[Entry]:
-    """Reads the file twice, since its last date may settle what its first one means."""
+    """Reads the file twice, since its last date may decide what its first one means."""
     for row in read_table(file, is_header):
         for name, cell in row.cells.items():
             if name.endswith("_at") or name in _DATE_COLUMNS:

@@ -8,7 +8,7 @@ from triage.connectors.models import Standing
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
-from triage.findings.embargo import circle_of
+from triage.findings.embargo import allowlist_of
 from triage.findings.grouping import links_confirm, matches_between, reports_move
 from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Match, Report
@@ -61,7 +61,11 @@ def _is_contested(report: Report, current: Finding, original: Report, target: Fi
     kept_apart = matches_between(current.reports.all(), target.reports.all()).filter(
         verdict=Match.Verdict.REJECTED
     )
-    if report.linked_by_id or circle_of(current) not in {None, circle_of(target)} or kept_apart.exists():
+    if (
+        report.linked_by_id
+        or allowlist_of(current) not in {None, allowlist_of(target)}
+        or kept_apart.exists()
+    ):
         return True
     if report.link == Report.Link.AUTOMATIC:
         return False

@@ -9,8 +9,8 @@ from triage.connectors.http.errors import Unavailable
 from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import (
     Cursor,
-    Doubt,
     Entry,
+    NeedsManualCheck,
     Page,
     Platform,
     Position,
@@ -126,7 +126,9 @@ class Intigriti(Platform):
             answer = self._send("POST", external_id, "company-bonuses", amount=money, researcherId=researcher)
             return str(answer.get("payoutIds", 0) or external_id)
         if self.position(external_id).state not in OPEN:
-            raise Doubt("Intigriti has accepted or closed it, so its bounty is settled. Look there.")
+            raise NeedsManualCheck(
+                "Intigriti has accepted or closed it, so its bounty is settled. Look there."
+            )
         self._send("POST", external_id, "custom-bounty", message=message, customBounty=money)
         self._trigger(external_id, ACCEPT)
         return external_id

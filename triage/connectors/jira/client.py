@@ -9,7 +9,7 @@ from triage.connectors.http.client import Http
 from triage.connectors.http.errors import Refused, Unavailable
 from triage.connectors.options import Option
 from triage.connectors.outlet import DETAILS, URL_PATTERN, URL_WANTED, Issue, Tracker
-from triage.connectors.remote import Doubt, Rate, segment
+from triage.connectors.remote import NeedsManualCheck, Rate, segment
 
 SUMMARY_LENGTH = 120  # Its limit is 255, and may count an emoji as two.
 DETAILS_BYTES = 10_000  # Its limit is 32,767 characters, and may count JSON's escapes.
@@ -82,7 +82,7 @@ class Jira(Tracker):
                 "/rest/api/3/search/jql", {"jql": f'labels = "{issue.marker}"', "fields": "key"}
             )
         except Refused as error:
-            raise Doubt(
+            raise NeedsManualCheck(
                 f"The issue may exist, with the label {issue.marker}; searching failed. {error}"
             ) from None
         key = dig(objects(found.get("issues"), "Jira"), 0, "key")

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from triage.common.text import fitted, storable
 from triage.connectors.models import Source
-from triage.connectors.outbox.jobs import jobs_add, lane_ring, source_job
+from triage.connectors.outbox.jobs import jobs_add, lane_enqueue, source_job
 from triage.connectors.outbox.models import Job
 from triage.connectors.remotes import is_connected
 from triage.findings.models import Report
@@ -45,4 +45,4 @@ def download_want(
         )
     elif known.state in Job.UNFINISHED and known.data["url"] != data["url"]:
         Job.objects.unfinished().filter(pk=known.pk).update(data=known.data | data, due_at=timezone.now())
-        lane_ring(known.lane, known.target)
+        lane_enqueue(known.lane, known.target)

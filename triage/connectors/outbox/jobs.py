@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Any
 
+from triage.concurrency.tasks import enqueue
 from triage.connectors.models import Source
 from triage.connectors.outbox.models import Channel, Job, Sync
-from triage.programs.doorbell import ring
 
 
 def source_job(source: Source, kind: Job.Kind, lane: Job.Lane = Job.Lane.READ, **fields: Any) -> Job:
@@ -20,15 +20,15 @@ def channel_job(channel: Channel, kind: Job.Kind, **fields: Any) -> Job:
 
 
 def jobs_add(jobs: Iterable[Job]) -> None:
-    """Save them in order, but for those whose key is taken, and ring once the transaction commits."""
+    """Save them in order, but for those whose key is taken, and queue their lanes on commit."""
     batch = list(jobs)
     Job.objects.bulk_create(batch, ignore_conflicts=True)
     for lane, target in {(job.lane, job.target) for job in batch}:
-        lane_ring(lane, target)
+        lane_enqueue(lane, target)
 
 
-def lane_ring(lane: int, target: int) -> None:
-    ring("outbox.run", int(lane), target)
+def lane_enqueue(lane: int, target: int) -> None:
+    enqueue("outbox.run", int(lane), target)
 
 
 def sync_of(source: Source) -> Sync:

@@ -25,16 +25,16 @@ class Backlog:
         self._graph = _graph_of(vectors_of(features), self._model.pairs) if features else None
 
     def stacks(
-        self, groups: Sequence[Group], apart: Collection[tuple[str, str]] = (), *, in_turn: bool = False
+        self, groups: Sequence[Group], apart: Collection[tuple[str, str]] = (), *, sequential: bool = False
     ) -> list[Stack]:
         """The largest first. `apart` are pairs of groups that a person ruled to be different bugs.
 
-        `in_turn` is for a list that is worked from the top and not stacked again after each verdict: the
+        `sequential` is for a list that is worked from the top and not stacked again after each verdict: the
         stacks above will be decided by then, so `nearby` spends no rows on them.
         """
         if self._graph is None:
             return []
-        return stacks_of(self._graph, self._model.links, groups, apart, in_turn=in_turn)
+        return stacks_of(self._graph, self._model.links, groups, apart, sequential=sequential)
 
 
 def vectors_of(features: Sequence[Features]) -> Vectors:
@@ -56,7 +56,7 @@ def stacks_of(
     groups: Sequence[Group],
     apart: Collection[tuple[str, str]] = (),
     *,
-    in_turn: bool = False,
+    sequential: bool = False,
 ) -> list[Stack]:
     groups = sorted((group for group in groups if group.reports), key=lambda group: min(group.reports))
     if all(group.decided for group in groups):
@@ -69,4 +69,4 @@ def stacks_of(
         [group.decided for group in groups],
         [(number_of[a], number_of[b]) for a, b in apart if a in number_of and b in number_of],
     )
-    return Description(graph, groups, gather(graph, clusters, network), network).stacks(in_turn=in_turn)
+    return Description(graph, groups, gather(graph, clusters, network), network).stacks(sequential=sequential)

@@ -62,7 +62,7 @@ class Description:
             if doubt > _WORTH_A_ROW:
                 self._offers[at].append(_Offer(doubt, int(links.labels[row]), [row], whole=False))
 
-    def stacks(self, *, in_turn: bool) -> list[Stack]:
+    def stacks(self, *, sequential: bool) -> list[Stack]:
         """The largest first, and of one size those that are likeliest to bring other reports along."""
         order = sorted(
             (at for at, rows in enumerate(self._rows) if rows),
@@ -75,7 +75,7 @@ class Description:
         met: set[int] = set()
         for at in order:
             stacks.append(self._stack(at, met))
-            if in_turn:
+            if sequential:
                 met.add(at)
         return stacks
 

@@ -26,7 +26,7 @@ _FLOOD = 0.6
 _CROWD = 0.6
 """The only floods in the training data are about source code, so elsewhere the networks doubt a crowd."""
 _LAST_ROUNDS = 5
-_TURNS = 3
+_PASSES = 3
 
 
 class Claims(NamedTuple):
@@ -78,10 +78,10 @@ def _others_agreeing(links: Links) -> np.ndarray:
 
 
 def taken_out(labels: np.ndarray, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """In a few turns, some of `rows` and the labels with each of those in a new cluster of its own."""
-    turns = ranks(labels[rows], np.zeros(len(rows))) % _TURNS
-    for turn in np.unique(turns):
-        out, changed = rows[turns == turn], labels.copy()
+    """In a few passes, some of `rows` and the labels with each of those in a new cluster of its own."""
+    passes = ranks(labels[rows], np.zeros(len(rows))) % _PASSES
+    for number in np.unique(passes):
+        out, changed = rows[passes == number], labels.copy()
         changed[out] = labels.max() + 1 + np.arange(len(out))
         yield out, changed
 

@@ -79,18 +79,18 @@ def open_claims(program: Program, findings: QuerySet[Finding], user: User | None
     claimed = Finding.objects.filter(pk__in=findings, state__in=VALID, original__known_issue=False)
     if user:
         known, claimed = known.visible_to(user), claimed.visible_to(user)
-    held = {each.pk: each for each in claimed.select_related("original").defer("original__body")}
+    by_id = {each.pk: each for each in claimed.select_related("original").defer("original__body")}
     flags = Flag.objects.filter(kind=Flag.Kind.KNOWN_ISSUE, cleared_at=None, report__in=known)
     pairs = {
         *flags.filter(report__finding__in=claimed).values_list("report", "report__finding"),
-        *((report.pk, pk) for pk, own in stacked_on(held.values(), known).items() for report in own),
+        *((report.pk, pk) for pk, own in stacked_on(by_id.values(), known).items() for report in own),
         *((each.known_id, each.finding_id) for each in lookalikes_of(known, claimed)),
     }
     issues = known.select_related("finding").defer("body").in_bulk({pk for pk, _ in pairs})
     return [
         KnownClaim(issues[pk], finding_id)
         for pk, finding_id in sorted(pairs)
-        if pk in issues and finding_id in held and _may_displace(issues[pk], held[finding_id])
+        if pk in issues and finding_id in by_id and _may_displace(issues[pk], by_id[finding_id])
     ]
 
 

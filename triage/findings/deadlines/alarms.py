@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.deadlines.models import Alarm, Policy
-from triage.findings.deadlines.policy import turns
+from triage.findings.deadlines.policy import rota_order
 from triage.findings.deadlines.timers import is_history
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assignment import eligible_members
@@ -19,7 +19,9 @@ from triage.programs.days import local_day
 def on_call(policy: Policy, members: Sequence[Candidate]) -> Candidate | None:
     """Whose turn it is, or the next on the rota who is among `members` and not away."""
     today = local_day(policy.program)
-    order = turns(policy.rota, starts=policy.rota_starts or today, shift_days=policy.shift_days, today=today)
+    order = rota_order(
+        policy.rota, starts=policy.rota_starts or today, shift_days=policy.shift_days, today=today
+    )
     present = {member.user_id: member for member in members if not member.away}
     return next((present[user_id] for user_id in order if user_id in present), None)
 

@@ -48,7 +48,7 @@ def time_allowed(policy: Policy, kind: str, severity: str) -> timedelta:
     return timedelta(days=(DEFAULT_DAYS | policy.days | policy.days_by_severity.get(severity, {}))[kind])
 
 
-def turns(rota: Sequence[int], *, starts: date, shift_days: int, today: date) -> list[int]:
+def rota_order(rota: Sequence[int], *, starts: date, shift_days: int, today: date) -> list[int]:
     """The rota from today's member on: each stands in for the one before."""
     first = (today - starts).days // shift_days % len(rota) if rota else 0
     return [*rota[first:], *rota[:first]]

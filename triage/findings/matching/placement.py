@@ -5,7 +5,14 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from triage.dedup.types import Candidate, Outcome
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
-from triage.findings.embargo import EMBARGO_PROBABILITY, Circle, circle_of, embargo_apply, stricter, strictest
+from triage.findings.embargo import (
+    EMBARGO_PROBABILITY,
+    Allowlist,
+    allowlist_apply,
+    allowlist_of,
+    stricter,
+    strictest,
+)
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import finding_open, reports_move
 from triage.findings.models import Event, Finding, Flag, Match, Report
@@ -32,12 +39,12 @@ def unplaced_reports(program: Program) -> QuerySet[Report]:
 def report_place(change: Change, *, report: Report, outcome: Outcome) -> list[Match]:
     """Link or open a finding, unless a person placed the report. Returns its suggestions, to be saved."""
     current = change.finding_of(report)
-    circle = _embargo_near(outcome.candidates)
+    allowlist = _embargo_near(outcome.candidates)
     if current is None:
-        linked = _join_or_open(change, report, outcome, circle)
+        linked = _join_or_open(change, report, outcome, allowlist)
     else:
         report.matches.filter(verdict="", linked=False).delete()
-        linked = _place_again(change, report, current, outcome, circle)
+        linked = _place_again(change, report, current, outcome, allowlist)
     return [
         Match(
             report=report,
@@ -51,24 +58,26 @@ def report_place(change: Change, *, report: Report, outcome: Outcome) -> list[Ma
 
 
 def _place_again(
-    change: Change, report: Report, current: Finding, outcome: Outcome, circle: Circle
+    change: Change, report: Report, current: Finding, outcome: Outcome, allowlist: Allowlist
 ) -> Candidate | None:
     """The report was edited or filled in, or its platform had placed it before it was ever matched."""
-    circle = stricter(circle_of(current), circle)
+    allowlist = stricter(allowlist_of(current), allowlist)
     sure = outcome.sure
     if sure is not None and sure.group == current.group:
-        if report.link == Report.Link.AUTOMATIC and circle != circle_of(current):
-            return _join_or_open(change, report, Outcome([], None), circle)
-    elif report.link == Report.Link.AUTOMATIC and (report.revision > 1 or circle != circle_of(current)):
+        if report.link == Report.Link.AUTOMATIC and allowlist != allowlist_of(current):
+            return _join_or_open(change, report, Outcome([], None), allowlist)
+    elif report.link == Report.Link.AUTOMATIC and (report.revision > 1 or allowlist != allowlist_of(current)):
         report.matches.filter(verdict="").delete()
-        return _join_or_open(change, report, outcome, circle)
+        return _join_or_open(change, report, outcome, allowlist)
     elif sure is not None and current.report_count == 1 and _may_leave(change, report):
         target = open_target(report, family_of(sure.group))
-        if target and stricter(circle, circle_of(target)) == circle_of(target):
+        if target and stricter(allowlist, allowlist_of(target)) == allowlist_of(target):
             report_link(change, report=report, target=target, probability=sure.probability)
             return sure
     if current.report_count == 1 and report.unread:
-        embargo_apply(change, finding=current, circle=circle, reason="It resembles a finding under embargo.")
+        allowlist_apply(
+            change, finding=current, allowlist=allowlist, reason="It resembles a finding under embargo."
+        )
     return None
 
 
@@ -80,7 +89,7 @@ def _families(groups: list[int]) -> QuerySet[Finding]:
     return Finding.objects.live().filter(Q(pk__in=groups) | Q(regression_of__in=groups)).order_by("pk")
 
 
-def _embargo_near(candidates: list[Candidate]) -> Circle:
+def _embargo_near(candidates: list[Candidate]) -> Allowlist:
     near = [int(each.group) for each in candidates if each.probability >= EMBARGO_PROBABILITY]
     return strictest(_families(near).filter(embargoed=True)) if near else None
 
@@ -106,19 +115,21 @@ def report_link(change: Change, *, report: Report, target: Finding, probability:
     if folded:
         folded.merged_into = target
         folded.save()
-        embargo_apply(change, finding=folded, circle=circle_of(target))
+        allowlist_apply(change, finding=folded, allowlist=allowlist_of(target))
         change.record(Action.FINDING_FOLDED, finding=folded, into=target.pk)
 
 
-def _join_or_open(change: Change, report: Report, outcome: Outcome, circle: Circle) -> Candidate | None:
+def _join_or_open(change: Change, report: Report, outcome: Outcome, allowlist: Allowlist) -> Candidate | None:
     family = family_of(outcome.sure.group) if outcome.sure else []
     target = open_target(report, family)
-    if outcome.sure and target and stricter(circle, circle_of(target)) == circle_of(target):
+    if outcome.sure and target and stricter(allowlist, allowlist_of(target)) == allowlist_of(target):
         report_link(change, report=report, target=target, probability=outcome.sure.probability)
         return outcome.sure
     fixed = family[0] if family and target is None and family[0].resolved_at else None
     opened = finding_open(change, report=report, regression_of=fixed)
-    embargo_apply(change, finding=opened, circle=circle, reason="It resembles a finding under embargo.")
+    allowlist_apply(
+        change, finding=opened, allowlist=allowlist, reason="It resembles a finding under embargo."
+    )
     return None
 
 
@@ -128,7 +139,7 @@ def report_set_aside(change: Change, *, report: Report) -> None:
     if finding is None or (finding.report_count == 1 and report.unread):
         finding = finding or finding_open(change, report=report)
         embargoed = Finding.objects.live().filter(program=change.program, embargoed=True).order_by("pk")
-        circle = stricter(circle_of(finding), strictest(embargoed))
+        allowlist = stricter(allowlist_of(finding), strictest(embargoed))
         reason = "It could not be compared with those under embargo."
-        embargo_apply(change, finding=finding, circle=circle, reason=reason)
+        allowlist_apply(change, finding=finding, allowlist=allowlist, reason=reason)
     flag_raise(change, report=report, kind=Flag.Kind.SET_ASIDE, detail="Search for duplicates by hand.")

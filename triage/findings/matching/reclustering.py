@@ -3,6 +3,7 @@
 from django.db.models import Count, Q, QuerySet
 
 from triage.common.errors import Conflict
+from triage.concurrency.tasks import enqueue
 from triage.dedup.engine import Engine
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -10,7 +11,6 @@ from triage.findings.grouping import finding_open, matches_between
 from triage.findings.matching.asking import outcome_for
 from triage.findings.matching.placement import family_of, open_target, report_link, unplaced_reports
 from triage.findings.models import Match, Recluster, ReclusterMove, Report
-from triage.programs.doorbell import ring
 from triage.programs.models import Program
 
 State = Recluster.State
@@ -42,7 +42,7 @@ def recluster_start(change: Change) -> Recluster:
     runs.filter(state__in=[State.PLANNING, State.READY]).update(state=State.DISCARDED)
     run = Recluster.objects.create(program=change.program, total=movable(change.program).count())
     change.record(Action.RECLUSTER_STARTED, recluster=run.pk)
-    ring("matching.recluster", change.program.pk)
+    enqueue("matching.recluster", change.program.pk)
     return run
 
 
@@ -52,7 +52,7 @@ def recluster_accept(change: Change, *, run: Recluster) -> None:
     run.state = State.APPLYING
     run.save()
     change.record(Action.RECLUSTER_ACCEPTED, recluster=run.pk)
-    ring("matching.recluster", change.program.pk)
+    enqueue("matching.recluster", change.program.pk)
 
 
 def recluster_discard(change: Change, *, run: Recluster) -> None:

@@ -18,7 +18,7 @@ from triage.findings.models import Match, Report
 from triage.programs.models import Program
 
 
-class Thought(NamedTuple):
+class MatchResult(NamedTuple):
     report: Report
     features: Features
     outcome: Outcome
@@ -29,9 +29,11 @@ class Thought(NamedTuple):
         return self.outcome.sure.group if self.outcome.sure else str(-self.report.pk)
 
 
-def run_think(engine: Engine, *, program: Program, reports: Sequence[Report], until: float) -> list[Thought]:
+def run_match(
+    engine: Engine, *, program: Program, reports: Sequence[Report], until: float
+) -> list[MatchResult]:
     """For the first of `reports`, and more `until` then. One that has a finding must come alone."""
-    run: list[Thought] = []
+    run: list[MatchResult] = []
     with engine.supposing():
         for report in reports:
             if run:
@@ -40,27 +42,27 @@ def run_think(engine: Engine, *, program: Program, reports: Sequence[Report], un
             outcome = outcome_for(engine, program=program, report=report, features=features)
             if outcome.sure and int(outcome.sure.group) < 0:
                 break  # A finding is routed on its first report, before any joins it.
-            run.append(Thought(report, features, outcome))
+            run.append(MatchResult(report, features, outcome))
             if time.monotonic() > until:
                 break
     return run
 
 
-def run_place(change: Change, *, run: Sequence[Thought]) -> list[Thought]:
+def run_place(change: Change, *, run: Sequence[MatchResult]) -> list[MatchResult]:
     """Place reports for as long as their answers hold. Returns those that were placed."""
     unmatched = Report.objects.filter(awaits_matching=True).select_related("reporter")
-    waiting = unmatched.in_bulk([thought.report.pk for thought in run])
+    waiting = unmatched.in_bulk([result.report.pk for result in run])
     placed, matches = [], []
-    for thought in run:
-        report = waiting.get(thought.report.pk)
-        if report is None or _changed(thought.report, report):
+    for result in run:
+        report = waiting.get(result.report.pk)
+        if report is None or _changed(result.report, report):
             break
-        matches += report_place(change, report=report, outcome=thought.outcome)
-        placed.append(thought)
-        if not _as_supposed(change, thought, report):
+        matches += report_place(change, report=report, outcome=result.outcome)
+        placed.append(result)
+        if not _as_supposed(change, result, report):
             break
     Match.objects.bulk_create(matches, ignore_conflicts=True)
-    Report.objects.filter(pk__in=[thought.report.pk for thought in placed]).update(awaits_matching=False)
+    Report.objects.filter(pk__in=[result.report.pk for result in placed]).update(awaits_matching=False)
     return placed
 
 
@@ -68,7 +70,7 @@ def _changed(then: Report, now: Report) -> bool:
     return then.finding_id != now.finding_id or document_of(then) != document_of(now)
 
 
-def _as_supposed(change: Change, thought: Thought, report: Report) -> bool:
-    if thought.outcome.sure:
+def _as_supposed(change: Change, result: MatchResult, report: Report) -> bool:
+    if result.outcome.sure:
         return report.link == Report.Link.AUTOMATIC
     return not change.finding(report.finding_id or 0).embargoed

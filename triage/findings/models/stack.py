@@ -6,7 +6,7 @@ from triage.programs.models import Program
 class Stack(models.Model):
     """The engine's proposal that the findings which point here are one bug. Derived, and safe to delete.
 
-    Its id and lists may tell of an embargo, so it is read only through `triage.findings.stacks.reading`.
+    Its id and lists may tell of an embargo, so it is read only through `triage.findings.stacks.selectors`.
     """
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+")

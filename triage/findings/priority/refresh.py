@@ -12,7 +12,7 @@ from triage.findings.deadlines.clocks import Timekeeper
 from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
 from triage.findings.deadlines.timers import timers_of
-from triage.findings.deadlines.wakeups import wakeups_set
+from triage.findings.deadlines.wakeups import wakeups_save
 from triage.findings.models import Finding, Report
 from triage.findings.priority.claims import claims_of, critical_reports, heeded
 from triage.findings.priority.score import Reason, deadline_reason, priority_reasons, product
@@ -90,7 +90,7 @@ class Batch:
                 critical=critical,
             )
         keeper.save()
-        wakeups_set(self.change, times=wakeups)
+        wakeups_save(self.change, times=wakeups)
 
     def _asset_weights(self) -> dict[int, float]:
         ids = {finding.asset_id for finding in self.findings.values() if finding.asset_id}

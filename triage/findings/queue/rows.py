@@ -26,7 +26,7 @@ from django.db.models import (
 
 from triage.findings.models import Finding, Flag, Report, Stack
 from triage.findings.queue.listing import RANK, in_view
-from triage.findings.stacks.reading import KEY, with_keys
+from triage.findings.stacks.selectors import KEY, with_keys
 from triage.findings.states import State, severity_rank
 from triage.programs.models import User
 

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.deadlines.wakeups import IN_PLAY, findings_resettle
+from triage.findings.deadlines.wakeups import IN_PLAY, findings_touch
 from triage.findings.models import Finding, Report, Reporter
 from triage.findings.reporters.records import identities_of
 from triage.findings.routing.models import Record
@@ -38,7 +38,7 @@ def standing_set(change: Change, *, reporter: Reporter, standing: str, reason: s
         standing=standing,
         was=reporter.standing,
     )
-    findings_resettle(change, findings=findings_by(identities).filter(IN_PLAY))
+    findings_touch(change, findings=findings_by(identities).filter(IN_PLAY))
 
 
 def identity_link(change: Change, *, main: Reporter, other: Reporter, reason: str) -> None:
@@ -51,7 +51,7 @@ def identity_link(change: Change, *, main: Reporter, other: Reporter, reason: st
     identities = identities_of([main.person_id])
     identities.update(standing=max(main.standing, other.standing, key=Reporter.Standing.values.index))
     change.record(Action.REPORTER_LINKED, reason=reason, reporter=other.pk, person=main.person_id)
-    _resettle(change, identities)
+    _touch(change, identities)
 
 
 def identity_unlink(change: Change, *, reporter: Reporter, reason: str) -> None:
@@ -61,9 +61,9 @@ def identity_unlink(change: Change, *, reporter: Reporter, reason: str) -> None:
         raise Conflict(f"{reporter} is a main identity. Unlink the others from it.")
     Reporter.objects.filter(pk=reporter.pk).update(same_as=None)
     change.record(Action.REPORTER_UNLINKED, reason=reason, reporter=reporter.pk, person=person_id)
-    _resettle(change, identities_of([reporter.pk, person_id]))
+    _touch(change, identities_of([reporter.pk, person_id]))
 
 
-def _resettle(change: Change, identities: QuerySet[Reporter]) -> None:
+def _touch(change: Change, identities: QuerySet[Reporter]) -> None:
     """Closed findings too, if shared: how many people reported one decides their shares."""
-    findings_resettle(change, findings=findings_by(identities).filter(IN_PLAY | Q(report_count__gt=1)))
+    findings_touch(change, findings=findings_by(identities).filter(IN_PLAY | Q(report_count__gt=1)))

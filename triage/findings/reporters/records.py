@@ -6,11 +6,11 @@ from dataclasses import asdict, fields
 
 from django.db.models import Q, QuerySet
 
+from triage.concurrency.tasks import enqueue
 from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
 from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
 from triage.findings.routing.models import Record
-from triage.programs.doorbell import ring
 
 COUNTED_AT_ONCE = 300
 _COLUMNS = (
@@ -56,7 +56,7 @@ def records_update(change: Change, *, records: Collection[Record]) -> list[int]:
     long = [record for record in records if record.reports > COUNTED_AT_ONCE]
     if fresh := [record.pk for record in long if not record.stale]:
         Record.objects.filter(pk__in=fresh).update(stale=True)
-        ring("deadlines.tend", change.program.pk)
+        enqueue("deadlines.tend", change.program.pk)
     return records_recount([record for record in records if record.reports <= COUNTED_AT_ONCE])
 
 

@@ -7,8 +7,8 @@ from triage.common.errors import BadInput
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.deadlines.wakeups import findings_resettle, in_play
-from triage.findings.embargo import circle_of
+from triage.findings.deadlines.wakeups import findings_touch, in_play
+from triage.findings.embargo import allowlist_of
 from triage.findings.models import Event, Finding
 from triage.findings.routing.choice import Candidate, choose
 from triage.findings.routing.roster import (
@@ -24,8 +24,12 @@ from triage.programs.models import Program, User
 
 def eligible_members(finding: Finding) -> list[Candidate]:
     """Those who may triage it and, under an embargo, see it."""
-    circle = circle_of(finding)
-    return [member for member in candidates_of(finding.program) if circle is None or member.user_id in circle]
+    allowlist = allowlist_of(finding)
+    return [
+        member
+        for member in candidates_of(finding.program)
+        if allowlist is None or member.user_id in allowlist
+    ]
 
 
 def member_named(program: Program, username: str) -> User:
@@ -65,7 +69,7 @@ def work_reroute(change: Change, *, user_id: int) -> None:
     Closed findings keep the name of who handled them, until something brings them back.
     """
     if all(member.user_id != user_id for member in candidates_of(change.program)):
-        findings_resettle(change, findings=in_play(change.program).filter(owner=user_id))
+        findings_touch(change, findings=in_play(change.program).filter(owner=user_id))
 
 
 def finding_assign(
@@ -79,7 +83,7 @@ def finding_assign(
 
 
 def findings_hand_over(change: Change, *, findings: Sequence[Finding], owner: Candidate, reason: str) -> None:
-    """Route many at once. Nothing that is derived depends on the owner, so they need no settling."""
+    """Route many at once. Nothing that is derived depends on the owner, so they are not touched."""
     events = [
         Event(
             program=change.program,

@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from triage.common.errors import BadInput
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.deadlines.wakeups import findings_resettle
+from triage.findings.deadlines.wakeups import findings_touch
 from triage.findings.models import Finding
 from triage.findings.routing.choice import LOAD_LIMIT
 from triage.findings.routing.models import Absence, Capacity
@@ -58,4 +58,4 @@ def absences_hand_over(change: Change) -> None:
     away = list(begun.filter(last_day__gte=local_day(change.program)).values_list("member__user", flat=True))
     begun.update(handed_over=True)
     waiting = Finding.objects.filter(program=change.program, needs_attention=True, owner_is_manual=False)
-    findings_resettle(change, findings=waiting.filter(owner__in=away))
+    findings_touch(change, findings=waiting.filter(owner__in=away))

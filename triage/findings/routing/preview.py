@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from triage.findings.embargo import circle_of
+from triage.findings.embargo import allowlist_of
 from triage.findings.models import Finding
 from triage.findings.routing.choice import Choice, choose, matches
 from triage.findings.routing.models import Rule
@@ -59,8 +59,8 @@ def preview(
 
     dealt, outcomes = Counter[int](), []
     for finding in reversed(findings[:SAMPLE]):
-        circle = circle_of(finding)
-        allowed = [member for member in members if circle is None or member.user_id in circle]
+        allowlist = allowlist_of(finding)
+        allowed = [member for member in members if allowlist is None or member.user_id in allowlist]
         subject = subject_of(finding, finding.original, with_text=with_text)
         if choice := choose(subject, allowed, routes, lambda user_ids: [dealt[pk] for pk in user_ids]):
             dealt[choice.owner.user_id] += 1

@@ -9,7 +9,7 @@ from itertools import chain
 from django.db.models import Max, QuerySet
 from django.db.models.functions import Coalesce
 
-from triage.findings.embargo import Circle
+from triage.findings.embargo import Allowlist
 from triage.findings.models import Finding, Flag, Match, Report
 from triage.findings.states import State
 from triage.programs.models import Program
@@ -61,7 +61,7 @@ def known_findings(program: Program) -> QuerySet:
     return Report.objects.confirmed().filter(program=program, known_issue=True).values("finding")
 
 
-def backlogs_of(program: Program) -> dict[Circle, Backlog]:
+def backlogs_of(program: Program) -> dict[Allowlist, Backlog]:
     live = Finding.objects.live().filter(program=program)
     appealed = Flag.objects.filter(kind=Flag.Kind.APPEAL, cleared_at=None).values("finding")
     known = set(known_findings(program).values_list("finding", flat=True))
@@ -74,16 +74,16 @@ def backlogs_of(program: Program) -> dict[Circle, Backlog]:
         return {}
     decided = _decided(live, new.filter(embargoed=False), known, room=USUAL_SIZE - sum(waiting.values()))
     members = _members([*waiting, *decided], decided)
-    circles = _circles(live)
-    backlogs: dict[Circle, Backlog] = defaultdict(Backlog)
+    allowlists = _allowlists(live)
+    backlogs: dict[Allowlist, Backlog] = defaultdict(Backlog)
     for member in members:
-        backlogs[circles.get(member.pk)].members[member.pk] = member
+        backlogs[allowlists.get(member.pk)].members[member.pk] = member
     for one, other in _ruled_apart(new):
-        if (circle := circles.get(one)) == circles.get(other) and circle in backlogs:
-            backlogs[circle].apart.add((one, other))
+        if (allowlist := allowlists.get(one)) == allowlists.get(other) and allowlist in backlogs:
+            backlogs[allowlist].apart.add((one, other))
     return {
-        circle: backlog
-        for circle, backlog in backlogs.items()
+        allowlist: backlog
+        for allowlist, backlog in backlogs.items()
         if not all(member.decided for member in backlog.members.values())
     }
 
@@ -109,8 +109,8 @@ def _decided(live: QuerySet[Finding], new: QuerySet[Finding], known: set[int], *
     closeness: dict[tuple[int, int], float] = {}
     for near, far in (("report", "other"), ("other", "report")):
         matches = Match.objects.filter(verdict="", **{f"{near}__finding__in": new}).order_by()
-        settled = matches.filter(**{f"{far}__finding__embargoed": False})
-        rows = settled.values_list(
+        decided = matches.filter(**{f"{far}__finding__embargoed": False})
+        rows = decided.values_list(
             f"{far}__finding", f"{far}__finding__report_count", f"{far}__finding__state"
         )
         for pk, size, state, best in rows.annotate(best=Max("probability")):
@@ -156,7 +156,7 @@ def _members(ids: list[int], decided: Collection[int]) -> Iterator[Member]:
         yield from (member for member in members.values() if member.reports)
 
 
-def _circles(live: QuerySet[Finding]) -> dict[int, Circle]:
+def _allowlists(live: QuerySet[Finding]) -> dict[int, Allowlist]:
     users = defaultdict(set)
     for pk, user_id in live.filter(embargoed=True).values_list("pk", "embargo_members"):
         users[pk].add(user_id)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Sequence
 from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.flags import claims_settle
+from triage.findings.flags import claims_dismiss
 from triage.findings.grouping import links_confirm, reports_split, suggestion_dismiss
 from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Report
@@ -52,7 +52,7 @@ def reports_gather(
             finding_merge(change, source=_take(change, finding, own), target=kept)
     named = Report.objects.filter(pk__in=[report.pk for report in reports])
     links_confirm(change, reports=list(named.filter(link=Report.Link.AUTOMATIC).defer("body")))
-    claims_settle(change, reports=named)
+    claims_dismiss(change, reports=named)
     for stranger in dict.fromkeys(strangers):
         suggestion_dismiss(change, finding=kept, other=stranger)
     return kept

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.db.models.functions import Now
 
 from triage.findings.change import Change
-from triage.findings.embargo import circle_of
+from triage.findings.embargo import allowlist_of
 from triage.findings.models import Finding, Lease
 from triage.findings.routing.assignment import findings_hand_over
 from triage.findings.routing.choice import Candidate, Choice, Route, choose
@@ -87,8 +87,10 @@ class Router:
         if len({finding.owner_id for finding in (*waiting, target) if finding}) < 2:
             return
         top = max(waiting, key=lambda finding: (finding.priority, -finding.pk))
-        circle = circle_of(top)
-        members = {each.user_id: each for each in self._loads if circle is None or each.user_id in circle}
+        allowlist = allowlist_of(top)
+        members = {
+            each.user_id: each for each in self._loads if allowlist is None or each.user_id in allowlist
+        }
         self._count(waiting, -1)
         pinned = next((self.pins[each.pk] for each in waiting if self.pins.get(each.pk) in members), None)
         follows = members.get(target.owner_id or 0) if target else None

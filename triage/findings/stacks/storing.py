@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping, Sequence
 from django.db.models import Exists, OuterRef
 
 from triage.findings.change import Change
-from triage.findings.embargo import circle_of
+from triage.findings.embargo import allowlist_of
 from triage.findings.models import Finding, Stack
 from triage.findings.stacks.backlog import STAMP
 from triage.findings.stacks.owners import Router
@@ -84,7 +84,7 @@ def stack_restore(change: Change, *, findings: Collection[Finding]) -> None:
     live = [finding for finding in findings if not finding.merged_into_id]
     new = [finding for finding in live if finding.state == State.NEW]
     decided = [finding for finding in live if finding.state != State.NEW]
-    if new and len(decided) < 2 and len(set(map(circle_of, live))) == 1:
+    if new and len(decided) < 2 and len(set(map(allowlist_of, live))) == 1:
         target = decided[0].pk if decided else None
         stack = Stack.objects.create(program=change.program, target=target)
         for finding in live:

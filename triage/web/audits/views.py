@@ -10,7 +10,7 @@ from django.views.decorators.http import require_GET, require_POST
 
 from triage.disclosure.viewing import views_log
 from triage.findings.audits.predating import MAX_REASON
-from triage.findings.audits.reading import audit_seen
+from triage.findings.audits.selectors import audit_seen
 from triage.payouts.figures import NET
 from triage.payouts.models import Award
 from triage.programs.access import Right

@@ -68,8 +68,8 @@ def split(actor: User, finding: Finding, report_ids: list[int]) -> Done:
 
 
 @desk_action(Finding.objects, ReportsForm)
-def settle_claims(actor: User, finding: Finding, report_ids: list[int]) -> Done:
-    change = verdicts.settle_claims(actor=actor, finding_id=finding.pk, report_ids=report_ids)
+def dismiss_claims(actor: User, finding: Finding, report_ids: list[int]) -> Done:
+    change = verdicts.dismiss_claims(actor=actor, finding_id=finding.pk, report_ids=report_ids)
     return Done(change, f"{finding} stays {finding.severity}.", finding.pk)
 
 

@@ -12,7 +12,7 @@ from triage.disclosure.viewing import views_log
 from triage.findings.appeals import can_appeal
 from triage.findings.models import Finding, Flag, Merge, Report
 from triage.findings.stacks.owners import stack_keep_open
-from triage.findings.stacks.reading import waiting_reports_of
+from triage.findings.stacks.selectors import waiting_reports_of
 from triage.findings.states import REJECTED, State, severity_rank
 from triage.findings.suggestions import LIKELY, suggestions_for
 from triage.programs.access import Right
@@ -21,7 +21,7 @@ from triage.web.desk.choices import decision_choices
 from triage.web.desk.filters import findings_of
 from triage.web.desk.frame import desk_url, load, render_desk
 from triage.web.desk.paging import number_in
-from triage.web.desk.reading import reading
+from triage.web.desk.report_text import report_text
 from triage.web.desk.timeline import DEPTH, changes_since, timeline
 from triage.web.desk.weaknesses import cwe_label
 
@@ -46,7 +46,7 @@ def report_page(request: ProgramRequest, pk: int) -> HttpResponse:
     report = load(request, Report.objects.select_related("reporter"), pk)
     if report.finding_id is None:
         return render_desk(
-            request, "desk/finding/unmatched.html", {"heading": report, **reading(request, report)}
+            request, "desk/finding/unmatched.html", {"heading": report, **report_text(request, report)}
         )
     return _show(
         request, load(request, Finding.objects.select_related("owner", "asset"), report.finding_id), report
@@ -92,7 +92,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "earlier": depth * 4 if earlier else None,
         "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,
         **_members(request, finding, report),
-        **reading(request, report),
+        **report_text(request, report),
         **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "desk/finding/finding.html", context)

@@ -9,7 +9,7 @@ from triage.web.desk import (
     finding,
     pairs,
     queue,
-    reading,
+    report_text,
     reports,
     undoing,
 )
@@ -34,7 +34,7 @@ urlpatterns = [
     path("findings/<int:pk>/decide/", decisions.decide, name="finding-decide"),
     path("findings/<int:pk>/assign/", decisions.assign, name="finding-assign"),
     path("findings/<int:pk>/original/", decisions.overrule_original, name="finding-original"),
-    path("findings/<int:pk>/claims/", duplicates.settle_claims, name="finding-claims"),
+    path("findings/<int:pk>/claims/", duplicates.dismiss_claims, name="finding-claims"),
     path("findings/<int:pk>/note/", decisions.note, name="finding-note"),
     path("findings/<int:pk>/details/", details.details, name="finding-details"),
     path("findings/<int:pk>/describe/", details.describe, name="finding-describe"),
@@ -55,5 +55,5 @@ urlpatterns = [
     path("reports/<int:pk>/dispose/", decisions.dispose, name="report-dispose"),
     path("reports/<int:pk>/appeal/", decisions.appeal_open, name="appeal-open"),
     path("reports/<int:pk>/appeal/decide/", decisions.appeal_decide, name="appeal-decide"),
-    path("attachments/<int:pk>/", reading.attachment, name="attachment"),
+    path("attachments/<int:pk>/", report_text.attachment, name="attachment"),
 ]

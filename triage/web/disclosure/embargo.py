@@ -7,7 +7,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.disclosure.viewing import views_log, views_of
-from triage.findings.embargo import is_held, lookalikes
+from triage.findings.embargo import is_auto_embargoed, lookalikes
 from triage.findings.models import Report
 from triage.programs.access import Right, check
 from triage.web.access import ProgramRequest, program_view
@@ -44,7 +44,7 @@ def embargo(request: ProgramRequest, pk: int) -> HttpResponse:
         "finding": finding,
         "form": form,
         "members": members,
-        "held": is_held(finding),
+        "held": is_auto_embargoed(finding),
         "lookalikes": similar,
         "page": Paginator(views_of(request.user, finding), 25).get_page(request.GET.get("page")),
     }

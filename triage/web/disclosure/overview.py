@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET
 from triage.disclosure.calendar import dates_due
 from triage.disclosure.models import Advisory, Cve, Plan, Vendor
 from triage.disclosure.viewing import views_log
-from triage.findings.embargo import held
+from triage.findings.embargo import auto_embargoed
 from triage.findings.models import Finding, Report
 from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
@@ -21,14 +21,14 @@ SHOWN = 25
 @require_GET
 def overview(request: ProgramRequest) -> HttpResponse:
     findings = Finding.objects.live().visible_to(request.user).within(request.program)
-    holds = held(findings)
-    followed = Q(embargoed=True) & ~Q(pk__in=holds)
+    automatic = auto_embargoed(findings)
+    followed = Q(embargoed=True) & ~Q(pk__in=automatic)
     for model in (Plan, Vendor, Cve, Advisory):
         followed |= Q(pk__in=model.objects.within(request.program).values("finding"))
     tracked = findings.filter(followed).prefetch_related("plan_set", "cve_set", "vendor_set", "advisory_set")
     page = Paginator(tracked.order_by("-embargoed", "-pk"), 50).get_page(request.GET.get("page"))
     unchecked = Q(finding__in=findings.filter(embargoed=True), link=Report.Link.AUTOMATIC)
-    waiting = Report.objects.standing().filter(unchecked | Q(finding__in=holds)).defer("body").in_line()
+    waiting = Report.objects.standing().filter(unchecked | Q(finding__in=automatic)).defer("body").in_line()
     reports = list(waiting[:SHOWN])
     dates = dates_due(findings, local_day(request.program))
     shown = [*page, *reports, *(due.finding for due in dates[:SHOWN])]

@@ -10,11 +10,11 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
+from triage.concurrency.locks import webhook_priority
 from triage.connectors.deliveries import delivery_store, source_at
 from triage.connectors.models import Delivery
 from triage.connectors.registry import CONNECTORS
 from triage.connectors.sources import secrets_of
-from triage.programs.precedence import going_first
 from triage.programs.sealing import Unsealable
 from triage.programs.throttle import count
 from triage.web.hooks.bodies import TooLarge, body_within
@@ -47,7 +47,7 @@ def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
         if not any(connector.verify(secret, request.headers, body) for secret in secrets_of(source)):
             return _refuse(request)
         event = request.headers.get(connector.event_header, "")
-        with going_first():
+        with webhook_priority():
             delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
     except (DatabaseError, Unsealable):
         logger.exception("A delivery could not be stored.")

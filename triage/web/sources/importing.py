@@ -10,7 +10,7 @@ from triage.connectors.files import audit_files
 from triage.connectors.files.options import ReadOptions
 from triage.connectors.models import Upload
 from triage.connectors.registry import PLATFORM_CONNECTORS
-from triage.findings.audits.reading import audits_seen
+from triage.findings.audits.selectors import audits_seen
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from triage.common.errors import BadInput
 from triage.findings.models import Finding
 from triage.findings.stacks.preview import verdict_preview
-from triage.findings.stacks.reading import waiting_reports_of
+from triage.findings.stacks.selectors import waiting_reports_of
 from triage.findings.states import VALID, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import User

@@ -12,7 +12,7 @@ from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.selectors import search_reports
 from triage.findings.stacks.owners import stack_keep_open
-from triage.findings.stacks.reading import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
+from triage.findings.stacks.selectors import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
 from triage.findings.states import State, severity_rank
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
@@ -21,7 +21,7 @@ from triage.web.desk.filters import findings_of
 from triage.web.desk.frame import desk_url, load, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.pairs import side_against
-from triage.web.desk.reading import reading
+from triage.web.desk.report_text import report_text
 from triage.web.stacks.lines import arrange, lines_of, token_of
 
 MOST_SHOWN = 500
@@ -82,7 +82,7 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "fingerprint": _fingerprint(stack),
         "claims": sorted(claims.items(), key=lambda claim: -severity_rank(claim[0])),
         "conversation": _conversation(request, members),
-        **reading(request, report),
+        **report_text(request, report),
         **(_choices(request, stack, report, len(members)) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "stacks/screen.html", context)
@@ -137,11 +137,11 @@ def search(request: ProgramRequest, pk: int) -> HttpResponse:
     grouped = {report.finding_id for report in found if report.link == Report.Link.CONFIRMED}
     together = waiting.filter(finding__in=grouped, link=Report.Link.CONFIRMED)[:MOST_SHOWN]
     hits = search_reports(Report.objects.visible_to(request.user).within(request.program), text)
-    settled = (
+    decided = (
         findings_of(request).exclude(state=State.NEW).exclude(pk__in=[each.pk for each in stack.suggested])
     )
     findings = list(
-        settled.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND]
+        decided.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND]
     )
     _, reports, decided = lines_of(members, list(dict.fromkeys([*found, *together])), findings)
     views_log(user=request.user, rows=[*findings, *(line.report for line in reports)], via=request.path)

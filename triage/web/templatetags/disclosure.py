@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from triage.disclosure.models import Advisory, Cve, Impact, Plan
-from triage.findings.embargo import is_held
+from triage.findings.embargo import is_auto_embargoed
 from triage.findings.models import Finding
 
 register = template.Library()
@@ -18,7 +18,7 @@ def _shared(context: template.Context, finding: Finding) -> dict[str, Any]:
 @register.inclusion_tag("disclosure/banner.html", takes_context=True)
 def embargo_banner(context: template.Context, finding: Finding) -> dict[str, Any]:
     members = finding.embargo_members.order_by("username")
-    return _shared(context, finding) | {"members": members, "held": is_held(finding)}
+    return _shared(context, finding) | {"members": members, "held": is_auto_embargoed(finding)}
 
 
 @register.inclusion_tag("disclosure/panel.html", takes_context=True)

@@ -8,7 +8,7 @@ from triage.common.amounts import plain, pretty
 from triage.findings.models import Finding
 from triage.findings.states import VALID
 from triage.payouts.cases import cases_of
-from triage.payouts.dues import reckon
+from triage.payouts.dues import calculate
 from triage.payouts.listing import shown_with_contenders
 from triage.payouts.models import Award, Difference
 from triage.payouts.rules import Rules
@@ -36,7 +36,7 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
     note = ""
     if finding.state in VALID and not rows:
         cases = cases_of(Finding.objects.filter(pk=finding.pk)).values()
-        note = reckon(Rules.of(program), cases)[finding.pk].note or UNPROPOSED
+        note = calculate(Rules.of(program), cases)[finding.pk].note or UNPROPOSED
     differences = Difference.objects.filter(award__report__finding=finding, state=Difference.State.OPEN)
     return {
         **{name: context.get(name) for name in ("program", "can", "csrf_token")},

@@ -13,7 +13,7 @@ from triage.programs.accounts import email_set, user_create, user_find
 from triage.programs.credentials import link_create
 from triage.programs.models import Program, User
 from triage.workflows.configuring.section import Name, Section
-from triage.workflows.membership import assets_named, has_lead, member_set, members_settle
+from triage.workflows.membership import assets_named, has_lead, member_set, members_reconcile
 
 
 class MemberKeys(Section):
@@ -37,7 +37,7 @@ def apply(change: Change, keys: Keys) -> list[str]:
         lines += _member(change, f"members[{number}]", given)
     if not has_lead(change.program):
         raise BadInput('members: a program needs at least one member with role = "lead"')
-    members_settle(change)
+    members_reconcile(change)
     return lines
 
 

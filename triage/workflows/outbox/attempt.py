@@ -9,10 +9,10 @@ from django.utils import timezone
 
 from triage.common.errors import TriageError
 from triage.common.text import storable
+from triage.concurrency.leases import LeaseHandle
 from triage.connectors.http.client import Http
 from triage.connectors.http.errors import Throttled, Unavailable, Unreachable
 from triage.connectors.outbox.models import Job
-from triage.findings.leases import Held
 
 _Args = ParamSpec("_Args")
 _Result = TypeVar("_Result")
@@ -27,7 +27,7 @@ class Overtaken(Exception):
 
 
 class Attempt:
-    def __init__(self, job: Job, lease: Held) -> None:
+    def __init__(self, job: Job, lease: LeaseHandle) -> None:
         self.job = job
         self.companions: list[int] = []
         """Other jobs that share its fate, as the notices of one digest do."""

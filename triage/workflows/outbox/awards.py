@@ -6,13 +6,13 @@ from decimal import Decimal
 from triage.common.errors import Conflict
 from triage.connectors.http.errors import Refused
 from triage.connectors.outbox.models import Job
-from triage.connectors.remote import Doubt, Platform
+from triage.connectors.remote import NeedsManualCheck, Platform
 from triage.payouts.platform import Dispatch, award_delivered, award_dispatch, award_preview, award_refused
 from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.outbox.writing import delivered, mode_check, platform_open, report_in
 from triage.workflows.transaction import begin
 
-SETTLE_SECONDS = 180
+GRACE_SECONDS = 180
 """How long a request that got no answer is given to show on the platform, before it counts as lost."""
 BLOCKED_SECONDS = 60
 MESSAGE = "Thank you for your report."
@@ -21,7 +21,7 @@ WITHDRAWN = "The award is not approved any more, or has been paid."
 
 def award(attempt: Attempt) -> None:
     try:
-        if attempt.job.uncertain and _settled(attempt):
+        if attempt.job.uncertain and _last_request_took_effect(attempt):
             return
         mode_check(attempt)
         _send(attempt, platform_open(attempt))
@@ -30,7 +30,7 @@ def award(attempt: Attempt) -> None:
         attempt.postpone(BLOCKED_SECONDS, str(blocked))
 
 
-def _settled(attempt: Attempt) -> bool:
+def _last_request_took_effect(attempt: Attempt) -> bool:
     """Find out what became of the last request. False means that it never took effect."""
     job, sent = attempt.job, attempt.job.data["sent"]
     bounties = attempt.read(platform_open(attempt).bounties, report_in(job).external_id)
@@ -38,12 +38,14 @@ def _settled(attempt: Attempt) -> bool:
     if grown == Decimal(sent["amount"]):
         names = [name for name in bounties if name not in sent["ids_before"]] or bounties
         _record(attempt, ", ".join(names), "The answer was lost, but the platform lists the bounty.")
-    elif (left := sent["at"] + SETTLE_SECONDS - time.time()) > 0:
+    elif (left := sent["at"] + GRACE_SECONDS - time.time()) > 0:
         attempt.postpone(left, "The answer was lost. Waiting to see whether the bounty appears.")
     elif grown and not job.data.get("overruled"):
         job.data["doubted_total"] = str(sum(bounties.values()))
         attempt.save(data=job.data)
-        raise Doubt(f"The answer was lost, and the report's bounties then changed by {grown}. Look there.")
+        raise NeedsManualCheck(
+            f"The answer was lost, and the report's bounties then changed by {grown}. Look there."
+        )
     else:
         attempt.save(uncertain=False)
         return False
@@ -58,7 +60,7 @@ def _send(attempt: Attempt, platform: Platform) -> None:
     seen = job.data.pop("overruled", False) and job.data.get("doubted_total") == str(total)
     if total > due.already_paid and not seen:
         attempt.save(data=job.data | {"doubted_total": str(total)})
-        raise Doubt(
+        raise NeedsManualCheck(
             f"{platform.label} has paid {total} on this report, and we know of only {due.already_paid}."
         )
     if not attempt.dry_run:
@@ -80,7 +82,7 @@ def _send(attempt: Attempt, platform: Platform) -> None:
             bonus=due.bonus,
         )
     except Refused as error:
-        if not attempt.dry_run and not isinstance(error, Doubt):
+        if not attempt.dry_run and not isinstance(error, NeedsManualCheck):
             with begin(job.program_id) as change:
                 award_refused(change, award_id=job.data["award"], cause=str(error))
         raise

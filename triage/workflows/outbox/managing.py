@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from triage.common.errors import Conflict
 from triage.connectors.outbox.channels import channel_new, channel_remove, channel_set, outlet_of
-from triage.connectors.outbox.jobs import lane_ring, sync_of
+from triage.connectors.outbox.jobs import lane_enqueue, sync_of
 from triage.connectors.outbox.models import Channel, Job, Sighting, Sync
 from triage.connectors.outbox.write_back import source_of, sources_of, verdict_resend
 from triage.connectors.remotes import PLATFORMS
@@ -34,7 +34,7 @@ def _requeue(job: Job) -> None:
             "data": data,
         }
     Job.objects.filter(pk=job.pk, state=job.state).update(**fields)
-    lane_ring(job.lane, job.target)
+    lane_enqueue(job.lane, job.target)
 
 
 def job_retry(*, actor: User, job_id: int) -> None:
@@ -74,7 +74,7 @@ def job_discard(*, actor: User, job_id: int) -> None:
             raise Conflict("It has gone, or is on its way.")
         _record(change, Action.OUTBOX_DISCARDED, job)
         _tidy(change, job)
-        lane_ring(job.lane, job.target)
+        lane_enqueue(job.lane, job.target)
 
 
 def _tidy(change: Change, job: Job) -> None:

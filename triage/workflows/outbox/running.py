@@ -10,34 +10,34 @@ from django.db.models import F
 from django.utils import timezone
 
 from triage.common.errors import TriageError
+from triage.concurrency.leases import LeaseHandle, try_lease
 from triage.connectors.http.errors import Throttled, Unavailable
 from triage.connectors.mail.smtp import MAIL_RATE
 from triage.connectors.outbox.channels import OUTLETS
 from triage.connectors.outbox.models import Job
 from triage.connectors.outbox.pacing import Meter
-from triage.connectors.remote import Doubt, Unsupported
+from triage.connectors.remote import NeedsManualCheck, Unsupported
 from triage.connectors.remotes import REMOTES
 from triage.findings.flags import flag_raise
-from triage.findings.leases import Held, hold
 from triage.findings.models import Flag, Report
-from triage.workflows.outbox import awards, reading, team, writing
+from triage.workflows.outbox import awards, inbound, team, writing
 from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip
 from triage.workflows.transaction import begin
 
 logger = logging.getLogger(__name__)
 
-TURN_SECONDS = 3
-"""How long one lane keeps a worker before the others get their turn."""
+SLICE_SECONDS = 3
+"""How long one lane keeps a worker before it moves on to the others."""
 BACKOFF = (5, 30, 120, 600, 1800, 7200, 18_000, 36_000, 50_400)
 """Seconds between attempts. After the last, the job has failed."""
 BREATHER_SECONDS = 3
 KEPT_FOR = timedelta(days=90)
 
 HANDLERS: dict[str, Callable[[Attempt], None]] = {
-    Job.Kind.POLL: reading.poll,
-    Job.Kind.BACKFILL: reading.backfill,
-    Job.Kind.FETCH: reading.fetch,
-    Job.Kind.DOWNLOAD: reading.download,
+    Job.Kind.POLL: inbound.poll,
+    Job.Kind.BACKFILL: inbound.backfill,
+    Job.Kind.FETCH: inbound.fetch,
+    Job.Kind.DOWNLOAD: inbound.download,
     Job.Kind.REPLY: writing.reply,
     Job.Kind.STATE: writing.state,
     Job.Kind.SEVERITY: writing.severity,
@@ -54,19 +54,19 @@ def lanes_due() -> list[tuple[int, int]]:
 
 def run_due() -> None:
     """Do everything that can be done now, in this process."""
-    # On a busy machine a turn can end before its first job, and the lane still has work.
+    # On a busy machine a slice can end before its first job, and the lane still has work.
     while sum(any(lane_run(lane, target)) for lane, target in lanes_due()):
         pass
 
 
 def lane_run(lane: int, target: int) -> tuple[int, bool]:
-    """Returns how many jobs were tried, and whether the turn ended with more to do."""
+    """Returns how many jobs were tried, and whether the slice ended with more to do."""
     ready = Job.objects.filter(lane=lane, target=target).order_by("priority", "pk")
     ready = ready.select_related("program", "source__sync", "channel", "user", "finding", "report", "message")
-    tried, ends = 0, time.monotonic() + TURN_SECONDS
+    tried, ends = 0, time.monotonic() + SLICE_SECONDS
     if not ready.ready().exists():
         return 0, False
-    with hold(f"outbox:{lane}:{target}") as lease:
+    with try_lease(f"outbox:{lane}:{target}") as lease:
         while lease and lease.keep() and (job := ready.ready().first()):
             if time.monotonic() > ends:
                 return tried, True
@@ -90,7 +90,7 @@ def _meters(job: Job) -> list[Meter]:
     return [writes] if remote.write_rate == MAIL_RATE else [reads, writes]
 
 
-def _try(job: Job, lease: Held, meters: list[Meter]) -> None:
+def _try(job: Job, lease: LeaseHandle, meters: list[Meter]) -> None:
     if not Job.objects.pending().filter(pk=job.pk, attempts=job.attempts).update(attempts=F("attempts") + 1):
         return
     job.attempts += 1
@@ -111,7 +111,9 @@ def _try(job: Job, lease: Held, meters: list[Meter]) -> None:
         meters[-1].pause(BREATHER_SECONDS)
         _failed(attempt, str(error), again=True)
     except TriageError as error:
-        if isinstance(error, Doubt):  # It waits for a person, and lets later replies pass meanwhile.
+        if isinstance(
+            error, NeedsManualCheck
+        ):  # It waits for a person, and lets later replies pass meanwhile.
             attempt.save(doubted=True, thread="")
         _failed(attempt, str(error), again=False)
     except Exception as error:
@@ -127,7 +129,7 @@ def _failed(attempt: Attempt, cause: str, *, again: bool) -> None:
     if job.kind == Job.Kind.POLL:  # Polling never gives up.
         if not again:  # What was refused may be a paging link, so the pass starts over.
             attempt.save(data=job.data | {"cursor": job.data.get("kept", {})})
-        attempt.postpone(reading.poll_interval(job), cause)
+        attempt.postpone(inbound.poll_interval(job), cause)
     elif again and job.attempts <= len(BACKOFF):
         seconds = BACKOFF[job.attempts - 1] * random.uniform(1, 1.2)
         attempt.conclude(

@@ -16,7 +16,7 @@ from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import Job, Mirror, Sync
 from triage.connectors.outbox.write_back import WRITE_BACK_OFF
 from triage.connectors.records import DUPLICATE
-from triage.connectors.remote import Doubt, Platform, Position
+from triage.connectors.remote import NeedsManualCheck, Platform, Position
 from triage.connectors.remotes import platform_of
 from triage.findings.answers import reply_text
 from triage.findings.change import Change
@@ -25,7 +25,7 @@ from triage.findings.models import Finding, Message, Report
 from triage.findings.states import UNDECIDED, VALID, State
 from triage.findings.wording import templates_of
 from triage.workflows.outbox.attempt import Attempt, Skip
-from triage.workflows.outbox.reading import source_in
+from triage.workflows.outbox.inbound import source_in
 from triage.workflows.transaction import begin
 
 
@@ -195,7 +195,7 @@ def state(attempt: Attempt) -> None:
         if not attempt.dry_run:
             with begin(job.program_id) as change:
                 conflict_flag(change, report=report, theirs=current.state)
-        raise Doubt(
+        raise NeedsManualCheck(
             f"It was set to “{current.state}” on {platform.label} meanwhile, which this would overwrite."
         )
     with begin(job.program_id) as change:

@@ -1,8 +1,8 @@
 """Telling the stacker that the backlog has changed."""
 
+from triage.concurrency.tasks import enqueue
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.programs.doorbell import ring
 
 # Reports that arrive or move are counted by the matcher's index, so they only need the ring.
 _MOVED = frozenset(
@@ -39,4 +39,4 @@ def react(change: Change) -> None:
         change.program.backlog_version += 1
         change.program.save(update_fields=["backlog_version"])
     if changed or actions & _MOVED:
-        ring("stacking.stack", change.program.pk)
+        enqueue("stacking.stack", change.program.pk)

@@ -8,7 +8,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from triage.cli.base import TriageCommand, program_named
-from triage.cli.reading import add_reading_arguments, reading_options
+from triage.cli.file_options import add_reading_arguments, reading_options
 from triage.common.errors import BadInput
 from triage.common.inputs import opened
 from triage.connectors.files.options import ReadOptions

@@ -10,7 +10,7 @@ Families = Mapping[str, str]
 
 
 def count(stacks: Sequence[Stack], families: Families) -> Counter[str]:
-    """Plays a reviewer who never errs, and who settles the commonest bug of each stack in turn."""
+    """Plays a reviewer who never errs, and who decides the commonest bug of each stack in turn."""
     bugs, leading, waiting = set(families.values()), set(), set(families)
     counts = Counter(judged=len(families), bugs=len(bugs))
     for stack in stacks:
@@ -23,9 +23,9 @@ def count(stacks: Sequence[Stack], families: Families) -> Counter[str]:
             counts.update(
                 orders=len(fits[0]) * len(fits[1]), ordered=sum(a > b for a in fits[0] for b in fits[1])
             )
-        if unsettled := [name for name in members if name in waiting]:
-            bug = commonest(unsettled, families)[0]
-            waiting -= {name for name in unsettled + stack.nearby if families.get(name) == bug}
+        if undecided := [name for name in members if name in waiting]:
+            bug = commonest(undecided, families)[0]
+            waiting -= {name for name in undecided + stack.nearby if families.get(name) == bug}
             counts["screens"] += 1
     counts.update(screens=len(waiting), hidden=len(bugs - leading))
     return counts

@@ -48,7 +48,7 @@ def calibrated(cases: Sequence[Case], models: Sequence[Model]) -> list[Model]:
 
 def _undecided(case: Case, graph: Graph, model: Model) -> Counter[str]:
     singles = [Group(name, (name,)) for name in graph.profiles.ids]
-    return scoring.count(stacks_of(graph, model.links, singles, in_turn=True), case.families)
+    return scoring.count(stacks_of(graph, model.links, singles, sequential=True), case.families)
 
 
 def _played(case: Case, model: Model) -> Counter[str]:

@@ -4,7 +4,7 @@ from contextlib import ExitStack, suppress
 import pytest
 from django.db import connection, transaction
 
-from triage.programs import precedence
+from triage.concurrency import locks
 
 pytestmark = [
     pytest.mark.django_db(transaction=True),
@@ -28,40 +28,40 @@ class Clock:
 
 @pytest.fixture
 def clock(monkeypatch):
-    monkeypatch.setattr(precedence, "time", clock := Clock())
+    monkeypatch.setattr(locks, "time", clock := Clock())
     return clock
 
 
 @pytest.fixture
 def other_writer(settings):
-    """Holds the turn until it is closed."""
-    with (settings.BOUNTY_HOME / "turn.lock").open("w") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
-        yield turn
+    """Holds the writer's lock until it is closed."""
+    with (settings.BOUNTY_HOME / "turn.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield lock
 
 
 def write():
-    with precedence.atomic_in_turn():
+    with locks.queued_atomic():
         assert connection.in_atomic_block
 
 
 def about(seconds):
-    return pytest.approx(seconds, abs=2 * precedence.POLL_SECONDS)
+    return pytest.approx(seconds, abs=2 * locks.POLL_SECONDS)
 
 
 def test_a_writer_holds_back_only_while_a_webhook_waits_and_not_for_ever(clock):
     write()
     assert clock.now == 0
 
-    with precedence.going_first():
+    with locks.webhook_priority():
         write()
-    assert clock.now == about(precedence.PATIENCE_SECONDS)
+    assert clock.now == about(locks.PATIENCE_SECONDS)
 
 
 def test_a_webhook_goes_on_as_soon_as_the_writer_is_done(clock, other_writer):
     clock.on_sleep = lambda: clock.now > 0.4 and other_writer.close()
 
-    with precedence.going_first():
+    with locks.webhook_priority():
         assert clock.now == about(0.4)
 
 
@@ -69,28 +69,28 @@ def test_a_writer_that_waited_for_another_lets_through_the_webhooks_that_came_me
     def meanwhile():
         if clock.now > 0.4 and not other_writer.closed:
             other_writer.close()
-            webhook.enter_context(precedence.going_first())
+            webhook.enter_context(locks.webhook_priority())
 
     clock.on_sleep = meanwhile
     with ExitStack() as webhook:
         write()
-    assert clock.now == about(0.4 + precedence.PATIENCE_SECONDS)
+    assert clock.now == about(0.4 + locks.PATIENCE_SECONDS)
 
 
 def test_a_stuck_writer_is_left_to_the_database(clock, other_writer):
     write()
-    with precedence.going_first():
-        assert clock.now == about(2 * precedence.QUEUE_SECONDS)
+    with locks.webhook_priority():
+        assert clock.now == about(2 * locks.QUEUE_SECONDS)
 
 
-def test_the_turn_is_held_until_the_commit_or_the_failure(clock):
-    with precedence.atomic_in_turn():
+def test_the_lock_is_kept_until_the_commit_or_the_failure(clock):
+    with locks.queued_atomic():
         write()
         transaction.on_commit(write)
-    with suppress(KeyError), precedence.atomic_in_turn():
+    with suppress(KeyError), locks.queued_atomic():
         raise KeyError
     write()
     assert clock.now == 0
 
-    with precedence.atomic_in_turn(), precedence.going_first():
-        assert clock.now == about(precedence.QUEUE_SECONDS)
+    with locks.queued_atomic(), locks.webhook_priority():
+        assert clock.now == about(locks.QUEUE_SECONDS)

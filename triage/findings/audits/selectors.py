@@ -12,7 +12,7 @@ from triage.findings.actions import Action
 from triage.findings.audits.claims import lookalikes_of
 from triage.findings.models import Event, Finding, Report
 from triage.findings.models.report import Reports
-from triage.findings.stacks.reading import key_of, stacks_seen
+from triage.findings.stacks.selectors import key_of, stacks_seen
 from triage.findings.states import VALID, State
 from triage.programs.models import Program, User
 
@@ -139,8 +139,8 @@ def _add_repeats(user: User, program: Program, known: Reports, items: dict[int, 
     waiting: dict[int, list[Report]] = defaultdict(list)
     for stack in stacks_seen(user=user, program=program, keys=keys):
         waiting[key_of(stack.findings[0])] = [report for report in stack.reports if not report.known_issue]
-    settled = reported.confirmed().filter(finding__in=known.confirmed().values("finding"))
-    repeats = dict(settled.exclude(finding__state=State.NEW).values_list("finding").annotate(Count("pk")))
+    decided = reported.confirmed().filter(finding__in=known.confirmed().values("finding"))
+    repeats = dict(decided.exclude(finding__state=State.NEW).values_list("finding").annotate(Count("pk")))
     for pk, home in homes.items():
         items[pk].waiting = waiting[key_of(home)]
         items[pk].repeats = 0 if items[pk].unchecked else repeats.get(home.pk, 0)

@@ -24,8 +24,8 @@ def _hand_over(change: Change, _absences: QuerySet) -> None:
     absences_hand_over(change)
 
 
-def _resettle(change: Change, unsettled: QuerySet[Wakeup]) -> None:
-    ids = list(unsettled.values_list("pk", flat=True)[:BATCH])
+def _touch(change: Change, stale: QuerySet[Wakeup]) -> None:
+    ids = list(stale.values_list("pk", flat=True)[:BATCH])
     Wakeup.objects.filter(pk__in=ids).update(settle=False)
     for finding in Finding.objects.filter(pk__in=ids):
         change.touch(finding)
@@ -44,7 +44,7 @@ def _pending(program: Program) -> list[tuple[Step, QuerySet]]:
     steps: list[tuple[Step, QuerySet]] = [
         (alarms_escalate, Alarm.objects.filter(program=program, escalates_at__lte=now)),
         (_hand_over, absences_begun(program)),
-        (_resettle, Wakeup.objects.filter(program=program, settle=True)),
+        (_touch, Wakeup.objects.filter(program=program, settle=True)),
         (_recount, Record.objects.filter(program=program, stale=True)),
         (_wake, Wakeup.objects.filter(program=program, at__lte=now)),
         (clocks_escalate, Clock.objects.filter(program=program, escalates_at__lte=now)),
@@ -52,11 +52,11 @@ def _pending(program: Program) -> list[tuple[Step, QuerySet]]:
     return [(step, rows) for step, rows in steps if rows.exists()]
 
 
-def programs_to_tend() -> list[int]:
+def programs_needing_housekeeping() -> list[int]:
     return [program.pk for program in Program.objects.all() if _pending(program)]
 
 
-def tend(program_id: int) -> bool:
+def housekeeping_run(program_id: int) -> bool:
     """Do one batch of each step that has work, each in a change of its own. Returns whether any had.
 
     A step reads its rows again under the program's lock, so two workers never do the same work.

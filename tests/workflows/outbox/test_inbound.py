@@ -30,7 +30,7 @@ from triage.findings.models import Report
 from triage.payouts.models import Award
 from triage.workflows import polling
 from triage.workflows.erasure import erase
-from triage.workflows.outbox import reading, running
+from triage.workflows.outbox import inbound, running
 from triage.workflows.outbox.attempt import Attempt
 from triage.workflows.transaction import begin
 
@@ -70,7 +70,7 @@ def test_a_backfill_that_crashes_at_every_step_loses_and_doubles_nothing(wired, 
     fake = wired.source(kind)
     wired.sync(fake, poll_seconds=0)
     names = [fake.add(old=True) for _ in range(5)]
-    store, crashed = reading.delivery_store, set()
+    store, crashed = inbound.delivery_store, set()
 
     def store_then_die(**delivery):
         store(**delivery)
@@ -79,7 +79,7 @@ def test_a_backfill_that_crashes_at_every_step_loses_and_doubles_nothing(wired, 
             crashed.add(content)
             raise SystemExit
 
-    monkeypatch.setattr(reading, "delivery_store", store_then_die)
+    monkeypatch.setattr(inbound, "delivery_store", store_then_die)
     polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     for _ in names:
         with pytest.raises(SystemExit):
@@ -298,7 +298,7 @@ def test_a_backfill_does_not_hold_up_a_live_report(wired, other, serve, time_mac
 def test_a_lane_gives_its_worker_back(wired, monkeypatch):
     fake = wired.source(FakeHackerOne)
     polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
-    monkeypatch.setattr(running, "TURN_SECONDS", -1)
+    monkeypatch.setattr(running, "SLICE_SECONDS", -1)
     assert running.lane_run(Job.Lane.READ, fake.source.pk) == (0, True)
 
 

@@ -24,7 +24,7 @@ _PICTURES = {b"\x89PNG\r\n\x1a\n": "image/png", b"\xff\xd8\xff": "image/jpeg", b
 _PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif")
 
 
-def reading(request: ProgramRequest, report: Report) -> dict[str, Any]:
+def report_text(request: ProgramRequest, report: Report) -> dict[str, Any]:
     context: dict[str, Any] = {
         "report": report,
         "attachments": [

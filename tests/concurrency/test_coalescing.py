@@ -1,4 +1,4 @@
-"""A busy program keeps one place in the queue, and no ring goes unanswered."""
+"""A busy program keeps one place in the queue, and no work is missed."""
 
 import itertools
 from collections import deque
@@ -8,10 +8,11 @@ from types import SimpleNamespace
 import pytest
 from celery import current_app
 
+from triage.concurrency import tasks as plumbing
 from triage.findings.models import Report
+from triage.workflows import tasks
 from triage.workflows.health import workers_alive
 from triage.workflows.matching import match_waiting
-from triage.workflows.tasks import answering, matching, sweep
 
 MATCH = "matching.match"
 
@@ -25,7 +26,7 @@ class Broker:
     def time(self):
         return next(self.ticks)
 
-    def ring(self, task, *ids):
+    def enqueue(self, task, *ids):
         self.waiting.append((task, ids, {"rung_at": self.time()}))
 
     def step(self):
@@ -45,25 +46,25 @@ class Broker:
 @pytest.fixture
 def broker(monkeypatch):
     made = Broker()
-    monkeypatch.setattr(answering, "_turns", answering._Turns())
-    monkeypatch.setattr(answering, "time", SimpleNamespace(time=made.time))
-    monkeypatch.setattr(answering, "ring", made.ring)
-    monkeypatch.setattr(sweep, "ring", made.ring)
-    monkeypatch.setattr(matching, "match_waiting", partial(match_waiting, seconds=0))  # One report a turn.
+    monkeypatch.setattr(plumbing, "_runs", plumbing._Runs())
+    monkeypatch.setattr(plumbing, "time", SimpleNamespace(time=made.time))
+    monkeypatch.setattr(plumbing, "enqueue", made.enqueue)
+    monkeypatch.setattr(tasks, "enqueue", made.enqueue)
+    monkeypatch.setattr(tasks, "match_waiting", partial(match_waiting, seconds=0))  # One report a run.
     return made
 
 
 def flood(cast, broker, count):
     for _ in range(count):
         cast.store()
-        broker.ring(MATCH, cast.program.pk)
+        broker.enqueue(MATCH, cast.program.pk)
 
 
 def matched(cast):
     return Report.objects.filter(program=cast.program, awaits_matching=False).count()
 
 
-def test_a_live_report_waits_one_turn_for_a_flood(kiln, other, broker):
+def test_a_live_report_waits_one_run_for_a_flood(kiln, other, broker):
     flood(kiln, broker, 8)
     flood(other, broker, 1)
     while not matched(other):
@@ -73,55 +74,55 @@ def test_a_live_report_waits_one_turn_for_a_flood(kiln, other, broker):
     assert matched(kiln) == 8
 
 
-def test_rings_and_sweeps_leave_one_chain(kiln, broker):
+def test_messages_and_sweeps_leave_one_chain(kiln, broker):
     flood(kiln, broker, 8)
-    for turn in range(1, 5):
-        sweep.sweep()
+    for run in range(1, 5):
+        tasks.sweep_unmatched()
         for _ in range(len(broker.waiting)):
             broker.step()
-        assert (matched(kiln), len(broker.waiting)) == (turn, 1)
+        assert (matched(kiln), len(broker.waiting)) == (run, 1)
 
 
-def test_rings_during_a_turn_lead_to_one_more(broker, monkeypatch):
-    turns = []
+def test_messages_during_a_run_lead_to_one_more(broker, monkeypatch):
+    runs = []
 
     def look(program_id):
-        turns.append(program_id)
-        if len(turns) == 1:
+        runs.append(program_id)
+        if len(runs) == 1:
             for _ in range(3):
-                broker.ring(MATCH, program_id)
+                broker.enqueue(MATCH, program_id)
                 broker.step()  # As another of the worker's threads would.
-            assert len(turns) == 1
+            assert len(runs) == 1
         return 0
 
-    monkeypatch.setattr(matching, "match_waiting", look)
-    broker.ring(MATCH, 1)
+    monkeypatch.setattr(tasks, "match_waiting", look)
+    broker.enqueue(MATCH, 1)
     broker.drain()
-    assert turns == [1, 1]
+    assert runs == [1, 1]
 
 
 def test_the_sweep_restarts_a_chain_that_was_lost(kiln, broker):
     flood(kiln, broker, 3)
     broker.step()
     broker.waiting.clear()
-    sweep.sweep()
+    tasks.sweep_unmatched()
     broker.drain()
     assert matched(kiln) == 3
 
 
 @pytest.mark.postgres
-def test_a_turn_that_fails_does_not_block_the_next(kiln, broker, monkeypatch):
+def test_a_run_that_fails_does_not_block_the_next(kiln, broker, monkeypatch):
     flood(kiln, broker, 1)
     with monkeypatch.context() as patch:
-        patch.setattr(matching, "match_waiting", lambda _: 1 / 0)
+        patch.setattr(tasks, "match_waiting", lambda _: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             broker.step()
-    sweep.sweep()
+    tasks.sweep_unmatched()
     broker.drain()
     assert matched(kiln) == 1
 
 
-def test_a_clock_that_is_set_back_silences_no_ring(kiln, broker):
+def test_a_clock_that_is_set_back_silences_no_message(kiln, broker):
     for _ in range(2):
         flood(kiln, broker, 1)
         broker.drain()

@@ -1,0 +1,81 @@
+"""Named locks that expire, timed by the database's clock so that hosts need not agree."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.apps import apps
+from django.db.models import QuerySet
+from django.db.models.functions import Now
+
+LEASE_SECONDS = 8
+ALIVE_SECONDS = 45
+
+
+def _leases() -> QuerySet:
+    """Looked up by name because the table belongs to `findings`, which imports this package."""
+    rows: QuerySet = apps.get_model("findings", "Lease").objects.all()
+    return rows
+
+
+class LeaseHandle:
+    """This process's claim to a lease."""
+
+    def __init__(self, name: str, seconds: float) -> None:
+        self.name = name
+        self.holder = uuid.uuid4().hex
+        self.inherited = False
+        """The previous holder died or stalled, rather than letting go."""
+        self._row = _leases().filter(name=name)
+        self._length = timedelta(seconds=seconds)
+        self._renewed = time.monotonic()
+
+    def take(self) -> bool:
+        if not self._row.exists():
+            row = self._row.model(name=self.name, expires_at=Now())
+            _leases().bulk_create([row], ignore_conflicts=True)
+        expired = self._row.filter(expires_at__lte=Now())
+        previous = expired.values_list("holder", flat=True).first()
+        if previous is None:
+            return False
+        self.inherited = bool(previous)
+        taken = expired.filter(holder=previous).update(holder=self.holder, expires_at=Now() + self._length)
+        return bool(taken)
+
+    def keep(self) -> bool:
+        """Extend the lease if it is due. False means that someone else has taken it."""
+        if time.monotonic() - self._renewed < self._length.total_seconds() / 4:
+            return True
+        kept = self._row.filter(holder=self.holder).update(expires_at=Now() + self._length)
+        if kept:
+            self._renewed = time.monotonic()
+        return bool(kept)
+
+    def release(self) -> None:
+        self._row.filter(holder=self.holder).update(holder="", expires_at=Now())
+
+
+@contextmanager
+def try_lease(name: str, seconds: float = LEASE_SECONDS) -> Iterator[LeaseHandle | None]:
+    """Yield the lease, or None if another process has it. Call `keep()` between steps."""
+    lease = LeaseHandle(name, seconds)
+    if not lease.take():
+        yield None
+        return
+    try:
+        yield lease
+    finally:
+        lease.release()
+
+
+def beat(name: str, seconds: float) -> None:
+    """Say that `name` is alive, and will be for `seconds`."""
+    rows = _leases()
+    alive = rows.model(name=name, holder="alive", expires_at=Now() + timedelta(seconds=seconds))
+    rows.bulk_create([alive], update_conflicts=True, update_fields=["expires_at"], unique_fields=["name"])
+
+
+def worker_beat(queue: str) -> None:
+    beat(f"worker:{queue}", ALIVE_SECONDS)

@@ -1,0 +1,199 @@
+"""The Celery tasks. Each takes ids, is safe to run twice, and calls one workflow.
+
+A sweep queues again whatever still waits in the database, so a lost message or a dead worker costs seconds.
+"""
+
+import threading
+from typing import Any
+
+from celery import current_app, shared_task
+from celery.signals import worker_ready
+from django.contrib.sessions.backends.db import SessionStore
+from django.db.models import QuerySet
+
+from triage.concurrency.leases import try_lease, worker_beat
+from triage.concurrency.tasks import coalesced_task, enqueue
+from triage.connectors.models import Delivery, Upload
+from triage.connectors.outbox.jobs import lane_enqueue
+from triage.evidence.checks import checks_waiting
+from triage.findings.matching.reclustering import RUNNING
+from triage.findings.models import Recluster, Report
+from triage.programs.models import Program
+from triage.workflows.evidence import check_waiting
+from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
+from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping
+from triage.workflows.indexing import tree_refresh, trees_due
+from triage.workflows.matching import match_waiting, waiting_reports
+from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
+from triage.workflows.polling import polls_ensure
+from triage.workflows.receiving import parse_waiting, waiting_deliveries
+from triage.workflows.reclustering import recluster_advance
+from triage.workflows.reminders import remind
+from triage.workflows.stacking import programs_to_stack, restack
+from triage.workflows.uploads import upload_continue, uploads_expire
+
+SCHEDULE = {
+    "intake.sweep": 3,
+    "intake.expire": 3600,
+    "pipeline.sweep": 3,
+    "matching.sweep": 5,
+    "stacking.sweep": 3,
+    "evidence.sweep": 2,
+    "deadlines.sweep": 10,
+    "disclosure.remind": 60,
+    "outbox.sweep": 2,
+    "outbox.prune": 3600,
+    "polling.sweep": 10,
+    "pipeline.roll_call": HEARTBEAT_SECONDS,
+    "pipeline.tidy": 3600,
+}
+"""The tasks that the scheduler repeats, each with its interval in seconds."""
+
+current_app.conf.beat_schedule = {
+    task: {"task": task, "schedule": seconds, "options": {"expires": max(seconds, 10)}}
+    for task, seconds in SCHEDULE.items()
+}
+
+_stacking_slots = threading.Semaphore(2)
+"""Stacking may take minutes, and the worker's other threads must stay free for deliveries and deadlines."""
+
+
+def _enqueue_each(task: str, rows: QuerySet, column: str) -> None:
+    for pk in rows.values_list(column, flat=True).order_by().distinct():
+        enqueue(task, pk)
+
+
+@coalesced_task("intake.parse")
+def parse(program_id: int) -> bool:
+    return parse_waiting(program_id) > 0 and waiting_deliveries(program_id).exists()
+
+
+@coalesced_task("intake.upload")
+def import_upload(upload_id: int) -> bool:
+    return upload_continue(upload_id)
+
+
+@shared_task(name="intake.sweep")
+def sweep_intake() -> None:
+    _enqueue_each("intake.parse", Delivery.objects.waiting(), "program")
+    _enqueue_each("intake.upload", Upload.objects.filter(state=Upload.State.IMPORTING), "pk")
+
+
+@shared_task(name="intake.expire")
+def expire_uploads() -> None:
+    uploads_expire()
+
+
+@coalesced_task("matching.match")
+def match(program_id: int) -> bool:
+    return match_waiting(program_id) > 0 and waiting_reports(program_id).exists()
+
+
+@shared_task(name="pipeline.sweep")
+def sweep_unmatched() -> None:
+    _enqueue_each("matching.match", Report.objects.filter(awaits_matching=True), "program")
+
+
+@coalesced_task("matching.recluster")
+def recluster(program_id: int) -> bool:
+    match(program_id)  # Both need the matcher's lease, and new reports must not wait behind a recluster.
+    return recluster_advance(program_id)
+
+
+@shared_task(name="matching.sweep")
+def sweep_reclusters() -> None:
+    _enqueue_each("matching.recluster", Recluster.objects.filter(state__in=RUNNING), "program")
+
+
+@coalesced_task("stacking.stack")
+def stack(program_id: int) -> bool:
+    if _stacking_slots.acquire(blocking=False):
+        try:
+            restack(program_id)
+        finally:
+            _stacking_slots.release()
+    return False
+
+
+@shared_task(name="stacking.sweep")
+def sweep_stacks() -> None:
+    _enqueue_each("stacking.stack", programs_to_stack(), "pk")
+
+
+@coalesced_task("evidence.check")
+def check_evidence(program_id: int) -> bool:
+    check_waiting(program_id)
+    return False  # One batch for each sweep, so that checking never crowds out matching.
+
+
+@coalesced_task("evidence.index")
+def index_tree(tree_id: int) -> bool:
+    return tree_refresh(tree_id)
+
+
+@shared_task(name="evidence.sweep")
+def sweep_evidence() -> None:
+    _enqueue_each("evidence.check", checks_waiting(), "program")
+    _enqueue_each("evidence.index", trees_due(), "pk")
+
+
+@coalesced_task("deadlines.tend")
+def housekeeping(program_id: int) -> bool:
+    with try_lease(f"tend:{program_id}") as lease:
+        return lease is not None and housekeeping_run(program_id)
+
+
+@shared_task(name="deadlines.sweep")
+def sweep_housekeeping() -> None:
+    for program_id in programs_needing_housekeeping():
+        enqueue("deadlines.tend", program_id)
+
+
+@shared_task(name="disclosure.remind")
+def remind_all() -> None:
+    for program in Program.objects.all():
+        remind(program)
+
+
+@coalesced_task("outbox.run")
+def run_outbox(lane: int, target: int) -> bool:
+    _, more = lane_run(lane, target)
+    return more
+
+
+@shared_task(name="outbox.sweep")
+def sweep_outbox() -> None:
+    for lane, target in lanes_due():
+        lane_enqueue(lane, target)
+
+
+@shared_task(name="outbox.prune")
+def prune_outbox() -> None:
+    jobs_prune()
+
+
+@shared_task(name="polling.sweep")
+def sweep_polls() -> None:
+    polls_ensure()
+
+
+@coalesced_task("pipeline.roll_call")
+def request_heartbeats() -> bool:
+    for queue in WORKERS:
+        current_app.send_task("pipeline.heartbeat", args=[queue], queue=queue, expires=HEARTBEAT_SECONDS)
+    return False
+
+
+@shared_task(name="pipeline.heartbeat")
+def heartbeat(queue: str) -> None:
+    worker_beat(queue)
+
+
+@shared_task(name="pipeline.tidy")
+def clear_sessions() -> None:
+    SessionStore.clear_expired()
+
+
+@worker_ready.connect
+def _started(**_: Any) -> None:
+    enqueue("pipeline.roll_call")  # Without waiting for the scheduler's first round.
