@@ -13,7 +13,7 @@ from triage.payouts.ledger import budget_of, local_day
 from triage.payouts.models import Account, Award, Entry
 from triage.payouts.terms import terms_set
 from triage.programs.models import Program
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 BATCH = 2000
 BUDGET = 10**11

@@ -18,8 +18,11 @@ MODULES: dict[str, str] = {
     "programs.doorbell": "concurrency.tasks",
     "programs.precedence": "concurrency.locks",
     "workflows.outbox.reading": "workflows.outbox.inbound",
+    "workflows.reactions": "moved",
+    "workflows.settling": "workflows.change",
     "workflows.tasks.answering": "concurrency.tasks",
     "workflows.tending": "workflows.housekeeping",
+    "workflows.transaction": "workflows.change",
     "workflows.turns": "concurrency.locks",
 }
 """A module that is gone, and the one that holds its names, but for those in `NAMES`."""
@@ -59,10 +62,18 @@ NAMES: dict[str, str] = {
     "workflows.configuring.section.under": "common.errors.under",
     "workflows.health.worker_beat": "concurrency.leases.worker_beat",
     "workflows.membership.members_settle": "workflows.membership.members_reconcile",
+    "workflows.reactions.disclosure.react": "workflows.effects.disclosure",
+    "workflows.reactions.evidence.react": "workflows.effects.evidence",
+    "workflows.reactions.money.react": "workflows.effects.money",
+    "workflows.reactions.outbox.react": "workflows.effects.outbox",
+    "workflows.reactions.search.react": "workflows.effects.search",
+    "workflows.reactions.urgency.react": "workflows.effects.priority",
+    "workflows.settling.settle": "workflows.change.effects_run",
     "workflows.tasks.answering.answers": "concurrency.tasks.coalesced_task",
     "workflows.tending.programs_to_tend": "workflows.housekeeping.programs_needing_housekeeping",
     "workflows.tending.tend": "workflows.housekeeping.housekeeping_run",
     "workflows.turns.Turns": "concurrency.locks.Batcher",
+    "workflows.urgency.touched_refresh": "workflows.urgency.priorities_refresh",
 }
 """One name of a module, and where it is now. What the product no longer needs is defined below."""
 

@@ -8,8 +8,8 @@ from triage.findings.models import Finding, Report
 from triage.findings.reports import report_store
 from triage.findings.states import UNDECIDED
 from triage.workflows import duplicates, verdicts
+from triage.workflows.change import begin
 from triage.workflows.matching import match_waiting
-from triage.workflows.transaction import begin
 
 NAME = "autumn-audit"
 ISSUES = (

@@ -7,7 +7,7 @@ from django.core.files.base import ContentFile
 from bounty.demo.stage import Demo
 from triage.findings.attachments import attachment_add
 from triage.workflows import messages, saved_views, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 VIEWS = {
     "Criticals": "view=all&severity=critical",

@@ -4,7 +4,7 @@ from django.core.files.base import ContentFile
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Merge
 from triage.workflows import duplicates, embargoes, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 pytestmark = pytest.mark.postgres
 

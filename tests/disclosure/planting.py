@@ -21,7 +21,7 @@ from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Report
 from triage.programs.models import User
 from triage.workflows import disclosure, duplicates, embargoes, evidence, messages, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 MARKER = "quokkaberry"
 COMMON = "thermostat"

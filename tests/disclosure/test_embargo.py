@@ -11,7 +11,7 @@ from triage.findings.matching import runs
 from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Message, Report
 from triage.workflows import duplicates, embargoes, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 def embargo(kiln, finding, *names):

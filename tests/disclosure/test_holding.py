@@ -16,7 +16,7 @@ from triage.findings.grouping import finding_open
 from triage.findings.models import Report
 from triage.findings.reports import report_store
 from triage.workflows import matching
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 @pytest.mark.parametrize("placed", [False, True], ids=["new", "placed by its platform"])

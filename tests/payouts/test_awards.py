@@ -8,10 +8,9 @@ from triage.findings.decisions import finding_decide
 from triage.findings.models import Reporter
 from triage.payouts.figures import awaiting_approval
 from triage.payouts.models import Award
-from triage.workflows import duplicates, verdicts
+from triage.workflows import duplicates, effects, verdicts
+from triage.workflows.change import begin
 from triage.workflows.payouts import awards
-from triage.workflows.reactions import money
-from triage.workflows.transaction import begin
 from triage.workflows.undo import undo
 
 EARLIER = START - timedelta(days=1)
@@ -286,12 +285,12 @@ def test_a_new_policy_leaves_paid_findings_alone(kiln, bank):
     assert (len(bank.live(paid)), len(bank.live(unpaid)), bank.differences()) == (1, 2, [])
 
 
-def test_arriving_reports_cost_the_reaction_no_query(kiln, bank, django_assert_num_queries):
+def test_arriving_reports_cost_the_recount_no_query(kiln, bank, django_assert_num_queries):
     finding = bank.accept()
     with begin(kiln.program.pk) as change:
         change.record("link.automatic", finding=change.finding(finding.pk))
         with django_assert_num_queries(0):
-            money.react(change)
+            effects.money(change)
 
 
 def test_moving_money_leaves_a_reviewers_open_form_good(bank):

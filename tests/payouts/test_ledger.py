@@ -18,8 +18,8 @@ from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award, Batch, Difference, Entry, Terms
 from triage.payouts.platform import bounty_import
 from triage.workflows import duplicates, verdicts
+from triage.workflows.change import begin
 from triage.workflows.payouts import awards, paying
-from triage.workflows.transaction import begin
 from triage.workflows.undo import undo
 
 

@@ -11,8 +11,8 @@ from triage.payouts import files
 from triage.payouts.models import Batch, BatchItem, Entry, Payee
 from triage.payouts.payees import payee_erase
 from triage.payouts.result_files import read_result
+from triage.workflows.change import begin
 from triage.workflows.payouts import paying
-from triage.workflows.transaction import begin
 
 IBAN = "DE89 3704 0044 0532 0130 00"
 

@@ -10,8 +10,8 @@ from triage.connectors.history.links import link_apply
 from triage.connectors.models import Standing
 from triage.payouts.batches import unbatched
 from triage.payouts.platform import award_delivered, award_dispatch, award_refused, bounty_import
+from triage.workflows.change import begin
 from triage.workflows.payouts import awards, paying
-from triage.workflows.transaction import begin
 
 
 def hear(kiln, report, total, *, currency="USD", at=None, history=False):

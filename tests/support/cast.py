@@ -12,9 +12,9 @@ from triage.findings.reports import report_store
 from triage.programs.credentials import token_create
 from triage.programs.models import Program, User
 from triage.workflows import duplicates
+from triage.workflows.change import begin
 from triage.workflows.configuring.file import ProgramFile, configure
 from triage.workflows.matching import match_waiting
-from triage.workflows.transaction import begin
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)  # A Monday.
 API, APP = "api.kiln.example", "app.kiln.example"

@@ -4,7 +4,7 @@ from django.utils import timezone
 
 from triage.findings.models import Report
 from triage.workflows import messages
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 def hear(report, body, external_id="m1"):

@@ -13,7 +13,7 @@ ATTACH = """
 from django.core.files.base import ContentFile
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 report = Report.objects.first()
 with begin(report.program_id) as change:
     attachment_add(change, report=report, name="poc.bin", content=ContentFile(bytes(range(256))))

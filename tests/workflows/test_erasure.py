@@ -17,9 +17,9 @@ from triage.findings.search.selectors import search_reports
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award
 from triage.workflows import disclosure, messages, verdicts
+from triage.workflows.change import begin
 from triage.workflows.payouts import awards, paying
 from triage.workflows.receiving import parse_waiting
-from triage.workflows.transaction import begin
 
 pytestmark = pytest.mark.postgres
 

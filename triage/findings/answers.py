@@ -63,7 +63,8 @@ def reporters_answer(change: Change, *, finding: Finding, message: str = "", sen
 
 def verdict_tell(change: Change, *, finding: Finding, message: str, reply: bool) -> None:
     """Answer the reporters as the person who has just decided asked."""
-    reporters_answer(change, finding=finding, message=message, send=reply)
+    change.asked[finding.pk] = (message, reply)
+    change.touch(finding)
     if not reply and change.recorded(Action.FINDING_STATE_CHANGED):
         replies_switch_off(change, finding=finding)
 

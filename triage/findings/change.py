@@ -1,4 +1,4 @@
-"""The handle that every writing service takes. `triage.workflows.transaction.begin` opens one."""
+"""The handle that every writing service takes. `triage.workflows.change.begin` opens one."""
 
 import uuid
 from dataclasses import dataclass, field
@@ -24,7 +24,11 @@ class Change:
     id: uuid.UUID = field(default_factory=uuid.uuid4)
     events: list[Event] = field(default_factory=list)
     touched: dict[int, Finding] = field(default_factory=dict)
-    """The findings whose derived fields, owner, deadlines and awards are refreshed before the commit."""
+    """The findings that the effects bring up to date before the commit."""
+    reprioritised: dict[int, None] = field(default_factory=dict)
+    """Other findings whose priority and deadlines are out of date, the most urgent first."""
+    asked: dict[int, tuple[str, bool]] = field(default_factory=dict)
+    """For each finding that the actor decided, the reply that they typed, and whether to send any."""
     told: dict[int, Report] = field(default_factory=dict)
     """The reports whose verdict changed, whether or not a reply says so."""
     claims_seen: set[int] = field(default_factory=set)

@@ -25,6 +25,11 @@ def choose_original(reports: list[Report]) -> Report:
 
 def summary_refresh(change: Change, *, finding: Finding) -> None:
     """Recompute the derived fields on the instance; the caller saves it."""
+    members_refresh(change, finding=finding)
+    attention_refresh(finding)
+
+
+def members_refresh(change: Change, *, finding: Finding) -> None:
     reports = list(Report.objects.filter(finding=finding).select_related("reporter").defer("body").in_line())
     standing = [report for report in reports if report.disposition not in Report.VOID]
     if reports:
@@ -49,8 +54,11 @@ def summary_refresh(change: Change, *, finding: Finding) -> None:
         (report.asset_id for report in confirmed if report.asset_id), None
     )
     finding.cwe = finding.cwe or next((report.cwe for report in confirmed if report.cwe), None)
+
+
+def attention_refresh(finding: Finding) -> None:
     finding.flag_count = Flag.objects.filter(finding=finding, cleared_at=None).count()
-    finding.needs_attention = bool(reports) and bool(
+    finding.needs_attention = bool(finding.report_count) and bool(
         finding.state in {State.NEW, State.RETEST} or finding.unconfirmed_count or finding.flag_count
     )
 

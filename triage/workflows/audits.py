@@ -6,7 +6,7 @@ from triage.findings.audits.selectors import audit_seen
 from triage.findings.change import Change
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 def set_predating(

@@ -13,7 +13,7 @@ from triage.findings.models import Finding
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
 from triage.workflows import duplicates, verdicts
-from triage.workflows.transaction import acting_on
+from triage.workflows.change import acting_on
 
 MOST_FINDINGS = 200
 # Each action, and the field of the Order that it cannot do without.

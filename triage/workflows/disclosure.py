@@ -13,7 +13,7 @@ from triage.findings.conversation import reply_add
 from triage.findings.models import Finding, Report
 from triage.programs.access import Right, require
 from triage.programs.models import User
-from triage.workflows.transaction import acting_on
+from triage.workflows.change import acting_on
 
 CREDIT_QUESTION = (
     "We are preparing an advisory for the flaw that you reported. "

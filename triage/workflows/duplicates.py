@@ -8,7 +8,7 @@ from triage.findings.grouping import links_confirm, reports_split, suggestion_di
 from triage.findings.merging import finding_merge, merge_undo
 from triage.findings.models import Finding, Merge, Report
 from triage.programs.models import User
-from triage.workflows.transaction import acting_on
+from triage.workflows.change import acting_on
 
 
 def _members(finding: Finding, report_ids: Collection[int]) -> list[Report]:

@@ -10,7 +10,7 @@ from triage.findings.embargo import allowlist_apply, embargo_set, is_auto_embarg
 from triage.findings.grouping import reports_split, suggestion_dismiss
 from triage.findings.models import Finding
 from triage.programs.models import Membership, User
-from triage.workflows.transaction import acting_on, acting_on_report
+from triage.workflows.change import acting_on, acting_on_report
 
 
 def embargo(*, actor: User, finding_id: int, usernames: Collection[str], reason: str = "") -> Change:

@@ -21,9 +21,9 @@ from triage.findings.reports import Stored
 from triage.programs.access import Right
 from triage.programs.days import day_check
 from triage.programs.models import User
+from triage.workflows.change import acting
 from triage.workflows.importing import deliveries_keep
 from triage.workflows.recording import arrivals_record
-from triage.workflows.transaction import acting
 
 STAFF = "staff"
 MAX_ATTACHMENTS = 10

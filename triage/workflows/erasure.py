@@ -22,8 +22,8 @@ from triage.findings.search.index import reports_index
 from triage.payouts.models import Award
 from triage.payouts.payees import payee_erase
 from triage.programs.models import Program
+from triage.workflows.change import begin
 from triage.workflows.receiving import parse_waiting, waiting_deliveries
-from triage.workflows.transaction import begin
 
 
 def erase(

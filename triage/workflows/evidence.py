@@ -24,8 +24,8 @@ from triage.evidence.checks import (
 from triage.evidence.models import Check, SourceTree
 from triage.programs.access import Right
 from triage.programs.models import Asset, User
+from triage.workflows.change import acting, acting_on_report, begin
 from triage.workflows.indexing import tree_open
-from triage.workflows.transaction import acting, acting_on_report, begin
 
 logger = logging.getLogger(__name__)
 

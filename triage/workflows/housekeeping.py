@@ -12,8 +12,8 @@ from triage.findings.reporters.records import records_recount
 from triage.findings.routing.availability import absences_begun, absences_hand_over
 from triage.findings.routing.models import Record
 from triage.programs.models import Program
+from triage.workflows.change import begin
 from triage.workflows.escalating import alarms_escalate, clocks_escalate
-from triage.workflows.transaction import begin
 from triage.workflows.urgency import claims_refresh, findings_refresh
 
 BATCH = 100

@@ -17,7 +17,7 @@ from triage.evidence.checks import open_checks_request
 from triage.evidence.models import SourceTree
 from triage.evidence.trees.index import Progress, index_build, index_delete
 from triage.evidence.trees.lookup import Tree, open_tree
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 REFRESH_EVERY = timedelta(minutes=15)
 SLICE_SECONDS = 20.0

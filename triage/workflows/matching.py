@@ -15,7 +15,7 @@ from triage.findings.matching.placement import report_set_aside
 from triage.findings.matching.runs import run_match, run_place
 from triage.findings.models import Report
 from triage.programs.models import Program
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from triage.programs.credentials import invitation_create, invitation_find
 from triage.programs.letters import letter_send
 from triage.programs.models import Invitation, Membership, Program, User
 from triage.programs.throttle import count
+from triage.workflows.change import acting, begin
 from triage.workflows.membership import assets_named, member_remove, member_set, members_reconcile
-from triage.workflows.transaction import acting, begin
 
 INVITATION_MAILS_AN_HOUR = 100
 

@@ -17,7 +17,7 @@ from triage.findings.states import REJECTED, State
 from triage.findings.wording import template_set
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting, acting_on, acting_on_report
+from triage.workflows.change import acting, acting_on, acting_on_report
 
 
 def note(*, actor: User, finding_id: int, body: str) -> Change:

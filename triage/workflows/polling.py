@@ -12,7 +12,7 @@ from triage.connectors.remotes import REMOTES, is_connected, remote_of
 from triage.findings.actions import Action
 from triage.programs.access import Right, require
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 def _poll_job(source: Source) -> Job:

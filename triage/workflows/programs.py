@@ -13,11 +13,11 @@ from triage.programs.access import Right, Role
 from triage.programs.accounts import user_create
 from triage.programs.first_run import is_first_run_code
 from triage.programs.models import Asset, Membership, Program, User
+from triage.workflows.change import acting, begin
 from triage.workflows.configuring.file import ProgramFile, configure
 from triage.workflows.configuring.program import AssetKeys, Keys, apply, asset_add, asset_set
 from triage.workflows.configuring.section import Section
 from triage.workflows.membership import member_set
-from triage.workflows.transaction import acting, begin
 
 _Keys = TypeVar("_Keys", bound=Section)
 

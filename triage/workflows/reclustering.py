@@ -20,8 +20,8 @@ from triage.findings.matching.reclustering import (
 from triage.findings.models import Recluster, ReclusterMove
 from triage.programs.access import Right
 from triage.programs.models import User
+from triage.workflows.change import acting, begin
 from triage.workflows.matching import SLICE_SECONDS, lease_name
-from triage.workflows.transaction import acting, begin
 
 _BATCH = 50
 

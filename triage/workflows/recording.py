@@ -27,8 +27,8 @@ from triage.findings.models import Message, Report
 from triage.findings.reports import Stored
 from triage.findings.states import State
 from triage.programs.models import User
+from triage.workflows.change import begin
 from triage.workflows.messages import hear
-from triage.workflows.transaction import begin
 
 
 @dataclass

@@ -10,7 +10,7 @@ from triage.findings.models import Event, Finding
 from triage.programs.access import Right
 from triage.programs.days import local_day
 from triage.programs.models import Membership, Program
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 def _unsent(program: Program) -> list[Due]:

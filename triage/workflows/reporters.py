@@ -9,7 +9,7 @@ from triage.findings.reporters.identities import identity_link, identity_unlink,
 from triage.findings.reporters.profiles import reporter_visible
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 @contextmanager

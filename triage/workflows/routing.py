@@ -16,7 +16,7 @@ from triage.findings.routing.models import Absence, Rule, Team
 from triage.findings.routing.roster import triager_named
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting, acting_on
+from triage.workflows.change import acting, acting_on
 
 
 def _rule(change: Change, actor: User, rule_id: int) -> Rule:

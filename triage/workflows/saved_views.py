@@ -6,7 +6,7 @@ from triage.findings.actions import Action
 from triage.findings.queue.models import SavedView
 from triage.programs.access import Right, rights_of
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 def save(*, actor: User, program_id: int, name: str, query: str, shared: bool = False) -> SavedView:

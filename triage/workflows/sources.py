@@ -13,7 +13,7 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 @contextmanager

@@ -23,8 +23,8 @@ from triage.findings.stacks.owners import pins_of, split_by_pins
 from triage.findings.stacks.planning import Plan, plans_for
 from triage.findings.stacks.storing import Stored, findings_unstack, plans_store, stacks_prune
 from triage.programs.models import Program
+from triage.workflows.change import begin
 from triage.workflows.matching import waiting_reports
-from triage.workflows.transaction import begin
 
 logger = logging.getLogger(__name__)
 

@@ -17,7 +17,7 @@ from triage.findings.summary import summary_refresh
 from triage.findings.versions import Seen, require_unchanged
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 MOST_REPORTS = 1_000
 STATES = [State.ACCEPTED, *sorted(REJECTED), State.NEEDS_INFO, State.NEW]

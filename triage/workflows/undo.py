@@ -18,7 +18,7 @@ from triage.findings.stacks.storing import stack_restore
 from triage.findings.summary import summary_refresh
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 def _finding(change: Change, event: Event) -> Finding:

@@ -24,9 +24,9 @@ from triage.connectors.sources import name_check
 from triage.findings.actions import Action
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
+from triage.workflows.change import acting
 from triage.workflows.importing import Importer, Tally
 from triage.workflows.receiving import MAX_CRASHES, SLICE_SECONDS
-from triage.workflows.transaction import acting
 
 MAX_UPLOAD_BYTES = 32 * MB
 MAX_UNPACKED_BYTES = 128 * MB

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from django.db.models import QuerySet
 
-from triage.findings.actions import Action
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
 from triage.findings.deadlines.wakeups import IN_PLAY, REFRESHED_AT_ONCE, findings_refresh_later, in_play
@@ -15,23 +15,16 @@ from triage.findings.reporters.records import identities_of, records_of, records
 from triage.findings.states import VALID
 from triage.payouts.figures import awaiting_approval
 
-# These change what became of every report in a finding; other events, only of the report they name.
-_MOVE_RECORDS = (
-    Action.FINDING_STATE_CHANGED,
-    Action.FINDING_GRADED,
-    Action.FINDING_ABSORBED,
-    Action.FINDING_SPLIT,
-    Action.FINDING_UNMERGED,
-    Action.FINDING_ORIGINAL_CHANGED,
-    Action.FINDING_ORIGINAL_OVERRULED,
-    Action.FINDING_EMBARGOED,
-    Action.FINDING_EMBARGO_LIFTED,
-)
 
-
-def touched_refresh(change: Change) -> None:
-    batch = Batch(change, list(change.touched.values()))
-    everyone = bool(change.recorded(*_MOVE_RECORDS))
+def priorities_refresh(change: Change) -> None:
+    """The one place that stores priorities and deadlines. What is too much for now is left to the sweep."""
+    for event in change.events:
+        if event.finding_id is None and event.report_id is None:
+            settings_follow(change, event)
+    if not (change.touched or change.reprioritised):
+        return
+    batch = Batch(change, change.touched.values())
+    everyone = bool(change.having(Trait.PRIORITY))
     named = {event.report_id for event in change.events}
     people = {
         report.reporter.person_id
@@ -39,9 +32,14 @@ def touched_refresh(change: Change) -> None:
         if report.reporter
         and (everyone or report.pk in named or batch.records[report.reporter.person_id].stale)
     }
-    moved = records_update(change, records=[batch.records[person_id] for person_id in people])
-    _store(batch)
-    claims_refresh(change, person_ids=moved, but=batch.findings)
+    claims_refresh(change, person_ids=records_update(change, records=[batch.records[pk] for pk in people]))
+    others = [pk for pk in change.reprioritised if pk not in change.touched]
+    batch.add(
+        [change.adopt(finding) for finding in Finding.objects.filter(pk__in=others[:REFRESHED_AT_ONCE])]
+    )
+    accepted = [pk for pk, finding in batch.findings.items() if finding.state in VALID]
+    batch.refresh(bounty_waits=awaiting_approval(accepted) if accepted else ())
+    findings_refresh_later(change, finding_ids=others[REFRESHED_AT_ONCE:])
 
 
 def _by_urgency(findings: QuerySet[Finding]) -> QuerySet:
@@ -55,35 +53,22 @@ def _in_play_by(person_ids: list[int]) -> QuerySet:
 def claims_refresh(change: Change, *, person_ids: Collection[int], but: Collection[int] = ()) -> None:
     """These people's records have moved, and with them the priority of what they have waiting."""
     if person_ids:
-        _refresh_soon(change, [pk for pk in _in_play_by(person_ids) if pk not in but])
+        findings_refresh(change, finding_ids=[pk for pk in _in_play_by(person_ids) if pk not in but])
 
 
 def settings_follow(change: Change, event: Event) -> None:
     """Refresh what an event that names no finding has made stale."""
     data, findings = event.data, in_play(change.program)
-    if event.action in {Action.REPORTER_LINKED, Action.REPORTER_UNLINKED}:
+    if Trait.IDENTITY in event.declared.traits:
         people = [data["person"], *([data["reporter"]] if event.action == Action.REPORTER_UNLINKED else [])]
         records_recount(records_of(change, people).values())
     elif event.action == Action.ASSET_CHANGED and "weight" in data["fields"]:
-        _refresh_soon(change, list(_by_urgency(findings.filter(asset=data["asset"]))))
+        findings_refresh(change, finding_ids=list(_by_urgency(findings.filter(asset=data["asset"]))))
     elif (event.action == Action.PROGRAM_CHANGED and "timezone" in data["fields"]) or (
         event.action == Action.DEADLINES_CHANGED and not ON_CALL_KEYS.issuperset(data["keys"])
     ):
-        _refresh_soon(change, list(_by_urgency(findings)))
+        findings_refresh(change, finding_ids=list(_by_urgency(findings)))
 
 
 def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:
-    if finding_ids:
-        _store(
-            Batch(change, [change.adopt(finding) for finding in Finding.objects.filter(pk__in=finding_ids)])
-        )
-
-
-def _refresh_soon(change: Change, ids: list[int]) -> None:
-    findings_refresh(change, finding_ids=ids[:REFRESHED_AT_ONCE])
-    findings_refresh_later(change, finding_ids=ids[REFRESHED_AT_ONCE:])
-
-
-def _store(batch: Batch) -> None:
-    accepted = [pk for pk, finding in batch.findings.items() if finding.state in VALID]
-    batch.refresh(bounty_waits=awaiting_approval(accepted) if accepted else ())
+    change.reprioritised |= dict.fromkeys(finding_ids)

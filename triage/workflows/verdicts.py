@@ -14,7 +14,7 @@ from triage.findings.states import REJECTED, VALID, State
 from triage.findings.summary import original_overrule
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.workflows.transaction import acting_on, acting_on_report
+from triage.workflows.change import acting_on, acting_on_report
 
 
 def decide(

@@ -5,7 +5,7 @@ from triage.findings.attachments import attachment_add
 from triage.findings.flags import flag_raise
 from triage.findings.models import Flag, Merge
 from triage.workflows import duplicates, saved_views
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 @once

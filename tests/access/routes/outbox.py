@@ -2,8 +2,8 @@ from tests.access.route import MANAGE, TRIAGE, VIEW, Route, a_finding, once, rep
 from triage.connectors.models import Source
 from triage.connectors.outbox.models import Job
 from triage.connectors.outbox.notices import members_notify
+from triage.workflows.change import begin
 from triage.workflows.outbox import managing
-from triage.workflows.transaction import begin
 
 
 @once

@@ -38,7 +38,7 @@ from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
 from triage.programs.accounts import password_set
 from triage.programs.models import User
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 lead = User.objects.get(username="lead")
 password_set(user=lead, password={PASSWORD!r})
 TOTP.activate(lead, {AUTHENTICATOR!r})

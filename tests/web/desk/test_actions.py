@@ -6,7 +6,7 @@ from django.utils import timezone
 from tests.support.cast import START
 from triage.findings.models import Finding, Flag, Merge, Message
 from triage.workflows import messages, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 def fresh(finding):

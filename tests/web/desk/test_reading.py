@@ -9,7 +9,7 @@ from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
 from triage.web.desk.timeline import DEPTH
 from triage.workflows import duplicates, embargoes, messages, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 def test_a_report_is_shown_rendered_raw_and_as_its_edits(kiln, desk):

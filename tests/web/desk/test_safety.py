@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 from tests.support.cast import START, unique_text
 from triage.findings.attachments import attachment_add
 from triage.workflows import messages, saved_views, verdicts
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 pytestmark = [pytest.mark.browser, pytest.mark.usefixtures("transactional_db")]
 

@@ -29,10 +29,10 @@ from triage.connectors.sources import source_update
 from triage.findings.models import Report
 from triage.payouts.models import Award
 from triage.workflows import polling
+from triage.workflows.change import begin
 from triage.workflows.erasure import erase
 from triage.workflows.outbox import inbound, running
 from triage.workflows.outbox.attempt import Attempt
-from triage.workflows.transaction import begin
 
 PLATFORMS = [FakeHackerOne, FakeBugcrowd, FakeIntigriti, FakeGitHub]
 EVERY_SOURCE = [*PLATFORMS, FakeImap]

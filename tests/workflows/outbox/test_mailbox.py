@@ -10,7 +10,7 @@ from triage.connectors.mail import imap
 from triage.connectors.sources import source_update
 from triage.findings.models import Message, Report
 from triage.workflows import messages, polling
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 @pytest.fixture

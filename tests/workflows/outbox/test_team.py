@@ -17,10 +17,9 @@ from tests.support.reports import STORY
 from triage.common.errors import BadInput
 from triage.connectors.outbox.models import Ticket
 from triage.connectors.outbox.notices import members_notify
-from triage.workflows import embargoes, verdicts
+from triage.workflows import effects, embargoes, verdicts
+from triage.workflows.change import begin
 from triage.workflows.outbox import managing, team
-from triage.workflows.reactions import outbox
-from triage.workflows.transaction import begin
 from triage.workflows.undo import undo
 
 MARKER = "zebrafish"
@@ -153,7 +152,7 @@ def test_a_flood_costs_one_query_a_report_with_no_channel(wired):
     with begin(wired.program.pk) as change:
         change.record("finding.opened", report=wired.cast.submit())
         with CaptureQueriesContext(connection) as queries:
-            outbox.react(change)
+            effects.outbox(change)
     assert len(queries) == 1
 
 

@@ -10,8 +10,8 @@ from triage.findings.decisions import finding_decide
 from triage.findings.models import Report
 from triage.payouts.models import Award
 from triage.workflows import duplicates, messages, verdicts
+from triage.workflows.change import begin
 from triage.workflows.payouts import awards
-from triage.workflows.transaction import begin
 from triage.workflows.undo import undo
 
 

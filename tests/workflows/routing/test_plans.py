@@ -7,7 +7,7 @@ from django.db import connection
 from tests.support.watch import fresh
 from triage.findings.routing.assignment import finding_route
 from triage.workflows import urgency
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 __test__ = connection.vendor == "sqlite"
 

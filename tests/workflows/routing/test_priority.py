@@ -10,8 +10,8 @@ from triage.findings.models import Finding, Report
 from triage.findings.reporters import records
 from triage.findings.reporters.profiles import people, profile_of
 from triage.workflows import embargoes, reporters, urgency, verdicts
+from triage.workflows.change import begin
 from triage.workflows.housekeeping import programs_needing_housekeeping
-from triage.workflows.transaction import begin
 
 
 def now(finding):

@@ -44,11 +44,18 @@ class Batch:
 
     def __init__(self, change: Change, findings: Collection[Finding]) -> None:
         self.change = change
-        self.findings = {finding.pk: finding for finding in findings}
-        rows = Report.objects.filter(finding__in=self.findings).select_related("reporter", "alarm")
-        self.reports = {report.pk: report for report in rows.only(*_READ, "alarm").order_by("pk")}
-        people = {report.reporter.person_id for report in self.reports.values() if report.reporter}
-        self.records: dict[int, Record] = records_of(change, people)
+        self.findings: dict[int, Finding] = {}
+        self.reports: dict[int, Report] = {}
+        self.records: dict[int, Record] = {}
+        self.add(findings)
+
+    def add(self, findings: Collection[Finding]) -> None:
+        if findings:
+            self.findings |= {finding.pk: finding for finding in findings}
+            rows = Report.objects.filter(finding__in=list(findings)).select_related("reporter", "alarm")
+            self.reports |= {report.pk: report for report in rows.only(*_READ, "alarm").order_by("pk")}
+            people = {report.reporter.person_id for report in self.reports.values() if report.reporter}
+            self.records |= records_of(self.change, people - self.records.keys())
 
     def refresh(self, *, bounty_waits: Collection[int]) -> None:
         now = timezone.now()

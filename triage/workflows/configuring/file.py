@@ -12,8 +12,8 @@ from pydantic_core import ErrorDetails
 from triage.common.errors import BadInput
 from triage.findings.actions import Action
 from triage.programs.models import Program
+from triage.workflows.change import begin
 from triage.workflows.configuring import evidence, members, money, outbound, program, routing, sources
-from triage.workflows.transaction import begin
 
 # In this order: each may name what those before it made.
 AREAS = (program, members, money, sources, routing, outbound, evidence)

@@ -8,9 +8,9 @@ from triage.connectors.http.errors import Refused
 from triage.connectors.outbox.models import Job
 from triage.connectors.remote import NeedsManualCheck, Platform
 from triage.payouts.platform import Dispatch, award_delivered, award_dispatch, award_preview, award_refused
+from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.outbox.writing import delivered, mode_check, platform_open, report_in
-from triage.workflows.transaction import begin
 
 GRACE_SECONDS = 180
 """How long a request that got no answer is given to show on the platform, before it counts as lost."""

@@ -17,8 +17,8 @@ from triage.connectors.remote import Cursor, Entry, Page, Platform, Remote
 from triage.connectors.remotes import platform_of, remote_of
 from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
+from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip
-from triage.workflows.transaction import begin
 
 OVERLAP_SECONDS = 900
 """Each poll looks back this far before the last one, for clocks that differ and indexes that lag."""

@@ -16,8 +16,8 @@ from triage.findings.change import Change
 from triage.payouts.platform import award_refused
 from triage.programs.access import Right, require
 from triage.programs.models import User
+from triage.workflows.change import acting, acting_on_report
 from triage.workflows.outbox.writing import unstuck
-from triage.workflows.transaction import acting, acting_on_report
 
 
 def _requeue(job: Job) -> None:

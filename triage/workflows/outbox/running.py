@@ -20,9 +20,9 @@ from triage.connectors.remote import NeedsManualCheck, Unsupported
 from triage.connectors.remotes import REMOTES
 from triage.findings.flags import flag_raise
 from triage.findings.models import Flag, Report
+from triage.workflows.change import begin
 from triage.workflows.outbox import awards, inbound, team, writing
 from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip
-from triage.workflows.transaction import begin
 
 logger = logging.getLogger(__name__)
 

@@ -31,8 +31,8 @@ from triage.findings.actions import Action
 from triage.findings.models import Event, Finding
 from triage.findings.states import UNDECIDED, VALID, State
 from triage.programs.access import rights_of
+from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Skip
-from triage.workflows.transaction import begin
 
 DIGEST_SIZE = 5000
 NAMED = 5

@@ -24,9 +24,9 @@ from triage.findings.flags import flags_clear
 from triage.findings.models import Finding, Message, Report
 from triage.findings.states import UNDECIDED, VALID, State
 from triage.findings.wording import templates_of
+from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.outbox.inbound import source_in
-from triage.workflows.transaction import begin
 
 
 def report_in(job: Job) -> Report:

@@ -13,7 +13,7 @@ from triage.payouts.listing import award_listed
 from triage.payouts.models import Award, Difference
 from triage.programs.access import Right
 from triage.programs.models import Program, User
-from triage.workflows.transaction import acting, acting_on, acting_on_report
+from triage.workflows.change import acting, acting_on, acting_on_report
 
 WITH_A_REASON: dict[str, Callable[..., None]] = {
     "hold": awards.award_hold,

@@ -14,7 +14,7 @@ from triage.payouts.result_files import read_result
 from triage.payouts.results import Outcome, result_apply
 from triage.programs.access import Right, require, rights_of
 from triage.programs.models import Program, User
-from triage.workflows.transaction import acting, begin
+from triage.workflows.change import acting, begin
 
 
 def _programs_of(payee: Payee | None, program: Program) -> list[int]:

@@ -9,7 +9,7 @@ from triage.payouts.models import Campaign, Round
 from triage.payouts.rules import Rates
 from triage.programs.access import Right
 from triage.programs.models import Program, User
-from triage.workflows.transaction import acting
+from triage.workflows.change import acting
 
 
 def set_terms(*, actor: User, program: Program, **values: Any) -> list[str]:

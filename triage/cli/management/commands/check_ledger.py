@@ -8,7 +8,7 @@ from triage.common.amounts import pretty
 from triage.payouts.audit import ledger_faults
 from triage.payouts.ledger import budget_of
 from triage.programs.models import Program
-from triage.workflows.transaction import begin
+from triage.workflows.change import begin
 
 
 class Command(TriageCommand):

@@ -1,4 +1,4 @@
-"""How every write begins and ends: lock the program, check the actor, change, then settle what follows."""
+"""The one write path: lock the program, check the actor, write, then run the effects."""
 
 import logging
 from collections.abc import Iterator
@@ -14,9 +14,27 @@ from triage.findings.models import Finding, Report
 from triage.findings.versions import require_unchanged
 from triage.programs.access import Right, require
 from triage.programs.models import User
-from triage.workflows.settling import settle
+from triage.workflows import effects
 
 logger = logging.getLogger(__name__)
+
+EFFECTS = (
+    effects.disclosure,  # Replies and owners depend on severities and embargoes.
+    effects.originals,
+    effects.replies,  # They depend on who the original is, and clear flags.
+    effects.owners,
+    effects.search,
+    effects.evidence,
+    effects.money,
+    effects.priority,  # It weighs evidence, and times awards that wait.
+    effects.stacks,
+    effects.outbox,  # It sends what all the others recorded.
+)
+
+
+def effects_run(change: Change) -> None:
+    for effect in EFFECTS:
+        effect(change)
 
 
 @contextmanager
@@ -24,7 +42,7 @@ def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) ->
     with program_lock(program_id) as program:
         change = Change(program=program, actor=actor, quiet=quiet)
         yield change
-        settle(change)
+        effects_run(change)
         if logger.isEnabledFor(logging.INFO):
             transaction.on_commit(partial(_log, change))
 

@@ -1,0 +1,154 @@
+"""What follows from a change, inside its transaction. `workflows.change` runs each of these once.
+
+Each acts on the traits that the change's actions declare, so a merge needs to know nothing of awards.
+"""
+
+from django.db.models import Q
+
+from triage.concurrency.tasks import enqueue
+from triage.connectors.outbox.news import news_queue
+from triage.connectors.outbox.write_back import write_back_queue
+from triage.disclosure.carrying import impacts_follow_reports, parts_carry, parts_return
+from triage.disclosure.impacts import severity_check, severity_follow
+from triage.evidence.checks import checks_request, reports_weigh
+from triage.findings.actions import Action, Trait
+from triage.findings.answers import reporters_answer
+from triage.findings.change import Change
+from triage.findings.embargo import embargoes_keep_staffed
+from triage.findings.models import Collaborator, Merge, Report
+from triage.findings.routing.assignment import owner_ensure
+from triage.findings.search.index import reports_index
+from triage.findings.states import VALID
+from triage.findings.summary import attention_refresh, members_refresh
+from triage.payouts.carrying import pricing_carry, pricing_return
+from triage.payouts.models import Award
+from triage.payouts.payees import payee_follow_link
+from triage.payouts.platform import uncounted_follow
+from triage.payouts.recount import awards_recount
+from triage.payouts.terms import currency_follow
+from triage.workflows.escalating import alarms_sound
+from triage.workflows.urgency import priorities_refresh
+
+
+def _merges(change: Change, action: Action) -> list[Merge]:
+    ids = {event.data["merge"] for event in change.recorded(action)}
+    return list(Merge.objects.filter(pk__in=ids).order_by("pk")) if ids else []
+
+
+def disclosure(change: Change) -> None:
+    """Embargoes follow the team, parts follow merges, and severities follow impacts."""
+    if change.having(Trait.TEAM):
+        embargoes_keep_staffed(change)
+    for merge in _merges(change, Action.FINDING_ABSORBED):
+        parts_carry(merge)
+    for merge in _merges(change, Action.FINDING_UNMERGED):
+        parts_return(merge)
+    if change.having(Trait.IMPACTS):
+        impacts_follow_reports(list(change.touched))
+        for finding in list(change.touched.values()):
+            severity_follow(change, finding=finding)
+    for event in change.having(Trait.JUDGES):
+        finding = change.finding(event.finding_id or 0)
+        if change.actor and not change.quiet:
+            severity_check(finding)
+        else:
+            severity_follow(change, finding=finding)
+
+
+def originals(change: Change) -> None:
+    for finding in list(change.touched.values()):
+        members_refresh(change, finding=finding)
+
+
+def replies(change: Change) -> None:
+    if change.asked or change.having(Trait.REPLIES):
+        for finding in list(change.touched.values()):
+            message, send = change.asked.get(finding.pk, ("", True))
+            reporters_answer(change, finding=finding, message=message, send=send)
+
+
+def owners(change: Change) -> None:
+    """Whether each finding needs a person, and which. This saves the findings."""
+    awards = {event.finding_id for event in change.having(Trait.AWARD)}
+    only_money = awards - {e.finding_id for e in change.events if Trait.AWARD not in e.declared.traits}
+    moved = {event.finding_id for event in change.recorded(Action.FINDING_STATE_CHANGED)}
+    for finding in list(change.touched.values()):
+        attention_refresh(finding)
+        owner_ensure(change, finding=finding)
+        if (change.actor and finding.pk not in only_money) or finding.pk in moved:
+            finding.version += 1
+        finding.save()
+
+
+def search(change: Change) -> None:
+    if written := change.having(Trait.SEARCH):
+        reports_index(Report.objects.filter(pk__in={event.report_id for event in written}))
+
+
+def evidence(change: Change) -> None:
+    """A report gets its weight at once. The sweep that checks it is two seconds away, and takes batches."""
+    reports = {event.report.pk: event.report for event in change.having(Trait.SEARCH) if event.report}
+    reports_weigh(reports.values())
+    ids = set(reports)
+    described = change.recorded(Action.FINDING_DESCRIBED)
+    if moved := [event.finding_id for event in described if "asset" in event.data["changed"]]:
+        ids.update(Report.objects.filter(finding__in=moved).values_list("pk", flat=True))
+    checks_request(change, ids)
+
+
+def money(change: Change) -> None:
+    if change.recorded(Action.PROGRAM_CHANGED):
+        currency_follow(change)
+    for linked in change.recorded(Action.REPORTER_LINKED):
+        payee_follow_link(change, person_id=linked.data["person"])
+    for merge in _merges(change, Action.FINDING_ABSORBED):
+        pricing_carry(change, merge=merge)
+    for merge in _merges(change, Action.FINDING_UNMERGED):
+        pricing_return(change, merge=merge)
+    if any(event.data.get("reprices") for event in change.events):
+        awards_recount(change, finding_ids=None)
+    elif finding_ids := _to_recount(change):
+        awards_recount(change, finding_ids=finding_ids)
+    if change.having(Trait.OWES):
+        uncounted_follow(change)
+
+
+def _to_recount(change: Change) -> set[int]:
+    found = set(change.touched) if change.having(Trait.MONEY) else set()
+    # A finding that is not accepted may hold awards from an earlier verdict, or from a platform.
+    accepted = any(change.touched[pk].state in VALID for pk in found)
+    if found and not accepted and not Award.objects.filter(report__finding__in=found).exists():
+        found = set()
+    for event in change.having(Trait.IDENTITY):
+        people = [event.data["reporter"], event.data["person"]]
+        theirs = Q(reporter__in=people) | Q(reporter__same_as__in=people)
+        helped = Collaborator.objects.filter(theirs).values("report")
+        reports = Report.objects.filter(theirs | Q(pk__in=helped))
+        found.update(reports.exclude(finding=None).values_list("finding", flat=True))
+    return found
+
+
+def priority(change: Change) -> None:
+    """Reporters' records, then priorities, deadlines and alarms."""
+    priorities_refresh(change)
+    alarms_sound(change)
+
+
+def stacks(change: Change) -> None:
+    events = [event for event in change.events if event.finding_id in change.touched]
+    indexed = any(Trait.INDEX in event.declared.traits for event in events)
+    # A finding is touched without an event when its reporter's standing or the team has changed.
+    eventless = change.touched.keys() - {event.finding_id for event in events}
+    changed = not indexed and (eventless or any(Trait.STACKS in event.declared.traits for event in events))
+    # A person's change has moved versions, so a run that was under way may have left its findings out.
+    if changed or (change.touched and change.actor):
+        change.program.backlog_version += 1
+        change.program.save(update_fields=["backlog_version"])
+    if changed or indexed:
+        enqueue("stacking.stack", change.program.pk)
+
+
+def outbox(change: Change) -> None:
+    if not change.quiet:
+        write_back_queue(change)
+    news_queue(change)
