@@ -12,6 +12,8 @@ from functools import cached_property, partial
 from pathlib import Path
 from typing import IO, Any
 
+import chardet
+
 from triage.common.errors import BadInput
 
 MB = 1024 * 1024
@@ -22,39 +24,30 @@ MAX_RATIO = 200
 RATIO_FROM = 64 * MB
 HEAD_BYTES = 64 * 1024
 
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-    (codecs.BOM_UTF8, "utf-8-sig"),
-)
+_SAMPLE_BYTES = 4096
+_MARKED = ("utf-8-sig", "utf-16", "utf-32")
+UNICODE = (*_MARKED, "ascii", "utf-8", "utf-16-le", "utf-16-be")
+ENCODINGS = (*UNICODE, "cp1252")
+"""What needs no `--encoding`. A few accents are too little to choose among more code pages."""
 
 
-def _as_windows_1252(error: UnicodeError) -> tuple[str, int]:
-    """Bytes that are not UTF-8 are nearly always Windows-1252, or half of a surrogate pair."""
-    assert isinstance(error, UnicodeDecodeError)
-    ahead = bytes(error.object[error.start : error.start + 3])
-    if len(ahead) == 3 and ahead[0] == 0xED and 0xA0 <= ahead[1] <= 0xBF and 0x80 <= ahead[2] <= 0xBF:
-        return "\ufffd", error.start + 3
-    return ahead[:1].decode("cp1252", "replace"), error.start + 1
-
-
-codecs.register_error("windows-1252", _as_windows_1252)
-
-
-def _encoding_of(head: bytes, stated: str | None) -> tuple[str, str]:
-    """The codec, and its handler for bytes that do not fit."""
-    encoding = next((name for bom, name in _BOMS if head.startswith(bom)), stated)
-    if encoding is None:
-        even, odd = head[0::2].count(0), head[1::2].count(0)
-        wide = max(even, odd) > max(len(head) // 8, 8 * min(even, odd)) and 0 in head[:8]
-        encoding = ("utf-16-be" if even > odd else "utf-16-le") if wide else "utf-8"
-    return encoding, "windows-1252" if encoding.startswith("utf-8") else "replace"
+def encoding_of(stream: IO[bytes], among: tuple[str, ...] = ENCODINGS) -> str:
+    """Judged where the text first leaves ASCII, which in a large file can be far from its start."""
+    start = sample = stream.read(_SAMPLE_BYTES)
+    while sample and sample.isascii():
+        sample = stream.read(_SAMPLE_BYTES)
+    found = chardet.detect(
+        (sample or start) + stream.read(2 * _SAMPLE_BYTES),
+        max_bytes=2 * _SAMPLE_BYTES,
+        include_encodings=among,
+        no_match_encoding=None,
+        compat_names=False,
+    )
+    return found["encoding"] or "utf-8"
 
 
 def decoded(data: bytes) -> str:
-    return data.decode(*_encoding_of(data[:HEAD_BYTES], None))
+    return data.decode(encoding_of(io.BytesIO(data)), "replace")
 
 
 class _Reader(io.RawIOBase):
@@ -86,7 +79,13 @@ class InputFile:
         self.size = file.seek(0, io.SEEK_END)
         file.seek(0)
         self.head = file.read(HEAD_BYTES)
-        self.encoding, self._errors = _encoding_of(self.head, encoding)
+        self._stated = encoding
+
+    @cached_property
+    def encoding(self) -> str:
+        """A byte-order mark is surer than what the user stated."""
+        found = encoding_of(self.binary())
+        return found if found in _MARKED else self._stated or found
 
     @property
     def progress(self) -> float:
@@ -94,13 +93,16 @@ class InputFile:
 
     @cached_property
     def guessed(self) -> bool:
-        """Whether some of the text is being read as Windows-1252 for not being UTF-8."""
-        if not self.encoding.startswith("utf-8"):
-            return False
+        """Whether it is being read as Windows-1252 for not being Unicode."""
+        return not self._stated and self.encoding not in UNICODE
+
+    @cached_property
+    def garbled(self) -> bool:
+        """Whether it has bytes that mean nothing in its encoding, which are read as U+FFFD."""
         try:
-            for _ in codecs.iterdecode(iter(partial(self.binary().read, MB), b""), "utf-8", "surrogatepass"):
+            for _ in codecs.iterdecode(iter(partial(self.binary().read, MB), b""), self.encoding):
                 pass
-        except UnicodeDecodeError:
+        except UnicodeError:
             return True
         return False
 
@@ -109,7 +111,7 @@ class InputFile:
 
     def text(self) -> IO[str]:
         """With every kind of line ending as `\\n`."""
-        return io.TextIOWrapper(self.binary(), self.encoding, self._errors)
+        return io.TextIOWrapper(self.binary(), self.encoding, "replace")
 
     def lines(self) -> Iterator[str | None]:
         """None stands for a line over `MAX_RECORD_BYTES`, which is never held whole."""

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from triage.common.errors import BadInput
-from triage.common.inputs import HEAD_BYTES, InputFile, opened
+from triage.common.inputs import HEAD_BYTES, InputFile, decoded, opened
 from triage.common.tables import DELIMITERS, HEADER_WITHIN, column_name
 from triage.connectors.files.audit_files import read_audit
 from triage.connectors.files.json_files import holds_json_lines, read_json
@@ -45,10 +45,11 @@ class Reading:
     @property
     def notes(self) -> list[str]:
         """What had to be assumed so far."""
-        guessed = self._is_text and self.file.guessed
+        guessed, garbled = self._is_text and self.file.guessed, self._is_text and self.file.garbled
         assumed = {
             "Times that name no zone were read as UTC; --timezone sets another.": self._dates.assumed_utc,
-            "Text that is not UTF-8 was read as Windows-1252; --encoding sets another.": guessed,
+            "The file is not UTF-8, so all of it was read as Windows-1252; --encoding sets another.": guessed,
+            "Some bytes do not fit the file's encoding, and became �; --encoding sets another.": garbled,
             f"{self._undated:,} had no date, and count from their import; --date sets one.": self._undated,
         }
         return [note for note, applies in assumed.items() if applies]
@@ -122,7 +123,7 @@ def in_reading_order(paths: Iterable[Path]) -> list[Path]:
             if path.is_file():
                 with path.open("rb") as file:
                     head = file.read(HEAD_BYTES)
-                if is_mail(head.decode("utf-8-sig", "replace").replace("\r\n", "\n")):
+                if is_mail(decoded(head).replace("\r\n", "\n")):
                     return arrival(head)
         return 0
 

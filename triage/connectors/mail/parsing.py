@@ -34,7 +34,7 @@ class _Policy(Compat32):
 
     def header_fetch_parse(self, name: str, value: str) -> str:
         raw = re.sub(r"\r?\n", "", value[:MAX_HEADER]).encode("utf-8", "surrogateescape")
-        return raw.decode("utf-8", "windows-1252")
+        return raw.decode() if raw.isascii() else decoded(raw)
 
 
 class _Part(Message):

@@ -1,6 +1,6 @@
 """Reading the file, and applying all of it or none."""
 
-import codecs
+import io
 import tomllib
 from decimal import Decimal
 from pathlib import Path
@@ -10,6 +10,7 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from triage.common.errors import BadInput
+from triage.common.inputs import UNICODE, encoding_of
 from triage.findings.actions import Action
 from triage.programs.models import Program
 from triage.workflows.change import begin
@@ -29,10 +30,8 @@ class ProgramFile(
 def read_program_file(path: Path) -> ProgramFile:
     try:
         data = path.read_bytes()
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        return ProgramFile.model_validate(
-            tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"), parse_float=Decimal)
-        )
+        text = data.decode(encoding_of(io.BytesIO(data), among=UNICODE))
+        return ProgramFile.model_validate(tomllib.loads(text, parse_float=Decimal))
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
