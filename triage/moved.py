@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, Protocol, TypeVar
 
 MODULES: dict[str, str] = {
+    "findings.answers": "findings.replies",
     "evidence.reading": "evidence.selectors",
     "findings.leases": "concurrency.leases",
     "programs.doorbell": "concurrency.tasks",
@@ -28,6 +29,8 @@ MODULES: dict[str, str] = {
 """A module that is gone, and the one that holds its names, but for those in `NAMES`."""
 
 NAMES: dict[str, str] = {
+    "findings.answers.reply_withdraw": "findings.conversation.reply_withdraw",
+    "findings.answers.replies_switch_off": "moved.replies_switch_off",
     "connectors.bugcrowd.connector.BUGCROWD": "connectors.bugcrowd.connector.CONNECTOR",
     "connectors.github.connector.GITHUB": "connectors.github.connector.CONNECTOR",
     "connectors.hackerone.connector.HACKERONE": "connectors.hackerone.connector.CONNECTOR",
@@ -147,6 +150,10 @@ class Read(Protocol[_Rows_co]):
 
 def prepared(build: Callable[..., _Rows_co]) -> Read[_Rows_co]:
     return lambda ids, *constants: build(list(ids), *constants)
+
+
+def replies_switch_off(change: Any, *, finding: Any) -> None:
+    import_module("triage.findings.replies").verdict_tell(change, finding=finding, message="", reply=False)
 
 
 def assets_in(program_ids: Collection[int]) -> Any:

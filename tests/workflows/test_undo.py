@@ -73,13 +73,26 @@ def test_only_its_author_undoes_a_change_and_not_once_it_is_built_on(kiln):
         undo(actor=kiln.reviewer, change_id=change.id)
 
 
-def test_a_reply_cannot_be_taken_back_after_its_window(kiln):
-    change = messages.reply(actor=kiln.lead, report_id=kiln.submit().pk, body="Hello")
-    with (
-        time_machine.travel(timezone.now() + timedelta(minutes=1)),
-        pytest.raises(Conflict, match="gone out"),
-    ):
+def test_a_reply_can_be_taken_back_until_it_has_left(kiln):
+    report = kiln.submit()
+    sent, unsent = (messages.reply(actor=kiln.lead, report_id=report.pk, body=body) for body in "AB")
+    Message.objects.filter(body="A").update(sent_at=timezone.now())
+    with time_machine.travel(timezone.now() + timedelta(minutes=1)):
+        undo(actor=kiln.lead, change_id=unsent.id)
+        with pytest.raises(Conflict, match="gone out"):
+            undo(actor=kiln.lead, change_id=sent.id)
+    assert Message.objects.get(cancelled_at=None).body == "A"
+
+
+@pytest.mark.parametrize("state", ["new", "accepted"])
+def test_several_merges_into_one_finding_are_undone_one_after_another(kiln, state):
+    target, *sources = (kiln.finding() for _ in range(3))
+    verdicts.decide(actor=kiln.lead, finding_id=sources[0].pk, state=state, severity="high", reply=False)
+    before = picture()
+    changes = [duplicates.merge(actor=kiln.lead, finding_id=each.pk, into_id=target.pk) for each in sources]
+    for change in reversed(changes):
         undo(actor=kiln.lead, change_id=change.id)
+    assert picture() == before
 
 
 def open_flags(finding):

@@ -132,12 +132,13 @@ class Action(StrEnum):
 
     # Grouping
     FINDING_OPENED = _Is("finding.opened", "Opened the finding", T.INDEX, webhook=())
-    FINDING_FOLDED = _Is("finding.folded", "Joined F-{into} when it was matched again")
+    FINDING_FOLDED = _Is("finding.folded", "Joined F-{into} when it was matched again", other="into")
     FINDING_MERGED = _Is(
         "finding.merged",
         "Merged into F-{into}",
         T.MONEY | T.OWES | T.CLEARS,
         webhook=("into",),
+        other="into",
         undo=Undo.MERGE,
     )
     FINDING_ABSORBED = _Is(
@@ -212,7 +213,7 @@ class Action(StrEnum):
     # Messages
     NOTE_ADDED = _Is("note.added", "Added a note", T.MESSAGE | T.SECRET)
     MESSAGE_RECEIVED = _Is("message.received", "A message arrived", T.MESSAGE)
-    REPLY_ADDED = _Is("reply.added", "Replied", T.MESSAGE | T.ALARM, undo=Undo.REPLY)
+    REPLY_ADDED = _Is("reply.added", "Replied", T.MESSAGE | T.ALARM | T.SECRET, undo=Undo.REPLY)
     REPLY_CANCELLED = "reply.cancelled"
     REPLY_SWITCHED_OFF = _Is("reply.switched_off", "Switched the reply off", undo=Undo.WAIVER)
     REPLY_SWITCHED_ON = _Is("reply.switched_on", undo=Undo.WAIVER)

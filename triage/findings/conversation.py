@@ -11,8 +11,8 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.details import report_dispose
-from triage.findings.flags import flag_raise, flags_clear
-from triage.findings.models import Finding, Flag, Message, Report
+from triage.findings.flags import flag_raise, flags_clear, flags_restore
+from triage.findings.models import Event, Finding, Flag, Message, Report
 from triage.findings.states import State
 
 UNDO_WINDOW = timedelta(seconds=30)
@@ -33,11 +33,17 @@ def note_add(change: Change, *, finding: Finding, body: str) -> Message:
 
 
 def reply_add(
-    change: Change, *, report: Report, body: str, automatic: bool = False, verdict: str = ""
+    change: Change,
+    *,
+    report: Report,
+    body: str,
+    automatic: bool = False,
+    verdict: str = "",
+    wording: str | None = None,
 ) -> Message:
     """Write to a reporter. The reply leaves after the undo window, if its source sends replies.
 
-    `verdict` is the one that it tells, if any.
+    `verdict` is the one that it tells, if any, and `wording` what was typed in place of its template.
     """
     if report.known_issue:
         raise Conflict(f"{report} is a known issue, and has no reporter to reply to.")
@@ -50,6 +56,8 @@ def reply_add(
         report=report,
         author=change.actor,
         body=_text(body),
+        verdict=verdict,
+        wording=_text(body) if verdict and wording is None else wording or "",
         automatic=automatic,
         send_after=now + UNDO_WINDOW,
     )
@@ -61,13 +69,41 @@ def reply_add(
         Action.REPLY_ADDED,
         report=report,
         message=reply.pk,
-        told=report.verdict_told,
+        typed=wording != "",
         verdict=verdict,
         **clocks,
     )
     if not automatic:
         _answered(change, report, now)
     return reply
+
+
+def reply_cancel(change: Change, *, reply: Message, report: Report) -> None:
+    """Withdraw an unsent reply. Unless a later one stands, its reporter waits as they did before it."""
+    reply.cancelled_at = timezone.now()
+    reply.save(update_fields=["cancelled_at"])
+    change.record(Action.REPLY_CANCELLED, report=report, message=reply.pk)
+    answers = report.messages.filter(kind=Message.Kind.REPLY, automatic=False, cancelled_at=None)
+    last = answers.last()
+    if last is None:
+        report.first_response_at = None
+    # Each of the withdrawn replies since the last that stands may have answered a question.
+    withdrawn = report.events.filter(action=Action.REPLY_ADDED, data__message__gt=last.pk if last else 0)
+    if added := next((event for event in withdrawn if event.data["owed_since"]), None):
+        report.reply_owed_since = datetime.fromisoformat(added.data["owed_since"])
+        cleared = report.events.filter(change=added.change, action=Action.FLAG_CLEARED)
+        ids = [event.data["flag"] for event in cleared]
+        flags_restore(change, flags=Flag.objects.filter(pk__in=ids, kind=Flag.Kind.REPLY))
+    report.save(update_fields=["reply_owed_since", "first_response_at"])
+
+
+def reply_withdraw(change: Change, *, added: Event) -> None:
+    """Take back the reply that an event added, unless it has left."""
+    reply = Message.objects.filter(pk=added.data["message"], sent_at=None, cancelled_at=None).first()
+    if reply and reply.report:
+        reply_cancel(change, reply=reply, report=reply.report)
+        # Its words were taken back, so they are not used again if its verdict still holds.
+        Message.objects.filter(pk=reply.pk).update(wording="")
 
 
 def _iso(moment: datetime | None) -> str | None:

@@ -33,7 +33,7 @@ def verdict_of(finding: Finding) -> dict[str, Any]:
     return {name: getattr(finding, name) for name in _VERDICT} | times
 
 
-def verdict_restore(change: Change, *, finding: Finding, verdict: dict[str, Any]) -> None:
+def verdict_restore(change: Change, *, finding: Finding, verdict: dict[str, Any], **data: Any) -> None:
     before = verdict_of(finding)
     for name in _VERDICT:
         setattr(finding, name, verdict[name])
@@ -43,7 +43,7 @@ def verdict_restore(change: Change, *, finding: Finding, verdict: dict[str, Any]
             name,
             verdict[name] and datetime.fromtimestamp(verdict[name], timezone.get_default_timezone()),
         )
-    _commit(change, finding, before, reason="")
+    _commit(change, finding, before, "", **data)
 
 
 def finding_decide(
@@ -105,7 +105,7 @@ def _leads_its_stack(finding: Finding) -> bool:
     return bool(free.update(target=finding.pk))
 
 
-def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: str) -> None:
+def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: str, **data: Any) -> None:
     moved = finding.state != before["state"]
     if moved and not _leads_its_stack(finding):
         finding.stack = None
@@ -122,6 +122,7 @@ def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: st
         state=finding.state,
         severity=finding.severity,
         before=before,
+        **data,
     )
     if change.actor and finding.severity != before["severity"]:
         flags_clear(change, flags=finding.flags.filter(kind=Flag.Kind.HIGHER_SEVERITY))

@@ -5,13 +5,13 @@ from typing import Any
 from django.utils import timezone
 
 from triage.common.errors import Conflict
-from triage.findings.actions import Action, Trait
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_of, verdict_restore
 from triage.findings.embargo import allowlist_apply, allowlist_of, stricter
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import index_regroup, matches_between, reports_move
-from triage.findings.models import Finding, Flag, Match, Merge, Report
+from triage.findings.models import Event, Finding, Flag, Match, Merge, Report
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State, severity_rank
 
 
@@ -26,12 +26,15 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
         "target_reports": list(target.reports.values_list("pk", flat=True)),
         "verdicts": {str(pk): verdict for pk, verdict in matches.values_list("pk", "verdict")},
         "circles": [None if allowlist is None else sorted(allowlist) for allowlist in allowlists],
+        "described": [target.asset_id, target.cwe],
         "original": [source.original_id, source.original_reason],
         "regressions": list(source.regressions.values_list("pk", flat=True)),
     }
     if source.state in VALID and target.state in UNDECIDED:
         before["target_verdict"] = verdict_of(target)
-        verdict_restore(change, finding=target, verdict=verdict_of(source))
+        # An embargoed reason stays with the source, where undoing the merge leaves it hidden.
+        verdict = verdict_of(source) | ({"state_reason": ""} if source.embargoed else {})
+        verdict_restore(change, finding=target, verdict=verdict, source=source.pk)
         before["inherited"] = verdict_of(target)
 
     matches.update(verdict=Match.Verdict.CONFIRMED)
@@ -100,12 +103,17 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
         Match.objects.filter(pk=pk).update(verdict=verdict)
     _repoint_regressions(change, before["regressions"], to=source)
     if before.get("inherited") == verdict_of(target):
-        verdict_restore(change, finding=target, verdict=before["target_verdict"])
+        verdict_restore(change, finding=target, verdict=before["target_verdict"], source=source.pk)
+    words = _words_since(merge, target)
+    if not words:
+        target.asset_id, target.cwe = before.get("described", [target.asset_id, target.cwe])
     allowlists = [None if ids is None else frozenset(ids) for ids in before["circles"]]
     # An embargo that someone set after the merge stays on both.
     if allowlist_of(target) == stricter(allowlists[1], allowlists[0]):
-        allowlist_apply(change, finding=source, allowlist=allowlists[0])
-        if not _grew_since(merge, target):
+        if not any(event.report_id in before["reports"] for event in words):
+            allowlist_apply(change, finding=source, allowlist=allowlists[0])
+        joined = target.reports.exclude(pk__in=before["target_reports"])
+        if not (words or joined.exists() or before.get("inherited", {}).get("state_reason")):
             allowlist_apply(change, finding=target, allowlist=allowlists[1])
     merge.undone_at = timezone.now()
     merge.save()
@@ -113,13 +121,10 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
         change.record(Action.FINDING_UNMERGED, finding=finding, merge=merge.pk)
 
 
-def _grew_since(merge: Merge, target: Finding) -> bool:
-    """Whether it keeps reports or words that came after the merge, and so may tell the source's secret."""
-    joined = target.reports.exclude(pk__in=merge.before["target_reports"])
-    written = target.events.filter(action__in=Action.having(Trait.SECRET))
-    return joined.exists() or any(
-        rows.filter(created_at__gt=merge.created_at).exists() for rows in (target.notes, written)
-    )
+def _words_since(merge: Merge, target: Finding) -> list[Event]:
+    """What people wrote while the two were one. It may tell either's secret, so where it is stays hidden."""
+    absorbed = target.events.get(action=Action.FINDING_ABSORBED, data__merge=merge.pk)
+    return [event for event in target.events.filter(pk__gt=absorbed.pk) if event.holds_words]
 
 
 def merged_ids(finding: Finding) -> list[int]:

@@ -29,6 +29,10 @@ DEFAULTS = {
     "not_applicable": "Thank you, {reporter}. We looked into this and found that it is not a vulnerability.",
     "out_of_scope": "Thank you, {reporter}. This is outside the scope of {program}, so we are closing it.",
     "spam": "This is not a security report, so we are closing it.",
+    "correction": (
+        "We wrote to you too soon, {reporter}. Please disregard our last message: "
+        "your report is still being reviewed."
+    ),
 }
 PLACEHOLDERS = ("reporter", "program", "reference", "severity", "original", "original_date")
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")

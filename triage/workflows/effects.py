@@ -12,10 +12,10 @@ from triage.disclosure.carrying import impacts_follow_reports, parts_carry, part
 from triage.disclosure.impacts import severity_check, severity_follow
 from triage.evidence.checks import checks_request, reports_weigh
 from triage.findings.actions import Action, Trait
-from triage.findings.answers import reporters_answer
 from triage.findings.change import Change
 from triage.findings.embargo import embargoes_keep_staffed
 from triage.findings.models import Collaborator, Merge, Report
+from triage.findings.replies import reporters_answer
 from triage.findings.routing.assignment import owner_ensure
 from triage.findings.search.index import reports_index
 from triage.findings.states import VALID

@@ -88,7 +88,7 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
     counts["mentions in text"] = (
         scrub(reports, "title", "body")
         + scrub(Revision.objects.filter(report__in=reports), "title", "body")
-        + scrub(messages, "body", "author_name")
+        + scrub(messages, "body", "wording", "author_name")
         + scrub(Attachment.objects.filter(report__in=reports), "name")
         + scrub(findings, "title", "state_reason", "owner_reason", "original_reason")
         + scrub(Impact.objects.filter(finding__in=findings), "description")

@@ -12,6 +12,7 @@ from triage.findings.details import report_dispose
 from triage.findings.flags import flags_clear
 from triage.findings.grouping import reports_split
 from triage.findings.models import Finding, Flag, Message, Report
+from triage.findings.replies import reporters_correct
 from triage.findings.routing.assignment import eligible_members
 from triage.findings.states import REJECTED, State
 from triage.findings.wording import template_set
@@ -29,6 +30,12 @@ def note(*, actor: User, finding_id: int, body: str) -> Change:
 def reply(*, actor: User, report_id: int, body: str) -> Change:
     with acting_on_report(actor, report_id) as (change, report):
         reply_add(change, report=report, body=body)
+    return change
+
+
+def correct(*, actor: User, finding_id: int) -> Change:
+    with acting_on(actor, finding_id) as (change, finding):
+        reporters_correct(change, finding=finding)
     return change
 
 

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from django.db.models import F
 
 from triage.common.errors import BadInput, Conflict, NotFound
-from triage.findings.answers import verdict_tell
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.models import Finding, Report
+from triage.findings.replies import verdict_tell
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.stacks.gathering import reports_gather, target_implied
 from triage.findings.stacks.selectors import WAITS

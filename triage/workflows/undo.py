@@ -3,19 +3,21 @@
 from collections.abc import Callable
 from uuid import UUID
 
+from django.db.models import Q
+
 from triage.common.errors import Conflict, NotFound
-from triage.findings.actions import Action
-from triage.findings.answers import reply_withdraw, reporters_answer
+from triage.findings.actions import Action, Undo
 from triage.findings.change import Change
+from triage.findings.conversation import reply_withdraw
 from triage.findings.decisions import verdict_of, verdict_restore
 from triage.findings.details import report_dispose
 from triage.findings.flags import flags_restore
 from triage.findings.grouping import index_regroup, reports_move
 from triage.findings.merging import finding_merge, merge_undo
-from triage.findings.models import Event, Finding, Flag, Match, Merge, Report
+from triage.findings.models import Event, Finding, Flag, Match, Merge, Message, Report
+from triage.findings.replies import waivers_toggle
 from triage.findings.routing.assignment import finding_assign
 from triage.findings.stacks.storing import stack_restore
-from triage.findings.summary import summary_refresh
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.workflows.change import acting
@@ -51,9 +53,7 @@ def _assignment(change: Change, event: Event) -> None:
 def _unconfirm(change: Change, report: Report, finding: Finding) -> None:
     reports_move(change, reports=[report], finding=finding, link=Report.Link.AUTOMATIC)
     report.matches.filter(other__finding=finding).update(verdict="")
-    own = Report.objects.filter(pk=report.pk)
-    own.filter(disposition=Report.Disposition.NEEDS_INFO).update(disposition=Report.Disposition.OPEN)
-    own.update(linked_by=None, verdict_told="")
+    Report.objects.filter(pk=report.pk).update(linked_by=None)
     change.record(Action.LINK_UNCONFIRMED, report=report)
 
 
@@ -67,9 +67,7 @@ def _merge(change: Change, event: Event) -> None:
 
 def _split(change: Change, event: Event) -> None:
     finding = _finding(change, event)
-    merge = finding_merge(
-        change, source=change.finding(event.data["into"]), target=finding, reason="Split undone."
-    )
+    merge = finding_merge(change, source=change.finding(event.data["into"]), target=finding)
     # It only restores what was, so it is not offered as a merge that could be undone in turn.
     Merge.objects.filter(pk=merge.pk).update(undone_at=merge.created_at)
     automatic = [pk for pk, link in event.data["links"].items() if link == Report.Link.AUTOMATIC]
@@ -94,14 +92,14 @@ def _reply(change: Change, event: Event) -> None:
     reply_withdraw(change, added=event)
 
 
-def _flags(change: Change, events: list[Event]) -> None:
-    """Raise again what the change settled. A reporter's message comes back only with its answer."""
-    cleared = [
-        event.data["flag"]
-        for event in events
-        if event.action == Action.FLAG_CLEARED and event.data["kind"] != Flag.Kind.REPLY
-    ]
-    flags_restore(change, flags=Flag.objects.filter(pk__in=cleared))
+def _flag(change: Change, event: Event) -> None:
+    """A reporter's message comes back only with its answer."""
+    flags_restore(change, flags=Flag.objects.filter(pk=event.data["flag"]).exclude(kind=Flag.Kind.REPLY))
+
+
+def _waiver(change: Change, event: Event) -> None:
+    verdicts = event.data.get("verdicts", {})
+    waivers_toggle(list(Report.objects.filter(pk__in=verdicts).defer("body")), verdicts)
 
 
 def _stack(change: Change, event: Event) -> None:
@@ -110,31 +108,34 @@ def _stack(change: Change, event: Event) -> None:
     stack_restore(change, findings={*change.touched.values(), *unticked})
 
 
-# A change is taken back event by event, from its last to its first. Its other events follow by themselves.
-_REVERSALS: dict[str, Callable[[Change, Event], None]] = {
-    Action.STACK_DECIDED: _stack,
-    Action.FINDING_MERGED: _merge,
-    Action.FINDING_SPLIT: _split,
-    Action.FINDING_STATE_CHANGED: _verdict,
-    Action.FINDING_GRADED: _verdict,
-    Action.LINK_CONFIRMED: _confirmation,
-    Action.SUGGESTION_DISMISSED: _dismissal,
-    Action.REPORT_DISPOSED: _disposition,
-    Action.FINDING_ASSIGNED: _assignment,
-    Action.REPLY_ADDED: _reply,
+_STEPS: dict[Undo, Callable[[Change, Event], None]] = {
+    Undo.ASSIGNMENT: _assignment,
+    Undo.CONFIRMATION: _confirmation,
+    Undo.DISMISSAL: _dismissal,
+    Undo.DISPOSITION: _disposition,
+    Undo.FLAG: _flag,
+    Undo.MERGE: _merge,
+    Undo.REPLY: _reply,
+    Undo.SPLIT: _split,
+    Undo.STACK: _stack,
+    Undo.VERDICT: _verdict,
+    Undo.WAIVER: _waiver,
 }
-_FINAL = frozenset(
-    {Action.APPEAL_DECIDED, Action.CHANGE_UNDONE, Action.FINDING_UNMERGED, "flag.raised:appeal"}
-)
-# Any change may end in these, so they are what was asked for only if it begins with them.
-_CONSEQUENCES = frozenset({Action.FINDING_ASSIGNED, Action.REPLY_ADDED})
+_INCIDENTAL = {Undo.ASSIGNMENT, Undo.FLAG, Undo.REPLY, Undo.WAIVER}
+"""Any change may end in these, so they are what was asked for only if it begins with them."""
 
 
 def _reversible(events: list[Event]) -> list[Event]:
-    """The events to take back, or none if the change is final."""
-    actions = {event.action for event in events} | {f"{e.action}:{e.data.get('kind')}" for e in events}
-    followed = _CONSEQUENCES - {event.action for event in events[:1]}
-    return [] if actions & _FINAL else [e for e in events if e.action in _REVERSALS.keys() - followed]
+    """The events to take back, the last first, or none if the change is final."""
+    ways = [event.declared.undo for event in events]
+    appeals = any(e.action == Action.FLAG_RAISED and e.data["kind"] == Flag.Kind.APPEAL for e in events)
+    asked = {*ways[:1], *(set(ways) - _INCIDENTAL)} & _STEPS.keys()
+    if appeals or Undo.NEVER in ways or not asked:
+        return []
+    wanted = asked | (_INCIDENTAL - {Undo.ASSIGNMENT})
+    steps = [event for event in reversed(events) if event.declared.undo in wanted]
+    # A flag is raised where its report is, so that must be back in place first.
+    return sorted(steps, key=lambda event: event.declared.undo == Undo.FLAG)
 
 
 def can_undo(change: Change) -> bool:
@@ -153,23 +154,22 @@ def undo(*, actor: User, change_id: UUID) -> Change:
         if Event.objects.filter(change=change_id).count() > len(events):
             raise Conflict("The finding has been changed since, so this can no longer be undone.")
         _refuse_if_built_on(events)
-        replies = [event for event in events if event.action == Action.REPLY_ADDED]
-        for event in replies:
-            _reply(change, event)
-        all_withdrawn = len(change.recorded(Action.REPLY_CANCELLED)) == len(replies)
-        if steps == replies and not all_withdrawn:
+        added = [event.data["message"] for event in steps if event.declared.undo == Undo.REPLY]
+        # An attempt whose answer was lost may have delivered it.
+        gone = Message.objects.filter(Q(sent_at__isnull=False) | Q(jobs__uncertain=True), pk__in=added)
+        sent = gone.distinct().count()
+        if sent and events[0].declared.undo == Undo.REPLY:
             raise Conflict("That reply has already gone out.")
-        for event in reversed(steps):
-            if event not in replies:
-                _REVERSALS[event.action](change, event)
-        _flags(change, events)
-        change.record(Action.CHANGE_UNDONE, finding=_finding(change, events[0]), undone=str(change_id))
-        # Reporters who never heard the verdict need no correction, unless it had kept another from them.
-        send = not all_withdrawn or any(event.action == Action.REPLY_CANCELLED for event in events)
-        for finding in list(change.touched.values()):
-            summary_refresh(change, finding=finding)
-            reporters_answer(change, finding=finding, send=send)
+        for event in steps:
+            _STEPS[event.declared.undo](change, event)
+        finding = _finding(change, events[0])
+        change.record(Action.CHANGE_UNDONE, finding=finding, undone=str(change_id), replies_sent=sent)
     return change
+
+
+def replies_sent(change: Change) -> int:
+    """How many of the replies of the change that this one undid had left already."""
+    return sum(event.data["replies_sent"] for event in change.recorded(Action.CHANGE_UNDONE))
 
 
 def _refuse_if_built_on(events: list[Event]) -> None:
@@ -181,5 +181,7 @@ def _refuse_if_built_on(events: list[Event]) -> None:
     standing = later.filter(finding__in={event.finding_id for event in events}).exclude(
         change__in=[*undone, *(event.change for event in undos)]
     )
-    if standing.filter(action__in=[*_REVERSALS, Action.FINDING_ABSORBED], actor__isnull=False).exists():
+    inert = {Undo.NOTHING, Undo.FLAG, Undo.WAIVER}
+    builds = [action for action in Action if action.undo not in inert]
+    if standing.filter(action__in=builds, actor__isnull=False).exists():
         raise Conflict("The finding has been changed since, so this can no longer be undone.")

@@ -3,12 +3,12 @@
 from collections.abc import Collection
 
 from triage.common.errors import BadInput
-from triage.findings.answers import verdict_tell
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
 from triage.findings.details import finding_describe, report_dispose
 from triage.findings.flags import claims_dismiss, flags_clear
 from triage.findings.models import Flag, Report
+from triage.findings.replies import verdict_tell
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.states import REJECTED, VALID, State
 from triage.findings.summary import original_overrule

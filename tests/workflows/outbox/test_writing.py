@@ -225,7 +225,7 @@ def test_an_embargo_strips_the_original_from_what_is_still_waiting(wired, h1):
     embargoes.embargo(actor=wired.lead, finding_id=original.finding_id, usernames=["lead"])
     wired.later(40)
     sent = h1.writes[-1].json["data"]["attributes"]
-    assert sent == {"state": "duplicate", "message": copy.messages.get().body}
+    assert sent == {"state": "duplicate", "message": copy.messages.get(cancelled_at=None).body}
     assert "one that we already had" in sent["message"]
 
 
@@ -485,3 +485,23 @@ def test_github_without_comments_still_takes_the_state_and_a_published_advisory_
     wired.later(40)
     assert [fake.state_of(report.external_id) for report in (first, second)] == ["closed", "published"]
     assert first.messages.get().sent_at is None
+
+
+def test_of_two_verdicts_in_a_row_only_the_second_leaves(wired, h1):
+    report = wired.arrive(h1)
+    decide(wired, report, "accepted", severity="critical")
+    wired.later(2)
+    decide(wired, report, "not_applicable")
+    wired.later(150)
+    assert [message.verdict for message in Message.objects.exclude(sent_at=None)] == ["not_applicable"]
+    assert "critical" not in str(h1.writes)
+
+
+def test_a_verdict_that_was_overtaken_while_write_back_was_off_stays_here(wired, h1):
+    report = wired.arrive(h1)
+    decide(wired, report, "spam")
+    wired.sync(h1, write_back="off")
+    decide(wired, report, "new")
+    wired.sync(h1, write_back="on")
+    wired.later(150)
+    assert h1.writes == []

@@ -7,7 +7,7 @@ from uuid import UUID
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import Serializer
+from rest_framework.serializers import IntegerField, Serializer
 
 from triage.api.base import ProgramApi
 from triage.api.findings.outputs import ChangedFindingSerializer, DoneSerializer, FindingSerializer
@@ -15,7 +15,7 @@ from triage.common.errors import NotFound
 from triage.findings.change import Change
 from triage.findings.models import Event, Finding
 from triage.programs.access import Right
-from triage.workflows.undo import can_undo, undo
+from triage.workflows.undo import can_undo, replies_sent, undo
 
 Workflow = Callable[..., Any]
 
@@ -61,9 +61,14 @@ def row_action(
     return RowAction.as_view()
 
 
+class UndoneSerializer(DoneSerializer):
+    replies_sent = IntegerField(help_text="How many of its replies had left, and could not be withdrawn.")
+
+
 class Undo(ProgramApi):
-    @extend_schema(summary="Take back a change of your own", request=None, responses=DoneSerializer)
+    @extend_schema(summary="Take back a change of your own", request=None, responses=UndoneSerializer)
     def post(self, request: Request, slug: str, change: UUID) -> Response:
         if not self.visible(Event.objects.all()).filter(change=change).exists():
             raise NotFound("No such change of yours.")
-        return Response(done(undo(actor=self.actor, change_id=change)))
+        undone = undo(actor=self.actor, change_id=change)
+        return Response(done(undone) | {"replies_sent": replies_sent(undone)})

@@ -1,4 +1,5 @@
 from django.urls import path
+from rest_framework.serializers import Serializer
 
 from triage.api.findings import audits, inputs, queue, stacks, views
 from triage.api.findings.actions import Undo, finding_action, row_action
@@ -24,6 +25,9 @@ FINDING_ACTIONS = {
     "dismiss": finding_action(duplicates.dismiss, inputs.Dismiss, "Say that a suggestion is a different bug"),
     "settle-claims": finding_action(
         verdicts.dismiss_claims, inputs.Confirm, "Keep its severity, whatever these reports claim"
+    ),
+    "correct": finding_action(
+        messages.correct, Serializer, "Write to those who were told what no longer holds"
     ),
     "note": finding_action(messages.note, inputs.Text, "Add an internal note"),
 }

@@ -71,12 +71,9 @@ def verdict_resend(change: Change, *, source: Source, report: Report) -> None:
 
 
 def _moved_alone(change: Change) -> set[int | None]:
-    """The reports whose standing changed with no word from their finding."""
-    spam = Report.Disposition.SPAM
-    disposed = change.recorded(Action.REPORT_DISPOSED)
-    return {event.report_id for event in change.recorded(Action.LINK_UNCONFIRMED)} | {
-        event.report_id for event in disposed if spam in {event.data["disposition"], event.data["was"]}
-    }
+    """The reports that were marked as spam, or no longer are, whatever their finding's verdict."""
+    spam, disposed = Report.Disposition.SPAM, change.recorded(Action.REPORT_DISPOSED)
+    return {event.report_id for event in disposed if spam in {event.data["disposition"], event.data["was"]}}
 
 
 def _graded(change: Change) -> Iterator[Finding]:
@@ -114,7 +111,9 @@ class _Writer:
             if message is None and old.data["verdict"] == verdict:
                 message = old.message
             else:
-                self._unhitch(old)
+                # The reply that rode on it is still true, or it would have been withdrawn.
+                unhitched = self._replaceable(Job.Kind.STATE).pending().filter(pk=old.pk)
+                unhitched.update(kind=Job.Kind.REPLY, summary=TO_REPORTER)
         self._replace(Job.Kind.STATE)
         summary = words_for(verdict).capitalize()
         return self._job(
@@ -135,16 +134,6 @@ class _Writer:
             fresh = {name: getattr(job, name) for name in (*names, *place)}
             Job.objects.filter(pk=known.pk).update(data=known.data | job.data, **fresh)
         return [job] if self.platform and not known else []
-
-    def _unhitch(self, job: Job) -> None:
-        """The reply that rode on a replaced state still goes, unless it got stuck with a verdict now void."""
-        if job.state == Job.State.PENDING:
-            self._replaceable(Job.Kind.STATE).filter(pk=job.pk).update(
-                kind=Job.Kind.REPLY, summary=TO_REPORTER
-            )
-        else:
-            self.report.messages.filter(jobs=job).update(cancelled_at=timezone.now())
-            self.change.record(Action.REPLY_CANCELLED, report=self.report, message=job.message_id)
 
     def severity(self) -> Job:
         self._replace(Job.Kind.SEVERITY)

@@ -2,7 +2,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 from django.db import models
 from django.utils import timezone
 
-from triage.findings.actions import Action
+from triage.findings.actions import Action, Trait
 from triage.findings.models.finding import Finding
 from triage.findings.models.guard import GuardedRows
 from triage.findings.models.report import Report
@@ -36,3 +36,10 @@ class Event(models.Model):
     @property
     def declared(self) -> Action:
         return Action(self.action)
+
+    @property
+    def holds_words(self) -> bool:
+        """Whether it stands for text that a person wrote. `typed` is set where that differs by event."""
+        return self.data.get(
+            "typed", Trait.SECRET in self.declared.traits or bool(self.actor_id and self.reason)
+        )

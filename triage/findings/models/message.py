@@ -23,6 +23,8 @@ class Message(models.Model):
     author = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     author_name = models.CharField(max_length=255, blank=True, help_text="For an author who is not a user.")
     body = models.TextField()
+    verdict = models.CharField(max_length=40, blank=True, help_text="The one that this reply tells, if any.")
+    wording = models.TextField(blank=True, help_text="What was typed in place of the verdict's template.")
     automatic = models.BooleanField(default=False, help_text="No person sent it, so it stops no clock.")
     external_id = models.CharField(max_length=255, blank=True)
     created_at = models.DateTimeField(default=timezone.now)

@@ -115,6 +115,7 @@ class Report(models.Model):
     first_response_at = models.DateTimeField(null=True, blank=True)
     reply_owed_since = models.DateTimeField(null=True, blank=True)
     verdict_told = models.CharField(max_length=40, blank=True, help_text="The last verdict it was given.")
+    verdicts_waived = models.JSONField(default=list, blank=True, help_text="Those that it gets no reply for.")
 
     finding = models.ForeignKey(Finding, models.PROTECT, null=True, blank=True, related_name="reports")
     link = models.CharField(max_length=10, choices=Link, blank=True)

@@ -130,6 +130,6 @@ def _assign(change: Change, finding: Finding, owner: Candidate, reason: str, *, 
     """The event touches the finding, so the change saves it."""
     before = _ownership(finding)
     event = change.record(
-        Action.FINDING_ASSIGNED, finding=finding, reason=reason, owner=owner.name, before=before
+        Action.FINDING_ASSIGNED, finding=finding, reason=reason, owner=owner.name, before=before, typed=manual
     )
     finding.owner_id, finding.owner_reason, finding.owner_is_manual = owner.user_id, event.reason, manual

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from copy import copy
 from dataclasses import dataclass
 
-from triage.findings.answers import reply_text, verdict_due
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
+from triage.findings.replies import question_of, reply_text, verdict_due
 from triage.findings.states import UNDECIDED, State
 from triage.findings.summary import choose_original
 from triage.findings.wording import templates_of
@@ -60,8 +60,9 @@ def verdict_preview(
         ):
             untold[due.partition(":")[0]].append(report)
     change, templates = Change(program, actor), templates_of(program)
+    asked = question_of(into) if into and into.state == result.state == State.NEEDS_INFO else ""
     replies = [
-        Reply(told, reply_text(change, result, original, told[0], key, templates, message))
+        Reply(told, reply_text(change, result, original, told[0], key, templates, message or asked))
         for key, told in untold.items()
     ]
     decided = into is not None and into.state not in UNDECIDED

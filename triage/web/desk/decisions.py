@@ -82,6 +82,11 @@ def reply(actor: User, report: Report, body: str) -> Done:
     return Done(messages.reply(actor=actor, report_id=report.pk, body=body), f"Answered {report}.")
 
 
+@desk_action(Finding.objects)
+def correct(actor: User, finding: Finding) -> Done:
+    return Done(messages.correct(actor=actor, finding_id=finding.pk), "Wrote the correction.", finding.pk)
+
+
 @desk_action(Report.objects, DispositionForm)
 def dispose(actor: User, report: Report, disposition: str) -> Done:
     change = verdicts.dispose(actor=actor, report_id=report.pk, disposition=disposition)

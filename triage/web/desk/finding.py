@@ -11,10 +11,12 @@ from django.views.decorators.http import require_GET
 from triage.disclosure.viewing import views_log
 from triage.findings.appeals import can_appeal
 from triage.findings.models import Finding, Flag, Merge, Report
+from triage.findings.replies import misinformed
 from triage.findings.stacks.owners import stack_keep_open
 from triage.findings.stacks.selectors import waiting_reports_of
 from triage.findings.states import REJECTED, State, severity_rank
 from triage.findings.suggestions import LIKELY, suggestions_for
+from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.choices import decision_choices
@@ -82,6 +84,8 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "seen": finding.events.aggregate(last=Max("pk"))["last"],
         "weakness": cwe_label(finding.cwe),
         **_flags(flags if finding.flag_count else flags.none()),
+        "misinformed": list(misinformed(finding).values_list("pk", flat=True)),
+        "correction": lambda: templates_of(request.program)["correction"],
         "stacked": finding.stack_id and _stacked_with(request, finding),
         "merges": merges.order_by("-pk")[:MOST_LISTED],
         "regression_of": finding.regression_of_id and others.filter(pk=finding.regression_of_id).first(),

@@ -36,6 +36,7 @@ urlpatterns = [
     path("findings/<int:pk>/original/", decisions.overrule_original, name="finding-original"),
     path("findings/<int:pk>/claims/", duplicates.dismiss_claims, name="finding-claims"),
     path("findings/<int:pk>/note/", decisions.note, name="finding-note"),
+    path("findings/<int:pk>/correct/", decisions.correct, name="finding-correct"),
     path("findings/<int:pk>/details/", details.details, name="finding-details"),
     path("findings/<int:pk>/describe/", details.describe, name="finding-describe"),
     path("findings/<int:pk>/calculator/", calculator.calculator, name="finding-calculator"),

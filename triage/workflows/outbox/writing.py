@@ -11,22 +11,23 @@ from triage.common.text import fitted, storable
 from triage.connectors.http.errors import Refused
 from triage.connectors.mail.smtp import mail_compose, mail_send, mail_transcript
 from triage.connectors.models import Source
-from triage.connectors.outbox.echo import conflict_clear, conflict_flag, conflicts_of, same_text
+from triage.connectors.outbox.echo import conflict_clear, conflict_flag, conflicts_of, same_text, verdict_of
 from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import Job, Mirror, Sync
-from triage.connectors.outbox.write_back import WRITE_BACK_OFF
+from triage.connectors.outbox.write_back import REPLACED, WRITE_BACK_OFF
 from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import NeedsManualCheck, Platform, Position
 from triage.connectors.remotes import platform_of
-from triage.findings.answers import reply_text
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear
 from triage.findings.models import Finding, Message, Report
+from triage.findings.replies import reporters_answer
 from triage.findings.states import UNDECIDED, VALID, State
-from triage.findings.wording import templates_of
 from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.outbox.inbound import source_in
+
+WITHDRAWN = "The reply was withdrawn, or has been sent."
 
 
 def report_in(job: Job) -> Report:
@@ -64,59 +65,60 @@ def unstuck(change: Change, job: Job) -> None:
 
 
 def _sendable(job: Job) -> Message | None:
-    """The job's reply, unless it was withdrawn or has left. Only replies: a note never gets this far."""
-    replies = Message.objects.filter(
-        pk=job.message_id or 0, kind=Message.Kind.REPLY, cancelled_at=None, sent_at=None
-    )
-    with begin(job.program_id) as change:  # An undo that began inside its window has ended by now.
-        message = replies.filter(send_after__lte=timezone.now()).first()
-        finding = change.finding_of(report_in(job))
-        if message and finding and finding.embargoed and finding.original_id != job.report_id:
-            _uncite(change, message, finding, report_in(job))
-    return message
+    """The job's reply, if it has not left and is true now. Only replies: a note never gets this far."""
+    if job.message_id is None:
+        return None
+    with begin(job.program_id) as change:
+        _compare(change, job)
+        unsent = Message.objects.filter(kind=Message.Kind.REPLY, cancelled_at=None, sent_at=None)
+        return unsent.filter(pk=job.message_id, send_after__lte=timezone.now()).first()
 
 
-def _uncite(change: Change, message: Message, finding: Finding, report: Report) -> None:
-    """A reply to a duplicate, written before the embargo, must not name the original after it."""
-    templates = templates_of(change.program)
-    shape = ".*?".join(map(re.escape, re.split(r"\{\w+\}", templates[DUPLICATE])))
-    if finding.original and re.fullmatch(shape, message.body, re.DOTALL):
-        message.body = reply_text(change, finding, finding.original, report, DUPLICATE, templates, "")
-        message.save(update_fields=["body"])
+def _compare(change: Change, job: Job) -> None:
+    if finding := Finding.objects.filter(reports=job.report_id).first():
+        reporters_answer(change, finding=change.adopt(finding), report_id=job.report_id)
 
 
 def _mark_sent(attempt: Attempt, message: Message | None, external_id: str = "") -> None:
     if message is None or attempt.dry_run:
         return
     row, external_id = Message.objects.filter(pk=message.pk), fitted(external_id, 255)
-    row.update(sent_at=timezone.now())
+    row.update(sent_at=timezone.now(), cancelled_at=None)  # It may have been withdrawn too late.
     if external_id and not Message.objects.filter(report=message.report_id, external_id=external_id).exists():
         row.update(external_id=external_id)
 
 
 def reply(attempt: Attempt) -> None:
-    job = attempt.job
-    if (message := _sendable(job)) is None:
-        raise Skip("The reply was withdrawn, or has been sent.")
-    mode_check(attempt)
+    job, message = attempt.job, _sendable(attempt.job)
     mailed = source_in(job).kind == Source.Kind.EMAIL
-    external_id = _mail(attempt, message) if mailed else _comment(attempt, platform_open(attempt), message)
+    if message is None and (mailed or not job.uncertain):
+        raise Skip(WITHDRAWN)
+    mode_check(attempt)
+    if message and mailed:
+        external_id = _mail(attempt, message)
+    else:
+        message, external_id = _comment(attempt, platform_open(attempt), message)
+        if message is None:
+            raise Skip(WITHDRAWN)
     with begin(job.program_id) as change:
         _mark_sent(attempt, message, external_id)
         delivered(change, attempt)
+        _compare(change, job)
 
 
-def _comment(attempt: Attempt, platform: Platform, message: Message) -> str:
+def _comment(attempt: Attempt, platform: Platform, message: Message | None) -> tuple[Message | None, str]:
+    """Post the reply, unless an attempt whose answer was lost did, perhaps before it was withdrawn."""
     job, report = attempt.job, report_in(attempt.job)
-    if message.external_id:  # Its echo has come back.
-        return message.external_id
+    known = message or (job.message if job.uncertain and job.message and not job.message.sent_at else None)
+    if known and known.external_id:  # Its echo has come back.
+        return known, known.external_id
     overruled = job.kind == Job.Kind.REPLY and job.data.pop("overruled", False)
-    if job.uncertain and not overruled:
+    if known and job.uncertain and not overruled:
         others = set(report.messages.values_list("external_id", flat=True))
         for name, body in attempt.read(platform.replies, report.external_id).items():
-            if name not in others and same_text(body, message.body):
-                return name
-    return attempt.write(platform.reply, report.external_id, message.body)
+            if name not in others and same_text(body, known.body):
+                return known, name
+    return message, attempt.write(platform.reply, report.external_id, message.body) if message else ""
 
 
 def _mail(attempt: Attempt, message: Message) -> str:
@@ -149,14 +151,20 @@ def _mail(attempt: Attempt, message: Message) -> str:
 
 def _wanted(job: Job, platform: Platform) -> Position:
     report, verdict = report_in(job), job.data["verdict"]
-    if report.link != Report.Link.CONFIRMED and verdict not in {State.NEW, State.SPAM}:
-        raise Skip("Its link is no longer confirmed.")
     citable = verdict == DUPLICATE and not (report.finding and report.finding.embargoed)
     original = Report.objects.filter(
         pk=job.data["original"] or 0, platform=report.platform, known_issue=False
     )
     name = original.values_list("external_id", flat=True).first() if citable else None
     return Position(platform.states[verdict], name or "")
+
+
+def _outdated(job: Job) -> bool:
+    report = Report.objects.defer("body").get(pk=report_in(job).pk)
+    return (verdict_of(report), report.verdict_told.partition(":")[2]) != (
+        job.data["verdict"],
+        job.data["original"],
+    )
 
 
 def _last_known(report: Report, platform: Platform) -> str:
@@ -176,7 +184,7 @@ def _may_overwrite(job: Job, platform: Platform, theirs: str) -> bool:
 def state(attempt: Attempt) -> None:
     job, report = attempt.job, report_in(attempt.job)
     mode_check(attempt)
-    platform, message = platform_open(attempt), _sendable(job)
+    platform = platform_open(attempt)
     wanted = _wanted(job, platform)
     if platform.http.offline:
         current = Position(_last_known(report, platform))
@@ -184,10 +192,12 @@ def state(attempt: Attempt) -> None:
         current = attempt.read(platform.position, report.external_id)
     theirs = platform.alike.get(current.state, current.state)
     relinked = current.original and wanted.original and current.original != wanted.original
-    note, external_id = "", ""
+    message, note, external_id = _sendable(job), "", ""
     if theirs == wanted.state and not relinked:
         note = f"It was “{current.state}” there already."
-        external_id = _comment(attempt, platform, message) if message else ""
+        message, external_id = _comment(attempt, platform, message)
+    elif _outdated(job):
+        raise Skip(REPLACED)
     elif _may_overwrite(job, platform, theirs):
         text = message.body if message else ""
         attempt.write(platform.move, report.external_id, current=current, wanted=wanted, message=text)
@@ -206,6 +216,7 @@ def state(attempt: Attempt) -> None:
                 report=report, defaults={"state": wanted.state, "written_at": timezone.now()}
             )
             conflict_clear(change, report=report)
+        _compare(change, job)
 
 
 def severity(attempt: Attempt) -> None:
