@@ -31,6 +31,13 @@ MODULES: dict[str, str] = {
 NAMES: dict[str, str] = {
     "findings.answers.reply_withdraw": "findings.conversation.reply_withdraw",
     "findings.answers.replies_switch_off": "moved.replies_switch_off",
+    "payouts.awards.required_reason": "programs.validation.required_reason",
+    "payouts.terms.asset_named": "programs.assets.asset_named",
+    "workflows.membership.assets_named": "programs.assets.assets_named",
+    "workflows.configuring.section.under": "common.errors.under",
+    "findings.prepared.Read": "moved.Read",
+    "findings.prepared.prepared": "moved.prepared",
+    "findings.routing.roster.assets_in": "moved.assets_in",
     "connectors.bugcrowd.connector.BUGCROWD": "connectors.bugcrowd.connector.CONNECTOR",
     "connectors.github.connector.GITHUB": "connectors.github.connector.CONNECTOR",
     "connectors.hackerone.connector.HACKERONE": "connectors.hackerone.connector.CONNECTOR",

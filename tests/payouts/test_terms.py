@@ -85,7 +85,7 @@ def test_configuring_twice_changes_nothing(kiln):
         ({"bounties": {"low": [9, 1]}}, "bounties.low: give the lower amount first"),
         ({"bounties": {"assets": {"nope": {"low": 1}}}}, "bounties.assets: The program has no asset"),
         ({"payouts": {"thanks": "5 EUR"}}, "payouts.thanks: “5 EUR” is not an amount in USD"),
-        ({"payouts": {"wise_columns": ["nam"]}}, "payouts: Wise has no column “nam”"),
+        ({"payouts": {"wise_columns": ["nam"]}}, "payouts.wise_columns: Wise has no column “nam”"),
         ({"rounds": [{"name": "A", "pool": 1}, {"name": "B", "pool": 1}]}, r"rounds\[2\]: .* overlap"),
         ({"duplicate_policy": "sherlock"}, "duplicate_policy: .* add a round, or set a budget"),
     ],

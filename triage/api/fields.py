@@ -13,6 +13,13 @@ class IdField(serializers.IntegerField):
         super().__init__(min_value=1, max_value=MAX_ID, **options)
 
 
+class IdsField(serializers.ListField):
+    """No more than one query can hold."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(child=IdField(), max_length=10_000, **options)
+
+
 class DayField(serializers.DateField):
     default_validators = [day_validator]
 

@@ -7,13 +7,14 @@ from typing import Any
 from django.core.exceptions import ValidationError
 from django.db.models import Q, QuerySet
 
-from triage.common.errors import BadInput, Conflict
+from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import storable
 from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, web_address
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Collaborator, Finding, Report, Reporter
 from triage.programs.days import day_check, local_day
+from triage.programs.validation import validate
 
 PARTS: dict[str, type[Part]] = {model.__name__.lower(): model for model in Part.__subclasses__()}
 
@@ -71,15 +72,11 @@ def _check(part: Part) -> None:
         part.identifier = part.identifier.upper()
     if mistake := _stranger(part):
         raise BadInput(mistake)
-    try:
-        part.clean_fields(exclude={"finding"})
-    except ValidationError as error:
-        raise BadInput(
-            " ".join(f"{name}: {texts[0]}" for name, texts in error.message_dict.items())
-        ) from error
+    validate(part, *part.editable)
     for name in part.editable:
         if isinstance(day := part.serializable_value(name), date):
-            day_check(day)
+            with under(name):
+                day_check(day)
     if mistake := _contradiction(part):
         raise BadInput(mistake)
     if twin_of(part, part.finding_id):

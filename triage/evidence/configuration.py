@@ -39,7 +39,7 @@ def tree_set(change: Change, *, asset: Asset, path: Path, ref: str = "") -> bool
     """Returns whether anything changed."""
     ref = storable(ref).strip()
     if len(ref) > NAME_LIMIT or ref.startswith("-") or not ref.isprintable():
-        raise BadInput(f"“{ref[:50]}” is not the name of a branch or tag.")
+        raise BadInput(f"“{ref[:50]}” is not the name of a branch or tag.", field="ref")
     if SourceTree.objects.filter(asset=asset, path=str(path), ref=ref).exists():
         return False
     if not path.is_dir():

@@ -7,10 +7,16 @@ from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report, Tag
-from triage.programs.models import Asset
+from triage.programs.assets import asset_named
 
 TAG_LIMIT = 50
+MOST_TAGS = 100
 MAX_CWE = 99_999
+
+
+def cwe_check(cwe: int | None) -> None:
+    if cwe is not None and not 0 < cwe <= MAX_CWE:
+        raise BadInput(f"There is no CWE-{cwe}.", field="cwe")
 
 
 def finding_describe(
@@ -29,13 +35,10 @@ def finding_describe(
         finding.title_is_manual = bool(finding.title)
         changed["title"] = True
     if cwe is not None and cwe != finding.cwe:
-        if not 0 < cwe <= MAX_CWE:
-            raise BadInput(f"There is no CWE-{cwe}.")
+        cwe_check(cwe)
         finding.cwe = changed["cwe"] = cwe
     if asset:
-        named = Asset.objects.filter(program=change.program, name=storable(asset)).first()
-        if named is None:
-            raise BadInput(f"The program has no asset called “{storable(asset)}”.")
+        named = asset_named(change.program, asset)
         if named.pk != finding.asset_id:
             finding.asset, changed["asset"] = named, named.name
     if tags is not None:
@@ -48,9 +51,11 @@ def finding_describe(
 def _retag(change: Change, finding: Finding, tags: Collection[str]) -> dict[str, object]:
     names = {storable(tag).strip().lower() for tag in tags} - {""}
     if any(len(name) > TAG_LIMIT for name in names):
-        raise BadInput(f"A tag has at most {TAG_LIMIT} characters.")
+        raise BadInput(f"A tag has at most {TAG_LIMIT} characters.", field="tags")
     if names == {tag.name for tag in finding.tags.all()}:
         return {}
+    if len(names) > MOST_TAGS:
+        raise BadInput(f"A finding has at most {MOST_TAGS} tags.", field="tags")
     finding.tags.set([Tag.objects.get_or_create(program=change.program, name=name)[0] for name in names])
     return {"tags": sorted(names)}
 

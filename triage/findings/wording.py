@@ -52,7 +52,9 @@ def template_set(change: Change, *, key: str, text: str) -> bool:
     if key not in DEFAULTS:
         raise BadInput(f"There is no reply called “{storable(key)}”. They are: {', '.join(DEFAULTS)}.")
     if unknown := sorted(set(_PLACEHOLDER.findall(text)) - set(PLACEHOLDERS)):
-        raise BadInput(f"{{{unknown[0]}}} is not a placeholder. They are: {', '.join(PLACEHOLDERS)}.")
+        raise BadInput(
+            f"{{{unknown[0]}}} is not a placeholder. They are: {', '.join(PLACEHOLDERS)}.", field=key
+        )
     text = storable(text).strip() or DEFAULTS[key]
     if text == templates_of(change.program)[key]:
         return False

@@ -6,11 +6,11 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report, Reporter
 from triage.findings.states import VALID, Severity
-from triage.payouts.awards import required_reason
 from triage.payouts.models import Award, Credit, Difference, Pricing, Share
 from triage.payouts.movement import State, award_move, resting_state
 from triage.payouts.recount import channel_for
 from triage.payouts.rules import Rules
+from triage.programs.validation import required_reason
 
 
 def _require_unfrozen(finding: Finding) -> None:

@@ -8,7 +8,6 @@ from django.utils import timezone
 
 from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale
-from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.blockers import PAYEE_HELD, require_unblocked
@@ -18,17 +17,7 @@ from triage.payouts.models import Account, Award, Pricing
 from triage.payouts.movement import UNAPPROVED, UNPAID, State, as_paid, award_move, resting_state
 from triage.payouts.rules import terms_of
 from triage.programs.models import User
-
-MAX_REASON = 2000
-
-
-def required_reason(reason: str, act: str) -> str:
-    reason = storable(reason).strip()
-    if not reason:
-        raise BadInput(f"{act} takes a reason.")
-    if len(reason) > MAX_REASON:
-        raise BadInput(f"A reason has at most {MAX_REASON:,} characters.")
-    return reason
+from triage.programs.validation import required_reason, validate
 
 
 def _require_state(award: Award, states: Collection[str], verb: str) -> None:
@@ -86,6 +75,7 @@ def award_pay(
         return
     _require_state(award, {State.APPROVED, State.SENT}, "marked paid")
     require_unblocked(award)
+    validate(Award(payment_reference=reference), reference="payment_reference")
     if at and at > timezone.now():
         raise BadInput("The date of a payment cannot be in the future.")
     award_move(

@@ -10,13 +10,13 @@ from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.payouts.awards import required_reason
 from triage.payouts.blockers import PAID_LATE, PAYEE, paid_late, with_blockers
 from triage.payouts.files import MOST_ITEMS, NEEDS, largest_item, payment_file
 from triage.payouts.models import Award, Batch, BatchItem, Payee, Terms
 from triage.payouts.movement import State, award_move, resting_state
 from triage.payouts.rules import terms_of
 from triage.programs.models import Program
+from triage.programs.validation import required_reason
 
 Item = BatchItem.State
 UNREADABLE = "Its payee's details were encrypted under another secret key."

@@ -17,29 +17,35 @@ from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE
 from triage.payouts.models import Award, Batch, BatchItem, Payee, PayeeLink
 from triage.payouts.movement import State, award_move, resting_state
+from triage.programs.validation import length_check
 
 
 def _checked(details: dict[str, Any]) -> dict[str, Any]:
     details = {
         name: " ".join(storable(v).split()) if isinstance(v, str) else v for name, v in details.items()
     }
+    length_check("name", details.get("name"), 200)
+    length_check("email", details.get("email"), 127)  # PayPal takes no longer one.
     if email := details.get("email"):
         try:
             validate_email(email)
         except ValidationError:
-            raise BadInput("That is not an e-mail address.") from None
+            raise BadInput("That is not an e-mail address.", field="email") from None
         # Escaping it in a payment file would send the money to another address.
         if safe_cell(email) != email:
-            raise BadInput("An address that starts with =, +, - or @ cannot go into a payment file safely.")
+            raise BadInput(
+                "An address that starts with =, +, - or @ cannot go into a payment file safely.",
+                field="email",
+            )
     if details.get("iban"):
         details["iban"] = iban = details["iban"].replace(" ", "").upper()
         shaped = re.fullmatch(r"[A-Z]{2}[0-9]{2}[A-Z0-9]{11,30}", iban)
         if not shaped or int("".join(str(int(sign, 36)) for sign in iban[4:] + iban[:4])) % 97 != 1:
-            raise BadInput("That is not an IBAN: its form or its check digits are wrong.")
+            raise BadInput("That is not an IBAN: its form or its check digits are wrong.", field="iban")
     if details.get("country"):
         details["country"] = details["country"].upper()
         if not re.fullmatch("[A-Z]{2}", details["country"]):
-            raise BadInput("Give the country as two letters, such as DE.")
+            raise BadInput("Give the country as two letters, such as DE.", field="country")
     return details
 
 

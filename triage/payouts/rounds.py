@@ -29,6 +29,7 @@ from triage.payouts.models import Award, Round, Share
 from triage.payouts.recount import scope_of
 from triage.payouts.rules import Rules, terms_of
 from triage.programs.models import User
+from triage.programs.validation import validate
 
 WAITS = {
     "findings": "Undecided findings",
@@ -52,9 +53,10 @@ def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[
     for field in changed:
         setattr(round_, field, values[field])
     if not round_.pool:
-        raise BadInput(f"Round “{name}” needs a pool above zero.")
+        raise BadInput(f"Round “{name}” needs a pool above zero.", field="pool")
+    validate(round_, "name", *changed)
     if round_.opens_at and round_.closes_at and round_.closes_at <= round_.opens_at:
-        raise BadInput(f"Round “{name}” closes before it opens.")
+        raise BadInput(f"Round “{name}” closes before it opens.", field="closes_at")
     round_.save()
     terms_of(change.program).save()
     for earlier, later in pairwise(rounds.all()):

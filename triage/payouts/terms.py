@@ -9,7 +9,7 @@ from django.db.models import Model
 from django.utils import timezone
 
 from triage.common.amounts import pretty, to_decimal, to_minor
-from triage.common.errors import BadInput, Conflict
+from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -20,19 +20,12 @@ from triage.payouts.movement import State, award_move, within_period
 from triage.payouts.rounds import round_set
 from triage.payouts.rules import Policy, Rates, in_force, terms_of, versions_of
 from triage.programs.days import period_check
-from triage.programs.models import Asset, Program
+from triage.programs.models import Asset
+from triage.programs.validation import validate
 
 AMOUNTS = ("budget", "thanks", "paypal_item_limit")
 POLICY_FIELDS = frozenset(field.name for field in fields(Policy))
 MAX_MULTIPLIER = 100
-MAX_HOURS = 24 * 366
-
-
-def asset_named(program: Program, name: str) -> Asset:
-    asset = Asset.objects.within(program).filter(name=storable(name)).first()
-    if asset is None:
-        raise BadInput(f"The program has no asset called “{storable(name)}”.")
-    return asset
 
 
 def terms_set(change: Change, **values: Any) -> list[str]:
@@ -41,9 +34,13 @@ def terms_set(change: Change, **values: Any) -> list[str]:
     before = {name: getattr(terms, name) for name in values if getattr(terms, name) != values[name]}
     for name in before:
         setattr(terms, name, values[name])
-    period_check(terms.budget_starts, terms.budget_ends)
+    validate(terms, *before)
+    period_check(terms.budget_starts, terms.budget_ends, "budget_ends")
     if unknown := set(terms.wise_columns) - set(WISE_VALUES):
-        raise BadInput(f"Wise has no column “{min(unknown)}”. Choose from {', '.join(WISE_VALUES)}.")
+        raise BadInput(
+            f"Wise has no column “{min(unknown)}”. Choose from {', '.join(WISE_VALUES)}.",
+            field="wise_columns",
+        )
     terms.save()
     if before.keys() & {"budget_starts", "budget_ends"}:
         _period_follow(change, terms)
@@ -124,6 +121,11 @@ def currency_follow(change: Change) -> None:
     _budget_follow(change, terms, 0)
 
 
+def range_check(low: int, high: int) -> None:
+    if low > high:
+        raise BadInput("give the lower amount first")
+
+
 def table_set(
     change: Change, *, rates: Rates, effective_from: datetime | None = None, earliest: bool = False
 ) -> list[str]:
@@ -134,8 +136,8 @@ def table_set(
     """
     program, versions = change.program, versions_of(change.program)
     for (_, severity), (low, high) in rates.items():
-        if low > high:
-            raise BadInput(f"The range for {severity} runs downwards: give the lower amount first.")
+        with under(f"rates.{severity}"):
+            range_check(low, high)
     if effective_from or earliest or not versions:
         starts = effective_from
         unchanged = (starts, rates) in versions
@@ -168,10 +170,14 @@ def campaign_set(
 ) -> list[str]:
     """Add a campaign, or change the one of that name."""
     name = storable(name)
+    validate(Campaign(name=name, severity=severity), "name", "severity")
     if ends_at <= starts_at:
-        raise BadInput(f"Campaign “{name}” ends before it starts.")
+        raise BadInput(f"Campaign “{name}” ends before it starts.", field="ends_at")
     if not 0 < multiplier <= MAX_MULTIPLIER or multiplier != round(multiplier, 2):
-        raise BadInput(f"A multiplier is above 0 and at most {MAX_MULTIPLIER}, with up to two decimals.")
+        raise BadInput(
+            f"A multiplier is above 0 and at most {MAX_MULTIPLIER}, with up to two decimals.",
+            field="multiplier",
+        )
     values = {
         "starts_at": starts_at,
         "ends_at": ends_at,

@@ -9,9 +9,10 @@ from triage.findings.models import Finding
 from triage.findings.states import VALID, Severity
 from triage.payouts.cases import Case, cases_of
 from triage.payouts.dues import Calculation, calculate
-from triage.payouts.models import Round
+from triage.payouts.models import Round, Terms
 from triage.payouts.rules import Rates, Rules, Version
 from triage.programs.models import Program, User
+from triage.programs.validation import validate
 
 MOST_CHANGES = 20
 
@@ -43,6 +44,7 @@ def cost_compare(user: User, program: Program, *, policy: dict[str, Any], rates:
 
     Verdicts made elsewhere count too, so that an imported history can answer the question.
     """
+    validate(Terms(**policy), *policy)
     findings = Finding.objects.visible_to(user).within(program).live().filter(state__in=VALID)
     cases = [replace(case, awards=[], shares=[]) for case in cases_of(findings).values()]
     for case in cases:

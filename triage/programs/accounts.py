@@ -1,29 +1,52 @@
 """A person's account, which is theirs and no program's: no lead's action reaches these."""
 
+import re
+import unicodedata
+
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.db import IntegrityError, transaction
 
-from triage.common.errors import Conflict
+from triage.common.errors import BadInput, Conflict
 from triage.programs.credentials import links_revoke
 from triage.programs.models import User
+from triage.programs.validation import length_check, validate
 
 
 def user_find(username: str) -> User | None:
     return User.objects.filter(username__iexact=User.normalize_username(username)).first()
 
 
+def email_cleaned(email: str) -> str:
+    """Looser than Django's rule, which refuses an intranet's host and letters outside ASCII."""
+    if email and not re.fullmatch(r"[^@\s\x00]+@[^@\s\x00]+", email):
+        raise BadInput("Enter a valid email address.", field="email")
+    length_check("email", email.lower(), 254)
+    return email.lower()
+
+
 def user_create(*, username: str, email: str = "", password: str | None = None) -> User:
+    length_check("username", username, 150)
+    # Many scripts write vowels as marks, which Django's rule does not count as letters.
+    letters = "".join(sign for sign in username if not unicodedata.category(sign).startswith("M"))
+    validate(User(username=letters), "username")
     try:
         with transaction.atomic():
-            return User.objects.create_user(username, email.lower(), password)
+            return User.objects.create_user(username, email_cleaned(email), password)
     except IntegrityError:
         raise Conflict(f"The username {username} is taken.") from None
 
 
+def newcomer_create(*, username: str, email: str, password: str | None) -> User:
+    """Someone who chooses their own name could pass for a colleague with look-alike letters."""
+    if not username.isascii():
+        raise BadInput("Use only unaccented letters, digits and @ . + - _.", field="username")
+    return user_create(username=username, email=email, password=password)
+
+
 @transaction.atomic
 def email_set(*, user: User, email: str) -> None:
-    user.email = email.lower()
+    user.email = email_cleaned(email)
     user.save(update_fields=["email"])
     # allauth keeps a copy of each address that it has seen, and would still send reset links there.
     EmailAddress.objects.filter(user=user).delete()

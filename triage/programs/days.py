@@ -36,11 +36,11 @@ def day_validator(day: date) -> None:
         raise ValidationError(str(error)) from error
 
 
-def period_check(start: date | None, end: date | None) -> None:
+def period_check(start: date | None, end: date | None, field: str = "end") -> None:
     for day in filter(None, (start, end)):
         day_check(day)
     if start and end and end < start:
-        raise BadInput("The period ends before it starts.")
+        raise BadInput("The period ends before it starts.", field=field)
 
 
 @dataclass(frozen=True)

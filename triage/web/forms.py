@@ -3,6 +3,7 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Model
 
 from triage.common.errors import BadInput
 from triage.programs.days import day_validator, period_check
@@ -33,6 +34,13 @@ class LinesField(forms.CharField):
         return [line.strip() for line in super().clean(value).splitlines() if line.strip()]
 
 
+def model_field(model: type[Model], name: str, **options: Any) -> Any:
+    """A model's field, with its length and choices, for a plain form. The service does the saving."""
+    return forms.fields_for_model(model, [name], formfield_callback=lambda field: field.formfield(**options))[
+        name
+    ]
+
+
 class PeriodForm(forms.Form):
     start = DayField(label="From", required=False)
     end = DayField(label="To", required=False)
@@ -41,7 +49,7 @@ class PeriodForm(forms.Form):
         try:
             period_check(self.cleaned_data.get("start"), self.cleaned_data.get("end"))
         except BadInput as error:
-            self.add_error("end", str(error))
+            self.add_error("end", error.cause)
 
 
 def cleaned(form: forms.BaseForm) -> dict[str, Any]:

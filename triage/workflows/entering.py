@@ -16,11 +16,13 @@ from triage.connectors.arrivals import Arrival
 from triage.connectors.models import Delivery, Source
 from triage.connectors.records import Attached, Record
 from triage.connectors.sources import source_on_demand
+from triage.findings.details import cwe_check
 from triage.findings.models import Report
-from triage.findings.reports import Stored
+from triage.findings.reports import NAME_LIMIT, Stored
 from triage.programs.access import Right
 from triage.programs.days import day_check
 from triage.programs.models import User
+from triage.programs.validation import length_check
 from triage.workflows.change import acting
 from triage.workflows.importing import deliveries_keep
 from triage.workflows.recording import arrivals_record
@@ -44,6 +46,9 @@ def report_enter(
         raise BadInput(
             f"The report is over {MAX_RECORD_BYTES // MB} MB, the limit. Attach the long part as a file."
         )
+    for name in ("external_id", "reporter", "reporter_email", "cvss_vector", "weakness", "asset"):
+        length_check(name, getattr(incoming, name), NAME_LIMIT)
+    cwe_check(incoming.cwe)
     if incoming.submitted_at:
         day_check(incoming.submitted_at)
         if incoming.submitted_at > timezone.now():

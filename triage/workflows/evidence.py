@@ -23,6 +23,7 @@ from triage.evidence.checks import (
 )
 from triage.evidence.models import Check, SourceTree
 from triage.programs.access import Right
+from triage.programs.assets import asset_named
 from triage.programs.models import Asset, User
 from triage.workflows.change import acting, acting_on_report, begin
 from triage.workflows.indexing import tree_open
@@ -75,9 +76,7 @@ def check_again(*, actor: User, report_id: int) -> None:
 def set_tree(*, actor: User, program_id: int, asset: str, folder: str, ref: str = "") -> SourceTree:
     """`folder` is one of those that the operator has put on the program's shelf."""
     with acting(actor, program_id, Right.MANAGE) as change:
-        named = Asset.objects.filter(program=change.program, name=storable(asset)).first()
-        if named is None:
-            raise BadInput(f"The program has no asset called “{storable(asset)}”.")
+        named = asset_named(change.program, asset)
         path = configuration.on_shelf(change.program).get(folder)
         if path is None:
             raise BadInput(

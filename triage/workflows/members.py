@@ -8,13 +8,14 @@ from django.db import transaction
 from triage.common.errors import Conflict, NotFound
 from triage.findings.actions import Action
 from triage.programs.access import Right, rights_of
-from triage.programs.accounts import user_create
+from triage.programs.accounts import email_cleaned, newcomer_create
+from triage.programs.assets import assets_named
 from triage.programs.credentials import invitation_create, invitation_find
 from triage.programs.letters import letter_send
 from triage.programs.models import Invitation, Membership, Program, User
 from triage.programs.throttle import count
 from triage.workflows.change import acting, begin
-from triage.workflows.membership import assets_named, member_remove, member_set, members_reconcile
+from triage.workflows.membership import member_remove, member_set, members_reconcile
 
 INVITATION_MAILS_AN_HOUR = 100
 
@@ -52,7 +53,7 @@ def invite(
     *, actor: User, program_id: int, role: str, email: str = "", assets: Collection[str] = ()
 ) -> Invited:
     """The link is returned even if it was mailed. A second invitation to one address replaces the first."""
-    email = email.lower()
+    email = email_cleaned(email)
     with acting(actor, program_id, Right.MANAGE) as change:
         if email:
             if Membership.objects.within(change.program).current().filter(user__email=email).exists():
@@ -87,6 +88,6 @@ def accept(*, user: User, secret: str, newcomer: bool = False) -> Program:
 
 @transaction.atomic
 def accept_as_newcomer(*, secret: str, username: str, email: str, password: str | None) -> User:
-    user = user_create(username=username, email=email, password=password)
+    user = newcomer_create(username=username, email=email, password=password)
     accept(user=user, secret=secret, newcomer=True)
     return user

@@ -2,8 +2,7 @@
 
 from collections.abc import Collection
 
-from triage.common.errors import BadInput, Conflict
-from triage.common.text import storable
+from triage.common.errors import Conflict
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.embargo import allowlist_apply, allowlist_of
@@ -15,13 +14,6 @@ from triage.programs.models import Asset, Invitation, Membership, Program, User
 
 def has_lead(program: Program) -> bool:
     return Membership.objects.within(program).having(Right.MANAGE).exists()
-
-
-def assets_named(program: Program, names: Collection[str]) -> list[Asset]:
-    assets = {asset.name: asset for asset in Asset.objects.within(program)}
-    if unknown := [name for name in names if name not in assets]:
-        raise BadInput(f"The program has no asset called “{storable(unknown[0])}”.")
-    return [asset for name, asset in assets.items() if name in names]
 
 
 def member_set(change: Change, *, user: User, role: str, assets: Collection[Asset] | None) -> list[str]:

@@ -1,34 +1,22 @@
 """Creating a program and changing its settings from pages and the API, by the rules of `configure`."""
 
-from typing import Any, TypeVar
+from typing import Any
 
 from django.db import IntegrityError, transaction
 from django.db.models import ForeignObjectRel, QuerySet
-from pydantic import ValidationError
 
 from triage.common.errors import BadInput, Conflict, Forbidden
 from triage.findings.actions import Action
 from triage.findings.routing.models import Rule
 from triage.programs.access import Right, Role
-from triage.programs.accounts import user_create
+from triage.programs.accounts import newcomer_create
 from triage.programs.first_run import is_first_run_code
 from triage.programs.models import Asset, Membership, Program, User
 from triage.workflows.change import acting, begin
 from triage.workflows.configuring.file import ProgramFile, configure
-from triage.workflows.configuring.program import AssetKeys, Keys, apply, asset_add, asset_set
-from triage.workflows.configuring.section import Section
+from triage.workflows.configuring.program import AssetKeys, Keys, apply, asset_add, asset_set, program_new
+from triage.workflows.configuring.section import keys_parsed
 from triage.workflows.membership import member_set
-
-_Keys = TypeVar("_Keys", bound=Section)
-
-
-def _checked(keys: type[_Keys], values: dict[str, Any]) -> _Keys:
-    try:
-        return keys.model_validate(values)
-    except ValidationError as error:
-        first = error.errors()[0]
-        cause = first["msg"].removeprefix("Value error, ")
-        raise BadInput(f"{'.'.join(map(str, first['loc'][:1]))}: {cause}") from error
 
 
 def may_create(user: User) -> bool:
@@ -50,16 +38,17 @@ def create(*, actor: User, **values: Any) -> Program:
 def create_first(*, code: str, username: str, email: str, password: str, **values: Any) -> User:
     if not is_first_run_code(code):
         raise BadInput("This is not the code that the server printed when it started.")
-    lead = user_create(username=username, email=email, password=password)
+    lead = newcomer_create(username=username, email=email, password=password)
     _create(lead, values)
     return lead
 
 
 @transaction.atomic
 def _create(lead: User, values: dict[str, Any]) -> Program:
-    keys = _checked(ProgramFile, values)
+    keys = keys_parsed(ProgramFile, values)
+    program = program_new(keys)
     try:
-        program = Program.objects.create(slug=keys.slug, name=keys.name or keys.slug)
+        program.save()
     except IntegrityError:
         raise Conflict(f"The short name {keys.slug} is taken.") from None
     with begin(program.pk, lead) as change:
@@ -73,13 +62,13 @@ def _create(lead: User, values: dict[str, Any]) -> Program:
 def edit(*, actor: User, program_id: int, **values: Any) -> Program:
     """`values` are keys of the file's top level, such as `timezone`."""
     with acting(actor, program_id, Right.MANAGE) as change:
-        apply(change, _checked(Keys, values | {"slug": change.program.slug}))
+        apply(change, keys_parsed(Keys, values | {"slug": change.program.slug}))
     return change.program
 
 
 def add_asset(*, actor: User, program_id: int, **values: Any) -> Asset:
     with acting(actor, program_id, Right.MANAGE) as change:
-        given = _checked(AssetKeys, values)
+        given = keys_parsed(AssetKeys, values)
         _require_free(Asset.objects.within(change.program), given.name)
         return asset_add(change, given=given)
 
@@ -87,7 +76,7 @@ def add_asset(*, actor: User, program_id: int, **values: Any) -> Asset:
 def edit_asset(*, actor: User, asset_id: int, **values: Any) -> Asset:
     with acting(actor, Asset.objects.get_visible(actor, pk=asset_id).program_id, Right.MANAGE) as change:
         asset = Asset.objects.get_visible(actor, pk=asset_id)
-        given = _checked(AssetKeys, {"name": asset.name} | values)
+        given = keys_parsed(AssetKeys, {"name": asset.name} | values)
         _require_free(Asset.objects.within(change.program).exclude(pk=asset.pk), given.name)
         asset_set(change, asset=asset, given=given)
     return asset

@@ -2,9 +2,7 @@
 
 import time
 
-from triage.common.errors import BadInput
 from triage.concurrency.leases import LeaseHandle, try_lease
-from triage.dedup.thresholds import LOWEST_THRESHOLD
 from triage.findings.actions import Action
 from triage.findings.matching.index import index_for
 from triage.findings.matching.reclustering import (
@@ -20,6 +18,7 @@ from triage.findings.matching.reclustering import (
 from triage.findings.models import Recluster, ReclusterMove
 from triage.programs.access import Right
 from triage.programs.models import User
+from triage.programs.validation import validate
 from triage.workflows.change import acting, begin
 from triage.workflows.matching import SLICE_SECONDS, lease_name
 
@@ -30,12 +29,11 @@ def configure_matching(
     *, actor: User, program_id: int, automatic_links: bool, threshold: float | None
 ) -> None:
     """A `threshold` of None is the engine's default. Reports that are already placed stay where they are."""
-    if threshold is not None and not LOWEST_THRESHOLD <= threshold <= 1:
-        raise BadInput(f"The threshold must be between {LOWEST_THRESHOLD} and 1.")
     with acting(actor, program_id, Right.MANAGE) as change:
         program = change.program
         if (program.automatic_links, program.link_threshold) != (automatic_links, threshold):
             program.automatic_links, program.link_threshold = automatic_links, threshold
+            validate(program, threshold="link_threshold")
             program.save(update_fields=["automatic_links", "link_threshold"])
             change.record(Action.MATCHING_CONFIGURED, automatic_links=automatic_links, threshold=threshold)
 

@@ -6,11 +6,14 @@ from triage.findings.actions import Action
 from triage.findings.queue.models import SavedView
 from triage.programs.access import Right, rights_of
 from triage.programs.models import User
+from triage.programs.validation import length_check, validate
 from triage.workflows.change import acting
 
 
 def save(*, actor: User, program_id: int, name: str, query: str, shared: bool = False) -> SavedView:
     """A name that the actor has used before is replaced. Only those who triage may share."""
+    validate(SavedView(name=name), "name")
+    length_check("query", query, 2000)
     with acting(actor, program_id, Right.TRIAGE if shared else Right.VIEW) as change:
         view, _ = SavedView.objects.update_or_create(
             program=change.program,

@@ -44,7 +44,7 @@ def decide(
 
     The reports `apart` and the findings `unlike` are recorded as other bugs. Nothing else is touched.
     """
-    if len(report_ids) + len(apart_ids) > MOST_REPORTS:
+    if max(len(report_ids) + len(apart_ids), len(unlike_ids)) > MOST_REPORTS:
         raise BadInput(f"One decision takes at most {MOST_REPORTS:,} reports.")
     if not report_ids and not (into_id and apart_ids):
         raise BadInput("Choose at least one report.")

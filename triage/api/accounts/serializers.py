@@ -5,11 +5,10 @@ from rest_framework import serializers
 from triage.findings.wording import DEFAULTS
 from triage.programs.access import Role
 from triage.programs.models import ApiToken, Asset, Invitation, Membership, Program
-from triage.workflows.configuring.program import HEAVIEST, SLUG
 
 
 def _names(**options: Any) -> serializers.ListField:
-    return serializers.ListField(child=serializers.CharField(max_length=200), **options)
+    return serializers.ListField(child=serializers.CharField(), **options)
 
 
 class ProgramSerializer(serializers.ModelSerializer):
@@ -19,16 +18,16 @@ class ProgramSerializer(serializers.ModelSerializer):
         read_only_fields = ["slug"]
 
 
-class NewProgramSerializer(serializers.Serializer):
-    slug = serializers.RegexField(SLUG, max_length=50)
-    name = serializers.CharField(max_length=200, required=False)
-    currency = serializers.CharField(min_length=3, max_length=3, required=False)
-    timezone = serializers.CharField(max_length=64, required=False)
+class NewProgramSerializer(serializers.ModelSerializer):
+    slug = serializers.CharField(help_text="Letters, digits, hyphens and underscores. It cannot be changed.")
+
+    class Meta:
+        model = Program
+        fields = ["slug", "name", "currency", "timezone"]
+        extra_kwargs = {"name": {"required": False}}
 
 
 class AssetSerializer(serializers.ModelSerializer):
-    name = serializers.CharField(max_length=200)
-    weight = serializers.FloatField(min_value=0, max_value=HEAVIEST, required=False, help_text="Above 0.")
     patterns = _names(required=False, help_text="Further hosts and paths that mean it.")
 
     class Meta:
@@ -52,7 +51,7 @@ class MemberChangeSerializer(serializers.Serializer):
 
 
 class NewInvitationSerializer(MemberChangeSerializer):
-    email = serializers.EmailField(max_length=254, required=False, allow_blank=True)
+    email = serializers.CharField(required=False, allow_blank=True)
 
 
 class InvitationSerializer(serializers.ModelSerializer):

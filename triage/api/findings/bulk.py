@@ -6,13 +6,13 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
-from triage.api.fields import IdField
+from triage.api.fields import IdField, IdsField
 from triage.findings.states import Severity, State
 from triage.workflows import bulk
 
 
 class BulkSerializer(s.Serializer):
-    findings = s.ListField(child=IdField(), min_length=1, max_length=bulk.MOST_FINDINGS)
+    findings = IdsField(help_text=f"From 1 to {bulk.MOST_FINDINGS}.")
     dry_run = s.BooleanField(default=False, help_text="Say what would happen, and change nothing.")
     action = s.ChoiceField(list(bulk.ACTIONS))
     state = s.ChoiceField(State.choices, required=False, help_text="For `decide`.")

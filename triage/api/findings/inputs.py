@@ -2,7 +2,7 @@
 
 from rest_framework import serializers as s
 
-from triage.api.fields import IdField
+from triage.api.fields import IdField, IdsField
 from triage.findings.models import Report
 from triage.findings.states import REJECTED, Severity, State
 
@@ -43,7 +43,7 @@ class Describe(Guarded):
     title = _optional("Empty goes back to the original's title.")
     cwe = IdField(required=False)
     asset = s.CharField(required=False)
-    tags = s.ListField(child=s.CharField(), required=False, max_length=100)
+    tags = s.ListField(child=s.CharField(), required=False)
 
 
 class Assign(Reasoned):
@@ -51,7 +51,7 @@ class Assign(Reasoned):
 
 
 class Confirm(s.Serializer):
-    reports = s.ListField(child=IdField(), source="report_ids", min_length=1, max_length=10_000)
+    reports = IdsField(source="report_ids", allow_empty=False)
 
 
 class Split(Confirm, Reasoned):

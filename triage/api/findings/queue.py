@@ -53,11 +53,12 @@ class QueueSerializer(s.Serializer):
     counts = s.DictField(child=s.IntegerField(), help_text="The findings in each view, before any filter.")
 
 
-class SavedViewSerializer(s.Serializer):
-    id = s.IntegerField(read_only=True)
-    name = s.CharField(max_length=60)
-    query = s.CharField(max_length=2000, allow_blank=True, help_text="A query string for `queue/`.")
-    shared = s.BooleanField(default=False, help_text="Every member sees it.")
+class SavedViewSerializer(s.ModelSerializer):
+    query = s.CharField(allow_blank=True, help_text="A query string for `queue/`.")
+
+    class Meta:
+        model = SavedView
+        fields = ["id", "name", "query", "shared"]
 
 
 class Queue(ProgramApi):

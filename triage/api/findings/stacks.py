@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
 from triage.api.base import ProgramApi
-from triage.api.fields import IdField
+from triage.api.fields import IdField, IdsField
 from triage.api.findings.actions import changed_finding, done
 from triage.api.findings.outputs import ChangedFindingSerializer, DoneSerializer
 from triage.api.findings.queue import Stretch
@@ -25,7 +25,7 @@ from triage.workflows.stacking import is_fresh
 
 
 def _ids(source: str | None, help_text: str, **options: Any) -> s.ListField:
-    return s.ListField(child=IdField(), source=source, help_text=help_text, **options)
+    return IdsField(source=source, help_text=help_text, **options)
 
 
 class StacksQuery(Stretch):
@@ -55,7 +55,7 @@ class StacksSerializer(s.Serializer):
 
 
 class OnStack(s.Serializer):
-    reports = _ids("report_ids", "The reports that are this bug.", max_length=stacks.MOST_REPORTS)
+    reports = _ids("report_ids", f"The reports that are this bug: {stacks.MOST_REPORTS} at most.")
     reason = s.CharField(required=False, allow_blank=True, help_text="Internal: reporters never see it.")
     versions = s.DictField(
         child=s.CharField(),
@@ -65,22 +65,25 @@ class OnStack(s.Serializer):
 
 
 class StackDecision(OnStack):
-    apart = _ids(
-        "apart_ids", "Reports that are not this bug.", required=False, max_length=stacks.MOST_REPORTS
-    )
+    apart = _ids("apart_ids", "Reports that are not this bug.", required=False, allow_null=True)
     into = IdField(source="into_id", required=False, allow_null=True, help_text="The finding that they join.")
-    unlike = _ids("unlike_ids", "Findings that are not this bug.", required=False, max_length=20)
+    unlike = _ids("unlike_ids", "Findings that are not this bug.", required=False, allow_null=True)
     state = s.ChoiceField(
         [(state.value, state.label) for state in stacks.STATES],
         required=False,
+        allow_null=True,
         help_text="Not needed if `into` has a verdict. `new` only groups them.",
     )
-    severity = s.ChoiceField(Severity.choices, required=False)
+    severity = s.ChoiceField(Severity.choices, required=False, allow_null=True)
     message = s.CharField(required=False, allow_blank=True, help_text="Read in place of the template.")
     reply = s.BooleanField(default=True, help_text="False tells the reporters nothing.")
     despite_fix = s.BooleanField(
         default=False, help_text="Lets reports join a finding that was fixed before them."
     )
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        """Null counts as left out."""
+        return {name: value for name, value in given.items() if value is not None}
 
 
 class StackAssignment(OnStack):

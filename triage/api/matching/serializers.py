@@ -7,11 +7,7 @@ from triage.findings.models import Recluster, ReclusterMove
 class MatchingSettingsSerializer(s.Serializer):
     automatic_links = s.BooleanField(required=False)
     threshold = s.FloatField(
-        min_value=LOWEST_THRESHOLD,
-        max_value=1,
-        allow_null=True,
-        required=False,
-        help_text="Null for the default.",
+        allow_null=True, required=False, help_text=f"From {LOWEST_THRESHOLD} to 1, or null for the default."
     )
 
 

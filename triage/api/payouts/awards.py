@@ -69,7 +69,7 @@ class ApproveAward(InCurrency):
 
 
 class PayAward(InCurrency):
-    reference = s.CharField(required=False, allow_blank=True, max_length=255)
+    reference = s.CharField(required=False, allow_blank=True)
     fee = s.CharField(required=False)
     paid_at = MomentField(required=False)
 

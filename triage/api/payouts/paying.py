@@ -7,7 +7,7 @@ from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.fields import IdField
+from triage.api.fields import IdField, IdsField
 from triage.api.payouts.base import CSV, AmountField, MoneyApi, OrCsv
 from triage.common.errors import NotFound
 from triage.common.spreadsheets import download_headers
@@ -25,10 +25,10 @@ class FinanceApi(MoneyApi):
 
 
 class PayeeSerializer(s.ModelSerializer):
-    name = s.CharField(required=False, allow_blank=True, max_length=200)
-    email = s.EmailField(required=False, allow_blank=True, max_length=127)
-    iban = s.CharField(required=False, allow_blank=True, max_length=50)
-    country = s.CharField(required=False, allow_blank=True, max_length=2)
+    name = s.CharField(required=False, allow_blank=True)
+    email = s.CharField(required=False, allow_blank=True)
+    iban = s.CharField(required=False, allow_blank=True)
+    country = s.CharField(required=False, allow_blank=True, help_text="Two letters, such as DE.")
 
     class Meta:
         model = Payee
@@ -144,13 +144,7 @@ class WholeBatch(BatchSerializer):
 
 class CreateBatch(s.Serializer):
     provider = s.ChoiceField(Batch.Provider.choices)
-    awards = s.ListField(
-        child=IdField(),
-        source="award_ids",
-        required=False,
-        max_length=10_000,
-        help_text="By default, all that are ready.",
-    )
+    awards = IdsField(source="award_ids", required=False, help_text="By default, all that are ready.")
 
 
 class ExportBatch(s.Serializer):

@@ -12,7 +12,6 @@ from triage.payouts.models import Round
 from triage.payouts.overviews import statements_of
 from triage.payouts.rounds import waits_of
 from triage.payouts.rules import Rules
-from triage.payouts.terms import MAX_HOURS
 from triage.workflows.payouts import terms
 
 
@@ -20,7 +19,6 @@ class RoundSerializer(s.ModelSerializer):
     opens_at = MomentField(required=False, allow_null=True)
     closes_at = MomentField(required=False, allow_null=True)
     pool = AmountField()
-    appeal_hours = s.IntegerField(min_value=0, max_value=MAX_HOURS, required=False)
 
     class Meta:
         model = Round

@@ -12,9 +12,10 @@ from triage.api.payouts.base import AmountField, MoneyApi
 from triage.findings.states import Severity
 from triage.payouts.models import BountyTable, Campaign, Terms
 from triage.payouts.rules import Rates, terms_of
-from triage.payouts.terms import MAX_HOURS, POLICY_FIELDS, asset_named
+from triage.payouts.terms import MAX_MULTIPLIER, POLICY_FIELDS
 from triage.payouts.what_if import cost_compare
 from triage.programs.access import Right
+from triage.programs.assets import asset_named
 from triage.workflows.payouts import terms
 
 
@@ -40,9 +41,8 @@ class TermsSerializer(s.ModelSerializer):
     budget_ends = DayField(allow_null=True)
     thanks = AmountField()
     paypal_item_limit = AmountField(allow_null=True)
-    window_hours = s.IntegerField(min_value=0, max_value=MAX_HOURS)
-    platform_channels = s.ListField(child=s.CharField(max_length=100), max_length=100)
-    wise_columns = s.ListField(child=s.CharField(max_length=100), max_length=100)
+    platform_channels = s.ListField(child=s.CharField())
+    wise_columns = s.ListField(child=s.CharField())
 
     class Meta:
         model = Terms
@@ -102,6 +102,7 @@ class BountyTables(TermsApi):
 class CampaignSerializer(s.ModelSerializer):
     starts_at = MomentField()
     ends_at = MomentField()
+    multiplier = s.DecimalField(None, None, help_text=f"Above 0, and at most {MAX_MULTIPLIER}.")
     asset = s.CharField(required=False, allow_null=True)
 
     class Meta:
@@ -137,13 +138,13 @@ class OneCampaign(TermsApi):
         return Response(status=204)
 
 
-class OtherTerms(s.Serializer):
-    duplicate_policy = s.ChoiceField(Terms.Policy.choices, required=False)
-    window_hours = s.IntegerField(min_value=0, max_value=MAX_HOURS, required=False)
+class OtherTerms(s.ModelSerializer):
     thanks = AmountField(required=False)
-    top_up = s.BooleanField(required=False)
-    pay_known_issues = s.BooleanField(required=False)
     rates = RateSerializer(many=True, required=False, help_text="A whole table, for all dates.")
+
+    class Meta:
+        model = Terms
+        fields = [*sorted(POLICY_FIELDS), "rates"]
 
 
 class CostSerializer(s.Serializer):

@@ -9,7 +9,6 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.api.findings.outputs import ReportSerializer
 from triage.common.incoming import IncomingReport
-from triage.findings.details import MAX_CWE
 from triage.findings.reports import Stored
 from triage.findings.states import Severity
 from triage.workflows.entering import STAFF, report_enter
@@ -24,7 +23,7 @@ class _ReportText(s.CharField):
 
 
 def _optional(**kwargs: Any) -> s.CharField:
-    return s.CharField(required=False, allow_null=True, allow_blank=True, max_length=255, **kwargs)
+    return s.CharField(required=False, allow_null=True, allow_blank=True, **kwargs)
 
 
 class NewReport(s.Serializer):
@@ -33,14 +32,14 @@ class NewReport(s.Serializer):
     external_id = _optional(help_text="Your id for it. Sending the same one again makes no second report.")
     source = s.CharField(default=STAFF, help_text="What the id is unique within.")  # type: ignore[assignment]
     reporter = _optional()
-    reporter_email = s.EmailField(required=False, allow_null=True, max_length=254)
+    reporter_email = s.EmailField(required=False, allow_null=True)
     created_at = s.DateTimeField(
         required=False, allow_null=True, help_text="When it was submitted; else now."
     )
     severity = s.ChoiceField(Severity.choices, required=False, allow_null=True, help_text="As claimed.")
     cvss_vector = _optional()
     weakness = _optional()
-    cwe = s.IntegerField(required=False, allow_null=True, min_value=1, max_value=MAX_CWE)
+    cwe = s.IntegerField(required=False, allow_null=True)
     asset = _optional()
     known_issue = s.BooleanField(default=False)
 

@@ -31,9 +31,9 @@ class NewUpload(s.Serializer):
 
 class HowToRead(s.Serializer):
     date_order = s.ChoiceField([DAY_FIRST, MONTH_FIRST], required=False)
-    timezone = s.CharField(required=False, max_length=64, help_text="For times that name no zone.")
-    encoding = s.CharField(required=False, max_length=40)
-    date = s.CharField(required=False, max_length=100, help_text="For reports with no date of their own.")
+    timezone = s.CharField(required=False, help_text="For times that name no zone.")
+    encoding = s.CharField(required=False)
+    date = s.CharField(required=False, help_text="For reports with no date of their own.")
 
 
 class StartImport(HowToRead):

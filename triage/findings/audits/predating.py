@@ -2,13 +2,11 @@
 
 from collections.abc import Sequence
 
-from triage.common.errors import BadInput
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear, flags_restore
 from triage.findings.models import Flag, Report
-
-MAX_REASON = 2000
+from triage.programs.validation import required_reason
 
 
 def predating_set(change: Change, *, items: Sequence[Report], predates: bool, reason: str) -> None:
@@ -16,11 +14,7 @@ def predating_set(change: Change, *, items: Sequence[Report], predates: bool, re
 
     Each item gets its own event, so that the reason is in its finding's timeline and under its embargo.
     """
-    reason = reason.strip()
-    if not reason:
-        raise BadInput("Give a reason: it decides who is paid.")
-    if len(reason) > MAX_REASON:
-        raise BadInput(f"A reason has at most {MAX_REASON:,} characters.")
+    reason = required_reason(reason, "Deciding what predates the program")
     changed = [item for item in items if item.predates_program != predates]
     Report.objects.filter(pk__in=[item.pk for item in changed]).update(predates_program=predates)
     action = Action.AUDIT_PREDATING_STATED if predates else Action.AUDIT_PREDATING_WITHDRAWN

@@ -33,7 +33,7 @@ def absence_add(
     change: Change, *, member: Membership, first_day: date, last_day: date
 ) -> tuple[Absence, bool]:
     if last_day < first_day:
-        raise BadInput(f"The last day away, {last_day}, is before the first, {first_day}.")
+        raise BadInput(f"The last day away, {last_day}, is before the first, {first_day}.", field="last_day")
     absence, added = Absence.objects.get_or_create(member=member, first_day=first_day, last_day=last_day)
     if added:
         change.record(

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.db.models import Max
 
-from triage.common.errors import BadInput, Conflict
+from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -13,9 +13,10 @@ from triage.findings.routing.choice import UNRATED
 from triage.findings.routing.models import TEAM_PREFIX, Rule, Team
 from triage.findings.routing.roster import triager_named
 from triage.findings.states import Severity
+from triage.programs.assets import assets_named
 from triage.programs.models import Asset, Program
+from triage.programs.validation import LONGEST_NAME
 
-NAME_LIMIT = 200
 VALUE_LIMIT = 100
 SEVERITIES = (*reversed(Severity.values), UNRATED)
 _RULE_FIELDS = ("name", "assets", "weaknesses", "severities", "sources", "text", "member_id", "team_id")
@@ -43,17 +44,17 @@ def draft_of(rule: Rule, asset_names: Mapping[int, str]) -> Draft:
     return Draft(rule.name, rule.to, assets, rule.weaknesses, rule.severities, rule.sources, rule.text)
 
 
-def _name(text: str) -> str:
+def _name(text: str, field: str = "name") -> str:
     name = " ".join(storable(text).split())
-    if not 0 < len(name) <= NAME_LIMIT:
-        raise BadInput(f"A name or value has between 1 and {NAME_LIMIT} characters.")
+    if not 0 < len(name) <= LONGEST_NAME:
+        raise BadInput(f"A name or value has between 1 and {LONGEST_NAME} characters.", field=field)
     return name
 
 
-def _values(texts: Iterable[str]) -> list[str]:
-    values = list(dict.fromkeys(map(_name, texts)))
+def _values(texts: Iterable[str], field: str) -> list[str]:
+    values = list(dict.fromkeys(_name(text, field) for text in texts))
     if len(values) > VALUE_LIMIT:
-        raise BadInput(f"A condition has at most {VALUE_LIMIT} values.")
+        raise BadInput(f"A condition has at most {VALUE_LIMIT} values.", field=field)
     return values
 
 
@@ -69,20 +70,20 @@ def _destination(program: Program, to: str) -> dict[str, object]:
 
 def rule_build(program: Program, draft: Draft) -> Rule:
     """A checked rule that is not saved yet."""
-    assets = {name: pk for pk, name in asset_names_of(program).items()}
-    if unknown := [name for name in draft.assets if name not in assets]:
-        raise BadInput(f"The program has no asset called “{storable(unknown[0])}”.")
+    assets = assets_named(program, draft.assets)
     if not set(draft.severities) <= set(SEVERITIES):
-        raise BadInput(f"A severity is one of {', '.join(SEVERITIES)}.")
+        raise BadInput(f"A severity is one of {', '.join(SEVERITIES)}.", field="severities")
+    with under("to"):
+        destination = _destination(program, draft.to)
     return Rule(
         program=program,
         name=_name(draft.name),
-        assets=sorted({assets[name] for name in draft.assets}),
-        weaknesses=_values(draft.weaknesses),
+        assets=sorted(asset.pk for asset in assets),
+        weaknesses=_values(draft.weaknesses, "weaknesses"),
         severities=[severity for severity in SEVERITIES if severity in draft.severities],
-        sources=_values(draft.sources),
-        text=_values(draft.text),
-        **_destination(program, draft.to),
+        sources=_values(draft.sources, "sources"),
+        text=_values(draft.text, "text"),
+        **destination,
     )
 
 

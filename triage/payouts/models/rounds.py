@@ -1,9 +1,11 @@
 from datetime import datetime, timedelta
 
+from django.core.validators import MaxValueValidator
 from django.db import models
 
 from triage.findings.models import Report, Reporter
 from triage.findings.models.guard import GuardedRows
+from triage.payouts.models.terms import MAX_HOURS
 from triage.programs.access import ProgramRows
 from triage.programs.models import Program, User
 
@@ -23,7 +25,9 @@ class Round(models.Model):
     closes_at = models.DateTimeField(null=True, blank=True, help_text="Empty until a lead sets it.")
     pool = models.PositiveBigIntegerField()
     late_reports = models.CharField(max_length=10, choices=Late, default=Late.EXCLUDE)
-    appeal_hours = models.PositiveIntegerField(default=0, help_text="Counted from the close.")
+    appeal_hours = models.PositiveIntegerField(
+        default=0, validators=[MaxValueValidator(MAX_HOURS)], help_text="Counted from the close."
+    )
     settled_at = models.DateTimeField(null=True, blank=True)
     settled_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
 

@@ -1,11 +1,15 @@
 """What a program promises to pay. Amounts are in minor units, as everywhere in this app."""
 
+from django.core.validators import MaxValueValidator
 from django.db import models
 from django.utils import timezone
 
 from triage.findings.states import Severity
 from triage.programs.access import ProgramRows
 from triage.programs.models import Asset, Program
+from triage.programs.validation import validate_names
+
+MAX_HOURS = 24 * 366
 
 
 class Terms(models.Model):
@@ -22,14 +26,16 @@ class Terms(models.Model):
     budget_ends = models.DateField(null=True, blank=True)
 
     duplicate_policy = models.CharField(max_length=12, choices=Policy, default=Policy.FIRST)
-    window_hours = models.PositiveIntegerField(default=24)
+    window_hours = models.PositiveIntegerField(default=24, validators=[MaxValueValidator(MAX_HOURS)])
     thanks = models.PositiveBigIntegerField(default=0)
     top_up = models.BooleanField(default=False)
     pay_known_issues = models.BooleanField(default=False)
 
     self_approval = models.BooleanField(default=False)
     require_clearance = models.BooleanField(default=False)
-    platform_channels = models.JSONField(default=list, blank=True, help_text="Platforms that pay for us.")
+    platform_channels = models.JSONField(
+        default=list, blank=True, validators=[validate_names], help_text="Platforms that pay for us."
+    )
     paypal_item_limit = models.PositiveBigIntegerField(null=True, blank=True)
     decimal_comma = models.BooleanField(default=False, help_text="The PayPal account writes 100,50.")
     wise_columns = models.JSONField(default=list, blank=True, help_text="Empty for the usual header.")

@@ -1,19 +1,36 @@
 from typing import Self
 
+from django.core.validators import MaxLengthValidator, MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 
+from triage.dedup.thresholds import LOWEST_THRESHOLD
 from triage.programs.access import ProgramRows, Right, Role, roles_with
 from triage.programs.models.user import User
+from triage.programs.validation import (
+    validate_above_zero,
+    validate_currency,
+    validate_names,
+    validate_time_zone,
+)
 
 
 class Program(models.Model):
-    slug = models.SlugField(unique=True)
+    slug = models.SlugField(
+        unique=True,
+        validators=[RegexValidator(r"\A[A-Za-z0-9]")],
+        error_messages={"invalid": "Use only letters, digits, - and _, starting with a letter or a digit."},
+    )
     name = models.CharField(max_length=200)
-    currency = models.CharField(max_length=3, default="USD")
-    timezone = models.CharField(max_length=64, default="UTC")
+    currency = models.CharField(max_length=3, default="USD", validators=[validate_currency])
+    timezone = models.CharField(max_length=64, default="UTC", validators=[validate_time_zone])
     require_totp = models.BooleanField(default=False)
     automatic_links = models.BooleanField(default=True)
-    link_threshold = models.FloatField(null=True, blank=True, help_text="Empty for the engine's default.")
+    link_threshold = models.FloatField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(LOWEST_THRESHOLD), MaxValueValidator(1)],
+        help_text="Empty for the engine's default.",
+    )
     index_version = models.BigIntegerField(default=0, help_text="Counts changes to the matcher's index.")
     backlog_version = models.BigIntegerField(
         default=0, help_text="Counts the other changes that move stacks."
@@ -37,8 +54,17 @@ class Program(models.Model):
 class Asset(models.Model):
     program = models.ForeignKey(Program, models.PROTECT, related_name="assets")
     name = models.CharField(max_length=255)
-    weight = models.FloatField(default=1.0, help_text="Multiplies the priority of its findings.")
-    patterns = models.JSONField(default=list, blank=True, help_text="Further hosts and paths that mean it.")
+    weight = models.FloatField(
+        default=1.0,
+        validators=[validate_above_zero, MaxValueValidator(100)],
+        help_text="Multiplies the priority of its findings.",
+    )
+    patterns = models.JSONField(
+        default=list,
+        blank=True,
+        validators=[MaxLengthValidator(500, "Give at most %(limit_value)d."), validate_names],
+        help_text="Further hosts and paths that mean it.",
+    )
 
     objects = ProgramRows["Asset"].as_manager()
 

@@ -17,6 +17,7 @@ from triage.web.access import UserRequest, user_view
 from triage.web.accounts.forms import EmailForm, PasswordForm, TokenForm
 from triage.web.accounts.reauthentication import proven_view
 from triage.web.accounts.sso import identities_of, leave_for_provider, require_sso, sso_name, uses_sso
+from triage.web.refusals import refusals_on
 from triage.web.settings.forms import posted
 
 
@@ -37,13 +38,14 @@ def overview(request: UserRequest) -> HttpResponse:
 def email(request: UserRequest) -> HttpResponse:
     before = request.user.email
     form = EmailForm(posted(request), initial={"email": before})
-    if not form.is_valid():
-        return render(request, "accounts/email.html", {"form": form})
-    email_set(user=request.user, email=form.cleaned_data["email"])
-    if request.user.email != before:
-        letter_send("email_changed", before, {"user": request.user, "address": settings.BOUNTY_URL})
-    messages.success(request, "Your address is saved.")
-    return redirect("account")
+    if form.is_valid():
+        with refusals_on(form):
+            email_set(user=request.user, email=form.cleaned_data["email"])
+            if request.user.email != before:
+                letter_send("email_changed", before, {"user": request.user, "address": settings.BOUNTY_URL})
+            messages.success(request, "Your address is saved.")
+            return redirect("account")
+    return render(request, "accounts/email.html", {"form": form})
 
 
 @proven_view

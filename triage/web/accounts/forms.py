@@ -4,10 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
-from django.contrib.auth.validators import ASCIIUsernameValidator
 
 from triage.programs.credentials import TOKEN_DAYS
-from triage.programs.models import User
+from triage.programs.models import ApiToken, User
+from triage.web.forms import model_field
 from triage.web.settings.forms import NewProgramForm
 
 
@@ -37,21 +37,16 @@ class PasswordForm(forms.Form):
 
 
 class EmailForm(forms.Form):
-    email = forms.EmailField(
+    email = forms.CharField(
         label="E-mail address",
         required=False,
-        max_length=254,
+        widget=forms.EmailInput,
         help_text="For deadlines, alerts and resetting your password.",
     )
 
 
 class NewcomerForm(PasswordForm, EmailForm):
-    # ASCII, so that nobody can pass for a colleague with look-alike letters.
-    username = forms.CharField(
-        max_length=150,
-        validators=[ASCIIUsernameValidator()],
-        widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}),
-    )
+    username = forms.CharField(widget=forms.TextInput({"autocomplete": "username", "autocapitalize": "none"}))
 
     field_order = ["username", "email"]
 
@@ -71,7 +66,9 @@ class FirstRunForm(NewcomerForm, NewProgramForm):
 
 
 class TokenForm(forms.Form):
-    name = forms.CharField(max_length=100, help_text="What will use it, so that you know which to revoke.")
+    name = model_field(
+        ApiToken, "name", required=True, help_text="What will use it, so that you know which to revoke."
+    )
     days = forms.TypedChoiceField(
         label="Expires in",
         coerce=int,

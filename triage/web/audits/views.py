@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_POST
 
 from triage.disclosure.viewing import views_log
-from triage.findings.audits.predating import MAX_REASON
 from triage.findings.audits.selectors import audit_seen
 from triage.payouts.figures import NET
 from triage.payouts.models import Award
@@ -23,7 +22,7 @@ PAGE_SIZE = 50
 
 
 class PredatingForm(forms.Form):
-    reason = forms.CharField(max_length=MAX_REASON)
+    reason = forms.CharField()
     withdraw = forms.BooleanField(required=False)
     version = forms.CharField(error_messages={"required": "Load the page again."})
 

@@ -27,7 +27,7 @@ _STARTS = {"AC": "L", "S": "U"}
 
 
 class VectorForm(Versioned):
-    cvss_vector = forms.CharField(required=False, label="Vector", max_length=255)
+    cvss_vector = forms.CharField(required=False, label="Vector")
 
 
 def _vector_from(picks: QueryDict) -> str:

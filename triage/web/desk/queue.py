@@ -16,8 +16,8 @@ from triage.workflows import saved_views
 
 
 class ViewForm(forms.Form):
-    name = forms.CharField(max_length=60)
-    query = forms.CharField(max_length=2000, required=False)
+    name = forms.CharField()
+    query = forms.CharField(required=False)
     shared = forms.BooleanField(required=False)
 
 

@@ -47,7 +47,7 @@ class EmbargoForm(forms.Form):
         help_text="At least one reviewer or lead. If you leave yourself out, you lose it too.",
         error_messages={"required": "An embargo needs at least one member. To end it, lift it."},
     )
-    reason = forms.CharField(required=False, max_length=500)
+    reason = forms.CharField(required=False)
 
     def __init__(self, data: Any, *, finding: Finding, initial: list[str]) -> None:
         super().__init__(data, initial={"members": initial})

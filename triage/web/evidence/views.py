@@ -21,7 +21,7 @@ from triage.workflows import evidence
 class TreeForm(forms.Form):
     asset = forms.ChoiceField()
     folder = forms.ChoiceField()
-    ref = forms.CharField(label="Branch or tag", required=False, max_length=200, help_text="For a git clone.")
+    ref = forms.CharField(label="Branch or tag", required=False, help_text="For a git clone.")
 
 
 class ExcludedForm(forms.Form):

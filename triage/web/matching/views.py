@@ -28,8 +28,6 @@ class MatchingForm(forms.Form):
     )
     threshold = forms.FloatField(
         required=False,
-        min_value=LOWEST_THRESHOLD,
-        max_value=1,
         widget=forms.NumberInput({"step": "any", "placeholder": DEFAULT_THRESHOLD}),
         help_text=f"The probability that counts as sure, from {LOWEST_THRESHOLD} to 1. "
         f"Higher makes fewer links, and fewer wrong ones. Empty means {DEFAULT_THRESHOLD}.",

@@ -98,7 +98,7 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
 
 class ActionForm(forms.Form):
     reason = forms.CharField(required=False)
-    reference = forms.CharField(required=False, max_length=255)
+    reference = forms.CharField(required=False)
     fee = forms.CharField(required=False)
     paid_on = DayField(label="Paid on", required=False)
     on_platform = forms.BooleanField(required=False)

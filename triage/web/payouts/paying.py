@@ -29,10 +29,10 @@ MOST_LISTED = 500
 
 
 class PayeeForm(forms.Form):
-    name = forms.CharField(label="Legal name", required=False, max_length=200)
-    email = forms.EmailField(label="E-mail for PayPal or Wise", required=False, max_length=127)
-    iban = forms.CharField(label="IBAN", required=False, max_length=50)
-    country = forms.CharField(required=False, max_length=2, help_text="Two letters, such as DE.")
+    name = forms.CharField(label="Legal name", required=False)
+    email = forms.CharField(label="E-mail for PayPal or Wise", required=False, widget=forms.EmailInput)
+    iban = forms.CharField(label="IBAN", required=False)
+    country = forms.CharField(required=False, help_text="Two letters, such as DE.")
     is_company = forms.BooleanField(label="A company, not a person", required=False)
     tax_form = forms.ChoiceField(choices=Payee.TaxForm.choices)
 

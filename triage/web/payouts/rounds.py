@@ -12,10 +12,9 @@ from triage.payouts.models import Round
 from triage.payouts.overviews import statement_cells, statements_of
 from triage.payouts.rounds import WAITS, waits_of
 from triage.payouts.rules import Rules
-from triage.payouts.terms import MAX_HOURS
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import MomentField
+from triage.web.forms import MomentField, model_field
 from triage.web.payouts.shared import AmountField, MoneyForm, back, download, page_of
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import terms
@@ -24,16 +23,14 @@ MOST_WAITS = 8
 
 
 class RoundForm(MoneyForm):
-    name = forms.CharField(max_length=200)
+    name = model_field(Round, "name")
     pool = AmountField(label="Pool")
     opens_at = MomentField(label="Opens", required=False, help_text="Empty covers all earlier reports.")
     closes_at = MomentField(
         label="Closes", required=False, help_text="It cannot be settled until this is set."
     )
     late_reports = forms.ChoiceField(choices=Round.Late.choices)
-    appeal_hours = forms.IntegerField(
-        label="Appeal window, in hours after the close", min_value=0, max_value=MAX_HOURS, initial=0
-    )
+    appeal_hours = forms.IntegerField(label="Appeal window, in hours after the close", initial=0)
 
 
 def _round(request: ProgramRequest, pk: int) -> Round:

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme, urlencode
+from django.utils.text import capfirst
 
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
@@ -56,7 +57,7 @@ class AmountField(forms.CharField):
         try:
             return self.read(text) if text else None
         except BadInput as error:
-            raise forms.ValidationError(str(error)) from error
+            raise forms.ValidationError(capfirst(error.cause)) from error
 
     def read(self, text: str) -> Any:
         return to_minor(text, self.currency)

@@ -1,7 +1,6 @@
 """The forms of the bounty settings."""
 
 import re
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -10,11 +9,11 @@ from triage.common.amounts import plain, to_minor
 from triage.connectors.remote import Platform
 from triage.connectors.remotes import PLATFORMS
 from triage.findings.states import Severity
-from triage.payouts.models import Terms
+from triage.payouts.models import Campaign, Terms
 from triage.payouts.rules import Rates
-from triage.payouts.terms import MAX_HOURS, MAX_MULTIPLIER
+from triage.payouts.terms import range_check
 from triage.programs.models import Asset, Program
-from triage.web.forms import DayField, MomentField
+from triage.web.forms import DayField, MomentField, model_field
 from triage.web.payouts.shared import AmountField, MoneyForm
 
 SEVERITIES = Severity.values[::-1]
@@ -43,9 +42,7 @@ class BudgetForm(MoneyForm):
 
 class PolicyForm(MoneyForm):
     duplicate_policy = forms.ChoiceField(label="Policy", choices=Terms.Policy.choices)
-    window_hours = forms.IntegerField(
-        label="Window: hours from the original", min_value=0, max_value=MAX_HOURS
-    )
+    window_hours = forms.IntegerField(label="Window: hours from the original")
     thanks = AmountField(label="First: thanks for each later reporter")
     top_up = forms.BooleanField(
         label="First: a duplicate that proves more impact takes the difference", required=False
@@ -87,8 +84,11 @@ class RateField(AmountField):
         )
 
     def read(self, text: str) -> tuple[int, int]:
-        low, *high = re.split(r"(?<=\d)\s*(?:-|–|to)\s*", text, maxsplit=1)
-        return to_minor(low, self.currency), to_minor(high[0] if high else low, self.currency)
+        ends = [
+            to_minor(end, self.currency) for end in re.split(r"(?<=\d)\s*(?:-|–|to)\s*", text, maxsplit=1)
+        ]
+        range_check(ends[0], ends[-1])
+        return ends[0], ends[-1]
 
 
 class TableForm(forms.Form):
@@ -138,8 +138,8 @@ class TableForm(forms.Form):
 
 
 class CampaignForm(forms.Form):
-    name = forms.CharField(max_length=200)
-    multiplier = forms.DecimalField(min_value=Decimal("0.01"), max_value=MAX_MULTIPLIER, decimal_places=2)
+    name = model_field(Campaign, "name")
+    multiplier = forms.DecimalField()
     starts_at = MomentField(label="Starts")
     ends_at = MomentField(label="Ends")
     severity = forms.ChoiceField(choices=[("", "Any"), *Severity.choices], required=False)

@@ -18,7 +18,7 @@ from triage.workflows import routing
 
 
 class TeamForm(forms.Form):
-    name = forms.CharField(max_length=200)
+    name = forms.CharField()
     usernames = forms.MultipleChoiceField(label="Members", widget=forms.CheckboxSelectMultiple)
 
 

@@ -27,7 +27,7 @@ from triage.workflows import routing
 
 
 class RuleForm(forms.Form):
-    name = forms.CharField(max_length=200, help_text="Given as the reason on each assignment.")
+    name = forms.CharField(help_text="Given as the reason on each assignment.")
     to = forms.ChoiceField(label="Send to", help_text="In a team, the member with the lightest load gets it.")
     assets = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)
     severities = forms.MultipleChoiceField(

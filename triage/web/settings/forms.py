@@ -1,4 +1,4 @@
-"""The forms of a program's settings. The workflows check them again, by the rules of `configure`."""
+"""The forms of a program's settings."""
 
 from typing import Any
 
@@ -8,9 +8,9 @@ from django.http import HttpRequest, QueryDict
 
 from triage.findings.wording import DEFAULTS
 from triage.programs.access import ROLE_PURPOSES, Role
-from triage.programs.models import Program
-from triage.web.forms import LinesField
-from triage.workflows.configuring.program import HEAVIEST, SLUG, time_zones
+from triage.programs.models import Asset, Program
+from triage.programs.validation import time_zones
+from triage.web.forms import LinesField, model_field
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -22,7 +22,7 @@ def _currencies() -> list[tuple[str, str]]:
 
 
 class _ProgramFields(forms.Form):
-    name = forms.CharField(label="Program name", max_length=200)
+    name = model_field(Program, "name", label="Program name")
     currency = forms.ChoiceField(
         choices=_currencies, initial="USD", help_text="It cannot change once there are awards."
     )
@@ -35,13 +35,8 @@ class _ProgramFields(forms.Form):
 
 
 class NewProgramForm(_ProgramFields):
-    slug = forms.RegexField(
-        SLUG,
-        label="Short name",
-        max_length=50,
-        strip=True,
-        help_text="Used in addresses and commands, such as kiln. It cannot be changed.",
-        error_messages={"invalid": "Use only letters, digits, - and _, starting with a letter or a digit."},
+    slug = forms.CharField(
+        label="Short name", help_text="Used in addresses and commands, such as kiln. It cannot be changed."
     )
 
     field_order = ["name", "slug"]
@@ -56,10 +51,8 @@ class ProgramForm(_ProgramFields):
 
 
 class AssetForm(forms.Form):
-    name = forms.CharField(max_length=200, help_text="As reporters name it, such as api.example.com.")
-    weight = forms.FloatField(
-        initial=1, max_value=HEAVIEST, help_text="Multiplies the priority of its findings. 1 is ordinary."
-    )
+    name = model_field(Asset, "name", help_text="As reporters name it, such as api.example.com.")
+    weight = forms.FloatField(initial=1, help_text="Multiplies the priority of its findings. 1 is ordinary.")
     patterns = LinesField(
         label="Other hosts and paths",
         widget=forms.Textarea({"rows": 3, "placeholder": "*.example.com\n/v1/teams", "class": "mono"}),
@@ -87,7 +80,7 @@ class MemberForm(forms.Form):
 
 
 class InvitationForm(MemberForm):
-    email = forms.EmailField(label="E-mail address", required=False, max_length=254)
+    email = forms.CharField(label="E-mail address", required=False, widget=forms.EmailInput)
 
     field_order = ["email"]
 

@@ -69,9 +69,7 @@ class ImportForm(forms.Form):
     )
     source = forms.CharField(required=False, help_text="Keeps its ids apart from other files'.")
     date = forms.CharField(
-        required=False,
-        max_length=100,
-        help_text="For reports with none of their own, such as 2026-03-02.",
+        required=False, help_text="For reports with none of their own, such as 2026-03-02."
     )
     date_order = forms.ChoiceField(
         required=False,
@@ -79,9 +77,9 @@ class ImportForm(forms.Form):
         help_text="Settles dates such as 03/04/2026.",
     )
     timezone = forms.CharField(
-        required=False, max_length=64, label="Time zone", help_text="For times that name none: Europe/Berlin."
+        required=False, label="Time zone", help_text="For times that name none: Europe/Berlin."
     )
-    encoding = forms.CharField(required=False, max_length=40, help_text="If the text looks garbled: cp1251.")
+    encoding = forms.CharField(required=False, help_text="If the text looks garbled: cp1251.")
 
     def options(self) -> ReadOptions:
         return ReadOptions.from_mapping(self.cleaned_data)
@@ -105,8 +103,8 @@ class ReportForm(forms.Form):
     body = forms.CharField(
         required=False, label="Report", widget=forms.Textarea, help_text="Markdown.", strip=False
     )
-    reporter = forms.CharField(required=False, max_length=255, help_text="A handle or a name.")
-    reporter_email = forms.EmailField(required=False, max_length=254, label="Reporter's e-mail")
+    reporter = forms.CharField(required=False, help_text="A handle or a name.")
+    reporter_email = forms.EmailField(required=False, label="Reporter's e-mail")
     submitted_at = forms.DateTimeField(
         required=False,
         label="Received",

@@ -6,8 +6,6 @@ from decimal import Decimal
 from pathlib import Path
 
 from django.db import transaction
-from pydantic import ValidationError
-from pydantic_core import ErrorDetails
 
 from triage.common.errors import BadInput
 from triage.common.inputs import UNICODE, encoding_of
@@ -15,10 +13,10 @@ from triage.findings.actions import Action
 from triage.programs.models import Program
 from triage.workflows.change import begin
 from triage.workflows.configuring import evidence, members, money, outbound, program, routing, sources
+from triage.workflows.configuring.section import keys_parsed
 
 # In this order: each may name what those before it made.
 AREAS = (program, members, money, sources, routing, outbound, evidence)
-CAUSES = {"extra_forbidden": "there is no such key", "missing": "this key is required"}
 
 
 class ProgramFile(
@@ -31,28 +29,22 @@ def read_program_file(path: Path) -> ProgramFile:
     try:
         data = path.read_bytes()
         text = data.decode(encoding_of(io.BytesIO(data), among=UNICODE))
-        return ProgramFile.model_validate(tomllib.loads(text, parse_float=Decimal))
+        values = tomllib.loads(text, parse_float=Decimal)
     except OSError as error:
         raise BadInput(f"{path}: {error.strerror}") from error
     except UnicodeDecodeError as error:
         raise BadInput(f"{path}: byte {error.start} is not UTF-8; save the file as UTF-8") from error
     except tomllib.TOMLDecodeError as error:
         raise BadInput(f"{path}: not valid TOML: {error}") from error
-    except ValidationError as error:
-        raise BadInput("\n".join(f"{path}: {_mistake(details)}" for details in error.errors())) from error
-
-
-def _mistake(details: ErrorDetails) -> str:
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in details["loc"])
-    cause = CAUSES.get(details["type"], details["msg"].removeprefix("Value error, "))
-    return f"{key.lstrip('.')}: {cause}"
+    return keys_parsed(ProgramFile, values)
 
 
 def configure(keys: ProgramFile) -> list[str]:
     """Create or update the program, and say what changed."""
+    new = program.program_new(keys)
     with transaction.atomic():
         row, created = Program.objects.get_or_create(
-            slug=keys.slug, defaults={"name": keys.name or keys.slug, "currency": keys.currency or "USD"}
+            slug=new.slug, defaults={"name": new.name, "currency": new.currency}
         )
         with begin(row.pk) as change:
             lines = [f"program {row.slug}: created"] if created else []

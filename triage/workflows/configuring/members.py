@@ -1,25 +1,22 @@
 """The program's members."""
 
-from typing import Annotated
-
-from pydantic import Field
-
 from triage.common.errors import BadInput, under
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Event
 from triage.programs.access import Role
 from triage.programs.accounts import email_set, user_create, user_find
+from triage.programs.assets import assets_named
 from triage.programs.credentials import link_create
 from triage.programs.models import Program, User
 from triage.workflows.configuring.section import Name, Section
-from triage.workflows.membership import assets_named, has_lead, member_set, members_reconcile
+from triage.workflows.membership import has_lead, member_set, members_reconcile
 
 
 class MemberKeys(Section):
-    username: Annotated[str, Field(pattern=r"^[\w.@+-]+$", max_length=150)]
+    username: Name
     role: Role
-    email: Annotated[str, Field(pattern=r"^[^@\s\x00]+@[^@\s\x00]+$", max_length=254)] | None = None
+    email: str | None = None
     assets: list[Name] | None = None
     same_person: bool = False
 
@@ -31,22 +28,22 @@ class Keys(Section):
 def apply(change: Change, keys: Keys) -> list[str]:
     lines, seen = [], set()
     for number, given in enumerate(keys.members, 1):
-        if given.username.casefold() in seen:
-            raise BadInput(f"{given.username} is listed twice", field=f"members[{number}].username")
-        seen.add(given.username.casefold())
-        lines += _member(change, f"members[{number}]", given)
+        with under(f"members[{number}]"):
+            if given.username.casefold() in seen:
+                raise BadInput(f"{given.username} is listed twice", field="username")
+            seen.add(given.username.casefold())
+            lines += _member(change, given)
     if not has_lead(change.program):
         raise BadInput('members: a program needs at least one member with role = "lead"')
     members_reconcile(change)
     return lines
 
 
-def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
+def _member(change: Change, given: MemberKeys) -> list[str]:
     user = user_find(given.username) or user_create(username=given.username)
     if not given.same_person:
-        _refuse_namesake(change, key, user)
-    with under(f"{key}.assets"):
-        assets = None if given.assets is None else assets_named(change.program, given.assets)
+        _refuse_namesake(change, user)
+    assets = None if given.assets is None else assets_named(change.program, given.assets)
     others = Program.objects.visible_to(user).exclude(pk=change.program.pk).order_by("slug")
     elsewhere = ", ".join(others.values_list("slug", flat=True))
     is_new = not user.memberships.filter(program=change.program, active=True).exists()
@@ -54,8 +51,9 @@ def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
     if given.email and given.email.lower() != user.email:
         if elsewhere:  # Whoever gets an account's mail can reset its password.
             raise BadInput(
-                f"{key}.email: {user} is also a member of {elsewhere}, so only they can change it. "
-                "Leave the key out, or choose another username if this is someone else"
+                f"{user} is also a member of {elsewhere}, so only they can change it. "
+                "Leave the key out, or choose another username if this is someone else",
+                field="email",
             )
         changes.append(f"email {user.email or 'none'} → {given.email}")
         email_set(user=user, email=given.email)
@@ -64,15 +62,16 @@ def _member(change: Change, key: str, given: MemberKeys) -> list[str]:
     return [f"member {user}: {line}" for line in changes]
 
 
-def _refuse_namesake(change: Change, key: str, user: User) -> None:
+def _refuse_namesake(change: Change, user: User) -> None:
     """Any lead can invite themselves under a name that another program's file is likely to hold."""
     if user.memberships.filter(program=change.program).exists():
         return
     joined = Event.objects.filter(action=Action.INVITATION_ACCEPTED, actor=user, data__newcomer=True).first()
     if joined:
         raise BadInput(
-            f"{key}.username: someone who was invited to {joined.program.slug} chose the name {user}. "
-            "If that is who you mean, add same_person = true; if not, use another name"
+            f"someone who was invited to {joined.program.slug} chose the name {user}. "
+            "If that is who you mean, add same_person = true; if not, use another name",
+            field="username",
         )
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Any
 from zoneinfo import ZoneInfo
 
 from django.utils import timezone
-from pydantic import BeforeValidator, Field, PlainValidator
+from pydantic import BeforeValidator, PlainValidator
 
 from triage.common.amounts import to_minor
-from triage.common.errors import BadInput, under
+from triage.common.errors import under
 from triage.findings.change import Change
 from triage.findings.states import Severity
 from triage.payouts.models import Campaign, Round, Terms
@@ -17,14 +17,14 @@ from triage.payouts.rounds import round_set
 from triage.payouts.rules import Rates, in_force, versions_of
 from triage.payouts.terms import (
     AMOUNTS,
-    MAX_HOURS,
-    asset_named,
     campaign_set,
     currency_follow,
     pool_ensure,
+    range_check,
     table_set,
     terms_set,
 )
+from triage.programs.assets import asset_named, assets_named
 from triage.programs.days import local_start
 from triage.workflows.configuring.section import Day, Name, Section, bounded
 
@@ -45,7 +45,6 @@ def _moment(value: object) -> date:
 
 Amount = Annotated[Decimal | int | str, PlainValidator(_amount)]
 Moment = Annotated[date, PlainValidator(_moment)]
-Hours = Annotated[int, Field(ge=0, le=MAX_HOURS)]
 Range = Annotated[
     tuple[Amount, Amount],
     BeforeValidator(lambda given: given if isinstance(given, list | tuple) else (given, given)),
@@ -71,7 +70,7 @@ class VersionKeys(TableKeys):
 class PayoutKeys(Section):
     budget_starts: Day | None = None
     budget_ends: Day | None = None
-    window_hours: Hours | None = None
+    window_hours: int | None = None
     thanks: Amount | None = None
     top_up: bool | None = None
     pay_known_issues: bool | None = None
@@ -98,7 +97,7 @@ class RoundKeys(Section):
     closes_at: Moment | None = None
     pool: Amount | None = None
     late_reports: Round.Late | None = None
-    appeal_hours: Hours | None = None
+    appeal_hours: int | None = None
 
 
 class Keys(Section):
@@ -181,15 +180,15 @@ def _tables(change: Change, keys: Keys) -> list[str]:
 def _rates(change: Change, key: str, table: TableKeys) -> Rates:
     rows: list[tuple[str, int | None, RateKeys]] = [(key, None, table)]
     for name, row in table.assets.items():
-        with under(f"{key}.assets"):
-            rows.append((f"{key}.assets.{name}", asset_named(change.program, name).pk, row))
+        (asset,) = assets_named(change.program, [name], f"{key}.assets")
+        rows.append((f"{key}.assets.{name}", asset.pk, row))
     rates = {}
     for path, asset_id, row in rows:
         for severity in Severity.values:
             if given := getattr(row, severity):
-                low, high = (_minor(change, f"{path}.{severity}", amount) for amount in given)
-                if low > high:
-                    raise BadInput("give the lower amount first", field=f"{path}.{severity}")
+                with under(f"{path}.{severity}"):
+                    low, high = (to_minor(amount, change.program.currency) for amount in given)
+                    range_check(low, high)
                 rates[asset_id, severity] = low, high
     return rates
 

@@ -116,6 +116,7 @@ def _members(change: Change, members: list[ReviewerKeys]) -> Iterator[str]:
             member = triager_named(change.program, given.username)
             if given.capacity is not None and capacity_set(change, member=member, limit=given.capacity):
                 yield f"member {given.username}: capacity {given.capacity}"
-            for away in given.away:
-                if absence_add(change, member=member, **away.model_dump())[1]:
-                    yield f"member {given.username}: away {away.first_day} to {away.last_day}"
+            for place, away in enumerate(given.away, 1):
+                with under(f"away[{place}]"):
+                    if absence_add(change, member=member, **away.model_dump())[1]:
+                        yield f"member {given.username}: away {away.first_day} to {away.last_day}"
