@@ -21,6 +21,7 @@ MODULES: dict[str, str] = {
     "workflows.outbox.reading": "workflows.outbox.inbound",
     "workflows.reactions": "moved",
     "workflows.settling": "workflows.change",
+    "workflows.queue": "workflows.filters",
     "workflows.tasks.answering": "concurrency.tasks",
     "workflows.tending": "workflows.housekeeping",
     "workflows.transaction": "workflows.change",

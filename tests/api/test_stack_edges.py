@@ -119,3 +119,15 @@ def test_an_undo_keeps_a_leads_choice_of_the_original_in_an_unticked_group(kiln)
     verdicts.overrule_original(actor=kiln.lead, finding_id=home.pk, report_id=group[1].pk, reason="A stub")
     undo(actor=kiln.lead, change_id=decide(kiln, [kiln.copy(home)], apart=group, **HIGH).id)
     assert fresh(group)[0].finding.original == group[1]
+
+
+def test_null_in_a_decision_counts_as_left_out(kiln):
+    known, report = kiln.finding(), kiln.submit()
+    verdicts.accept(actor=kiln.lead, finding_id=known.pk, severity="high")
+    decision = {
+        "reports": [report.pk],
+        "into": known.pk,
+        **dict.fromkeys(("state", "severity", "apart", "unlike")),
+    }
+    response = kiln.api(kiln.lead).post("/api/v1/programs/kiln/stacks/decide/", decision, "application/json")
+    assert (response.json()["id"], response.json()["severity"]) == (known.pk, "high")

@@ -11,7 +11,7 @@ from triage.findings.states import Severity
 from triage.payouts.figures import COMMITTED, PAID, paid_between
 from triage.payouts.models import Award
 from triage.programs.days import Period, day_validator
-from triage.programs.ids import IdFilter
+from triage.programs.ids import IdFilter, PersonFilter
 from triage.programs.models import Program, User
 
 STAGES = {
@@ -65,9 +65,11 @@ class AwardFilter(filters.FilterSet):
     stage = filters.ChoiceFilter(choices=[(name, name) for name in STAGES], method="by_stage")
     kind = filters.ChoiceFilter(choices=Award.Kind.choices)
     finding = IdFilter("report__finding")
-    reporter = IdFilter(method="by_person", help_text="With the identities linked to it.")
+    reporter = PersonFilter(help_text="Here, the same as `reporter_id`.")
+    reporter_id = PersonFilter(help_text="With the identities linked to it.")
+    reporter_handle = filters.CharFilter("reporter__handle")
     round = IdFilter()
-    severity = filters.ChoiceFilter(
+    severity = our_severity = filters.ChoiceFilter(
         choices=[*Severity.choices, (NONE, "Unrated")],
         field_name="report__finding__severity",
         method="by_value",
@@ -101,9 +103,6 @@ class AwardFilter(filters.FilterSet):
 
     def by_stage(self, awards: QuerySet[Award], name: str, stage: str) -> QuerySet[Award]:
         return awards.filter(STAGES[stage])
-
-    def by_person(self, awards: QuerySet[Award], name: str, person: int) -> QuerySet[Award]:
-        return awards.filter(Q(reporter=person) | Q(reporter__same_as=person))
 
     def by_value(self, awards: QuerySet[Award], name: str, value: Any) -> QuerySet[Award]:
         if value not in {NONE, 0}:

@@ -4,6 +4,7 @@ from typing import Any
 
 import django_filters as filters
 from django import forms
+from django.db.models import Q, QuerySet
 
 MAX_ID = 2**63 - 1
 
@@ -16,3 +17,10 @@ class IdFilter(filters.NumberFilter):
 
     def get_max_validator(self) -> None:
         return None
+
+
+class PersonFilter(IdFilter):
+    """Rows of the reporter with this id, or of an identity linked to it."""
+
+    def filter(self, rows: QuerySet, person: int | None) -> QuerySet:
+        return rows.filter(Q(reporter=person) | Q(reporter__same_as=person)) if person else rows

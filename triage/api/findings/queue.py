@@ -1,8 +1,7 @@
 """The queue in the desk's order, its counts, and saved views."""
 
-from typing import Any
-
 from django.db.models import QuerySet
+from django_filters.utils import translate_validation
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.generics import ListAPIView
@@ -14,36 +13,17 @@ from triage.api.base import ProgramApi
 from triage.api.findings.outputs import FindingSerializer
 from triage.api.pagination import Pages
 from triage.disclosure.viewing import views_log
-from triage.evidence.models import Signal
 from triage.findings.models import Finding
-from triage.findings.queue.listing import SORTS, VIEWS, view_counts
+from triage.findings.queue.listing import view_counts
 from triage.findings.queue.models import SavedView
-from triage.findings.states import Severity
 from triage.programs.access import Right
-from triage.workflows import queue, saved_views
-
-
-def _choice(choices: Any) -> s.ChoiceField:
-    return s.ChoiceField(choices, required=False)
+from triage.workflows import saved_views
+from triage.workflows.filters import QueueFilter, select
 
 
 class Stretch(s.Serializer):
     limit = s.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.page_size)
     offset = s.IntegerField(min_value=0, max_value=10**9, default=0)
-
-
-class QueueQuery(Stretch):
-    view = _choice(list(VIEWS))
-    q = s.CharField(required=False, allow_blank=True)
-    sort = _choice(list(SORTS))
-    state = _choice(queue.STATES)
-    severity = _choice(Severity.choices)
-    claimed = _choice(queue.CLAIMS)
-    owner = s.CharField(required=False)
-    asset = s.CharField(required=False)
-    tag = s.CharField(required=False)
-    has = _choice(queue.MARKS)
-    signal = _choice(Signal.Kind.choices)
 
 
 class QueueSerializer(s.Serializer):
@@ -62,17 +42,19 @@ class SavedViewSerializer(s.ModelSerializer):
 
 
 class Queue(ProgramApi):
-    @extend_schema(parameters=[QueueQuery], responses=QueueSerializer)
+    queryset = Finding.objects.none()
+    filterset_class = QueueFilter
+
+    @extend_schema(parameters=[Stretch], filters=True, responses=QueueSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Findings as the desk lists them: by priority, unless `sort` says otherwise."""
-        asked = QueueQuery(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        given = dict(asked.validated_data)
-        start, limit = given.pop("offset"), given.pop("limit")
-        chosen = {name: value for name, value in given.items() if value}
-        findings = self.visible(Finding.objects.live())
-        chosen["view"] = chosen.get("view") or queue.default_view(findings, self.actor, chosen)
-        selected = queue.select(findings, self.actor, chosen).select_related("owner", "asset")
+        stretch, findings = self.asked(Stretch), self.visible(Finding.objects.live())
+        start, limit = stretch["offset"], stretch["limit"]
+        asked = QueueFilter(request.query_params, findings, user=self.actor)
+        if not asked.is_valid():
+            raise translate_validation(asked.errors)
+        chosen = asked.chosen()
+        selected = select(findings, self.actor, chosen).select_related("owner", "asset")
         rows = list(selected.prefetch_related("tags")[start : start + limit + 1])
         views_log(user=self.actor, rows=rows[:limit], via=request.path)
         this_view = replace_query_param(request.build_absolute_uri(), "view", chosen["view"])

@@ -16,6 +16,7 @@ from triage.findings.attachments import attachment_open
 from triage.findings.merging import merged_ids
 from triage.findings.models import Attachment, Event, Finding, Merge, Message, Report
 from triage.findings.suggestions import suggestions_for
+from triage.workflows.filters import FindingFilter, ReportFilter
 
 DOWNLOAD = "application/octet-stream"
 
@@ -24,7 +25,7 @@ class Findings(ProgramApi, ListAPIView):
     """The program's findings, without those that were merged into another."""
 
     serializer_class = outputs.FindingSerializer
-    filterset_class = filters.FindingFilter
+    filterset_class = FindingFilter
 
     def get_queryset(self) -> QuerySet[Finding]:
         return self.visible(Finding.objects.live()).select_related("owner", "asset").prefetch_related("tags")
@@ -48,7 +49,7 @@ class Reports(CreatesReports, ListAPIView):
     """The program's reports, in order of arrival."""
 
     serializer_class = outputs.ReportSerializer
-    filterset_class = filters.ReportFilter
+    filterset_class = ReportFilter
 
     def get_queryset(self) -> QuerySet[Report]:
         return self.visible(Report.objects.all()).select_related("reporter", "asset", "finding")

@@ -1,26 +1,19 @@
 """The queue's filters, which live in the URL."""
 
-from typing import Any
 from urllib.parse import urlencode
 
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
+from django.template.defaultfilters import yesno
 
-from triage.evidence.models import Signal
 from triage.findings.models import Finding, Tag
-from triage.findings.queue.listing import SORTS, VIEWS
 from triage.findings.queue.rows import FOLDED_VIEWS
-from triage.findings.states import Severity
 from triage.programs.access import Right
 from triage.programs.models import Asset, Membership
 from triage.web.access import ProgramRequest
-from triage.workflows import queue
+from triage.workflows import filters
 
-ANY = [("", "Any")]
-
-
-def choice(choices: Any = (), label: str | None = None) -> forms.ChoiceField:
-    return forms.ChoiceField(choices=[*ANY, *choices], required=False, label=label)
+OFFERED = ("state", "effective_severity", "claimed", "owner", "asset", "tag", "has", "signal")
 
 
 def findings_of(request: ProgramRequest) -> QuerySet[Finding]:
@@ -38,36 +31,29 @@ def tags_of(request: ProgramRequest) -> list[str]:
     return list(Tag.objects.within(request.program).filter(in_use).values_list("name", flat=True))
 
 
-class QueueFilter(forms.Form):
+class QueueFilter:
     """A value that is not valid is named on the page, and narrows nothing."""
 
-    view = choice(VIEWS.items())
-    q = forms.CharField(required=False, label="Search")
-    sort = forms.ChoiceField(choices=list(SORTS.items()), required=False)
-    state = choice(queue.STATES)
-    severity = choice(Severity.choices)
-    claimed = choice(queue.CLAIMS)
-    owner = choice()
-    asset = choice()
-    tag = choice()
-    has = choice(queue.MARKS, "Marked")
-    signal = choice(Signal.Kind.choices, "Evidence")
-
     def __init__(self, request: ProgramRequest) -> None:
-        super().__init__(request.GET, auto_id="filter-%s", label_suffix="")
         self.user, self.findings = request.user, findings_of(request)
+        given = request.GET.copy()
+        if "severity" in given:  # The page's links and saved views use the name that has one meaning.
+            given.setlist("effective_severity", given.pop("severity"))
+        asked = filters.QueueFilter(given, self.findings, user=self.user)
+        self.form = asked.form
+        self.form.auto_id, self.form.label_suffix = "filter-%s", ""
         assets = list(Asset.objects.within(request.program).values_list("name", flat=True))
         for name, values in (("owner", triagers_of(request)), ("asset", assets), ("tag", tags_of(request))):
-            self.fields[name] = choice((value, value) for value in values)
-        self.is_valid()
-        self.chosen = {name: value for name, value in self.cleaned_data.items() if value}
-        self.chosen["view"] = self.chosen.get("view") or queue.default_view(
-            self.findings, self.user, self.chosen
-        )
+            choices = [("", "Any"), *zip(values, values, strict=True)]
+            self.form.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        self.form.fields["q"] = forms.CharField(required=False, label="Search")
+        self.chosen = asked.chosen()
 
     @property
     def narrowing(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name not in {"view", "q", "sort"}]
+        """The menu's filters, and any other that the address gives."""
+        names = {*OFFERED, *self.chosen} - {"view", "q", "sort"}
+        return [field for field in self.form if field.name in names]
 
     @property
     def narrowed(self) -> bool:
@@ -80,17 +66,25 @@ class QueueFilter(forms.Form):
 
     def query(self, **changes: object) -> str:
         """The query string of these filters, with some replaced or, given None, removed."""
-        return urlencode({name: value for name, value in (self.chosen | changes).items() if value})
+        given = {name: value for name, value in (self.chosen | changes).items() if value is not None}
+        return urlencode(given, doseq=True)
 
     def chips(self) -> list[dict[str, str]]:
         return [
             {
-                "text": f"{field.label}: {dict(field.field.widget.choices)[self.chosen[field.name]]}",
+                "text": f"{field.label}: {self._worded(field)}",
                 "without": self.query(**{field.name: None}),
             }
             for field in self.narrowing
             if field.name in self.chosen
         ]
 
+    def _worded(self, field: forms.BoundField) -> str:
+        value = self.chosen[field.name]
+        if isinstance(value, bool):
+            return yesno(value)
+        labels = dict(field.field.widget.choices)
+        return " or ".join(labels[each] for each in (value if isinstance(value, list) else [value]))
+
     def selection(self) -> QuerySet[Finding]:
-        return queue.select(self.findings, self.user, self.chosen)
+        return filters.select(self.findings, self.user, self.chosen)

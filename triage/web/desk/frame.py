@@ -25,7 +25,7 @@ from triage.findings.queue.rows import (
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
 from triage.web.desk.paging import Window, window, window_of
-from triage.workflows.queue import DUE_SOON
+from triage.workflows.filters import DUE_SOON
 
 
 def load(request: ProgramRequest, rows: Any, pk: int) -> Any:
