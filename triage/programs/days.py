@@ -24,7 +24,11 @@ def local_start(program: Program, day: date) -> datetime:
 
 def day_check(day: date) -> None:
     """For a day or moment that a person gives. Near the calendar's ends, arithmetic would overflow."""
-    if not EARLIEST.year <= day.year <= LATEST.year:
+    year_check(day.year)
+
+
+def year_check(year: int) -> None:
+    if not EARLIEST.year <= year <= LATEST.year:
         raise BadInput(f"Give a date between {EARLIEST.year} and {LATEST.year}.")
 
 

@@ -207,10 +207,10 @@ def rule(**keys):
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
-        (rule(to="finance"), r"routing.rules\[2\]: .* no reviewer or lead called “finance”"),
-        (rule(to="team:x\x00"), r"routing.rules\[2\]: .* no team called"),
-        (rule(assets=["x"]), r"routing.rules\[2\]: .* no asset called “x”"),
-        (rule(severities=["huge"]), r"routing.rules\[2\]: A severity is one of"),
+        (rule(to="finance"), r"routing.rules\[2\].to: .* no reviewer or lead called “finance”"),
+        (rule(to="team:x\x00"), r"routing.rules\[2\].to: .* no team called"),
+        (rule(assets=["x"]), r"routing.rules\[2\].assets: .* no asset called “x”"),
+        (rule(severities=["huge"]), r"routing.rules\[2\].severities: A severity is one of"),
         (rule(name="Fine"), r"routing.rules\[2\]: There is a rule called “Fine”"),
         (
             {"routing": {"members": [{"username": "lead", "capacity": -1}]}},

@@ -33,7 +33,9 @@ class OneMember(SettingsApi):
     )
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         self.one(Membership.objects.current(), pk)
-        saved = members.edit(actor=self.actor, member_id=pk, **self.changes(MemberChangeSerializer))
+        saved = members.edit(
+            actor=self.actor, member_id=pk, **self.given(MemberChangeSerializer, partial=True)
+        )
         return Response(MemberSerializer(saved).data)
 
     @extend_schema(summary="Remove a member, and reroute their findings", responses={204: None})

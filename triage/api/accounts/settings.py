@@ -1,13 +1,10 @@
 """A program's settings, assets and reply templates."""
 
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import BaseSerializer
 
 from triage.api.accounts.serializers import AssetSerializer, ProgramSerializer, ReplyTemplatesSerializer
 from triage.api.base import ProgramApi
@@ -21,12 +18,6 @@ from triage.workflows.messages import set_templates
 class SettingsApi(ProgramApi):
     write_right = Right.MANAGE
 
-    def changes(self, serializer: type[BaseSerializer]) -> dict[str, Any]:
-        """The body of a PATCH, checked. Any field may be left out."""
-        parsed = serializer(data=self.request.data, partial=True)
-        parsed.is_valid(raise_exception=True)
-        return dict(parsed.validated_data)
-
 
 @extend_schema(tags=["programs"])
 class OneProgram(SettingsApi):
@@ -38,7 +29,7 @@ class OneProgram(SettingsApi):
 
     @extend_schema(summary="Change the program's settings", operation_id="programs_partial_update")
     def patch(self, request: Request, slug: str) -> Response:
-        given = self.changes(ProgramSerializer)
+        given = self.given(ProgramSerializer, partial=True)
         saved = programs.edit(actor=self.actor, program_id=self.program.pk, **given)
         return Response(ProgramSerializer(saved).data)
 
@@ -64,7 +55,9 @@ class OneAsset(SettingsApi):
     @extend_schema(summary="Change an asset")
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         self.one(Asset.objects.all(), pk)
-        saved = programs.edit_asset(actor=self.actor, asset_id=pk, **self.changes(AssetSerializer))
+        saved = programs.edit_asset(
+            actor=self.actor, asset_id=pk, **self.given(AssetSerializer, partial=True)
+        )
         return Response(AssetSerializer(saved).data)
 
     @extend_schema(summary="Remove an asset that nothing refers to")
@@ -82,6 +75,6 @@ class ReplyTemplates(SettingsApi):
 
     @extend_schema(summary="Reword replies; empty text restores the default")
     def patch(self, request: Request, slug: str) -> Response:
-        given = self.changes(ReplyTemplatesSerializer)
+        given = self.given(ReplyTemplatesSerializer, partial=True)
         set_templates(actor=self.actor, program_id=self.program.pk, texts=given)
         return Response(templates_of(self.program))

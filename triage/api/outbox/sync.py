@@ -26,9 +26,8 @@ class SourceSync(SourceApi):
 
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         """Set its write-back or how often it is polled."""
-        source, given = self.source(pk), SyncSerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        polling.sync_change(actor=self.actor, source_id=source.pk, **given.validated_data)
+        source, given = self.source(pk), self.given(SyncSerializer, partial=True)
+        polling.sync_change(actor=self.actor, source_id=source.pk, **given)
         return self.progress(pk)
 
 

@@ -13,7 +13,7 @@ from triage.payouts.dashboard.yearly import yearly_totals
 from triage.payouts.ledger import budget_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
-from triage.programs.days import EARLIEST, LATEST, local_day
+from triage.programs.days import local_day
 
 
 class BurnPoint(s.Serializer):
@@ -80,7 +80,7 @@ class Dashboard(MoneyApi):
 
 
 class PaidYear(s.Serializer):
-    year = s.IntegerField(min_value=EARLIEST.year, max_value=LATEST.year, required=False)
+    year = s.IntegerField(required=False)
 
 
 class EarnedSerializer(s.Serializer):

@@ -131,7 +131,5 @@ class DeadlinePolicy(RoutingApi):
         return Response(DeadlinePolicySerializer(described).data)
 
     def patch(self, request: Request, slug: str) -> Response:
-        given = DeadlinePolicySerializer(data=request.data, partial=True)
-        given.is_valid(raise_exception=True)
-        routing.set_policy(**self.acting, values=given.validated_data)
+        routing.set_policy(**self.acting, values=self.given(DeadlinePolicySerializer, partial=True))
         return self.get(request, slug)

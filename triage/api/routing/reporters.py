@@ -76,9 +76,7 @@ class Reporters(ProgramApi, ListAPIView):
     def get_queryset(self) -> QuerySet[Reporter]:
         if getattr(self, "swagger_fake_view", False):
             return Reporter.objects.none()
-        query = ReporterQuery(data=self.request.query_params)
-        query.is_valid(raise_exception=True)
-        return people(self.actor, self.program, **query.validated_data)
+        return people(self.actor, self.program, **self.asked(ReporterQuery))
 
 
 class ProfileApi(ProgramApi):

@@ -7,10 +7,12 @@ from datetime import date
 from django.db.models import Count, Max, Min, Sum
 
 from triage.common.amounts import to_decimal
+from triage.common.errors import under
 from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE
 from triage.payouts.figures import NET, PAID, PERSON, paid_between
 from triage.payouts.models import Award, Payee
+from triage.programs.days import year_check
 from triage.programs.models import Program, User
 
 
@@ -35,6 +37,8 @@ def years_paid(program: Program) -> list[int]:
 
 def yearly_totals(user: User, program: Program, year: int) -> tuple[list[Earned], int]:
     """Largest first, and the sum that an embargo keeps `user` from attributing. Only finance gets payees."""
+    with under("year"):
+        year_check(year)
     in_year = paid_between(date(year, 1, 1), date(year, 12, 31))
     paid = Award.objects.visible_to(user).within(program).filter(in_year)
     payees = Payee.objects.visible_to(user).filter(pk__in=paid.values(payee=PAYEE))

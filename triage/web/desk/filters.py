@@ -8,8 +8,8 @@ from django.template.defaultfilters import yesno
 
 from triage.findings.models import Finding, Tag
 from triage.findings.queue.rows import FOLDED_VIEWS
-from triage.programs.access import Right
-from triage.programs.models import Asset, Membership
+from triage.findings.routing.roster import triagers
+from triage.programs.models import Asset
 from triage.web.access import ProgramRequest
 from triage.workflows import filters
 
@@ -21,8 +21,7 @@ def findings_of(request: ProgramRequest) -> QuerySet[Finding]:
 
 
 def triagers_of(request: ProgramRequest) -> list[str]:
-    members = Membership.objects.having(Right.TRIAGE).within(request.program)
-    return list(members.order_by("user__username").values_list("user__username", flat=True))
+    return sorted(triagers(request.program.pk).values_list("user__username", flat=True))
 
 
 def tags_of(request: ProgramRequest) -> list[str]:

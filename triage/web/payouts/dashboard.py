@@ -20,7 +20,7 @@ from triage.payouts.listing import entries_listed
 from triage.payouts.models import Difference, Entry
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
-from triage.programs.days import EARLIEST, LATEST, local_day
+from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.forms import PeriodForm, cleaned
@@ -169,7 +169,7 @@ def _open_cells(costs: list[OpenCost], currency: str) -> Iterator[tuple[object, 
 
 
 class YearForm(forms.Form):
-    year = forms.IntegerField(required=False, min_value=EARLIEST.year, max_value=LATEST.year)
+    year = forms.IntegerField(required=False)
 
 
 @program_view(Right.APPROVE)

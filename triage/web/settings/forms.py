@@ -11,6 +11,7 @@ from triage.programs.access import ROLE_PURPOSES, Role
 from triage.programs.models import Asset, Program
 from triage.programs.validation import time_zones
 from triage.web.forms import LinesField, model_field
+from triage.web.routing.forms import choices_set
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
@@ -72,10 +73,9 @@ class MemberForm(forms.Form):
 
     def __init__(self, *args: Any, program: Program, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        field = self.fields["assets"]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = [(asset.name, asset.name) for asset in program.assets.all()]
-        if not field.choices:
+        names = list(program.assets.values_list("name", flat=True))
+        choices_set(self, "assets", [(name, name) for name in names])
+        if not names:
             del self.fields["assets"]
 
 
