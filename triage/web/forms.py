@@ -36,9 +36,8 @@ class LinesField(forms.CharField):
 
 def model_field(model: type[Model], name: str, **options: Any) -> Any:
     """A model's field, with its length and choices, for a plain form. The service does the saving."""
-    return forms.fields_for_model(model, [name], formfield_callback=lambda field: field.formfield(**options))[
-        name
-    ]
+    field: Any = model._meta.get_field(name)
+    return field.formfield(**options)
 
 
 class PeriodForm(forms.Form):

@@ -4,7 +4,6 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
-from django.template.defaultfilters import yesno
 
 from triage.findings.models import Finding, Tag
 from triage.findings.queue.rows import FOLDED_VIEWS
@@ -81,7 +80,7 @@ class QueueFilter:
     def _worded(self, field: forms.BoundField) -> str:
         value = self.chosen[field.name]
         if isinstance(value, bool):
-            return yesno(value)
+            return "yes" if value else "no"
         labels = dict(field.field.widget.choices)
         return " or ".join(labels[each] for each in (value if isinstance(value, list) else [value]))
 
