@@ -83,7 +83,7 @@ def _set(policy: Policy, key: str, value: Any) -> None:
 
 def _within(value: float, low: float, high: float) -> float:
     if not low <= value <= high:
-        raise BadInput(f"{value} is not between {low:g} and {high:g}.")
+        raise BadInput(f"{str(value).removesuffix('.0')} is not between {low:g} and {high:g}.")
     return value
 
 
