@@ -239,7 +239,7 @@ def misinformed(finding: Finding) -> QuerySet[Report]:
 
 
 def reporters_correct(change: Change, *, finding: Finding) -> None:
-    reports = list(misinformed(finding).select_related("reporter").defer("body").in_line())
+    reports = list(misinformed(finding).select_related("reporter").defer("body").order_by("pk"))
     if not reports:
         raise Conflict(f"No reporter of {finding} needs a correction.")
     comparison = Comparison(change, finding, reports, "", send=True)

@@ -46,7 +46,7 @@ def _by_urgency(findings: QuerySet[Finding]) -> QuerySet:
     return findings.order_by("-needs_attention", "-priority").values_list("pk", flat=True)
 
 
-def _in_play_by(person_ids: list[int]) -> QuerySet:
+def _in_play_by(person_ids: Collection[int]) -> QuerySet:
     return _by_urgency(findings_by(identities_of(person_ids)).filter(IN_PLAY))
 
 

@@ -57,7 +57,7 @@ ROUTES = [
     ),
     *(
         Route(f"finding-{name}", post=TRIAGE, args=FINDING)
-        for name in ("decide", "assign", "note", "describe", "grade", "confirm", "split", "claims")
+        for name in ("decide", "assign", "note", "correct", "describe", "grade", "confirm", "split", "claims")
     ),
     Route("finding-merge", post=TRIAGE, args=FINDING, data=lambda cast: {"into_id": finding_id(cast)}),
     Route("finding-dismiss", post=TRIAGE, args=FINDING, data=lambda cast: {"other_id": finding_id(cast)}),

@@ -51,6 +51,7 @@ ROUTES = [
             "confirm",
             "split",
             "note",
+            "correct",
             "settle-claims",
         )
     ),
