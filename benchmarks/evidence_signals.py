@@ -17,12 +17,12 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
+from triage.evidence.checks import WEIGHTS
 from triage.evidence.citing import citations_in
 from triage.evidence.signals import BURST_HOURS, Claims, Kind, Policy, code_signals, signals_of
 from triage.evidence.trees.index import index_build
 from triage.evidence.trees.lookup import open_tree
 from triage.evidence.verifying import verify
-from triage.evidence.weights import WEIGHTS
 
 # The corpus has no program's policy. These are classes that programs commonly exclude.
 EXCLUDED = [

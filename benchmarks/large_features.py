@@ -8,8 +8,8 @@ from pathlib import Path
 from django.db.models import F
 
 from triage.dedup.engine import Engine
-from triage.findings.documents import document_of
 from triage.findings.models import IndexEntry, Report
+from triage.findings.reports import document_of
 from triage.programs.models import Program
 
 BATCH = 500

@@ -5,7 +5,8 @@ from pathlib import Path
 import pytest
 
 import triage
-from triage.moved import MODULES, NAMES
+from triage.moved import ARGUMENTS, MODULES, NAMES
+from triage.workflows.change import begin
 
 
 def load(path):
@@ -14,7 +15,14 @@ def load(path):
 
 
 def test_an_old_name_is_the_new_one():
-    assert [old for old, new in NAMES.items() if load(old) is not load(new)] == []
+    assert [old for old, new in NAMES.items() if load(old) is not load(new)] == sorted(ARGUMENTS)
+
+
+def test_an_old_argument_reaches_the_new_one(kiln):
+    finding = kiln.finding()
+    with begin(kiln.program.pk) as change:
+        load("findings.embargo.embargo_apply")(change, finding=finding, circle=frozenset([kiln.lead.pk]))
+    assert list(finding.embargo_members.all()) == [kiln.lead]
 
 
 def test_an_old_module_offers_the_names_of_the_new_one():

@@ -9,7 +9,7 @@ from triage.findings.reports import report_store
 from triage.findings.states import UNDECIDED
 from triage.workflows import duplicates, verdicts
 from triage.workflows.change import begin
-from triage.workflows.matching import match_waiting
+from triage.workflows.intake import match_waiting
 
 NAME = "autumn-audit"
 ISSUES = (

@@ -20,7 +20,7 @@ from triage.connectors.files.reader import Reading
 from triage.connectors.models import Delivery
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.registry import CONNECTORS
-from triage.workflows.receiving import parse_waiting
+from triage.workflows.intake import parse_waiting
 
 AWARD = {"bounty_amount": "5,000", "message": "Thanks", "original_report_id": 2}
 SHARES = {"collaborators": [{"weight": 0.5, "user": {"attributes": {"username": "otter"}}}]}

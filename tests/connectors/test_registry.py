@@ -27,7 +27,7 @@ from django.urls import reverse
 from tests.support.cast import Cast
 from triage.connectors.models import Source
 from triage.findings.models import Report
-from triage.workflows.receiving import parse_waiting
+from triage.workflows.intake import parse_waiting
 from triage.workflows.sources import source_add
 
 call_command("makemigrations", check=True, dry_run=True)

@@ -7,7 +7,7 @@ from triage.common.errors import Conflict
 from triage.dedup.types import Candidate, Outcome
 from triage.disclosure.models import View
 from triage.findings.embargo import is_auto_embargoed, strictest
-from triage.findings.matching import runs
+from triage.findings.matching import matcher
 from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Message, Report
 from triage.workflows import duplicates, embargoes, verdicts
@@ -36,7 +36,7 @@ def resembling(kiln, monkeypatch):
         member = str(finding.original_id)
         candidate = Candidate(finding.group, member, member, probability)
         with monkeypatch.context() as patch:
-            patch.setattr(runs, "outcome_for", lambda *_, **__: Outcome([candidate], None))
+            patch.setattr(matcher, "outcome_for", lambda *_, **__: Outcome([candidate], None))
             return kiln.submit()
 
     return submit

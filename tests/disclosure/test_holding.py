@@ -15,7 +15,7 @@ from triage.findings.embargo import is_auto_embargoed
 from triage.findings.grouping import finding_open
 from triage.findings.models import Report
 from triage.findings.reports import report_store
-from triage.workflows import matching
+from triage.workflows import intake
 from triage.workflows.change import begin
 
 
@@ -27,7 +27,7 @@ def test_a_report_that_is_set_aside_is_held_for_those_on_every_list(kiln, placed
     if placed:
         with begin(kiln.program.pk, quiet=True) as change:
             finding_open(change, report=report)
-    Report.objects.filter(pk=report.pk).update(match_attempts=matching.MAX_CRASHES)
+    Report.objects.filter(pk=report.pk).update(match_attempts=intake.MAX_CRASHES)
 
     kiln.match()
 

@@ -1,7 +1,7 @@
 import pytest
 
+from triage.evidence.checks import weight_of
 from triage.evidence.signals import Claims, Policy, signals_of
-from triage.evidence.weights import weight_of
 
 POLICY = Policy(["api.kiln.example", "*.apps.kiln.example", "The CLI"], ["self-XSS", "CWE-1021"])
 LOW = "CVSS:3.1/AV:N/AC:H/PR:H/UI:R/S:U/C:L/I:L/A:N"

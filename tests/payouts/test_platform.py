@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from tests.support.cast import START
 from triage.common.errors import Conflict
-from triage.connectors.history.links import link_apply
+from triage.connectors.history import link_apply
 from triage.connectors.models import Standing
 from triage.payouts.batches import unbatched
 from triage.payouts.platform import award_delivered, award_dispatch, award_refused, bounty_import

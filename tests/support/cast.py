@@ -14,7 +14,7 @@ from triage.programs.models import Program, User
 from triage.workflows import duplicates
 from triage.workflows.change import begin
 from triage.workflows.configuring.file import ProgramFile, configure
-from triage.workflows.matching import match_waiting
+from triage.workflows.intake import match_waiting
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)  # A Monday.
 API, APP = "api.kiln.example", "app.kiln.example"

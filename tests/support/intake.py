@@ -11,7 +11,7 @@ from django.core.management import CommandError, call_command
 from django.test import Client
 
 from triage.connectors.models import Delivery
-from triage.workflows.receiving import parse_waiting
+from triage.workflows.intake import parse_waiting
 from triage.workflows.sources import source_add
 
 SECRET = "whsec_" + base64.b64encode(b"a key for tests and nothing else").decode()

@@ -13,7 +13,7 @@ from triage.concurrency.leases import worker_beat
 from triage.connectors.deliveries import delivery_store
 from triage.connectors.models import Source
 from triage.workflows.health import WORKERS, backlogs
-from triage.workflows.receiving import parse_waiting
+from triage.workflows.intake import parse_waiting
 from triage.workflows.sources import failures_replay
 
 pytestmark = pytest.mark.postgres

@@ -18,8 +18,8 @@ from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award
 from triage.workflows import disclosure, messages, verdicts
 from triage.workflows.change import begin
+from triage.workflows.intake import parse_waiting
 from triage.workflows.payouts import awards, paying
-from triage.workflows.receiving import parse_waiting
 
 pytestmark = pytest.mark.postgres
 

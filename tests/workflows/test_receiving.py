@@ -16,7 +16,7 @@ from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
 from triage.findings.models import Lease, Report
 from triage.workflows import embargoes, tasks
-from triage.workflows.receiving import MAX_CRASHES, parse_waiting
+from triage.workflows.intake import MAX_CRASHES, parse_waiting
 from triage.workflows.sources import delivery_replay
 
 pytestmark = pytest.mark.postgres

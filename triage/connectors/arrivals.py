@@ -15,9 +15,8 @@ from triage.connectors.records import DUPLICATE, Record
 from triage.connectors.registry import CONNECTORS
 from triage.connectors.remotes import is_connected
 from triage.findings.change import Change
-from triage.findings.lookups import Lookups
 from triage.findings.models import Report
-from triage.findings.reports import Stored, report_store
+from triage.findings.reports import Lookups, Stored, report_store
 from triage.findings.states import CLOSED
 from triage.programs.access import Right, rights_of
 

@@ -1,8 +1,10 @@
 """Taking a report in, the first time or again."""
 
+from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
 from enum import StrEnum
+from functools import cached_property
 from typing import Any
 
 from django.utils import timezone
@@ -12,17 +14,64 @@ from triage.common.incoming import IncomingReport
 from triage.common.text import fitted, storable
 from triage.concurrency.tasks import enqueue
 from triage.dedup.evidence import changes_substance
+from triage.dedup.types import Document
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.documents import document_of
 from triage.findings.flags import flag_higher_severity, flag_raise
-from triage.findings.lookups import NAME_LIMIT, Lookups
-from triage.findings.models import Collaborator, Flag, Report, Revision
+from triage.findings.models import Collaborator, Flag, Report, Reporter, Revision
 from triage.findings.states import Severity
+from triage.programs.models import Asset, Program
 
+NAME_LIMIT = 255
 MAX_INTEGER = 2**31 - 1
 # Exports round to the second what APIs give to the millisecond.
 SAME_MOMENT = timedelta(seconds=1)
+
+
+class Lookups:
+    """What storing reports looks up, read once for a change. Reports are not cached: services alter them."""
+
+    def __init__(self, program: Program) -> None:
+        self._program = program
+        self._unseen: set[tuple[str, str]] = set()
+        self._reporters: dict[tuple[str, str], Reporter | None] = {}
+
+    def expect(self, platform: str, batch: Collection[IncomingReport]) -> None:
+        ids = {fitted(incoming.external_id, NAME_LIMIT) for incoming in batch}
+        known = Report.objects.filter(program=self._program, platform=platform, external_id__in=ids)
+        self._unseen |= {(platform, key) for key in ids - set(known.values_list("external_id", flat=True))}
+        handles = {fitted(incoming.reporter or "", NAME_LIMIT) for incoming in batch}
+        found = Reporter.objects.filter(program=self._program, platform=platform, handle__in=handles)
+        self._reporters |= {(platform, handle): None for handle in handles}
+        self._reporters |= {(platform, reporter.handle): reporter for reporter in found}
+
+    def report(self, platform: str, external_id: str) -> Report | None:
+        """The caller creates one that is missing, so it counts as missing only once."""
+        if (platform, external_id) in self._unseen:
+            self._unseen.remove((platform, external_id))
+            return None
+        known = Report.objects.filter(program=self._program, platform=platform, external_id=external_id)
+        return known.select_related("reporter").first()
+
+    def reporter(self, platform: str, handle: str | None, email: str | None = None) -> Reporter | None:
+        """Created if need be."""
+        name = fitted(handle or "", NAME_LIMIT)
+        if not name:
+            return None
+        identity = {"program": self._program, "platform": platform, "handle": name}
+        if (platform, name) not in self._reporters:
+            self._reporters[platform, name] = Reporter.objects.filter(**identity).first()
+        if self._reporters[platform, name] is None:
+            address = fitted(email or "", NAME_LIMIT)
+            self._reporters[platform, name] = Reporter.objects.create(**identity, email=address)
+        return self._reporters[platform, name]
+
+    def asset(self, name: str) -> Asset | None:
+        return self._assets.get(name.casefold()) if name else None
+
+    @cached_property
+    def _assets(self) -> dict[str, Asset]:
+        return {asset.name.casefold(): asset for asset in Asset.objects.filter(program=self._program)}
 
 
 class Stored(StrEnum):
@@ -200,3 +249,16 @@ def _add_collaborators(lookups: Lookups, report: Report, incoming: IncomingRepor
         return False
     Collaborator.objects.bulk_create(shares, ignore_conflicts=True)
     return True
+
+
+def document_of(report: Report) -> Document:
+    """The report as the engine reads it."""
+    reporter = report.reporter
+    return Document(
+        id=str(report.pk),
+        title=report.title,
+        body=report.body,
+        reporter=f"{reporter.platform}:{reporter.handle}" if reporter else None,
+        weakness=report.weakness or (f"CWE-{report.cwe}" if report.cwe else None),
+        asset=report.claimed_asset or None,
+    )

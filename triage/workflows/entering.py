@@ -25,7 +25,7 @@ from triage.programs.models import User
 from triage.programs.validation import length_check
 from triage.workflows.change import acting
 from triage.workflows.importing import deliveries_keep
-from triage.workflows.recording import arrivals_record
+from triage.workflows.intake import arrivals_record
 
 STAFF = "staff"
 MAX_ATTACHMENTS = 10

@@ -23,7 +23,7 @@ from triage.payouts.models import Award
 from triage.payouts.payees import payee_erase
 from triage.programs.models import Program
 from triage.workflows.change import begin
-from triage.workflows.receiving import parse_waiting, waiting_deliveries
+from triage.workflows.intake import parse_waiting, waiting_deliveries
 
 
 def erase(

@@ -17,8 +17,7 @@ from triage.connectors.sources import name_check, source_on_demand
 from triage.findings.reports import Stored
 from triage.programs.models import User
 from triage.workflows.change import begin
-from triage.workflows.receiving import BATCH_BYTES
-from triage.workflows.recording import Result, arrivals_record
+from triage.workflows.intake import BATCH_BYTES, Result, arrivals_record
 
 logger = logging.getLogger(__name__)
 

@@ -24,7 +24,7 @@ from triage.findings.stacks.planning import Plan, plans_for
 from triage.findings.stacks.storing import Stored, findings_unstack, plans_store, stacks_prune
 from triage.programs.models import Program
 from triage.workflows.change import begin
-from triage.workflows.matching import waiting_reports
+from triage.workflows.intake import waiting_reports
 
 logger = logging.getLogger(__name__)
 

@@ -23,10 +23,9 @@ from triage.workflows.evidence import check_waiting
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
 from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping
 from triage.workflows.indexing import tree_refresh, trees_due
-from triage.workflows.matching import match_waiting, waiting_reports
+from triage.workflows.intake import match_waiting, parse_waiting, waiting_deliveries, waiting_reports
 from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
 from triage.workflows.polling import polls_ensure
-from triage.workflows.receiving import parse_waiting, waiting_deliveries
 from triage.workflows.reclustering import recluster_advance
 from triage.workflows.reminders import remind
 from triage.workflows.stacking import programs_to_stack, restack

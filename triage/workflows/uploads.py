@@ -26,7 +26,7 @@ from triage.programs.access import Right, require
 from triage.programs.models import Program, User
 from triage.workflows.change import acting
 from triage.workflows.importing import Importer, Tally
-from triage.workflows.receiving import MAX_CRASHES, SLICE_SECONDS
+from triage.workflows.intake import MAX_CRASHES, SLICE_SECONDS
 
 MAX_UPLOAD_BYTES = 32 * MB
 MAX_UNPACKED_BYTES = 128 * MB

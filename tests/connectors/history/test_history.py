@@ -10,7 +10,7 @@ from triage.connectors.deliveries import delivery_store
 from triage.findings.models import Finding, Flag, Message, Report, Reporter
 from triage.payouts.figures import earnings
 from triage.workflows import duplicates, embargoes, verdicts
-from triage.workflows.receiving import parse_waiting
+from triage.workflows.intake import parse_waiting
 
 SAME = {"title": "The same bug", "vulnerability_information": unique_text("same")}
 

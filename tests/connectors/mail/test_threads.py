@@ -7,7 +7,7 @@ from triage.connectors.deliveries import delivery_store
 from triage.connectors.mail import parsing
 from triage.connectors.models import Source
 from triage.findings.models import Report
-from triage.workflows.receiving import parse_waiting
+from triage.workflows.intake import parse_waiting
 
 pytestmark = pytest.mark.postgres
 

@@ -5,9 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from triage.findings.deadlines.calendar import ROUND_THE_CLOCK, Calendar
 from triage.findings.deadlines.clocks import next_step
-from triage.findings.deadlines.policy import public_holidays, rota_order
+from triage.findings.deadlines.policy import ROUND_THE_CLOCK, Calendar, public_holidays, rota_order
 
 BERLIN = ZoneInfo("Europe/Berlin")
 WEEK = Calendar(BERLIN, range(5), (public_holidays("DE"), {date(2026, 6, 10)}))

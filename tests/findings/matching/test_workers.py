@@ -11,7 +11,7 @@ from triage.dedup import semantic
 from triage.dedup.engine import Engine
 from triage.findings.matching import index
 from triage.findings.models import Finding, IndexEntry, Report
-from triage.workflows import duplicates, matching
+from triage.workflows import duplicates, intake
 
 pytestmark = pytest.mark.postgres
 
@@ -33,7 +33,7 @@ def extracted(monkeypatch):
 
 def test_twenty_copies_on_four_workers_make_one_finding(kiln, transactional_db, monkeypatch):
     own = threading.local()
-    monkeypatch.setattr(matching, "index_for", lambda _: vars(own).setdefault("index", index.ProgramIndex()))
+    monkeypatch.setattr(intake, "index_for", lambda _: vars(own).setdefault("index", index.ProgramIndex()))
     together = threading.Barrier(4)
 
     def work(_):
@@ -41,7 +41,7 @@ def test_twenty_copies_on_four_workers_make_one_finding(kiln, transactional_db, 
             together.wait()
             for _ in range(5):
                 kiln.store(*STORY)
-                matching.match_waiting(kiln.program.pk, seconds=0)
+                intake.match_waiting(kiln.program.pk, seconds=0)
             kiln.match()
         finally:
             connection.close()

@@ -8,10 +8,9 @@ from triage.connectors.sources import source_create, source_update
 from triage.findings.models import Report
 from triage.workflows import polling
 from triage.workflows.change import begin
-from triage.workflows.matching import match_waiting
+from triage.workflows.intake import match_waiting, parse_waiting
 from triage.workflows.outbox import managing
 from triage.workflows.outbox.running import run_due
-from triage.workflows.receiving import parse_waiting
 
 
 class Wiring:

@@ -8,8 +8,7 @@ from rest_framework.response import Response
 from triage.api.fields import DayField
 from triage.api.routing.rules import RoutingApi
 from triage.findings.routing.workload.figures import workload
-from triage.findings.routing.workload.period import ClosedPeriod
-from triage.findings.routing.workload.rows import Rows
+from triage.findings.routing.workload.rows import ClosedPeriod, Rows
 
 
 class WorkloadQuery(s.Serializer):

@@ -3,9 +3,8 @@
 from collections.abc import Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 
-from triage.findings.deadlines.calendar import ROUND_THE_CLOCK
 from triage.findings.deadlines.models import Clock, Policy
-from triage.findings.deadlines.policy import calendar_of, time_allowed
+from triage.findings.deadlines.policy import ROUND_THE_CLOCK, calendar_of, time_allowed
 from triage.findings.deadlines.timers import Timer, done_at
 from triage.findings.models import Finding, Report
 

@@ -1,17 +1,19 @@
-"""Reading a program's policy: its calendar, the time allowed, and whose turn it is on call."""
+"""Reading a program's policy: its calendar, the time allowed, and who is on call."""
 
 import re
-from collections.abc import Container, Sequence
-from datetime import date, timedelta
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from functools import cache
 from zoneinfo import ZoneInfo
 
 import holidays
 
-from triage.findings.deadlines.calendar import Calendar
 from triage.findings.deadlines.models import Clock, Policy
 from triage.programs.models import Program
 
+DAY = timedelta(days=1)
+Span = tuple[datetime, datetime]
 DEFAULT_DAYS: dict[str, float] = {
     Clock.Kind.FIRST_RESPONSE: 1,
     Clock.Kind.LINK_CHECK: 1,
@@ -20,6 +22,53 @@ DEFAULT_DAYS: dict[str, float] = {
     Clock.Kind.BOUNTY: 1,
     Clock.Kind.RESOLUTION: 30,
 }
+
+
+@dataclass(frozen=True)
+class Calendar:
+    """Arithmetic in business days. A working day counts all its 24 hours, as the wall clock shows them."""
+
+    zone: tzinfo
+    workdays: Collection[int]
+    holidays: tuple[Container[date], ...] = ()
+
+    def works_on(self, day: date) -> bool:
+        return day.weekday() in self.workdays and not any(day in days for days in self.holidays)
+
+    def add(self, start: datetime, length: timedelta) -> datetime:
+        """The moment at which `length` of working time has passed."""
+        for opens, closes in self._working_spans(start):
+            if length <= closes - opens:
+                return (opens + length).astimezone(UTC)
+            length -= closes - opens
+        raise OverflowError("The calendar has no working day left.")
+
+    def between(self, start: datetime, end: datetime) -> timedelta:
+        total, end = timedelta(), end.astimezone(self.zone)
+        for opens, closes in self._working_spans(start):
+            if opens >= end:
+                break
+            total += min(closes, end) - opens
+        return total
+
+    def due(self, start: datetime, allowed: timedelta, pauses: Iterable[Span] = ()) -> datetime:
+        """Pauses come in order. One that begins after the deadline does not bring it back."""
+        due = self.add(start, allowed)
+        for paused, resumed in pauses:
+            if paused < due and start < resumed:
+                due = self.add(resumed, self.between(max(paused, start), due))
+        return due
+
+    def _working_spans(self, start: datetime) -> Iterator[Span]:
+        opens = start.astimezone(self.zone)
+        while opens.date() < date.max:
+            closes = datetime.combine(opens.date() + DAY, time(), self.zone)
+            if self.works_on(opens.date()):
+                yield opens, closes
+            opens = closes
+
+
+ROUND_THE_CLOCK = Calendar(UTC, range(7))
 
 
 def policy_of(program: Program) -> Policy:

@@ -8,7 +8,7 @@ from triage.dedup.engine import Engine
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.grouping import finding_open, matches_between
-from triage.findings.matching.asking import outcome_for
+from triage.findings.matching.matcher import outcome_for
 from triage.findings.matching.placement import family_of, open_target, report_link, unplaced_reports
 from triage.findings.models import Match, Recluster, ReclusterMove, Report
 from triage.programs.models import Program

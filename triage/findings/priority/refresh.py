@@ -14,8 +14,15 @@ from triage.findings.deadlines.policy import policy_of
 from triage.findings.deadlines.timers import timers_of
 from triage.findings.deadlines.wakeups import wakeups_save
 from triage.findings.models import Finding, Report
-from triage.findings.priority.claims import claims_of, critical_reports, heeded
-from triage.findings.priority.score import Reason, deadline_reason, priority_reasons, product
+from triage.findings.priority.score import (
+    Reason,
+    claims_of,
+    critical_reports,
+    deadline_reason,
+    heeded,
+    priority_reasons,
+    product,
+)
 from triage.findings.reporters.records import records_of
 from triage.findings.routing.models import Record
 from triage.findings.states import CLOSED

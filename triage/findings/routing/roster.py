@@ -1,9 +1,10 @@
-"""Loading what `choice` decides from."""
+"""Loading the members, rules and loads from which `choice` picks an owner."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from django.db import connection
 from django.db.models import Exists, OuterRef, QuerySet, Sum
 
 from triage.common.errors import BadInput
@@ -11,7 +12,6 @@ from triage.common.text import storable
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assets import Inference, infer_asset
 from triage.findings.routing.choice import LOAD_LIMIT, Candidate, Route, Subject
-from triage.findings.routing.counting import count_ranges
 from triage.findings.routing.models import Absence, Rule, Team
 from triage.programs.access import Right, Role
 from triage.programs.days import local_day
@@ -108,3 +108,28 @@ def asset_mentioned(assets: Iterable[Asset], report: Report) -> Inference | None
     if not patterns:
         return None
     return infer_asset(patterns, claimed=report.claimed_asset, title=report.title, body=report.body)
+
+
+def count_ranges(rows: QuerySet, ranges: Sequence[tuple[Any, Any]], *, limit: int | None = None) -> list[int]:
+    """For each (low, high), how many values of the one-column `rows` have low <= value < high, up to `limit`.
+
+    GROUP BY would read every row, and SQLite calls back into Python to find a time's local day.
+    """
+    if not ranges:
+        return []
+    (field,) = rows.query.values_select
+    column = rows.model._meta.get_field(field)
+    sql, params = rows.query.sql_with_params()
+    name = connection.ops.quote_name(field)
+    count = f"(SELECT COUNT(*) FROM (SELECT 1 FROM source WHERE {name} >= %s AND {name} < %s LIMIT %s) found)"
+    values = [
+        value
+        for bounds in ranges
+        for value in (*(column.get_db_prep_value(bound, connection) for bound in bounds), limit or 2**31)
+    ]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"WITH source AS NOT MATERIALIZED ({sql}) SELECT {', '.join([count] * len(ranges))}",
+            [*params, *values],
+        )
+        return list(cursor.fetchone())

@@ -10,9 +10,9 @@ from django.views.decorators.http import require_GET
 
 from triage.dedup.evidence import Item, compare
 from triage.disclosure.viewing import views_log
-from triage.findings.documents import document_of
 from triage.findings.models import Finding, Match, Report
 from triage.findings.queue.listing import in_view
+from triage.findings.reports import document_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.filters import findings_of

@@ -6,10 +6,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_POST
 
+from triage.evidence.checks import WEIGHTS
 from triage.evidence.configuration import on_shelf, shelf_of
 from triage.evidence.models import SourceTree
 from triage.evidence.signals import Kind
-from triage.evidence.weights import WEIGHTS
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view

@@ -1,4 +1,4 @@
-"""The door for webhooks: check the signature, store the bytes, answer. Nothing here parses or locks."""
+"""The endpoint for webhooks."""
 
 import logging
 
@@ -10,14 +10,10 @@ from django.http import HttpRequest, JsonResponse
 from django.views.decorators.csrf import csrf_exempt
 from django.views.decorators.http import require_POST
 
-from triage.concurrency.locks import webhook_priority
-from triage.connectors.deliveries import delivery_store, source_at
-from triage.connectors.models import Delivery
-from triage.connectors.registry import CONNECTORS
-from triage.connectors.sources import secrets_of
 from triage.programs.sealing import Unsealable
 from triage.programs.throttle import count
 from triage.web.hooks.bodies import TooLarge, body_within
+from triage.workflows.intake import webhook_receive
 
 logger = logging.getLogger(__name__)
 
@@ -40,19 +36,11 @@ def receive(request: HttpRequest, program: str, name: str) -> JsonResponse:
     if body is None:
         return TooLarge(request, limit)
     try:
-        source = source_at(program_slug=program, name=name)
-        connector = CONNECTORS.get(source.kind) if source else None
-        if not (source and connector and connector.verify):
-            return _refuse(request)
-        if not any(connector.verify(secret, request.headers, body) for secret in secrets_of(source)):
-            return _refuse(request)
-        event = request.headers.get(connector.event_header, "")
-        with webhook_priority():
-            delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
+        stored = webhook_receive(program_slug=program, source_name=name, headers=request.headers, body=body)
     except (DatabaseError, Unsealable):
         logger.exception("A delivery could not be stored.")
         return _answer(503, "The delivery could not be stored. Send it again.", retry_after=30)
-    return _answer(202, "Stored.")
+    return _answer(202, "Stored.") if stored else _refuse(request)
 
 
 def _refuse(request: HttpRequest) -> JsonResponse:

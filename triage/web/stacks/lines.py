@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from django.db.models.functions import Left
 
 from triage.dedup.digest import Digest, digests
-from triage.findings.documents import document_of
 from triage.findings.models import Finding, Flag, Message, Report
+from triage.findings.reports import document_of
 from triage.findings.states import UNDECIDED, State, severity_rank
 from triage.findings.versions import version_of
 

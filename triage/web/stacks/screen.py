@@ -137,12 +137,10 @@ def search(request: ProgramRequest, pk: int) -> HttpResponse:
     grouped = {report.finding_id for report in found if report.link == Report.Link.CONFIRMED}
     together = waiting.filter(finding__in=grouped, link=Report.Link.CONFIRMED)[:MOST_SHOWN]
     hits = search_reports(Report.objects.visible_to(request.user).within(request.program), text)
-    decided = (
+    judged = (
         findings_of(request).exclude(state=State.NEW).exclude(pk__in=[each.pk for each in stack.suggested])
     )
-    findings = list(
-        decided.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND]
-    )
+    findings = list(judged.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND])
     _, reports, decided = lines_of(members, list(dict.fromkeys([*found, *together])), findings)
     views_log(user=request.user, rows=[*findings, *(line.report for line in reports)], via=request.path)
     context = {"found": [*decided, *reports], "text": text, "main_id": number_in(request, "main")}

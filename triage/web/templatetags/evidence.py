@@ -6,10 +6,10 @@ from typing import Any
 from django import template
 from django.utils.text import Truncator
 
+from triage.evidence.checks import WEIGHTS
 from triage.evidence.models import Check, Signal
 from triage.evidence.signals import Kind
 from triage.evidence.verifying import Status
-from triage.evidence.weights import WEIGHTS
 from triage.findings.models import Report
 
 register = template.Library()

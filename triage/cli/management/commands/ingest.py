@@ -14,7 +14,7 @@ from triage.common.inputs import opened
 from triage.connectors.files.options import ReadOptions
 from triage.connectors.files.reader import Reading, in_reading_order
 from triage.workflows.importing import Importer
-from triage.workflows.matching import match_waiting, waiting_reports
+from triage.workflows.intake import match_waiting, waiting_reports
 from triage.workflows.stacking import restack_and_wait
 
 

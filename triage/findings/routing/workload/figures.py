@@ -7,8 +7,7 @@ from datetime import date
 from django.db.models import Count
 
 from triage.findings.deadlines.models import Clock
-from triage.findings.routing.counting import count_ranges
-from triage.findings.routing.roster import candidates_of, each_of
+from triage.findings.routing.roster import candidates_of, count_ranges, each_of
 from triage.findings.routing.workload.rows import AGES, Rows
 
 

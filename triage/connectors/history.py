@@ -1,25 +1,41 @@
-"""A platform's state for a report. Events come late and out of order, and none may roll it back."""
+"""Verdicts, duplicates and bounties that were decided on a platform, recorded here as quiet changes.
 
+Events come late and out of order, and none may roll a report back. What contradicts a decision made here is
+not applied, but flagged for the finding's owner.
+"""
+
+from collections.abc import Collection, Sequence
 from copy import copy
 from dataclasses import replace
 from datetime import datetime
+from decimal import Decimal
+
+from django.utils import timezone
 
 from triage.common.errors import Conflict
 from triage.common.text import fitted
-from triage.connectors.history.disputes import decided_here, dispute, finding_for
-from triage.connectors.history.links import link_apply
+from triage.connectors.aliases import report_by_id
 from triage.connectors.models import Standing
 from triage.connectors.outbox.echo import platform_severity_heard, platform_state_heard
-from triage.connectors.records import DUPLICATE, WITHDRAWN, Verdict
+from triage.connectors.records import DUPLICATE, WITHDRAWN, Bounty, Verdict
+from triage.findings.actions import Action
 from triage.findings.change import Change
+from triage.findings.conversation import message_import
 from triage.findings.decisions import finding_decide
 from triage.findings.details import report_dispose
-from triage.findings.grouping import reports_split
-from triage.findings.models import Finding, Report
+from triage.findings.embargo import allowlist_of
+from triage.findings.flags import flag_raise
+from triage.findings.grouping import finding_open, links_confirm, matches_between, reports_move, reports_split
+from triage.findings.merging import finding_merge
+from triage.findings.models import Finding, Flag, Match, Message, Report
 from triage.findings.reports import NAME_LIMIT, SAME_MOMENT
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State
+from triage.payouts.platform import bounty_import
 
 _OPEN = ("", State.NEW, State.NEEDS_INFO, State.ACCEPTED, State.FIXING, State.RETEST)
+_TOTAL = ""
+_SLACK_SECONDS = 60
+"""An award and the event that announces it are stamped a little apart."""
 
 
 def _progress(state: str) -> int:
@@ -137,3 +153,118 @@ def _dispose(change: Change, report: Report, state: str, *, was: str) -> None:
         report_dispose(change, report=report, disposition=Report.Disposition.SPAM)
     elif was in Report.VOID and report.disposition == was:
         report_dispose(change, report=report, disposition=Report.Disposition.OPEN)
+
+
+def awaiting(program_id: int, originals: Collection[Report]) -> list[Standing]:
+    """The duplicates that came before these originals."""
+    keys = {(report.platform, report.external_id) for report in originals}
+    standings = Standing.objects.filter(awaits_original=True, duplicate_of__in={key for _, key in keys})
+    return [
+        standing
+        for standing in standings.select_related("report")
+        if standing.report.program_id == program_id
+        and (standing.report.platform, standing.duplicate_of) in keys
+    ]
+
+
+def link_apply(change: Change, *, report: Report, standing: Standing) -> None:
+    """Put the report with its original, now or when that arrives. The caller saves `standing`."""
+    original = report_by_id(change.program, report.platform, standing.duplicate_of)
+    standing.awaits_original = original is None and bool(standing.duplicate_of)
+    if original is None:
+        named = f" of {standing.duplicate_of}, which had not come here" if standing.duplicate_of else ""
+        text = f"Closed on {report.platform} as a duplicate{named}."
+        remark(change, report, key=f"duplicate:{standing.duplicate_of}", text=text)
+    elif original.pk != report.pk:
+        _join(change, report, original)
+
+
+def _join(change: Change, report: Report, original: Report) -> None:
+    target, current = finding_for(change, original), change.finding_of(report)
+    if current is not None and current.pk == target.pk:
+        if Report.Link.CONFIRMED in {report.link, original.link}:
+            links_confirm(change, reports=[report, original])
+    elif current is not None and _is_contested(report, current, original, target):
+        dispute(change, report, "a duplicate of a report in another finding")
+    elif current is None or report.link == Report.Link.AUTOMATIC:
+        # Where the original's own link is unchecked, so is this one.
+        reports_move(change, reports=[report], finding=target, link=original.link)
+        change.record(Action.LINK_IMPORTED, report=report)
+    else:
+        if current.decided_elsewhere:
+            finding_decide(change, finding=current, state=State.NEW, reason="Now a duplicate.")
+        finding_merge(change, source=current, target=target, reason=f"A duplicate on {report.platform}.")
+
+
+def _is_contested(report: Report, current: Finding, original: Report, target: Finding) -> bool:
+    """A person's verdict here outlasts the platform's, and no embargo is widened or lifted by one."""
+    kept_apart = matches_between(current.reports.all(), target.reports.all()).filter(
+        verdict=Match.Verdict.REJECTED
+    )
+    if (
+        report.linked_by_id
+        or allowlist_of(current) not in {None, allowlist_of(target)}
+        or kept_apart.exists()
+    ):
+        return True
+    if report.link == Report.Link.AUTOMATIC:
+        return False
+    others = (
+        current.reports.confirmed().exclude(pk=report.pk).exclude(standing__duplicate_of=report.external_id)
+    )
+    return (
+        decided_here(current)
+        or original.link == Report.Link.AUTOMATIC
+        or (current.state in VALID and target.state in REJECTED)
+        or others.exists()
+    )
+
+
+def _total(heard: dict[str, list]) -> Decimal:
+    """An award made after the latest total adds to it. Any other may be in it already."""
+    amount, as_of = heard.get(_TOTAL, ("0", None))
+    awards = [(Decimal(value), at) for key, (value, at) in heard.items() if key != _TOTAL]
+    later = sum(value for value, at in awards if as_of and at and at > as_of + _SLACK_SECONDS)
+    return max(Decimal(amount) + later, sum((value for value, _ in awards), Decimal(0)))
+
+
+def bounties_apply(
+    change: Change, *, report: Report, standing: Standing, bounties: Sequence[Bounty], history: bool
+) -> None:
+    """The caller saves `standing`."""
+    heard, before = standing.bounties, _total(standing.bounties)
+    for bounty in bounties:
+        key = fitted(bounty.part or _TOTAL, 100)
+        if key not in heard or bounty.amount > Decimal(heard[key][0]):
+            heard[key] = [str(bounty.amount), bounty.at.timestamp() if bounty.at else None]
+    if (total := _total(heard)) > before:
+        finding_for(change, report)
+        last = bounties[-1]
+        bounty_import(change, report=report, total=total, currency=last.currency, at=last.at, history=history)
+
+
+def decided_here(finding: Finding) -> bool:
+    return finding.state not in UNDECIDED and not finding.decided_elsewhere
+
+
+def finding_for(change: Change, report: Report) -> Finding:
+    """The matcher still reads a report that is placed this way, and adds its suggestions."""
+    return change.finding_of(report) or finding_open(change, report=report)
+
+
+def dispute(change: Change, report: Report, theirs: str) -> None:
+    detail = f"{report} is {theirs} on {report.platform}, which was not applied here."
+    flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail, once=True)
+
+
+def remark(change: Change, report: Report, *, key: str, text: str) -> None:
+    """A note on the report, once for each `key`."""
+    message_import(
+        change,
+        report=report,
+        kind=Message.Kind.NOTE,
+        body=text,
+        external_id=f"intake:{key}",
+        at=timezone.now(),
+        automatic=True,
+    )

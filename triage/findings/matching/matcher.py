@@ -1,16 +1,84 @@
-"""Putting a report to the engine, within what people have decided."""
+"""Asking the engine about reports, within what people have decided.
 
-from collections.abc import Callable
+A run is several reports for one transaction, with the answers that they would get one at a time. Each is
+matched on the supposition that those before it were placed plainly: linked if the engine was sure, and
+otherwise in a finding of their own, under no embargo. A run ends where that turns out to be false.
+"""
+
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
 from triage.dedup.engine import Engine, Features, Search
 from triage.dedup.types import Candidate, Outcome
+from triage.findings.change import Change
 from triage.findings.embargo import EMBARGO_PROBABILITY
+from triage.findings.matching.placement import report_place
 from triage.findings.models import Finding, Match, Report
+from triage.findings.reports import document_of
 from triage.findings.states import REJECTED
 from triage.programs.models import Program
+
+
+class MatchResult(NamedTuple):
+    report: Report
+    features: Features
+    outcome: Outcome
+
+    @property
+    def group(self) -> str:
+        """The finding that it should join. One that is yet to be opened gets a negative id."""
+        return self.outcome.sure.group if self.outcome.sure else str(-self.report.pk)
+
+
+def run_match(
+    engine: Engine, *, program: Program, reports: Sequence[Report], until: float
+) -> list[MatchResult]:
+    """Match the first of `reports`, and more until time is up. One that has a finding must come alone."""
+    run: list[MatchResult] = []
+    with engine.supposing():
+        for report in reports:
+            if run:
+                engine.add(run[-1].features, group=run[-1].group, confirmed=not run[-1].outcome.sure)
+            features = engine.extract(document_of(report))
+            outcome = outcome_for(engine, program=program, report=report, features=features)
+            if outcome.sure and int(outcome.sure.group) < 0:
+                break  # A finding is routed on its first report, before any joins it.
+            run.append(MatchResult(report, features, outcome))
+            if time.monotonic() > until:
+                break
+    return run
+
+
+def run_place(change: Change, *, run: Sequence[MatchResult]) -> list[MatchResult]:
+    """Place reports for as long as their answers hold. Returns those that were placed."""
+    unmatched = Report.objects.filter(awaits_matching=True).select_related("reporter")
+    waiting = unmatched.in_bulk([result.report.pk for result in run])
+    placed, matches = [], []
+    for result in run:
+        report = waiting.get(result.report.pk)
+        if report is None or _changed(result.report, report):
+            break
+        matches += report_place(change, report=report, outcome=result.outcome)
+        placed.append(result)
+        if not _as_supposed(change, result, report):
+            break
+    Match.objects.bulk_create(matches, ignore_conflicts=True)
+    Report.objects.filter(pk__in=[result.report.pk for result in placed]).update(awaits_matching=False)
+    return placed
+
+
+def _changed(then: Report, now: Report) -> bool:
+    return then.finding_id != now.finding_id or document_of(then) != document_of(now)
+
+
+def _as_supposed(change: Change, result: MatchResult, report: Report) -> bool:
+    if result.outcome.sure:
+        return report.link == Report.Link.AUTOMATIC
+    return not change.finding(report.finding_id or 0).embargoed
 
 
 def _rejected_or_embargoed(groups: list[int]) -> QuerySet[Finding]:
@@ -22,7 +90,7 @@ def _rejected_or_embargoed(groups: list[int]) -> QuerySet[Finding]:
 def outcome_for(
     engine: Engine, *, program: Program, report: Report, features: Features, earlier_only: bool = False
 ) -> Outcome:
-    """Without the findings that a person ruled out, and never sure of a rejected one."""
+    """The engine's answer, without the findings that a person ruled out, and never sure of a rejected one."""
     ruled_out = _ruled_out(report) if report.finding_id else set()
 
     def ask(without: set[str]) -> Outcome:
@@ -53,7 +121,7 @@ def _undiluted(
 ) -> list[Candidate]:
     """Rivals lower each other's probability, which must not let a report slip past an embargo.
 
-    The reports that it holds already are rivals too, so each embargoed finding is judged alone.
+    Findings under the same embargo are rivals too, so each embargoed finding is judged alone.
     """
     candidates = [_by_facts(c) if c.group in embargoed else c for c in candidates]
     doubtful = {c.group for c in candidates if c.group in embargoed and c.probability < EMBARGO_PROBABILITY}
@@ -71,7 +139,7 @@ def _undiluted(
 
 
 def _by_facts(candidate: Candidate) -> Candidate:
-    """Words count for less with each report that repeats them, but these facts do not."""
+    """Shared words weigh less as copies pile up, so the same title, weakness and place suffice to embargo."""
     reasons = set(candidate.evidence["reasons"])
     if reasons >= {"Similar title", "Same weakness"} and reasons & {"Same route", "Same functions"}:
         return replace(candidate, probability=max(candidate.probability, EMBARGO_PROBABILITY))

@@ -1,1 +1,0 @@
-"""Decisions that were made on a platform, recorded here as quiet changes."""

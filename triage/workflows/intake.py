@@ -1,0 +1,398 @@
+"""The way of a report, from top to bottom. What waits for a step is a row, so any step is safe to repeat.
+
+1. `webhook_receive` stores a signed Delivery, and queues `intake.parse`. Polls and mail store theirs alike.
+2. `parse_waiting` has each delivery's connector read it into an Arrival.
+3. `arrivals_record` stores each arrival as a Report, and queues `matching.match`. Files start here.
+4. `match_waiting` links each report to a Finding, or opens one. The effects of that change give the finding
+   its owner, priority and deadlines.
+"""
+
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile
+
+from django.conf import settings
+from django.core.files.base import ContentFile
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import F, QuerySet
+from django.db.models.functions import Length
+from django.utils import timezone
+
+from triage.common.errors import BadInput, TriageError
+from triage.common.inputs import MB
+from triage.common.text import storable
+from triage.concurrency.leases import LeaseHandle, try_lease
+from triage.concurrency.locks import Batcher, webhook_priority
+from triage.connectors.arrivals import Arrival, arrival_store, lookups_for
+from triage.connectors.base import Context
+from triage.connectors.deliveries import delivery_store, source_at
+from triage.connectors.history import awaiting, bounties_apply, link_apply, remark, verdict_apply
+from triage.connectors.mail.parsing import mail_record
+from triage.connectors.models import Deliveries, Delivery, Source, Standing
+from triage.connectors.outbox.echo import is_ours
+from triage.connectors.outbox.fetching import download_want, fetch_want
+from triage.connectors.records import Attached, Comment, Record, Unhandled
+from triage.connectors.registry import CONNECTORS
+from triage.connectors.sources import secrets_of
+from triage.dedup.semantic import SemanticError
+from triage.findings.attachments import attachment_add
+from triage.findings.change import Change
+from triage.findings.conversation import message_import
+from triage.findings.matching.index import index_for
+from triage.findings.matching.matcher import run_match, run_place
+from triage.findings.matching.placement import report_set_aside
+from triage.findings.models import Message, Report
+from triage.findings.reports import Lookups, Stored
+from triage.findings.states import State
+from triage.programs.models import Program, User
+from triage.workflows.change import begin
+from triage.workflows.messages import hear
+
+logger = logging.getLogger(__name__)
+
+SLICE_SECONDS = 1.0
+"""How long a task works for one program before it queues itself behind the others."""
+BATCH_BYTES = 2 * MB
+MAX_CRASHES = 3
+"""After this many dead workers, a delivery or a report is set aside for a person."""
+_OUTAGES = (OperationalError, InterfaceError, OSError)
+"""These are not a delivery's fault, so it stays waiting and the sweep retries it."""
+LONGEST_RUN = 16
+RUN_SECONDS = 0.15
+"""How long the engine works on one run. Placing it takes about half that, and on SQLite webhooks wait."""
+
+
+# 1. Receive
+
+
+def webhook_receive(*, program_slug: str, source_name: str, headers: Mapping[str, str], body: bytes) -> bool:
+    """Store the bytes if the source signed them. It parses nothing, and needs no lock on the program."""
+    source = source_at(program_slug=program_slug, name=source_name)
+    connector = CONNECTORS.get(source.kind) if source else None
+    if not (source and connector and connector.verify):
+        return False
+    if not any(connector.verify(secret, headers, body) for secret in secrets_of(source)):
+        return False
+    event = headers.get(connector.event_header, "")
+    with webhook_priority():
+        delivery_store(source=source, body=body, origin=Delivery.Origin.WEBHOOK, event=event)
+    return True
+
+
+# 2. Parse
+
+
+def waiting_deliveries(program_id: int) -> Deliveries:
+    return Delivery.objects.waiting().filter(program=program_id).order_by("history", "pk")
+
+
+def parse_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
+    """Parse for about `seconds`. Returns how many were done: none if another parser holds the program."""
+    if not waiting_deliveries(program_id).exists():
+        return 0
+    done, deadline, batcher = 0, time.monotonic() + seconds, Batcher()
+    with try_lease(f"parse:{program_id}") as lease:
+        if lease and lease.inherited:
+            # One of these may have crashed the last parser. Marked deliveries are tried alone.
+            suspects = [delivery.pk for delivery in _next_deliveries(program_id, Batcher.LARGEST)]
+            Delivery.objects.filter(pk__in=suspects).update(crashes=F("crashes") + 1)
+        while lease and lease.keep() and (batch := _next_deliveries(program_id, batcher.size)):
+            _parse_or_set_aside(batch, batcher)
+            done += len(batch)
+            if time.monotonic() > deadline:
+                break
+    return done
+
+
+def _next_deliveries(program_id: int, count: int) -> list[Delivery]:
+    """The next few that are all live or all history, and fit in memory together."""
+    rows = list(
+        waiting_deliveries(program_id).values_list("pk", "history", "crashes", Length("body"))[:count]
+    )
+    chosen, size = list[int](), 0
+    for pk, history, crashes, length in rows:
+        size += length
+        if chosen and (history != rows[0][1] or crashes or rows[0][2] or size > BATCH_BYTES):
+            break
+        chosen.append(pk)
+    return list(Delivery.objects.filter(pk__in=chosen).order_by("pk").prefetch_related("source"))
+
+
+def _parse_or_set_aside(batch: Sequence[Delivery], batcher: Batcher) -> None:
+    try:
+        parsed = [(delivery, _parse(delivery)) for delivery in batch]
+        with batcher.take(len(batch)):
+            _deliveries_record(batch[0].program_id, parsed)
+    except _OUTAGES:
+        raise
+    except Exception as error:
+        if len(batch) > 1:
+            for delivery in batch:
+                _parse_or_set_aside([delivery], batcher)
+            return
+        logger.exception("Delivery %s could not be taken in, and is set aside.", batch[0].pk)
+        reason = (
+            error
+            if isinstance(error, TriageError)
+            else f"a fault of ours ({type(error).__name__}); see the log"
+        )
+        _deliveries_finish([batch[0].pk], Delivery.State.FAILED, reason=str(reason))
+
+
+def _parse(delivery: Delivery) -> Arrival | TriageError | Unhandled:
+    source, body = delivery.source, bytes(delivery.body)
+    fetched = delivery.origin in {Delivery.Origin.FETCH, Delivery.Origin.POLL}
+    try:
+        if delivery.crashes >= MAX_CRASHES:
+            raise BadInput(f"the worker stopped {MAX_CRASHES} times while reading it")
+        if source.kind == Source.Kind.EMAIL:
+            record = mail_record(body, received=delivery.sent_at)
+        else:
+            connector = CONNECTORS[source.kind]
+            context = Context(event=delivery.event, fetched_at=delivery.received_at if fetched else None)
+            record = connector.parse(connector.decode(body), context)
+    except (BadInput, Unhandled) as refusal:
+        return refusal
+    return Arrival(record, source, delivery.origin, history=delivery.history)
+
+
+def _deliveries_record(
+    program_id: int, parsed: Sequence[tuple[Delivery, Arrival | TriageError | Unhandled]]
+) -> None:
+    arrivals = {delivery.pk: item for delivery, item in parsed if isinstance(item, Arrival)}
+    refusals = {delivery.pk: item for delivery, item in parsed if not isinstance(item, Arrival)}
+    by_report = defaultdict[int | None, list[int]](list)
+    results = arrivals_record(program_id, list(arrivals.values())) if arrivals else []
+    for pk, result in zip(arrivals, results, strict=True):
+        if result.refusal:
+            refusals[pk] = result.refusal
+        else:
+            by_report[result.report.pk if result.report else None].append(pk)
+        if result.erased:
+            Delivery.objects.filter(pk=pk).update(body=b"")
+    for report_id, pks in by_report.items():
+        _deliveries_finish(pks, Delivery.State.DONE, report_id=report_id)
+    for pk, refusal in refusals.items():
+        state = Delivery.State.IGNORED if isinstance(refusal, Unhandled) else Delivery.State.FAILED
+        _deliveries_finish([pk], state, reason=str(refusal))
+
+
+def _deliveries_finish(pks: list[int], state: str, *, reason: str = "", report_id: int | None = None) -> None:
+    Delivery.objects.filter(pk__in=pks).update(
+        state=state, reason=storable(reason[:1000]), report=report_id, parsed_at=timezone.now()
+    )
+
+
+# 3. Record
+
+
+@dataclass
+class Result:
+    arrival: Arrival
+    report: Report | None = None
+    stored: Stored = Stored.KNOWN
+    refusal: TriageError | Unhandled | None = None
+    record: Record | None = None
+    """Set if it carries a verdict or a bounty from its platform, which a second, quiet change applies."""
+    old_comments: list[Comment] = field(default_factory=list)
+
+    @property
+    def erased(self) -> bool:
+        """Its reporter asked to be erased, so no more of their words are kept."""
+        return bool(self.report and self.report.reporter and self.report.reporter.erased_at)
+
+
+def arrivals_record(
+    program_id: int, arrivals: Sequence[Arrival], *, actor: User | None = None
+) -> list[Result]:
+    """One transaction for all of them. One that is refused has changed nothing, and says why."""
+    with transaction.atomic():
+        with begin(program_id, actor, quiet=all(arrival.history for arrival in arrivals)) as change:
+            lookups = lookups_for(change, arrivals)
+            results = [_arrival_record(change, lookups, arrival) for arrival in arrivals]
+        new = [result.report for result in results if result.report and result.stored == Stored.NEW]
+        overdue = awaiting(program_id, new) if new else []
+        decided = [result for result in results if result.record or result.old_comments]
+        if decided or overdue:
+            with begin(program_id, quiet=True) as change:
+                for standing in overdue:
+                    link_apply(change, report=Report.objects.get(pk=standing.report_id), standing=standing)
+                    standing.save()
+                for result in decided:
+                    _history_apply(change, result)
+    return results
+
+
+def _arrival_record(change: Change, lookups: Lookups, arrival: Arrival) -> Result:
+    if arrival.origin == Delivery.Origin.WEBHOOK:
+        fetch_want(source=arrival.source, external_id=arrival.record.external_id)
+    try:
+        record, report, stored = arrival_store(change, lookups, arrival)
+    except (TriageError, Unhandled) as refusal:
+        return Result(arrival, refusal=refusal)
+    result, events = Result(arrival, report, stored), len(change.events)
+    if report is None:
+        return result
+    for file in () if result.erased else record.files:
+        _attach(change, report, file, arrival)
+    for comment in () if result.erased else record.comments:
+        if _is_late(report, comment):
+            result.old_comments.append(comment)
+        else:
+            _comment(change, report, comment)
+    # Most of a flood is undecided on its platform too, and skipping it saves the second change.
+    untouched = stored == Stored.NEW and (record.verdict is None or record.verdict.state == State.NEW)
+    if record.bounties or (record.verdict and not untouched):
+        result.record = record
+    _count_as_updated(result, change, events)
+    return result
+
+
+def _count_as_updated(result: Result, change: Change, events_before: int) -> None:
+    if result.stored == Stored.KNOWN and len(change.events) > events_before:
+        result.stored = Stored.UPDATED
+
+
+def _attach(change: Change, report: Report, file: Attached, arrival: Arrival) -> None:
+    limit = settings.BOUNTY_MAX_ATTACHMENT_BYTES
+    if file.content is None:
+        # An address in a file or a webhook never gets our credentials.
+        if file.url and arrival.origin in {Delivery.Origin.FETCH, Delivery.Origin.POLL}:
+            download_want(
+                source=arrival.source,
+                report=report,
+                name=file.name,
+                url=file.url,
+                content_type=file.content_type,
+                key=file.key,
+            )
+    elif len(file.content) > limit:
+        text = f"An attachment was left out for being over {limit / MB:g} MB, the limit: {file.name[:255]}"
+        remark(change, report, key=f"large:{file.name}", text=text)
+    else:
+        content = ContentFile(file.content)
+        attachment_add(change, report=report, name=file.name, content=content, content_type=file.content_type)
+
+
+def _is_late(report: Report, comment: Comment) -> bool:
+    """A reporter's message that has been answered since starts no clock."""
+    answers = report.messages.filter(kind=Message.Kind.REPLY, automatic=False, cancelled_at=None)
+    return (
+        comment.kind == "inbound" and bool(comment.at) and answers.filter(created_at__gt=comment.at).exists()
+    )
+
+
+def _comment(change: Change, report: Report, comment: Comment) -> None:
+    at = comment.at or timezone.now()
+    from_reporter = comment.kind == "inbound" and comment.author
+    if not from_reporter and is_ours(report=report, external_id=comment.external_id, body=comment.body):
+        return
+    if comment.kind == "inbound":
+        hear(
+            change,
+            report=report,
+            body=comment.body,
+            external_id=comment.external_id,
+            at=at,
+            author_name=comment.author,
+        )
+    else:
+        message_import(
+            change,
+            report=report,
+            kind=Message.Kind(comment.kind),
+            body=comment.body,
+            external_id=comment.external_id,
+            at=at,
+            author_name=comment.author,
+            automatic=comment.automatic,
+        )
+
+
+def _history_apply(change: Change, result: Result) -> None:
+    assert result.report is not None
+    # Read again: an earlier record in this batch may have moved it.
+    report, events = Report.objects.get(pk=result.report.pk), len(change.events)
+    for comment in result.old_comments:
+        _comment(change, report, comment)
+    if record := result.record:
+        history = result.arrival.history
+        standing = Standing.objects.filter(report=report).first() or Standing(report=report)
+        if record.verdict:
+            verdict_apply(change, report=report, standing=standing, verdict=record.verdict)
+        bounties_apply(change, report=report, standing=standing, bounties=record.bounties, history=history)
+        standing.save()
+    _count_as_updated(result, change, events)
+
+
+# 4. Match and route
+
+
+def waiting_reports(program_id: int) -> QuerySet[Report]:
+    return Report.objects.filter(program=program_id, awaits_matching=True).order_by("pk")
+
+
+def lease_name(program_id: int) -> str:
+    return f"match:{program_id}"
+
+
+def match_waiting(program_id: int, *, seconds: float = SLICE_SECONDS) -> int:
+    """Match in order of arrival for about `seconds`, so that other programs are not kept waiting.
+
+    Returns how many were done: none if another matcher holds the program.
+    """
+    if not waiting_reports(program_id).exists():
+        return 0
+    done, deadline, size = 0, time.monotonic() + seconds, LONGEST_RUN
+    with try_lease(lease_name(program_id)) as lease:
+        if lease and lease.inherited:
+            # One of these may have crashed the last matcher. Marked reports are tried alone.
+            suspects = [report.pk for report in _next_reports(program_id, LONGEST_RUN)]
+            Report.objects.filter(pk__in=suspects).update(match_attempts=F("match_attempts") + 1)
+        while lease and lease.keep() and (reports := _next_reports(program_id, size)):
+            placed = _match_or_set_aside(reports, lease, min(deadline, time.monotonic() + RUN_SECONDS))
+            done, size = done + placed, min(placed + placed // 2 + 1, LONGEST_RUN)
+            if done and time.monotonic() > deadline:
+                break
+    return done
+
+
+def _next_reports(program_id: int, count: int) -> list[Report]:
+    """The next few new reports, or one alone that has a finding already or may have killed a matcher."""
+    reports = list(waiting_reports(program_id).select_related("reporter")[:count])
+    return list(takewhile(lambda each: not (each.finding_id or each.match_attempts), reports)) or reports[:1]
+
+
+def _match_or_set_aside(reports: Sequence[Report], lease: LeaseHandle, until: float) -> int:
+    first = reports[0]
+    if first.match_attempts < MAX_CRASHES:
+        try:
+            return _match(reports, lease, until)
+        except (OperationalError, InterfaceError, SemanticError):
+            raise  # An outage is not the report's fault, so it stays waiting and the sweep retries it.
+        except Exception:
+            if len(reports) > 1:
+                logger.warning("The run that starts at %s failed, so that report is tried alone.", first)
+                return _match_or_set_aside([first], lease, until)
+            logger.exception("%s could not be matched, and is set aside.", first)
+    with begin(first.program_id) as change:
+        first.refresh_from_db()
+        Report.objects.filter(pk=first.pk).update(awaits_matching=False)
+        report_set_aside(change, report=first)
+    return 1
+
+
+def _match(reports: Sequence[Report], lease: LeaseHandle, until: float) -> int:
+    """Ask the engine outside the transaction, and place the reports only if the index has not moved since."""
+    program = Program.objects.get(pk=reports[0].program_id)
+    index = index_for(program)
+    index.catch_up(program, lease.keep)
+    run = run_match(index.engine, program=program, reports=reports, until=until)
+    with begin(program.pk) as change:  # Its effects route each new finding: see `owner_ensure`.
+        placed = run_place(change, run=run) if change.program.index_version == index.version else []
+        if placed:
+            index.store(change, features=[result.features for result in placed])
+    return len(placed)
