@@ -77,6 +77,7 @@ NAMES: dict[str, str] = {
     "findings.leases.hold": "concurrency.leases.try_lease",
     "findings.matching.runs.Thought": "findings.matching.matcher.MatchResult",
     "findings.matching.runs.run_think": "findings.matching.matcher.run_match",
+    "findings.models.guard.hidden_from": "moved.hidden_from",
     "findings.prepared.Read": "moved.Read",
     "findings.prepared.prepared": "moved.prepared",
     "findings.routing.roster.assets_in": "moved.assets_in",
@@ -182,3 +183,8 @@ def replies_switch_off(change: Any, *, finding: Any) -> None:
 
 def assets_in(program_ids: Collection[int]) -> Any:
     return import_module("triage.programs.models").Asset.objects.filter(program__in=program_ids)
+
+
+def hidden_from(user: Any) -> dict[int, int]:
+    hidden = import_module("triage.findings.models.guard").embargoed_from(user.pk)
+    return dict(hidden.values_list("pk", "program"))

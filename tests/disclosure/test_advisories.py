@@ -4,9 +4,11 @@ import pytest
 from django.urls import reverse
 
 from triage.common.errors import Conflict, Forbidden
-from triage.disclosure.models import Advisory
+from triage.connectors.records import WITHDRAWN, Record, Verdict
+from triage.disclosure.models import Advisory, Credit, Cve, Impact
 from triage.findings.models import Message
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
+from triage.workflows.importing import Importer
 
 VECTOR = "CVSS:3.1/AV:N/AC:L/PR:N/UI:N/S:U/C:H/I:N/A:N"
 DAY = date(2026, 3, 5)
@@ -99,3 +101,49 @@ def test_only_a_lead_discloses_and_never_under_embargo(kiln, finding, add):
     assert "published" in exported(kiln, finding, "osv").json()
     with pytest.raises(Forbidden):
         disclosure.save(actor=kiln.reviewer, model=Advisory, values={"summary": "Other words"}, **about)
+
+
+@pytest.mark.postgres
+def test_a_reviewer_changes_nothing_that_was_disclosed(kiln, finding, add):
+    named, unnamed = (kiln.copy(finding, confirm=True, reporter=name) for name in ("named", "unnamed"))
+    credit = add(finding, "credit", reporter=named.reporter, name="Named", agreed_on=DAY)
+    cve = add(finding, "cve", identifier="CVE-2026-12345", stage="reserved")
+    add(finding, "advisory")
+    disclosure.disclose(actor=kiln.lead, finding_id=finding.pk)
+    other, plain = kiln.finding(reporter="other"), kiln.finding()
+    add(other, "credit", reporter=other.original.reporter, name="Other", agreed_on=DAY)
+    published = exported(kiln, finding, "markdown").text
+
+    about = {"actor": kiln.reviewer, "finding_id": finding.pk}
+    new_credit = {"reporter": unnamed.reporter, "name": "New", "agreed_on": DAY}
+    impact = {"description": "Worse", "severity": "critical", "shown": "replica", "confirmed": True}
+    for road in (
+        lambda: disclosure.save(**about, model=Credit, part_id=credit.pk, values={"name": "Me"}),
+        lambda: disclosure.save(**about, model=Credit, values=new_credit),
+        lambda: disclosure.remove(**about, model=Credit, part_id=credit.pk),
+        lambda: disclosure.save(**about, model=Cve, part_id=cve.pk, values={"identifier": "CVE-2026-99999"}),
+        lambda: disclosure.remove(**about, model=Cve, part_id=cve.pk),
+        lambda: disclosure.save(**about, model=Impact, values=impact),
+        lambda: verdicts.decide(**about, severity="low"),
+        lambda: verdicts.decide(**about, state="new"),
+        lambda: verdicts.describe(**about, cwe=79),
+        lambda: verdicts.dispose(actor=kiln.reviewer, report_id=named.pk, disposition="spam"),
+        lambda: duplicates.split(**about, report_ids=[named.pk]),
+        lambda: duplicates.merge(**about, into_id=plain.pk),
+        lambda: duplicates.merge(actor=kiln.reviewer, finding_id=other.pk, into_id=finding.pk),
+        lambda: embargoes.embargo(**about, usernames=["api-reviewer"]),
+    ):
+        with pytest.raises(Forbidden, match="disclosed advisory"):
+            road()
+    withdrawal = Record(named.external_id, verdict=Verdict(WITHDRAWN), platform=named.platform)
+    [[problem]] = Importer(kiln.program.pk, actor=kiln.reviewer).run([withdrawal])
+    assert "disclosed advisory" in str(problem)
+
+    duplicates.merge(actor=kiln.reviewer, finding_id=plain.pk, into_id=finding.pk)
+    duplicates.split(**about, report_ids=[unnamed.pk])
+    disclosure.save(**about, model=Cve, part_id=cve.pk, values={"stage": "published"})
+    verdicts.decide(**about, state="resolved")
+    assert exported(kiln, finding, "markdown").text == published
+
+    add(finding, "credit", part_id=credit.pk, name="Corrected")
+    assert "Corrected" in exported(kiln, finding, "markdown").text

@@ -75,13 +75,6 @@ def test_the_page_sets_and_lifts_an_embargo(kiln):
     assert sees(kiln.viewer, finding)
 
 
-def test_a_list_is_not_emptied_by_demoting_its_last_reviewer(kiln):
-    finding = embargo(kiln, kiln.finding(), "api-reviewer")
-    kiln.configure(members=[{"username": "api-reviewer", "role": "viewer"}])
-    assert members(finding) == ["api-reviewer", "lead"]
-    assert Finding.objects.get().owner == kiln.lead
-
-
 def test_a_merge_keeps_the_stricter_list_and_its_undo_restores_both(kiln):
     narrow, wide = embargo(kiln, kiln.finding()), embargo(kiln, kiln.finding(), "lead", "api-reviewer")
     duplicates.merge(actor=kiln.lead, finding_id=narrow.pk, into_id=wide.pk)

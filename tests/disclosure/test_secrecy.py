@@ -11,12 +11,15 @@ from tests.disclosure.planting import MARKER, Planted, crawl, read
 from tests.support.fakes.github import FakeGitHub
 from tests.support.fakes.jira import FakeJira
 from tests.support.fakes.server import Sink
+from tests.support.intake import Hook
+from triage.connectors.models import Delivery
 from triage.disclosure.models import Plan, View
-from triage.findings.models import Finding, Report
+from triage.findings.models import Event, Finding, Match, Report
 from triage.findings.models.guard import GuardedRows
+from triage.findings.reporters.profiles import reporters_visible
 from triage.programs.access import ProgramRows
 from triage.programs.days import local_day
-from triage.workflows import disclosure, embargoes, verdicts
+from triage.workflows import disclosure, duplicates, embargoes, verdicts
 from triage.workflows.reminders import remind
 
 
@@ -91,6 +94,29 @@ def test_nothing_of_an_embargoed_finding_leaves_even_if_it_was_queued_before(wir
     verdicts.accept(actor=kiln.lead, finding_id=public.pk, severity="critical")
     assert not any(MARKER in text or str(secret) in text for text in sent())
     assert [bool(fake.writes) for fake in (slack, hook, jira, github)] == [True] * 4
+
+
+@pytest.mark.postgres
+def test_a_read_that_was_built_before_an_embargo_obeys_it(kiln):
+    secret, public = kiln.finding(reporter="quiet"), kiln.finding()
+    kiln.copy(secret)
+    duplicates.dismiss(actor=kiln.lead, finding_id=public.pk, other_id=secret.pk)
+    Hook(kiln, "hackerone").post("Not parsed yet")
+    kiln.store(reporter="unmatched")
+
+    def reads():
+        models = (Finding, Report, Event, Match, Delivery)
+        return [
+            *(model.objects.visible_to(kiln.viewer) for model in models),
+            reporters_visible(kiln.viewer, kiln.program),
+        ]
+
+    early, before = reads(), [set(rows) for rows in reads()]
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    after = [set(rows) for rows in reads()]
+    assert [set(rows) for rows in early] == after
+    assert all(now < then for now, then in zip(after, before, strict=True))
+    assert not any(event.data.get("other") == secret.pk for event in after[2])
 
 
 def test_every_readable_table_that_points_at_a_finding_or_report_is_guarded():

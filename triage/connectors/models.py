@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from triage.connectors.registry import SOURCE_CONNECTORS
 from triage.findings.models import Report
-from triage.findings.models.guard import GuardedRows, hidden_from
+from triage.findings.models.guard import GuardedRows, embargoed_from
 from triage.findings.models.report import ReportPart
 from triage.programs.access import ProgramRows
 from triage.programs.models import Program, User
@@ -73,7 +73,8 @@ class Source(CredentialHolder):
 class Deliveries(GuardedRows["Delivery"]):
     def visible_to(self, user: User) -> Self:
         """One that belongs to no single report might be about an embargoed flaw."""
-        return super().visible_to(user).exclude(report=None, program__in=set(hidden_from(user).values()))
+        programs = embargoed_from(user.pk).values("program")
+        return super().visible_to(user).exclude(report=None, program__in=programs)
 
     def waiting(self) -> Self:
         return self.filter(state=Delivery.State.WAITING)

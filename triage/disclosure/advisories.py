@@ -1,14 +1,20 @@
-"""Drafting an advisory from a finding, and marking it as disclosed."""
+"""Drafting an advisory from a finding, marking it as disclosed, and keeping it as it was disclosed."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db.models import Q
 from django.utils import timezone
 
-from triage.common.errors import Conflict
+from triage.common.errors import Conflict, Forbidden
+from triage.disclosure.formats import assigned_cves, standing_credits
 from triage.disclosure.models import Advisory, Impact
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding
 from triage.findings.states import VALID
-from triage.programs.models import User
+from triage.programs.access import Right, rights_of
+from triage.programs.models import Program, User
 
 
 def draft_for(finding: Finding) -> dict[str, str]:
@@ -37,6 +43,31 @@ def advisory_disclose(change: Change, *, finding: Finding, disclosed: bool) -> N
     advisory.disclosed_at = timezone.now() if disclosed else None
     advisory.save()
     change.record(Action.ADVISORY_DISCLOSED if disclosed else Action.ADVISORY_WITHDRAWN, finding=finding)
+
+
+def _published(program: Program) -> list[object]:
+    """All that the program's disclosed advisories are made from."""
+    advisories = Advisory.objects.within(program).exclude(disclosed_at=None)
+    facts = [f"finding__{name}" for name in ("severity", "cvss_vector", "cwe", "embargoed")]
+    rows = list(advisories.values_list("finding", "modified_at", Q(finding__state__in=VALID), *facts))
+    if not rows:
+        return []
+    about = Q(finding__in=advisories.values("finding"))
+    cves = assigned_cves().filter(about).values_list("finding", "identifier")
+    names = standing_credits().filter(about).values_list("finding", "name")
+    return [rows, set(cves), list(names)]
+
+
+@contextmanager
+def disclosed_kept(program: Program, actor: User | None) -> Iterator[None]:
+    """Around a person's write, inside its transaction: only a lead may alter what a lead disclosed.
+
+    It compares before and after, because a merge, a split, an impact or an undo can alter it too.
+    """
+    before = _published(program) if actor else []
+    yield
+    if actor and before and Right.MANAGE not in rights_of(actor, program) and _published(program) != before:
+        raise Forbidden("That would change a disclosed advisory, which only a lead may do.")
 
 
 def advisory_of(user: User, finding: Finding) -> Advisory:

@@ -4,8 +4,10 @@ import re
 from datetime import UTC, datetime
 from typing import Any
 
-from triage.disclosure.models import Advisory, Credit, Cve
-from triage.disclosure.parts import creditable
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from triage.disclosure.models import Advisory, Credit, Cve, Part
+from triage.findings.models import Report
 
 OSV_VERSION = "1.6.7"
 _SEMVER = re.compile(r"0|\d+\.\d+\.\d+([-+][\w.+-]+)?")
@@ -16,14 +18,24 @@ def advisory_id(advisory: Advisory) -> str:
     return f"{advisory.finding.program.slug.upper()}-{advisory.finding_id}"
 
 
+def assigned_cves() -> QuerySet[Part]:
+    return Cve.objects.exclude(stage=Cve.Stage.REQUESTED)
+
+
+def standing_credits() -> QuerySet[Part]:
+    """A credit lapses when its reporter no longer has a confirmed report in the finding."""
+    theirs = Q(reporter=OuterRef("reporter")) | Q(collaborators__reporter=OuterRef("reporter"))
+    reports = Report.objects.confirmed().filter(theirs, finding=OuterRef("finding"), known_issue=False)
+    return Credit.objects.filter(Exists(reports))
+
+
 def cves_of(advisory: Advisory) -> list[str]:
-    cves = Cve.objects.filter(finding=advisory.finding_id).exclude(stage=Cve.Stage.REQUESTED)
+    cves = assigned_cves().filter(finding=advisory.finding_id)
     return list(dict.fromkeys(cves.values_list("identifier", flat=True)))
 
 
 def credits_of(advisory: Advisory) -> list[str]:
-    agreed = Credit.objects.filter(finding=advisory.finding_id, reporter__in=creditable(advisory.finding))
-    return list(agreed.values_list("name", flat=True))
+    return list(standing_credits().filter(finding=advisory.finding_id).values_list("name", flat=True))
 
 
 def _plain(text: str) -> str:

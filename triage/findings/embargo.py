@@ -5,13 +5,13 @@ from collections.abc import Collection, Iterable
 from django.db.models import OuterRef, Q, QuerySet, Subquery, Value
 from django.db.models.functions import Coalesce
 
-from triage.common.errors import BadInput
+from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.models import Event, Finding, Match
 from triage.findings.models.finding import Findings
 from triage.programs.access import Right
-from triage.programs.models import Membership
+from triage.programs.models import Membership, Program, User
 
 EMBARGO_PROBABILITY = 0.5
 """A new report that matches an embargoed finding this well is embargoed for that finding's members."""
@@ -114,14 +114,38 @@ def _spread(change: Change, finding: Finding, allowlist: Allowlist) -> None:
         pending += [change.adopt(shell) for shell in current.absorbed.all()]
 
 
+def _unstaffed(program: Program, *, without: User | None = None) -> QuerySet[Finding]:
+    """The embargoed findings with no reviewer or lead on their list, or none but `without`."""
+    triagers = Membership.objects.within(program).having(Right.TRIAGE).exclude(user=without)
+    embargoed = Finding.objects.live().filter(program=program, embargoed=True)
+    return embargoed.exclude(embargo_members__in=triagers.values("user")).order_by("pk")
+
+
 def embargoes_keep_staffed(change: Change) -> None:
-    """Members who left come off each list. One with nobody left to own its finding passes to the leads."""
-    members = Membership.objects.current().filter(program=change.program)
-    current = set(members.values_list("user", flat=True))
-    for row in Finding.objects.live().filter(program=change.program, embargoed=True):
-        finding = change.adopt(row)
-        allowlist, reason = (allowlist_of(finding) or frozenset()) & current, "A member left the program."
-        if not _can_own(change.program.pk, allowlist):
-            allowlist |= set(members.having(Right.MANAGE).values_list("user", flat=True))
-            reason = "Nobody on its list could triage any more, so the leads were added."
-        _follow(change, finding, allowlist, reason)
+    """Refuse to remove or demote an embargo's last reviewer or lead. Others who left come off each list.
+
+    Nobody is added in their place: a lead could then get in by removing them.
+    """
+    changed = {event.data["user"] for event in change.having(Trait.TEAM) if "user" in event.data}
+    if not changed:
+        return
+    if _unstaffed(change.program).filter(embargo_members__in=changed).exists():
+        raise Conflict(
+            "That would leave an embargo with no reviewer or lead. The member must first add a colleague to "
+            "it. If they cannot, the operator can run the hand_over command."
+        )
+    left = changed - set(Membership.objects.within(change.program).current().values_list("user", flat=True))
+    affected = Finding.objects.live().filter(program=change.program, embargoed=True, embargo_members__in=left)
+    for finding in map(change.adopt, affected.distinct().order_by("pk")):
+        _follow(change, finding, (allowlist_of(finding) or frozenset()) - left, "A member left the program.")
+
+
+def embargoes_hand_over(change: Change, *, to: User, leaving: User | None) -> list[Finding]:
+    """Add `to` wherever an embargo has no reviewer or lead, or none but `leaving`."""
+    if to == leaving or not _can_own(change.program.pk, [to.pk]):
+        raise BadInput(f"{to} is not a reviewer or lead who stays in {change.program.slug}.")
+    findings = [change.adopt(finding) for finding in _unstaffed(change.program, without=leaving)]
+    for finding in findings:
+        allowlist = (allowlist_of(finding) or frozenset()) | {to.pk}
+        _follow(change, finding, allowlist, f"The operator added {to}, so that someone can own it.")
+    return findings

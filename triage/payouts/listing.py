@@ -10,7 +10,6 @@ from django.db.models import Q, QuerySet
 from triage.common.amounts import to_decimal
 from triage.common.errors import NotFound
 from triage.findings.models import Report, Reporter
-from triage.findings.models.guard import hidden_from
 from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
 from triage.payouts.models import Award, Entry
@@ -84,8 +83,7 @@ def shown(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
     """In the order of `ids`, which must come from `listed_for`."""
     ids = list(ids)
     awards = Award.objects.within(program).filter(pk__in=ids)
-    embargoes = program.pk in hidden_from(user).values()
-    open_ = set(awards.visible_to(user).values_list("pk", flat=True)) if embargoes else set(ids)
+    open_ = set(awards.visible_to(user).values_list("pk", flat=True))
     pays = Right.APPROVE in rights_of(user, program)
     rows = with_blockers(awards).select_related("report__finding", "reporter", "proposed_by", "approved_by")
     approves_own = pays and terms_of(program).self_approval

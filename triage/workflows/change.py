@@ -9,6 +9,7 @@ from django.db import transaction
 
 from triage.common.errors import Conflict
 from triage.concurrency.locks import program_lock
+from triage.disclosure.advisories import disclosed_kept
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
 from triage.findings.versions import require_unchanged
@@ -41,8 +42,9 @@ def effects_run(change: Change) -> None:
 def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) -> Iterator[Change]:
     with program_lock(program_id) as program:
         change = Change(program=program, actor=actor, quiet=quiet)
-        yield change
-        effects_run(change)
+        with disclosed_kept(program, actor):
+            yield change
+            effects_run(change)
         if logger.isEnabledFor(logging.INFO):
             transaction.on_commit(partial(_log, change))
 

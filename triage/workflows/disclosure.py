@@ -8,10 +8,9 @@ from triage.disclosure.advisories import advisory_disclose, draft_for
 from triage.disclosure.models import Advisory, Credit, Part
 from triage.disclosure.parts import part_remove, part_save
 from triage.findings.actions import Action
-from triage.findings.change import Change
 from triage.findings.conversation import reply_add
 from triage.findings.models import Finding, Report
-from triage.programs.access import Right, require
+from triage.programs.access import Right
 from triage.programs.models import User
 from triage.workflows.change import acting_on
 
@@ -32,7 +31,6 @@ def save(
             part = rows.first()
         if part is None:
             part = model(finding=finding, **(draft_for(finding) if model is Advisory else {}))
-        _guard_disclosed(change, actor, part)
         part_save(change, part=part, values=values)
     return part
 
@@ -40,12 +38,6 @@ def save(
 def remove(*, actor: User, finding_id: int, model: type[Part], part_id: int) -> None:
     with acting_on(actor, finding_id) as (change, finding):
         part_remove(change, part=model.objects.filter(finding=finding).get_visible(actor, pk=part_id))
-
-
-def _guard_disclosed(change: Change, actor: User, part: Part) -> None:
-    """Disclosed words are a lead's to change, as they were a lead's to disclose."""
-    if isinstance(part, Advisory) and part.disclosed_at:
-        require(actor, change.program, Right.MANAGE)
 
 
 def disclose(*, actor: User, finding_id: int, disclosed: bool = True) -> None:

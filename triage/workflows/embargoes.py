@@ -6,11 +6,17 @@ from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.embargo import allowlist_apply, embargo_set, is_auto_embargoed, lookalikes
+from triage.findings.embargo import (
+    allowlist_apply,
+    embargo_set,
+    embargoes_hand_over,
+    is_auto_embargoed,
+    lookalikes,
+)
 from triage.findings.grouping import reports_split, suggestion_dismiss
 from triage.findings.models import Finding
 from triage.programs.models import Membership, User
-from triage.workflows.change import acting_on, acting_on_report
+from triage.workflows.change import acting_on, acting_on_report, begin
 
 
 def embargo(*, actor: User, finding_id: int, usernames: Collection[str], reason: str = "") -> Change:
@@ -29,6 +35,12 @@ def lift(*, actor: User, finding_id: int, reason: str = "") -> Change:
     with acting_on(actor, finding_id) as (change, finding):
         allowlist_apply(change, finding=finding, allowlist=None, reason=reason)
     return change
+
+
+def hand_over(*, program_id: int, to: User, leaving: User | None = None) -> list[Finding]:
+    """For the operator alone, who can read the database anyway. No page or endpoint may call it."""
+    with begin(program_id) as change:
+        return embargoes_hand_over(change, to=to, leaving=leaving)
 
 
 def release(*, actor: User, report_id: int, reason: str = "") -> Finding:

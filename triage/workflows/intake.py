@@ -38,6 +38,7 @@ from triage.connectors.records import Attached, Comment, Record, Unhandled
 from triage.connectors.registry import CONNECTORS
 from triage.connectors.sources import secrets_of
 from triage.dedup.semantic import SemanticError
+from triage.disclosure.advisories import disclosed_kept
 from triage.findings.attachments import attachment_add
 from triage.findings.change import Change
 from triage.findings.conversation import message_import
@@ -217,7 +218,7 @@ def arrivals_record(
         overdue = awaiting(program_id, new) if new else []
         decided = [result for result in results if result.record or result.old_comments]
         if decided or overdue:
-            with begin(program_id, quiet=True) as change:
+            with disclosed_kept(change.program, actor), begin(program_id, quiet=True) as change:
                 for standing in overdue:
                     link_apply(change, report=Report.objects.get(pk=standing.report_id), standing=standing)
                     standing.save()

@@ -5,8 +5,6 @@ from collections.abc import Collection
 from triage.common.errors import Conflict
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
-from triage.findings.embargo import allowlist_apply, allowlist_of
-from triage.findings.models import Finding
 from triage.findings.routing.assignment import work_reroute
 from triage.programs.access import Right
 from triage.programs.models import Asset, Invitation, Membership, Program, User
@@ -57,25 +55,5 @@ def members_reconcile(change: Change) -> None:
     members = Membership.objects.within(change.program)
     leads = set(members.having(Right.MANAGE).values_list("user", flat=True))
     Invitation.objects.within(change.program).exclude(invited_by__in=leads).revoke()
-    _embargoes_mend(change, user_ids, leads)
     for user_id in user_ids:
         work_reroute(change, user_id=user_id)
-
-
-def _embargoes_mend(change: Change, user_ids: Collection[int], leads: set[int]) -> None:
-    """Those who left come off every embargo. One that nobody could work on any more goes to the leads."""
-    members = Membership.objects.within(change.program)
-    present = set(members.current().values_list("user", flat=True))
-    triagers = set(members.having(Right.TRIAGE).values_list("user", flat=True))
-    affected = Finding.objects.within(change.program).filter(
-        embargoed=True, merged_into=None, embargo_members__in=user_ids
-    )
-    for finding_id in sorted(set(affected.values_list("pk", flat=True))):
-        finding = change.finding(finding_id)
-        allowlist, reason = (allowlist_of(finding) or frozenset()) & present, "A member left the program."
-        if not allowlist & triagers:
-            allowlist, reason = (
-                allowlist | leads,
-                "No reviewer or lead was left on the embargo, so the leads joined it.",
-            )
-        allowlist_apply(change, finding=finding, allowlist=allowlist, reason=reason)

@@ -7,11 +7,10 @@ from django.urls import reverse
 from tests.support.accounts import signed_in
 from tests.support.cast import API, APP
 from triage.common.errors import BadInput, TriageError
-from triage.findings.embargo import allowlist_of
 from triage.findings.models import Event
 from triage.programs.access import Right
 from triage.programs.models import Membership, User
-from triage.workflows import embargoes, members, verdicts
+from triage.workflows import members, verdicts
 
 
 def member_id(user):
@@ -67,22 +66,6 @@ def test_a_removed_members_session_and_token_stop_at_once(kiln):
     post(kiln, "settings-member-remove", kiln.reviewer)
     assert [caller.get("/api/v1/programs/kiln/").status_code for caller in (client, api)] == [404, 404]
     assert "not in any program" in client.get("/", follow=True).text
-
-
-@pytest.mark.parametrize(
-    ("allowlist", "after"),
-    [
-        (["api-reviewer", "app-reviewer"], {"app-reviewer"}),
-        (["api-reviewer", "finance"], {"finance", "lead"}),
-    ],
-)
-def test_an_embargoed_finding_always_keeps_someone_who_can_work_on_it(kiln, allowlist, after):
-    finding = kiln.finding(asset=API)
-    embargoes.embargo(actor=kiln.reviewer, finding_id=finding.pk, usernames=allowlist)
-    post(kiln, "settings-member-remove", kiln.reviewer)
-    finding.refresh_from_db()
-    assert {user.username for user in User.objects.filter(pk__in=allowlist_of(finding))} == after
-    assert finding.owner.username in after
 
 
 def test_the_last_lead_can_neither_leave_nor_step_down(kiln):

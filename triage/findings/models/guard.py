@@ -1,37 +1,68 @@
-"""The embargo half of `visible_to`."""
+"""The embargo half of `visible_to`.
 
+What is hidden is a subquery of the read itself. A list of ids would miss an embargo made in between.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache, reduce
+from operator import or_
 from typing import Self, TypeVar
 
 from django.apps import apps
-from django.db import models
+from django.db.models import CharField, F, Model, Q, QuerySet
+from django.db.models.expressions import RawSQL
+from django.db.models.fields.json import KT
+from django.db.models.functions import Cast
 
 from triage.findings.actions import Action
 from triage.programs.access import ProgramRows
 from triage.programs.models import User
 
-_Row = TypeVar("_Row", bound=models.Model)
-_Rows = TypeVar("_Rows", bound=models.QuerySet)
-UNREAD = models.Q(awaits_matching=True) & (models.Q(rewritten=True) | models.Q(index_entry=None))
+_Row = TypeVar("_Row", bound=Model)
+UNREAD = Q(awaits_matching=True) & (Q(rewritten=True) | Q(index_entry=None))
 """The reports whose present text the matcher has yet to see."""
 
 
-def hidden_from(user: User) -> dict[int, int]:
-    """The embargoed findings that `user` may not know of, each with its program's id."""
-    embargoed = apps.get_model("findings", "Finding").objects.filter(embargoed=True)
-    return dict(embargoed.exclude(embargo_members=user).values_list("pk", "program"))
-
-
-def _without(rows: _Rows, path: str, *groups: object) -> _Rows:
-    for ids in groups:
-        rows = rows.exclude(**{f"{path}__in": ids})
+def _all(model: str) -> QuerySet:
+    rows: QuerySet = apps.get_model("findings", model).objects.order_by()
     return rows
 
 
-def _telling_of(events: models.QuerySet, hidden: dict[int, int]) -> models.QuerySet:
-    naming = models.Q()
-    for action in (actions := [action for action in Action if action.other]):
-        naming |= models.Q(action=action, **{f"data__{action.other}__in": list(hidden)})
-    return events.filter(naming, program__in=set(hidden.values()), action__in=actions).values("pk")
+def embargoed_from(user_id: int) -> QuerySet:
+    """The findings under an embargo that this user is not on."""
+    return _all("Finding").filter(embargoed=True).exclude(embargo_members=user_id)
+
+
+def _unread(user_id: int) -> QuerySet:
+    """Until its text is matched, any report might be about an embargoed flaw."""
+    return _all("Report").filter(UNREAD, program__in=embargoed_from(user_id).values("program"))
+
+
+def _findings(user_id: int) -> QuerySet:
+    """A finding takes its title from its original, so it is hidden while that is."""
+    titled = _unread(user_id).filter(finding__original=F("pk"))
+    return embargoed_from(user_id).values("pk").union(titled.values("finding"), all=True)
+
+
+def _reports(user_id: int) -> QuerySet:
+    inside = _all("Report").filter(finding__in=_findings(user_id))
+    return inside.values("pk").union(_unread(user_id).values("pk"), all=True)
+
+
+def _events(user_id: int) -> QuerySet:
+    """Those that name an embargoed finding in their data. Ids compare as text: not all data is numeric."""
+    hidden, actions = embargoed_from(user_id), [action for action in Action if action.other]
+    ids = hidden.values(text=Cast("pk", CharField()))
+    named = {f"named_{action.other}": Cast(KT(f"data__{action.other}"), CharField()) for action in actions}
+    naming = reduce(or_, (Q(action=action, **{f"named_{action.other}__in": ids}) for action in actions))
+    events = _all("Event").filter(program__in=hidden.values("program"), action__in=actions)
+    return events.alias(**named).filter(naming).values("pk")
+
+
+@lru_cache(maxsize=1024)
+def _hidden(ids: Callable[[int], QuerySet], user_id: int) -> RawSQL:
+    """The SQL of a subquery, never its rows. A page uses it a dozen times, and it is slow to build."""
+    return RawSQL(*ids(user_id).query.sql_with_params())
 
 
 class GuardedRows(ProgramRows[_Row]):
@@ -41,20 +72,11 @@ class GuardedRows(ProgramRows[_Row]):
     """
 
     def visible_to(self, user: User) -> Self:
-        rows = super().visible_to(user)
-        hidden = hidden_from(user)
-        if not hidden:
-            return rows
-        # Until its text is matched, any report might be about the embargoed flaw. So might a finding that
-        # takes its title from such a report.
-        reports = apps.get_model("findings", "Report").objects
-        unmatched = reports.filter(UNREAD, program__in=set(hidden.values()))
-        premature = unmatched.filter(finding__original=models.F("pk")).values("finding")
-        for path in getattr(self.model, "finding_paths", ()):
-            rows = _without(rows, path or "pk", list(hidden), premature)
-        for path in getattr(self.model, "report_paths", ()):
-            rows = _without(rows, f"{path}__finding" if path else "finding", list(hidden), premature)
-            rows = _without(rows, path or "pk", unmatched.values("pk"))
+        paths = [(path, _findings) for path in getattr(self.model, "finding_paths", ())]
+        paths += [(path, _reports) for path in getattr(self.model, "report_paths", ())]
         if self.model._meta.label == "findings.Event":
-            rows = _without(rows, "pk", _telling_of(self.model._base_manager.all(), hidden))
+            paths.append(("", _events))
+        rows = super().visible_to(user)
+        for path, ids in paths:
+            rows = rows.exclude(**{f"{path or 'pk'}__in": _hidden(ids, user.pk)})
         return rows

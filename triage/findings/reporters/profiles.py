@@ -9,7 +9,7 @@ from triage.common.errors import NotFound
 from triage.common.text import storable
 from triage.findings.actions import Action, Trait
 from triage.findings.models import Collaborator, Event, Report, Reporter
-from triage.findings.models.guard import hidden_from
+from triage.findings.models.guard import embargoed_from
 from triage.findings.reporters.records import identities_of, outcome_rows, tallies
 from triage.findings.reporters.tally import Tally, trust
 from triage.programs.models import Program, User
@@ -24,11 +24,10 @@ SORTS = {
 
 def reporters_visible(user: User, program: Program) -> QuerySet[Reporter]:
     reporters = Reporter.objects.visible_to(user).within(program)
-    if program.pk not in hidden_from(user).values():
-        return reporters
     reports, shares = Report.objects.visible_to(user), Collaborator.objects.visible_to(user)
     return reporters.filter(
-        Exists(reports.filter(reporter=OuterRef("pk")))
+        ~Exists(embargoed_from(user.pk).filter(program=program))
+        | Exists(reports.filter(reporter=OuterRef("pk")))
         | Exists(reports.filter(reporter__in=Reporter.objects.filter(same_as=OuterRef(OuterRef("pk")))))
         | Exists(shares.filter(reporter=OuterRef("pk")))
     )
