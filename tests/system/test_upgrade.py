@@ -149,6 +149,13 @@ def check_work_goes_on(site, facts, api):
         answer = api.post(path, json=body)
         assert answer.status_code == 200, answer.text
 
+    replies = "SELECT count(*) FROM findings_message WHERE kind = 'reply' AND cancelled_at IS NULL"
+    before = site.query(replies)
+    assert api.post(
+        f"findings/{reports['paid']['finding']}/decide/", json={"state": "fix_in_progress"}
+    ).is_success
+    assert site.query(replies) == before, "Nobody is told again what the release had told them."
+
     site.secret = facts["webhook_secret"]
     assert site.deliver(flood(1, bugs=1)[0]) == 202
     fresh_stacks(api)
