@@ -67,6 +67,7 @@ TEMPLATES = [
         "DIRS": [_packaged_templates if _packaged_templates.is_dir() else _package.parent / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
+            "builtins": ["triage.web.templatetags.versions"],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

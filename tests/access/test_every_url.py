@@ -3,6 +3,7 @@ from django.test import Client
 
 from tests.access.listed import AREAS, ROUTES
 from tests.access.route import MANAGE, METHODS, PUBLIC, VIEW, Route
+from tests.access.versions import templates_without_a_version, version_faults
 from tests.access.walk import Walk, mounted, straddling
 
 
@@ -41,6 +42,10 @@ def test_every_method_of_the_api_is_listed():
     assert {(name, method) for name in views for method in METHODS if hasattr(views[name], method)} <= listed
 
 
+def test_every_form_in_a_template_names_its_version():
+    assert templates_without_a_version() == []
+
+
 def test_the_walk_finds_holes(kiln, other):
     wrong = [Route("settings", get=VIEW), Route("api:program", get=MANAGE, patch=MANAGE)]
     walk = Walk(kiln, other, wrong)
@@ -62,4 +67,5 @@ def test_each_url_answers_each_person_rightly(area, kiln, other, settings):
     walk = Walk(kiln, other, AREAS[area])
     for route in AREAS[area]:
         walk.route(route)
+        walk.faults += version_faults(walk, route)
     assert not walk.faults, "\n" + "\n".join(walk.faults)

@@ -1,15 +1,21 @@
 """The door to every endpoint of a program."""
 
 from collections.abc import Iterable
+from contextlib import ExitStack
 from typing import Any, TypeVar, cast
 
 from django.db.models import Model, QuerySet
+from django.http import HttpRequest, HttpResponseBase
+from drf_spectacular.openapi import AutoSchema
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.generics import GenericAPIView
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import BaseSerializer
+from rest_framework.views import APIView
 
 from triage.disclosure.viewing import views_log
+from triage.findings.versions import Visit, account_checked, visiting
 from triage.programs.access import ProgramRows, Right, check
 from triage.programs.admission import admit
 from triage.programs.models import Program, User
@@ -17,7 +23,49 @@ from triage.programs.models import Program, User
 _Row = TypeVar("_Row", bound=Model)
 
 
-class ProgramApi(GenericAPIView):
+class VersionedSchema(AutoSchema):
+    def get_override_parameters(self) -> list[Any]:
+        if self.method in SAFE_METHODS:
+            said = "The version of all that you have read, for a write's If-Match."
+            header = OpenApiParameter("ETag", str, "header", description=said, response=True)
+        else:
+            said = "The ETag of a GET. If what this rests on has changed since: 412, with the difference."
+            header = OpenApiParameter("If-Match", str, "header", description=said)
+        return [*super().get_override_parameters(), header]
+
+
+class VersionedApi(APIView):
+    # A GET has an ETag. A write that names it in If-Match gets 412 if what it rests on has moved.
+
+    schema = VersionedSchema()
+    visit: Visit | None = None
+
+    def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        with ExitStack() as self._checks:
+            response = super().dispatch(request, *args, **kwargs)
+        if self.visit and (request.method in SAFE_METHODS or response.status_code == 412):
+            response["ETag"] = f'"{self.visit.version()}"'
+        return response
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        user = cast(User, request.user)
+        program, reading = self.enter(user, **kwargs), request.method in SAFE_METHODS
+        # A proxy that compresses an answer marks its ETag as weak.
+        given = "" if reading else request.headers.get("If-Match", "").removeprefix("W/").strip('"*')
+        self.visit = Visit(user, program, given)
+        if given:
+            self.visit.content = f"{request.method} {request.path} {request.data}"
+        if reading or given:
+            self.visit.look()
+        self._checks.enter_context(visiting(self.visit) if program else account_checked(self.visit))
+
+    def enter(self, user: User, **kwargs: Any) -> Program | None:
+        """Check the caller's rights. Returns the program that the endpoint belongs to, if any."""
+        return None
+
+
+class ProgramApi(VersionedApi, GenericAPIView):
     """404 for an outsider, and 403 for a member without the right, before any input is read."""
 
     read_right = Right.VIEW
@@ -27,11 +75,11 @@ class ProgramApi(GenericAPIView):
     program: Program
     rights: frozenset[Right]
 
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        self.actor = cast(User, request.user)
-        self.program, self.rights = admit(self.actor, kwargs["slug"])
-        check(self.rights, self.read_right if request.method in SAFE_METHODS else self.write_right)
+    def enter(self, user: User, **kwargs: Any) -> Program:
+        self.actor = user
+        self.program, self.rights = admit(user, kwargs["slug"])
+        check(self.rights, self.read_right if self.request.method in SAFE_METHODS else self.write_right)
+        return self.program
 
     def visible(self, rows: ProgramRows[_Row]) -> QuerySet[_Row]:
         """Those of `rows` in this program that the caller may see."""

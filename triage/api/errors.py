@@ -9,6 +9,7 @@ from rest_framework.views import exception_handler
 from triage.api.throttling import CallsPerMinute
 from triage.common.errors import TriageError
 from triage.common.text import storable_json
+from triage.findings.versions import Outdated
 
 
 def handle(error: Exception, context: dict[str, Any]) -> Response | None:
@@ -18,7 +19,9 @@ def handle(error: Exception, context: dict[str, Any]) -> Response | None:
             error = Throttled(throttle.wait())
     if isinstance(error, TriageError):
         keyed = {error.field.partition(".")[0]: [error.cause]} if error.field else {}
-        response: Response | None = Response(keyed | {"detail": str(error)}, status=error.status)
+        response: Response | None = Response(
+            keyed | {"detail": str(error)}, status=412 if isinstance(error, Outdated) else error.status
+        )
     else:
         response = exception_handler(error, context)
     if response is not None:

@@ -74,7 +74,45 @@ class Undo(Enum):
     WAIVER = auto()
 
 
-T = Trait
+class Subject(Enum):
+    """What an action alters, so that a page which showed it is out of date. `findings.versions` has the rule.
+
+    If the event's data has the value as a key, that names the row. Otherwise it is the whole setting.
+    """
+
+    NOTHING = ""
+    """It only adds something, on which no decision rests."""
+    FINDING = "finding"
+    REPORT = "report"
+    DISCLOSURE = "disclosure"
+    """All that is kept for the disclosure of its finding."""
+    ASSET = "asset"
+    AWARD = "award"
+    BATCH = "batch"
+    CAMPAIGN = "campaign"
+    CHANNEL = "channel"
+    INVITATION = "invitation"
+    JOB = "job"
+    MEMBER = "user"
+    PAYEE = "payee"
+    RECLUSTER = "recluster"
+    REPORTER = "reporter"
+    ROUND = "round"
+    RULE = "rule"
+    SOURCE = "source"
+    TEAM = "team"
+    DEADLINES = "deadlines"
+    EVIDENCE = "evidence"
+    FALLBACK = "fallback"
+    MATCHING = "matching"
+    PROGRAM = "program"
+    REPLIES = "replies"
+    RULE_ORDER = "rule order"
+    BOUNTY_TABLE = "bounty table"
+    TERMS = "terms"
+
+
+T, S = Trait, Subject
 
 
 class _Is(NamedTuple):
@@ -87,6 +125,8 @@ class _Is(NamedTuple):
     """The key of its event's data that names another finding, whose embargo hides the event too."""
     webhook: tuple[str, ...] | None = None
     """If webhooks hear of it, the keys of its event's data that they get."""
+    about: Subject | None = None
+    """What it alters, whoever does it. If unset: its report or else its finding, when a person does it."""
 
 
 class Action(StrEnum):
@@ -95,12 +135,12 @@ class Action(StrEnum):
     undo: Undo
     other: str
     webhook: tuple[str, ...] | None
+    about: Subject | None
 
     def __new__(cls, value: str, *declared: Any) -> Self:
         action = str.__new__(cls, value)
-        action._value_, action.sentence, action.traits, action.undo, action.other, action.webhook = _Is(
-            value, *declared
-        )
+        action._value_ = value
+        vars(action).update(zip(_Is._fields[1:], _Is(value, *declared)[1:], strict=True))
         return action
 
     @classmethod
@@ -117,10 +157,16 @@ class Action(StrEnum):
     # Reports
     REPORT_RECEIVED = _Is("report.received", traits=T.SEARCH)
     REPORT_UPDATED = _Is("report.updated", traits=T.SEARCH | T.MONEY)
-    REPORT_EDITED = _Is("report.edited", "Edited by its reporter (revision {revision})", T.SEARCH | T.MONEY)
+    REPORT_EDITED = _Is(
+        "report.edited", "Edited by its reporter (revision {revision})", T.SEARCH | T.MONEY, about=S.REPORT
+    )
     REPORT_ATTACHED = _Is("report.attached", "Received an attachment")
     REPORT_DISPOSED = _Is(
-        "report.disposed", "Marked as {disposition}", T.REPLIES | T.MONEY | T.STACKS, undo=Undo.DISPOSITION
+        "report.disposed",
+        "Marked as {disposition}",
+        T.REPLIES | T.MONEY | T.STACKS,
+        undo=Undo.DISPOSITION,
+        about=S.REPORT,
     )
     REPORT_RELEASED = _Is("report.released", "Released a report from the embargo")
     FLAG_RAISED = _Is("flag.raised", "Flagged: {kind}", T.NEWS)
@@ -132,7 +178,9 @@ class Action(StrEnum):
 
     # Grouping
     FINDING_OPENED = _Is("finding.opened", "Opened the finding", T.INDEX, webhook=())
-    FINDING_FOLDED = _Is("finding.folded", "Joined F-{into} when it was matched again", other="into")
+    FINDING_FOLDED = _Is(
+        "finding.folded", "Joined F-{into} when it was matched again", other="into", about=S.FINDING
+    )
     FINDING_MERGED = _Is(
         "finding.merged",
         "Merged into F-{into}",
@@ -140,6 +188,7 @@ class Action(StrEnum):
         webhook=("into",),
         other="into",
         undo=Undo.MERGE,
+        about=S.FINDING,
     )
     FINDING_ABSORBED = _Is(
         "finding.absorbed",
@@ -147,8 +196,11 @@ class Action(StrEnum):
         T.REGROUPS | T.INDEX | T.EMBARGO,
         other="source",
         undo=Undo.WITH_MERGE,
+        about=S.FINDING,
     )
-    FINDING_UNMERGED = _Is("finding.unmerged", "Undid a merge", T.REGROUPS | T.STACKS, undo=Undo.NEVER)
+    FINDING_UNMERGED = _Is(
+        "finding.unmerged", "Undid a merge", T.REGROUPS | T.STACKS, undo=Undo.NEVER, about=S.FINDING
+    )
     FINDING_SPLIT = _Is(
         "finding.split",
         "Split reports off into F-{into}",
@@ -156,12 +208,16 @@ class Action(StrEnum):
         webhook=("into",),
         other="into",
         undo=Undo.SPLIT,
+        about=S.FINDING,
     )
     FINDING_ORIGINAL_CHANGED = _Is(
         "finding.original_changed", "Became the original", T.REPLIES | T.MONEY | T.PRIORITY
     )
     FINDING_ORIGINAL_OVERRULED = _Is(
-        "finding.original_overruled", "Overruled the original", T.REPLIES | T.MONEY | T.PRIORITY
+        "finding.original_overruled",
+        "Overruled the original",
+        T.REPLIES | T.MONEY | T.PRIORITY,
+        about=S.FINDING,
     )
     LINK_AUTOMATIC = _Is("link.automatic", "Linked automatically", T.INDEX, webhook=("probability",))
     LINK_CONFIRMED = _Is(
@@ -172,8 +228,10 @@ class Action(StrEnum):
         undo=Undo.CONFIRMATION,
     )
     LINK_UNCONFIRMED = _Is("link.unconfirmed", "Left to be checked again", T.REPLIES | T.MONEY)
-    LINK_IMPORTED = _Is("link.imported", "Linked as a duplicate, as on its platform", T.REPLIES | T.MONEY)
-    LINK_WITHDRAWN = _Is("link.withdrawn", "Lost its automatic link in a reclustering")
+    LINK_IMPORTED = _Is(
+        "link.imported", "Linked as a duplicate, as on its platform", T.REPLIES | T.MONEY, about=S.REPORT
+    )
+    LINK_WITHDRAWN = _Is("link.withdrawn", "Lost its automatic link in a reclustering", about=S.REPORT)
     SUGGESTION_DISMISSED = _Is(
         "suggestion.dismissed",
         "Ruled out F-{other} as a duplicate",
@@ -191,6 +249,7 @@ class Action(StrEnum):
         webhook=("state", "severity"),
         other="source",
         undo=Undo.VERDICT,
+        about=S.FINDING,
     )
     FINDING_GRADED = _Is(
         "finding.graded",
@@ -199,6 +258,7 @@ class Action(StrEnum):
         webhook=("state", "severity"),
         other="source",
         undo=Undo.VERDICT,
+        about=S.FINDING,
     )
     FINDING_DESCRIBED = _Is("finding.described", "Changed the {changed}", T.MONEY | T.SECRET)
     FINDING_ASSET_INFERRED = _Is(
@@ -211,8 +271,8 @@ class Action(StrEnum):
     CHANGE_UNDONE = _Is("change.undone", "Undid a change", T.REPLIES | T.STACKS, undo=Undo.NEVER)
 
     # Messages
-    NOTE_ADDED = _Is("note.added", "Added a note", T.MESSAGE | T.SECRET)
-    MESSAGE_RECEIVED = _Is("message.received", "A message arrived", T.MESSAGE)
+    NOTE_ADDED = _Is("note.added", "Added a note", T.MESSAGE | T.SECRET, about=S.NOTHING)
+    MESSAGE_RECEIVED = _Is("message.received", "A message arrived", T.MESSAGE, about=S.REPORT)
     REPLY_ADDED = _Is("reply.added", "Replied", T.MESSAGE | T.ALARM | T.SECRET, undo=Undo.REPLY)
     REPLY_CANCELLED = "reply.cancelled"
     REPLY_SWITCHED_OFF = _Is("reply.switched_off", "Switched the reply off", undo=Undo.WAIVER)
@@ -220,7 +280,10 @@ class Action(StrEnum):
 
     # Embargo and disclosure
     FINDING_EMBARGOED = _Is(
-        "finding.embargoed", "Limited it to named members", T.EMBARGO | T.REPLIES | T.PRIORITY | T.STACKS
+        "finding.embargoed",
+        "Limited it to named members",
+        T.EMBARGO | T.REPLIES | T.PRIORITY | T.STACKS,
+        about=S.FINDING,
     )
     FINDING_EMBARGO_LIFTED = _Is(
         "finding.embargo_lifted", "Lifted the embargo", T.EMBARGO | T.PRIORITY | T.STACKS | T.NEWS
@@ -228,66 +291,103 @@ class Action(StrEnum):
     IMPACT_ADDED = _Is("impact.added", "Added a {severity} impact", T.IMPACTS | T.SECRET)
     IMPACT_CHANGED = _Is("impact.changed", "Changed an impact, which is {severity}", T.IMPACTS | T.SECRET)
     IMPACT_REMOVED = _Is("impact.removed", "Removed a {severity} impact", T.IMPACTS | T.SECRET)
-    PLAN_ADDED = _Is("plan.added", "Began to track the fix and disclosure", T.SECRET)
-    PLAN_CHANGED = _Is("plan.changed", "Updated the fix or the disclosure date", T.SECRET)
-    PLAN_REMOVED = _Is("plan.removed", "Stopped tracking the fix", T.SECRET)
-    VENDOR_ADDED = _Is("vendor.added", "Added an upstream vendor", T.SECRET)
-    VENDOR_CHANGED = _Is("vendor.changed", "Updated an upstream vendor", T.SECRET)
-    VENDOR_REMOVED = _Is("vendor.removed", "Removed an upstream vendor", T.SECRET)
-    CVE_ADDED = _Is("cve.added", "Added a {stage} CVE id", T.SECRET)
-    CVE_CHANGED = _Is("cve.changed", "Updated a CVE id, which is {stage}", T.SECRET)
-    CVE_REMOVED = _Is("cve.removed", "Removed a CVE id", T.SECRET)
-    CREDIT_ADDED = _Is("credit.added", "Recorded a reporter's agreement to be credited", T.SECRET)
-    CREDIT_CHANGED = _Is("credit.changed", "Changed a credit", T.SECRET)
-    CREDIT_REMOVED = _Is("credit.removed", "Removed a credit", T.SECRET)
-    ADVISORY_ADDED = _Is("advisory.added", "Drafted an advisory", T.SECRET)
-    ADVISORY_CHANGED = _Is("advisory.changed", "Edited the advisory", T.SECRET)
-    ADVISORY_REMOVED = _Is("advisory.removed", "Discarded the advisory", T.SECRET)
+    PLAN_ADDED = _Is("plan.added", "Began to track the fix and disclosure", T.SECRET, about=S.DISCLOSURE)
+    PLAN_CHANGED = _Is("plan.changed", "Updated the fix or the disclosure date", T.SECRET, about=S.DISCLOSURE)
+    PLAN_REMOVED = _Is("plan.removed", "Stopped tracking the fix", T.SECRET, about=S.DISCLOSURE)
+    VENDOR_ADDED = _Is("vendor.added", "Added an upstream vendor", T.SECRET, about=S.DISCLOSURE)
+    VENDOR_CHANGED = _Is("vendor.changed", "Updated an upstream vendor", T.SECRET, about=S.DISCLOSURE)
+    VENDOR_REMOVED = _Is("vendor.removed", "Removed an upstream vendor", T.SECRET, about=S.DISCLOSURE)
+    CVE_ADDED = _Is("cve.added", "Added a {stage} CVE id", T.SECRET, about=S.DISCLOSURE)
+    CVE_CHANGED = _Is("cve.changed", "Updated a CVE id, which is {stage}", T.SECRET, about=S.DISCLOSURE)
+    CVE_REMOVED = _Is("cve.removed", "Removed a CVE id", T.SECRET, about=S.DISCLOSURE)
+    CREDIT_ADDED = _Is(
+        "credit.added", "Recorded a reporter's agreement to be credited", T.SECRET, about=S.DISCLOSURE
+    )
+    CREDIT_CHANGED = _Is("credit.changed", "Changed a credit", T.SECRET, about=S.DISCLOSURE)
+    CREDIT_REMOVED = _Is("credit.removed", "Removed a credit", T.SECRET, about=S.DISCLOSURE)
+    ADVISORY_ADDED = _Is("advisory.added", "Drafted an advisory", T.SECRET, about=S.DISCLOSURE)
+    ADVISORY_CHANGED = _Is("advisory.changed", "Edited the advisory", T.SECRET, about=S.DISCLOSURE)
+    ADVISORY_REMOVED = _Is("advisory.removed", "Discarded the advisory", T.SECRET, about=S.DISCLOSURE)
     CREDIT_ASKED = _Is("credit.asked", "Asked a reporter how they want to be credited")
-    ADVISORY_DISCLOSED = _Is("advisory.disclosed", "Marked the advisory as disclosed", T.SECRET)
-    ADVISORY_WITHDRAWN = _Is("advisory.withdrawn", "Made the advisory a draft again", T.SECRET)
+    ADVISORY_DISCLOSED = _Is(
+        "advisory.disclosed", "Marked the advisory as disclosed", T.SECRET, about=S.DISCLOSURE
+    )
+    ADVISORY_WITHDRAWN = _Is(
+        "advisory.withdrawn", "Made the advisory a draft again", T.SECRET, about=S.DISCLOSURE
+    )
     DISCLOSURE_REMINDED = _Is("disclosure.reminded", "Sent a reminder of the {subject} date, {day}")
 
     # Awards
-    AWARD_PROPOSED = _Is("award.proposed", "Proposed A-{award} for {amount} {currency}", T.AWARD | T.OWES)
+    AWARD_PROPOSED = _Is(
+        "award.proposed", "Proposed A-{award} for {amount} {currency}", T.AWARD | T.OWES, about=S.AWARD
+    )
     AWARD_RECOMPUTED = _Is(
         "award.recomputed",
         "Recomputed A-{award}: {amount} {currency}, to be approved afresh",
         T.AWARD | T.OWES,
+        about=S.AWARD,
     )
     AWARD_APPROVED = _Is(
-        "award.approved", "Approved A-{award} for {amount} {currency}", T.AWARD, webhook=("award", "amount")
+        "award.approved",
+        "Approved A-{award} for {amount} {currency}",
+        T.AWARD,
+        webhook=("award", "amount"),
+        about=S.AWARD,
     )
     AWARD_WARNING_OVERRIDDEN = _Is(
-        "award.warning_overridden", "Overrode a warning that A-{award} may go to the wrong person", T.AWARD
+        "award.warning_overridden",
+        "Overrode a warning that A-{award} may go to the wrong person",
+        T.AWARD,
+        about=S.NOTHING,
     )
-    AWARD_SENT = _Is("award.sent", "Sent A-{award} for payment", T.AWARD)
-    AWARD_RECALLED = _Is("award.recalled", "Took A-{award} back from a cancelled batch", T.AWARD | T.MONEY)
-    AWARD_PAID = _Is("award.paid", "Marked A-{award} paid", T.AWARD, webhook=("award", "amount"))
+    AWARD_SENT = _Is("award.sent", "Sent A-{award} for payment", T.AWARD, about=S.AWARD)
+    AWARD_RECALLED = _Is(
+        "award.recalled", "Took A-{award} back from a cancelled batch", T.AWARD | T.MONEY, about=S.AWARD
+    )
+    AWARD_PAID = _Is(
+        "award.paid", "Marked A-{award} paid", T.AWARD, webhook=("award", "amount"), about=S.AWARD
+    )
     AWARD_PAID_ON_PLATFORM = _Is(
         "award.paid_on_platform",
         "A-{award} was paid on {channel}: {amount} {currency}",
         T.AWARD | T.MONEY,
         webhook=("award", "amount"),
+        about=S.AWARD,
     )
-    AWARD_HELD = _Is("award.held", "Held A-{award}", T.AWARD)
-    AWARD_RELEASED = _Is("award.released", "Released A-{award}", T.AWARD)
-    AWARD_CANCELLED = _Is("award.cancelled", "Cancelled A-{award}", T.AWARD)
-    AWARD_REOPENED = _Is("award.reopened", "Proposed A-{award} again", T.AWARD | T.MONEY | T.OWES)
-    AWARD_FAILED = _Is("award.failed", "The payment of A-{award} failed", T.AWARD | T.MONEY)
-    AWARD_RETURNED = _Is("award.returned", "The payment of A-{award} came back", T.AWARD | T.MONEY)
-    AWARD_RETRIED = _Is("award.retried", "Let A-{award} be paid again", T.AWARD)
-    AWARD_RECOVERED = _Is("award.recovered", "An overpayment of A-{award} was paid back", T.AWARD)
-    AWARD_CHANNEL_SET = _Is("award.channel_set", "Changed who pays A-{award}", T.AWARD)
+    AWARD_HELD = _Is("award.held", "Held A-{award}", T.AWARD, about=S.AWARD)
+    AWARD_RELEASED = _Is("award.released", "Released A-{award}", T.AWARD, about=S.AWARD)
+    AWARD_CANCELLED = _Is("award.cancelled", "Cancelled A-{award}", T.AWARD, about=S.AWARD)
+    AWARD_REOPENED = _Is(
+        "award.reopened", "Proposed A-{award} again", T.AWARD | T.MONEY | T.OWES, about=S.AWARD
+    )
+    AWARD_FAILED = _Is("award.failed", "The payment of A-{award} failed", T.AWARD | T.MONEY, about=S.AWARD)
+    AWARD_RETURNED = _Is(
+        "award.returned", "The payment of A-{award} came back", T.AWARD | T.MONEY, about=S.AWARD
+    )
+    AWARD_RETRIED = _Is("award.retried", "Let A-{award} be paid again", T.AWARD, about=S.AWARD)
+    AWARD_RECOVERED = _Is(
+        "award.recovered", "An overpayment of A-{award} was paid back", T.AWARD, about=S.AWARD
+    )
+    AWARD_CHANNEL_SET = _Is("award.channel_set", "Changed who pays A-{award}", T.AWARD, about=S.AWARD)
     AWARD_PERIOD_CHANGED = _Is(
-        "award.period_changed", "A new budget period changed whether A-{award} counts", T.AWARD
+        "award.period_changed",
+        "A new budget period changed whether A-{award} counts",
+        T.AWARD,
+        about=S.NOTHING,
     )
-    AWARD_FEE = "award.fee"
-    DIFFERENCE_RAISED = _Is("difference.raised", "A-{award}: {paid} was paid, but {due} is due", T.AWARD)
+    AWARD_FEE = _Is("award.fee", about=S.NOTHING)
+    DIFFERENCE_RAISED = _Is(
+        "difference.raised", "A-{award}: {paid} was paid, but {due} is due", T.AWARD, about=S.AWARD
+    )
     DIFFERENCE_DECIDED = _Is(
-        "difference.decided", "Decided the difference on A-{award}: {outcome}", T.AWARD | T.MONEY
+        "difference.decided",
+        "Decided the difference on A-{award}: {outcome}",
+        T.AWARD | T.MONEY,
+        about=S.AWARD,
     )
-    DIFFERENCE_LAPSED = _Is("difference.lapsed", "The difference on A-{award} no longer holds", T.AWARD)
+    DIFFERENCE_LAPSED = _Is(
+        "difference.lapsed", "The difference on A-{award} no longer holds", T.AWARD, about=S.AWARD
+    )
     BOUNTY_SET = _Is(
         "bounty.set", "Set the bounty to {amount} {currency}, outside the table", T.MONEY | T.PRICE | T.SECRET
     )
@@ -304,85 +404,91 @@ class Action(StrEnum):
     CREDIT_SET = _Is("credit.set", "Changed the report's credit", T.MONEY | T.SECRET)
 
     # Terms and payments
-    BUDGET_SET = "budget.set"
-    TERMS_CHANGED = "terms.changed"
-    TABLE_SET = "table.set"
-    CAMPAIGN_SET = "campaign.set"
-    CAMPAIGN_REMOVED = "campaign.removed"
-    ROUND_SET = "round.set"
-    ROUND_REMOVED = "round.removed"
-    ROUND_SETTLED = "round.settled"
-    PAYEE_ADDED = "payee.added"
-    PAYEE_CHANGED = "payee.changed"
-    PAYEE_RELEASED = "payee.released"
-    PAYEE_ERASED = "payee.erased"
-    BATCH_CREATED = "batch.created"
-    BATCH_EXPORTED = "batch.exported"
-    BATCH_CANCELLED = "batch.cancelled"
-    BATCH_RESULT_IMPORTED = "batch.result_imported"
+    BUDGET_SET = _Is("budget.set", about=S.TERMS)
+    TERMS_CHANGED = _Is("terms.changed", about=S.TERMS)
+    TABLE_SET = _Is("table.set", about=S.BOUNTY_TABLE)
+    CAMPAIGN_SET = _Is("campaign.set", about=S.CAMPAIGN)
+    CAMPAIGN_REMOVED = _Is("campaign.removed", about=S.CAMPAIGN)
+    ROUND_SET = _Is("round.set", about=S.ROUND)
+    ROUND_REMOVED = _Is("round.removed", about=S.ROUND)
+    ROUND_SETTLED = _Is("round.settled", about=S.ROUND)
+    PAYEE_ADDED = _Is("payee.added", about=S.PAYEE)
+    PAYEE_CHANGED = _Is("payee.changed", about=S.PAYEE)
+    PAYEE_RELEASED = _Is("payee.released", about=S.PAYEE)
+    PAYEE_ERASED = _Is("payee.erased", about=S.PAYEE)
+    BATCH_CREATED = _Is("batch.created", about=S.BATCH)
+    BATCH_EXPORTED = _Is("batch.exported", about=S.BATCH)
+    BATCH_CANCELLED = _Is("batch.cancelled", about=S.BATCH)
+    BATCH_RESULT_IMPORTED = _Is("batch.result_imported", about=S.BATCH)
 
     # Reporters
-    REPORTER_LINKED = _Is("reporter.linked", "Linked an identity", T.REPORTER | T.IDENTITY | T.OWES)
-    REPORTER_UNLINKED = _Is("reporter.unlinked", "Unlinked an identity", T.REPORTER | T.IDENTITY)
-    REPORTER_STANDING_CHANGED = _Is("reporter.standing_changed", "Set the standing to {standing}", T.REPORTER)
-    REPORTER_ERASED = "reporter.erased"
+    REPORTER_LINKED = _Is(
+        "reporter.linked", "Linked an identity", T.REPORTER | T.IDENTITY | T.OWES, about=S.REPORTER
+    )
+    REPORTER_UNLINKED = _Is(
+        "reporter.unlinked", "Unlinked an identity", T.REPORTER | T.IDENTITY, about=S.REPORTER
+    )
+    REPORTER_STANDING_CHANGED = _Is(
+        "reporter.standing_changed", "Set the standing to {standing}", T.REPORTER, about=S.REPORTER
+    )
+    REPORTER_ERASED = _Is("reporter.erased", about=S.REPORTER)
 
     # Routing and deadlines
     ALARM_RAISED = _Is("alarm.raised", "Called {called} about a likely critical", T.NEWS)
-    ALARM_ACKNOWLEDGED = _Is("alarm.acknowledged", "Acknowledged the likely critical")
+    ALARM_ACKNOWLEDGED = _Is("alarm.acknowledged", "Acknowledged the likely critical", about=S.NOTHING)
     ALARM_ESCALATED = _Is(
         "alarm.escalated", "Told the leads that nobody had acknowledged the likely critical"
     )
     DEADLINE_ESCALATED = _Is("deadline.escalated", "Told the leads that the {deadline} deadline had passed")
-    DEADLINES_CHANGED = "deadlines.changed"
-    ROUTING_ABSENCE_ADDED = "routing.absence_added"
-    ROUTING_ABSENCE_REMOVED = "routing.absence_removed"
-    ROUTING_CAPACITY_SET = "routing.capacity_set"
-    ROUTING_FALLBACK_SET = "routing.fallback_set"
-    ROUTING_RULE_SAVED = "routing.rule_saved"
-    ROUTING_RULE_REMOVED = "routing.rule_removed"
-    ROUTING_RULES_ORDERED = "routing.rules_ordered"
-    ROUTING_TEAM_SAVED = "routing.team_saved"
-    ROUTING_TEAM_REMOVED = "routing.team_removed"
+    DEADLINES_CHANGED = _Is("deadlines.changed", about=S.DEADLINES)
+    ROUTING_ABSENCE_ADDED = _Is("routing.absence_added", about=S.NOTHING)
+    ROUTING_ABSENCE_REMOVED = _Is("routing.absence_removed", about=S.NOTHING)
+    ROUTING_CAPACITY_SET = _Is("routing.capacity_set", about=S.MEMBER)
+    ROUTING_FALLBACK_SET = _Is("routing.fallback_set", about=S.FALLBACK)
+    ROUTING_RULE_SAVED = _Is("routing.rule_saved", about=S.RULE)
+    ROUTING_RULE_REMOVED = _Is("routing.rule_removed", about=S.RULE)
+    ROUTING_RULES_ORDERED = _Is("routing.rules_ordered", about=S.RULE_ORDER)
+    ROUTING_TEAM_SAVED = _Is("routing.team_saved", about=S.TEAM)
+    ROUTING_TEAM_REMOVED = _Is("routing.team_removed", about=S.TEAM)
 
     # Sources and the outbox
-    SOURCE_CREATED = "source.created"
-    SOURCE_CHANGED = "source.changed"
-    SOURCE_SYNC_CHANGED = "source.sync_changed"
-    SOURCE_BACKFILL_STARTED = "source.backfill_started"
-    SOURCE_UPLOAD_STARTED = "source.upload_started"
-    SOURCE_REPLAYED = "source.replayed"
-    SOURCE_FAILURE_DISMISSED = "source.failure_dismissed"
-    CHANNEL_CREATED = "channel.created"
-    CHANNEL_CHANGED = "channel.changed"
-    CHANNEL_REMOVED = "channel.removed"
-    OUTBOX_RETRIED = _Is("outbox.retried", "Retried sending ({kind})")
-    OUTBOX_ALL_RETRIED = "outbox.all_retried"
-    OUTBOX_DISCARDED = _Is("outbox.discarded", "Discarded something unsent ({kind})")
+    SOURCE_CREATED = _Is("source.created", about=S.SOURCE)
+    SOURCE_CHANGED = _Is("source.changed", about=S.SOURCE)
+    SOURCE_SYNC_CHANGED = _Is("source.sync_changed", about=S.SOURCE)
+    SOURCE_BACKFILL_STARTED = _Is("source.backfill_started", about=S.NOTHING)
+    SOURCE_UPLOAD_STARTED = _Is("source.upload_started", about=S.NOTHING)
+    SOURCE_REPLAYED = _Is("source.replayed", about=S.NOTHING)
+    SOURCE_FAILURE_DISMISSED = _Is("source.failure_dismissed", about=S.NOTHING)
+    CHANNEL_CREATED = _Is("channel.created", about=S.CHANNEL)
+    CHANNEL_CHANGED = _Is("channel.changed", about=S.CHANNEL)
+    CHANNEL_REMOVED = _Is("channel.removed", about=S.CHANNEL)
+    OUTBOX_RETRIED = _Is("outbox.retried", "Retried sending ({kind})", about=S.JOB)
+    OUTBOX_ALL_RETRIED = _Is("outbox.all_retried", about=S.NOTHING)
+    OUTBOX_DISCARDED = _Is("outbox.discarded", "Discarded something unsent ({kind})", about=S.JOB)
     OUTBOX_INSISTED = _Is("outbox.insisted", "Sent our verdict to the platform again")
     TICKET_OPENED = _Is("ticket.opened", "Opened {key} in {channel}")
 
     # The program
     PROGRAM_CREATED = "program.created"
-    PROGRAM_CHANGED = "program.changed"
+    PROGRAM_CHANGED = _Is("program.changed", about=S.PROGRAM)
     PROGRAM_CONFIGURED = _Is("program.configured", traits=T.TEAM)
-    PROGRAM_REPLY_CHANGED = "program.reply_changed"
-    PROGRAM_EXCLUSIONS_SET = "program.exclusions_set"
-    PROGRAM_TREE_SET = "program.tree_set"
-    PROGRAM_TREE_REMOVED = "program.tree_removed"
-    ASSET_ADDED = "asset.added"
-    ASSET_CHANGED = "asset.changed"
-    ASSET_REMOVED = "asset.removed"
-    MEMBER_ADDED = _Is("member.added", traits=T.TEAM)
-    MEMBER_CHANGED = _Is("member.changed", traits=T.TEAM)
-    MEMBER_REMOVED = _Is("member.removed", traits=T.TEAM)
-    INVITATION_CREATED = "invitation.created"
-    INVITATION_ACCEPTED = "invitation.accepted"
-    INVITATION_WITHDRAWN = "invitation.withdrawn"
-    MATCHING_CONFIGURED = "matching.configured"
-    RECLUSTER_STARTED = "recluster.started"
-    RECLUSTER_ACCEPTED = "recluster.accepted"
+    PROGRAM_REPLY_CHANGED = _Is("program.reply_changed", about=S.REPLIES)
+    PROGRAM_EXCLUSIONS_SET = _Is("program.exclusions_set", about=S.EVIDENCE)
+    PROGRAM_TREE_SET = _Is("program.tree_set", about=S.EVIDENCE)
+    PROGRAM_TREE_REMOVED = _Is("program.tree_removed", about=S.EVIDENCE)
+    ASSET_ADDED = _Is("asset.added", about=S.ASSET)
+    ASSET_CHANGED = _Is("asset.changed", about=S.ASSET)
+    ASSET_REMOVED = _Is("asset.removed", about=S.ASSET)
+    MEMBER_ADDED = _Is("member.added", traits=T.TEAM, about=S.MEMBER)
+    MEMBER_CHANGED = _Is("member.changed", traits=T.TEAM, about=S.MEMBER)
+    MEMBER_REMOVED = _Is("member.removed", traits=T.TEAM, about=S.MEMBER)
+    INVITATION_CREATED = _Is("invitation.created", about=S.NOTHING)
+    INVITATION_ACCEPTED = _Is("invitation.accepted", about=S.INVITATION)
+    INVITATION_WITHDRAWN = _Is("invitation.withdrawn", about=S.INVITATION)
+    MATCHING_CONFIGURED = _Is("matching.configured", about=S.MATCHING)
+    RECLUSTER_STARTED = _Is("recluster.started", about=S.RECLUSTER)
+    RECLUSTER_ACCEPTED = _Is("recluster.accepted", about=S.RECLUSTER)
     RECLUSTER_APPLIED = "recluster.applied"
-    RECLUSTER_DISCARDED = "recluster.discarded"
-    VIEW_SAVED = "view.saved"
-    VIEW_DELETED = "view.deleted"
+    RECLUSTER_DISCARDED = _Is("recluster.discarded", about=S.RECLUSTER)
+    VIEW_SAVED = _Is("view.saved", about=S.NOTHING)
+    VIEW_DELETED = _Is("view.deleted", about=S.NOTHING)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from triage.common.text import storable, storable_json
-from triage.findings.actions import Action, Trait
+from triage.findings.actions import Action, Subject, Trait
 from triage.findings.models import Event, Finding, Report
 from triage.programs.models import Program, User
 
@@ -33,7 +33,13 @@ class Change:
     """The reports whose verdict changed, whether or not a reply says so."""
     claims_seen: set[int] = field(default_factory=set)
     """The reports whose claimed severity the actor had in front of them, so that it raises no flag."""
+    rests_on: set[tuple[Subject, object]] = field(default_factory=set)
+    """Rows that the actor must have seen as they are, though no event of this change names them."""
     _loaded: dict[int, Finding] = field(default_factory=dict)
+
+    @property
+    def loaded(self) -> list[Finding]:
+        return list(self._loaded.values())
 
     def finding(self, finding_id: int) -> Finding:
         if finding_id not in self._loaded:

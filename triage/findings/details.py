@@ -27,8 +27,9 @@ def finding_describe(
     cwe: int | None = None,
     asset: str | None = None,
     tags: Collection[str] | None = None,
+    no_cwe: bool = False,
 ) -> None:
-    """Set what is given. An empty title goes back to following the original's."""
+    """Set what is given. An empty title goes back to following the original's. `no_cwe` empties that."""
     changed: dict[str, object] = {}
     if title is not None and storable(title).strip() != finding.title:
         finding.title = storable(title).strip()
@@ -37,6 +38,8 @@ def finding_describe(
     if cwe is not None and cwe != finding.cwe:
         cwe_check(cwe)
         finding.cwe = changed["cwe"] = cwe
+    elif no_cwe and finding.cwe:
+        finding.cwe = changed["cwe"] = None
     if asset:
         named = asset_named(change.program, asset)
         if named.pk != finding.asset_id:

@@ -1,7 +1,8 @@
 """How an event reads."""
 
+from triage.findings.actions import Action
 from triage.findings.models import Event, Flag, Report
-from triage.findings.states import State
+from triage.findings.states import VALID, State
 from triage.findings.wording import fill
 
 _LABELS = {
@@ -9,10 +10,16 @@ _LABELS = {
     "kind": dict(Flag.Kind.choices),
     "disposition": dict(Report.Disposition.choices),
 }
+_DETAILS = ("name", "role", "to", "fields", "changes", "changed", "keys", "key")
 
 
 def sentence(event: Event) -> str:
-    return fill(event.declared.sentence, {key: _word(key, value) for key, value in event.data.items()})
+    words = {key: _word(key, value) for key, value in event.data.items()}
+    if not event.declared.sentence:  # A setting, which no timeline shows.
+        what = event.action.replace(".", " ").replace("_", " ").capitalize()
+        return ": ".join([what, *(words[key] for key in _DETAILS if words.get(key))])
+    graded = event.declared is Action.FINDING_STATE_CHANGED and event.data.get("state") in VALID
+    return fill(event.declared.sentence + ", {severity}" * graded, words)
 
 
 def _word(key: str, value: object) -> str:

@@ -53,7 +53,16 @@ def members_refresh(change: Change, *, finding: Finding) -> None:
     finding.asset_id = finding.asset_id or next(
         (report.asset_id for report in confirmed if report.asset_id), None
     )
-    finding.cwe = finding.cwe or next((report.cwe for report in confirmed if report.cwe), None)
+    claimed_cwe = next((report.cwe for report in confirmed if report.cwe), None)
+    if claimed_cwe and not finding.cwe and not _cwe_emptied(change, finding):
+        finding.cwe = claimed_cwe
+
+
+def _cwe_emptied(change: Change, finding: Finding) -> bool:
+    """A weakness that a person took away does not come back from a reporter's claim."""
+    if finding.version == 1 and not change.actor:  # No person has changed it yet.
+        return False
+    return finding.events.filter(action=Action.FINDING_DESCRIBED, data__changed__has_key="cwe").exists()
 
 
 def attention_refresh(finding: Finding) -> None:

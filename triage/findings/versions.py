@@ -1,13 +1,203 @@
-"""Refusing a write that rests on something which has moved since its author saw it."""
+"""Refusing a write that rests on something which has moved since its author saw it.
 
-from collections.abc import Iterable, Mapping
+A program's events are numbered in the order of their commits, since every change holds its lock. So the
+version of a page is the last event before it was read, and what its reader has not seen is the later ones.
+"""
 
-from triage.common.errors import BadInput, Stale
-from triage.findings.models import Finding, Report
+import uuid
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, Max, Q
+
+from triage.common.errors import BadInput, Conflict, Stale
+from triage.findings.actions import Action, Subject
+from triage.findings.change import Change
+from triage.findings.history import sentence
+from triage.findings.models import Event, Finding, Report
 from triage.programs.ids import MAX_ID
 from triage.programs.models import Program, User
+from triage.programs.sealing import Unsealable, seal, unseal
 
 MOST_NAMED = 5
+AGAIN = "Nothing was saved. Check what is new, then send it again."
+
+
+class Outdated(Stale):
+    """The refusal of a write from an old page. `changes` is the difference, a sentence for each."""
+
+    def __init__(self, headline: str, changes: Sequence[str] = (), advice: str = AGAIN) -> None:
+        super().__init__(" ".join([headline, *changes, advice]).strip())
+        self.headline, self.changes, self.advice = headline, changes, advice
+
+
+class Repeated(Outdated):
+    """The very same request came twice, by a double click or a reload."""
+
+
+@dataclass
+class Visit:
+    """One request, by a person who may say which version they were looking at."""
+
+    user: User
+    program: Program | None
+    """None for the pages of one's own account."""
+    given: str = ""
+    content: str = ""
+    """All that the request says, by which a repeat of it is known."""
+    seen: Any = None
+    """The point that `given` stands for, if it can be read."""
+    present: Any = None
+    """The point that the answer shows."""
+    caught_up: bool = False
+    """They were told the difference or their write went through, so the answer has a new version."""
+    changes: list[uuid.UUID] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        with suppress(Unsealable, ValueError, TypeError):
+            scope, point = unseal(self.given.replace(".", "-") + "=" * (-len(self.given) % 4))
+            self.seen = point if scope == self._scope else None
+
+    @property
+    def _scope(self) -> list[int | None]:
+        return [self.user.pk, self.program and self.program.pk]
+
+    def look(self) -> None:
+        """Call before reading anything that will be shown."""
+        if self.program:
+            self.present = self.program.events.aggregate(last=Max("pk", default=0))["last"]
+        else:
+            account = User.objects.filter(pk=self.user.pk).annotate(last=Max("api_tokens"))
+            self.present = list(account.values_list("email", "last").get())
+
+    def version(self, *, keep: bool = False) -> str:
+        """For the answer's forms. It stays the old one until they know the difference, and with `keep`.
+
+        It is encrypted and never the same twice, or it would tell outsiders of work under an embargo.
+        """
+        if self.seen is not None and (keep or not self.caught_up):
+            point = self.seen
+        else:
+            if self.present is None:
+                self.look()
+            point = self.present
+        return seal([self._scope, point]).rstrip("=").replace("-", ".")  # So that none reads like F-12.
+
+    def refuse(self, *told: Any) -> Outdated:
+        self.caught_up = True
+        return Outdated(*told)
+
+
+_visit: ContextVar[Visit | None] = ContextVar("visit", default=None)
+
+
+@contextmanager
+def visiting(visit: Visit) -> Iterator[None]:
+    """Hold every change that the person makes inside this block to the version that they gave."""
+    token = _visit.set(visit)
+    try:
+        yield
+    finally:
+        _visit.reset(token)
+
+
+@contextmanager
+def account_checked(visit: Visit) -> Iterator[None]:
+    """Around a write to one's own account, which has no events: its version is its address and last token."""
+    if not visit.given:
+        yield
+        return
+    with transaction.atomic():
+        User.objects.select_for_update(no_key=True).get(pk=visit.user.pk)
+        visit.look()
+        if visit.seen is None:
+            raise visit.refuse("That page is out of date.")
+        if visit.seen[0] != visit.present[0]:
+            raise visit.refuse(f"Your address was changed to “{visit.present[0]}” while you had this open.")
+        if visit.seen != visit.present:
+            name = visit.user.api_tokens.latest("pk").name
+            raise visit.refuse(f"Your token “{name}” was made after you opened that page.")
+        yield
+
+
+@contextmanager
+def checked(change: Change) -> Iterator[None]:
+    """Around the body of a change. Only when that has run is it known what the change rests on."""
+    visit = _visit.get()
+    if not (visit and visit.given and visit.program == change.program and visit.user == change.actor):
+        yield
+        return
+    if visit.seen is None:
+        raise visit.refuse("That page is out of date.")
+    change.id = uuid.uuid5(uuid.NAMESPACE_URL, ascii([visit.given, visit.content, len(visit.changes)]))
+    visit.changes.append(change.id)
+    if Event.objects.filter(change=change.id).exists():
+        raise Repeated("That was done already, and is not done twice.", advice="")
+    try:
+        yield
+    except Conflict as error:
+        _require_seen(visit, change, advice=str(error))
+        visit.caught_up |= isinstance(error, Stale)
+        raise
+    _require_seen(visit, change, advice=AGAIN)
+    visit.caught_up, visit.present = True, None
+
+
+def _subject(event: Event) -> tuple[Subject | Action, object]:
+    """What an event alters: a kind of thing, and which."""
+    about = event.declared.about
+    if about is Subject.REPORT or (about is None and event.report_id):
+        return Subject.REPORT, event.report_id
+    if about in {Subject.FINDING, Subject.DISCLOSURE} or (about is None and event.finding_id):
+        return about or Subject.FINDING, event.finding_id
+    return (about, event.data.get(about.value)) if about else (event.declared, None)
+
+
+def _subjects(change: Change) -> set[tuple[Subject | Action, object]]:
+    """What a change rests on: all that it alters, and for a decision on findings each one that it loaded."""
+    subjects = {_subject(event) for event in change.events} | change.rests_on
+    if not subjects or any(kind in {Subject.FINDING, Subject.REPORT} for kind, _ in subjects):
+        subjects |= {(Subject.FINDING, finding.pk) for finding in change.loaded}
+        subjects |= {(Subject.REPORT, finding.original_id) for finding in change.loaded}
+        subjects |= {(Subject.REPORT, pk) for pk in change.told}
+    return {subject for subject in subjects if subject[0] is not Subject.NOTHING}
+
+
+def _require_seen(visit: Visit, change: Change, advice: str) -> None:
+    if not (subjects := _subjects(change)):
+        return
+    kinds = {kind for kind, _ in subjects}
+    counts = Q(actor__isnull=False) | Q(action__in=[action for action in Action if action.about in kinds])
+    later = change.program.events.filter(counts, pk__gt=visit.seen).exclude(change__in=visit.changes)
+    missed = []
+    for event in later.annotate(now_in=F("report__finding")).defer("reason"):
+        subject = _subject(event)
+        # A split or a merge has no event for each report that it moves.
+        moved = subject[0] is Subject.REPORT and event.finding_id not in {None, event.now_in}
+        if subject in subjects or (moved and (Subject.FINDING, event.now_in) in subjects):
+            missed.append(event.pk)
+    if missed:
+        raise visit.refuse("This changed while you had it open.", _told(visit.user, missed), advice)
+
+
+def _told(user: User, event_ids: list[int]) -> list[str]:
+    """Those that the person may see. Verdicts come first, since a flood of replies may follow one."""
+    events = Event.objects.visible_to(user).filter(pk__in=event_ids[-1000:]).select_related("actor")
+    latest = sorted(events, key=lambda event: (event.declared.about is None, -event.pk))
+    lines = []
+    for event in sorted(latest[:MOST_NAMED], key=lambda event: event.pk):
+        kind, pk = _subject(event)
+        row = f"R-{pk}: " if kind is Subject.REPORT else f"F-{event.finding_id}: " * bool(event.finding_id)
+        lines.append(f"{row}{sentence(event)} ({event.actor or 'automatic'}).")
+    return lines + [f"And {len(latest) - MOST_NAMED} more."] * (len(latest) > MOST_NAMED)
+
+
+# A caller of the API or of a workflow may name the versions of single rows instead.
+
 Seen = Mapping[str, str]
 """By reference, such as F-3 or R-12, the version that a person was shown."""
 

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from triage.common.amounts import pretty
 from triage.common.errors import BadInput, Conflict
-from triage.findings.actions import Action
+from triage.findings.actions import Action, Subject
 from triage.findings.change import Change
 from triage.payouts.blockers import PAID_LATE, PAYEE, paid_late, with_blockers
 from triage.payouts.files import MOST_ITEMS, NEEDS, largest_item, payment_file
@@ -88,6 +88,7 @@ def batch_create(change: Change, *, provider: str, award_ids: Collection[int] | 
     BatchItem.objects.bulk_create(
         BatchItem(batch=batch, award=award, payee=payee, amount=award.amount) for award, payee, _ in chosen
     )
+    change.rests_on |= {(Subject.AWARD, award.pk) for award, _, _ in chosen}
     change.record(Action.BATCH_CREATED, batch=batch.pk, provider=provider, awards=len(chosen))
     return batch
 

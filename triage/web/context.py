@@ -10,6 +10,7 @@ from triage.programs.access import Right
 from triage.programs.models import Program
 from triage.web.access import ProgramRequest
 from triage.web.navigation import navigation_for
+from triage.web.refusals import REFUSED
 from triage.workflows.health import warnings_for
 
 
@@ -17,7 +18,10 @@ def chrome(request: HttpRequest) -> dict[str, Any]:
     user = getattr(request, "user", None)
     if user is None or not user.is_authenticated:
         return {}
-    context: dict[str, Any] = {"my_programs": Program.objects.visible_to(user).order_by("name")}
+    context: dict[str, Any] = {
+        "my_programs": Program.objects.visible_to(user).order_by("name"),
+        "refused_form": lambda: request.session.pop(REFUSED, None),
+    }
     if hasattr(request, "rights"):
         inside = cast(ProgramRequest, request)
         context |= {

@@ -1,9 +1,12 @@
 """Fields and forms that several areas share."""
 
-from typing import Any
+from typing import Any, cast
 
 from django import forms
 from django.db.models import Model
+from django.http import QueryDict
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
 from triage.common.errors import BadInput
 from triage.programs.days import day_validator, period_check
@@ -14,8 +17,15 @@ class DayField(forms.DateField):
     default_validators = [day_validator]
 
 
+class _MomentInput(forms.DateTimeInput):
+    def format_value(self, value: Any) -> str | None:
+        """As browsers send it back: without the seconds if there are none."""
+        text = super().format_value(value)
+        return text.removesuffix(":00") if text and text.count(":") == 2 else text
+
+
 class MomentField(forms.DateTimeField):
-    widget = forms.DateTimeInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
+    widget = _MomentInput({"type": "datetime-local", "step": "1"}, "%Y-%m-%dT%H:%M:%S")
     default_validators = [day_validator]
 
 
@@ -38,6 +48,65 @@ def model_field(model: type[Model], name: str, **options: Any) -> Any:
     """A model's field, with its length and choices, for a plain form. The service does the saving."""
     field: Any = model._meta.get_field(name)
     return field.formfield(**options)
+
+
+SHOWN = "shown-"
+
+
+def _as_text(value: Any) -> str:
+    """A value as a browser sends it back, but several in one."""
+    if isinstance(value, list):
+        return "\n".join(sorted(value))
+    return "on" if value is True else "" if value is None or value is False else str(value)
+
+
+def shown_input(name: str, value: Any) -> SafeString:
+    return format_html('<input type="hidden" name="{}{}" value="{}">', SHOWN, name, _as_text(value))
+
+
+def untouched(data: QueryDict, name: str) -> bool:
+    """Whether a field came back as it was shown. Browsers rewrite line ends, and drop them from one line."""
+    shown = data.get(SHOWN + name)
+    sent = _as_text(data.getlist(name)).replace("\r", "")
+    return shown is not None and sent in {shown.replace("\r", ""), shown.replace("\r", "").replace("\n", "")}
+
+
+class _ShownField(forms.BoundField):
+    @property
+    def stored(self) -> Any:
+        """What the field shows until someone changes it."""
+        widget, value = self.field.widget, self.field.prepare_value(self.initial)
+        if isinstance(widget, forms.CheckboxInput):
+            return bool(widget.check_test(value))
+        return None if isinstance(widget, forms.PasswordInput) else widget.format_value(value)
+
+    def __str__(self) -> str:
+        if self.widget_type == "select" and self.value():
+            choices = list(self.field.widget.choices)
+            # A browser would pick the first in place of a value that is gone.
+            if not {"", str(self.value())} & {str(value) for value, _ in choices}:
+                self.field.widget.choices = [("", "Choose…"), *choices]
+        return self.as_widget() + shown_input(self.html_name, self.stored)
+
+
+class EditForm(forms.Form):
+    """Changes only what the person changed. Give it the stored values as `initial`, on a POST too.
+
+    Each field carries what it showed. One that comes back the same takes the value that is stored now,
+    so sending again after a refusal does not wipe what a colleague saved meanwhile.
+    """
+
+    bound_field_class = _ShownField
+
+    def full_clean(self) -> None:
+        if isinstance(self.data, QueryDict) and any(name.startswith(SHOWN) for name in self.data):
+            self.data = data = self.data.copy()
+            for field in cast(list[_ShownField], list(self)):
+                name = field.html_name
+                if untouched(data, name) or not (name in data or SHOWN + name in data):  # Or it is new.
+                    now = field.stored
+                    data.setlist(name, now if isinstance(now, list) else [_as_text(now)])
+        super().full_clean()
 
 
 class PeriodForm(forms.Form):

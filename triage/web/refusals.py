@@ -5,20 +5,30 @@ from contextlib import contextmanager
 
 from django.contrib import messages
 from django.forms import BaseForm
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.utils.deprecation import MiddlewareMixin
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.text import capfirst
 
 from triage.common.errors import BadInput, Conflict, TriageError
+from triage.findings.versions import Outdated, Repeated
+from triage.web.forms import untouched
+
+REFUSED = "refused form"
+"""The session's key for a form that was refused, until the next page takes it."""
 
 
 class RefusalMiddleware(MiddlewareMixin):
-    """A refusal that no view caught becomes a page with its status."""
+    """A refusal that no view caught becomes a page with its status. An outdated page is shown afresh."""
 
     def process_exception(self, request: HttpRequest, error: Exception) -> HttpResponse | None:
         if not isinstance(error, TriageError):
             return None
+        back = request.headers.get("Referer", "")
+        if isinstance(error, Outdated) and url_has_allowed_host_and_scheme(back, request.get_host()):
+            _tell(request, error)
+            return HttpResponseRedirect(back, status=303)
         return render(request, "refused.html", {"error": error}, status=error.status)
 
 
@@ -41,8 +51,17 @@ def refusal_add(form: BaseForm, error: TriageError) -> None:
 
 @contextmanager
 def refusals_as_messages(request: HttpRequest) -> Iterator[None]:
-    """For a button with nothing typed to keep."""
+    """For a view that redirects. The next page puts back what was typed."""
     try:
         yield
     except (BadInput, Conflict) as error:
-        messages.error(request, str(error))
+        _tell(request, error)
+
+
+def _tell(request: HttpRequest, error: TriageError) -> None:
+    if isinstance(error, Repeated):
+        messages.warning(request, str(error))
+        return
+    messages.error(request, str(error))
+    sent = {name: value for name, value in request.POST.items() if not untouched(request.POST, name)}
+    request.session[REFUSED] = {"path": request.path, "sent": sent, "cause": str(error)}

@@ -1,7 +1,7 @@
 """One action on many findings. Each is its own change, so that a refusal stops only that finding."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from django.db import transaction
 
@@ -39,6 +39,7 @@ class Result:
     finding_id: int
     change: Change | None = None
     error: str = ""
+    refusal: TriageError | None = field(default=None, compare=False)
 
     @property
     def replies(self) -> int:
@@ -72,7 +73,7 @@ def apply(
                 change = _carry_out(actor, pk, order, (versions or {}).get(pk))
                 transaction.set_rollback(dry_run)
         except TriageError as error:
-            results.append(Result(pk, error=str(error)))
+            results.append(Result(pk, error=str(error), refusal=error))
         else:
             results.append(Result(pk, change))
     return results
@@ -90,11 +91,13 @@ def _carry_out(actor: User, pk: int, order: Order, version: int | None) -> Chang
             version=version,
         )
     if order.action == "assign":
-        return verdicts.assign(actor=actor, finding_id=pk, username=order.username, reason=order.reason)
+        return verdicts.assign(
+            actor=actor, finding_id=pk, username=order.username, reason=order.reason, version=version
+        )
     if order.action == "merge":
         return duplicates.merge(
             actor=actor, finding_id=pk, into_id=order.into_id, reason=order.reason, version=version
         )
-    with acting_on(actor, pk) as (change, finding):
+    with acting_on(actor, pk, version=version) as (change, finding):
         finding_describe(change, finding=finding, tags=[*(tag.name for tag in finding.tags.all()), order.tag])
     return change

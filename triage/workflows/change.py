@@ -12,7 +12,7 @@ from triage.concurrency.locks import program_lock
 from triage.disclosure.advisories import disclosed_kept
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
-from triage.findings.versions import require_unchanged
+from triage.findings.versions import checked, require_unchanged
 from triage.programs.access import Right, require
 from triage.programs.models import User
 from triage.workflows import effects
@@ -43,7 +43,8 @@ def begin(program_id: int, actor: User | None = None, *, quiet: bool = False) ->
     with program_lock(program_id) as program:
         change = Change(program=program, actor=actor, quiet=quiet)
         with disclosed_kept(program, actor):
-            yield change
+            with checked(change):
+                yield change
             effects_run(change)
         if logger.isEnabledFor(logging.INFO):
             transaction.on_commit(partial(_log, change))

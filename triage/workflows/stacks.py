@@ -18,6 +18,7 @@ from triage.findings.versions import Seen, require_unchanged
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.workflows.change import acting
+from triage.workflows.verdicts import reason_keep
 
 MOST_REPORTS = 1_000
 STATES = [State.ACCEPTED, *sorted(REJECTED), State.NEEDS_INFO, State.NEW]
@@ -72,6 +73,7 @@ def decide(
         summary_refresh(change, finding=finding)
         if state not in {"", State.NEW} and not decided:
             finding_decide(change, finding=finding, state=state, severity=severity, reason=reason)
+        reason_keep(change, finding=finding, reason=reason)
         verdict_tell(change, finding=finding, message=message, reply=reply)
     return change, finding
 

@@ -3,11 +3,13 @@
 from collections.abc import Collection
 
 from triage.common.errors import BadInput
+from triage.findings.actions import Subject
 from triage.findings.change import Change
+from triage.findings.conversation import note_add
 from triage.findings.decisions import finding_decide
 from triage.findings.details import finding_describe, report_dispose
 from triage.findings.flags import claims_dismiss, flags_clear
-from triage.findings.models import Flag, Report
+from triage.findings.models import Finding, Flag, Report
 from triage.findings.replies import verdict_tell
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.states import REJECTED, VALID, State
@@ -44,10 +46,18 @@ def decide(
             cvss_vector=cvss_vector,
             reason=reason,
         )
+        reason_keep(change, finding=finding, reason=reason)
         if severity or state in REJECTED:
             claims_dismiss(change, reports=finding.reports.all())
         verdict_tell(change, finding=finding, message=message, reply=reply)
     return change
+
+
+def reason_keep(change: Change, *, finding: Finding, reason: str) -> None:
+    """The reason for a verdict that holds already is in no event, so it becomes a note."""
+    if reason.strip() and reason != finding.state_reason and not any(each.reason for each in change.events):
+        note_add(change, finding=finding, body=reason)
+        change.rests_on.add((Subject.FINDING, finding.pk))
 
 
 def accept(
@@ -87,10 +97,11 @@ def describe(
     cwe: int | None = None,
     asset: str | None = None,
     tags: Collection[str] | None = None,
+    no_cwe: bool = False,
     version: int | None = None,
 ) -> Change:
     with acting_on(actor, finding_id, version=version) as (change, finding):
-        finding_describe(change, finding=finding, title=title, cwe=cwe, asset=asset, tags=tags)
+        finding_describe(change, finding=finding, title=title, cwe=cwe, asset=asset, tags=tags, no_cwe=no_cwe)
     return change
 
 

@@ -152,10 +152,13 @@ def test_an_unknown_address_gets_the_same_page_and_no_mail(kiln, mailoutbox):
     assert reset_link("nobody@kiln.example", mailoutbox) is None
 
 
-def test_an_old_address_can_no_longer_reset_the_password(kiln, mailoutbox):
+def test_an_old_address_can_no_longer_reset_the_password(
+    kiln, mailoutbox, django_capture_on_commit_callbacks
+):
     client = signed_in(kiln.lead)
     earlier = reset_link("lead@kiln.example", mailoutbox)
-    client.post(reverse("account-email"), {"email": "New@kiln.example"})
+    with django_capture_on_commit_callbacks(execute=True):
+        client.post(reverse("account-email"), {"email": "New@kiln.example"})
     assert (mailoutbox[-1].to, mailoutbox[-1].subject) == (
         ["lead@kiln.example"],
         "Your Bounty Triage address was changed",

@@ -4,6 +4,7 @@ import pytest
 from django.utils import timezone
 
 from tests.support.cast import START
+from tests.support.pages import version_in
 from triage.findings.models import Finding, Flag, Merge, Message
 from triage.workflows import messages, verdicts
 from triage.workflows.change import begin
@@ -31,18 +32,6 @@ def test_a_finding_that_stays_in_the_list_stays_open(kiln, desk):
     )
     assert response.context["finding"] == first
     assert not Message.objects.exists()
-
-
-def test_a_stale_decision_is_refused_with_what_changed(kiln, desk):
-    finding = kiln.finding()
-    seen = desk.get("finding", finding.pk).context["seen"]
-    assert desk.get("finding-changes", finding.pk, seen=seen).status_code == 204
-    verdicts.reject(actor=kiln.reviewer, finding_id=finding.pk, state="informative")
-    response = desk.post("finding-decide", finding.pk, state="spam", version=finding.version, seen=seen)
-    assert (response.status_code, fresh(finding).state) == (409, "informative")
-    for text in (response.text, desk.get("finding-changes", finding.pk, seen=seen).text):
-        assert "Set the state to informative" in text
-        assert "api-reviewer" in text
 
 
 def test_a_refusal_names_its_cause(kiln, desk):
@@ -151,11 +140,11 @@ def test_a_bulk_action_changes_nothing_until_committed_and_names_each_failure(ki
     assert "change 2 findings and write 2 replies" in preview.text
     assert (fresh(good).state, good.original.messages.count()) == ("new", 0)
 
-    messages.note(actor=kiln.reviewer, finding_id=moved.pk, body="Wait, this one is real.")
-    done = desk.post("bulk", commit="true", versions=preview.context["versions"], **order)
-    assert [fresh(each).state for each in (good, fixed, moved)] == ["spam", "resolved", "new"]
+    verdicts.accept(actor=kiln.reviewer, finding_id=moved.pk, severity="high")
+    done = desk.post("bulk", commit="true", page_version=version_in(preview), **order)
+    assert [fresh(each).state for each in (good, fixed, moved)] == ["spam", "resolved", "accepted"]
     assert f"{fixed} cannot go from" in done.text
-    assert f"Someone changed {moved}" in done.text
+    assert f"{moved}: Set the state to accepted, high" in done.text
     desk.post("undo")
     assert fresh(good).state == "new"
 

@@ -110,15 +110,12 @@ def test_a_stale_screen_is_refused_and_keeps_the_reply_and_the_ticks(kiln, queue
     page.locator("#accept textarea").fill("My own words.")
     taken = next(each for each in reports[::-1] if each != odd)
     stacks.decide(actor=kiln.reviewer, program_id=kiln.program.pk, report_ids=[taken.pk], state="spam")
-    for _ in range(2):
-        press(page, "Control+Enter")
-        expect(page.get_by_role("alert")).to_contain_text(
-            f"{taken.finding} while you had it open: it is now “spam”"
-        )
+    press(page, "Control+Enter")
+    expect(page.get_by_role("alert")).to_contain_text(f"{taken.finding}: Set the state to spam")
     assert not Finding.objects.filter(state="accepted").exists()
     page.get_by_role("alert").get_by_role("link").click()
     ticked(page, 3)
-    page.locator(f"[data-tick][value^='{taken.finding}:']").uncheck()  # The rest now stack on that verdict.
+    page.locator(f"[data-tick][value='{taken.finding}']").uncheck()  # The rest now stack on that verdict.
     press(page, "a", "1")
     expect(page.locator("#accept textarea")).to_have_value("My own words.")
     press(page, "Control+Enter")

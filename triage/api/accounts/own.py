@@ -7,16 +7,16 @@ from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from triage.api.accounts.serializers import NewProgramSerializer, ProgramSerializer, TokenSerializer
+from triage.api.base import VersionedApi
 from triage.programs.credentials import token_revoke
 from triage.programs.models import ApiToken, Program, User
 from triage.workflows import programs
 
 
 @extend_schema_view(get=extend_schema(summary="List your programs", operation_id="programs_list"))
-class Programs(ListAPIView):
+class Programs(VersionedApi, ListAPIView):
     queryset = Program.objects.none()
     serializer_class = ProgramSerializer
 
@@ -37,7 +37,7 @@ class Programs(ListAPIView):
 
 
 @extend_schema(summary="List your tokens")
-class Tokens(ListAPIView):
+class Tokens(VersionedApi, ListAPIView):
     """The API makes no tokens: a stolen one could outlive its revocation that way."""
 
     queryset = ApiToken.objects.none()
@@ -47,7 +47,7 @@ class Tokens(ListAPIView):
         return ApiToken.objects.filter(user=self.request.user.pk)
 
 
-class OneToken(APIView):
+class OneToken(VersionedApi):
     @extend_schema(summary="Revoke one of your tokens", responses={204: None})
     def delete(self, request: Request, pk: int) -> Response:
         token_revoke(user=cast(User, request.user), token_id=pk)

@@ -3,6 +3,7 @@
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
+from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
@@ -42,7 +43,8 @@ def email(request: UserRequest) -> HttpResponse:
         with refusals_on(form):
             email_set(user=request.user, email=form.cleaned_data["email"])
             if request.user.email != before:
-                letter_send("email_changed", before, {"user": request.user, "address": settings.BOUNTY_URL})
+                context = {"user": request.user, "address": settings.BOUNTY_URL}
+                transaction.on_commit(lambda: letter_send("email_changed", before, context))
             messages.success(request, "Your address is saved.")
             return redirect("account")
     return render(request, "accounts/email.html", {"form": form})

@@ -23,7 +23,6 @@ from triage.programs.access import Right
 from triage.web.access import ProgramRequest, View, program_view
 from triage.web.desk.filters import QueueFilter, findings_of
 from triage.web.desk.frame import desk_url, load
-from triage.web.desk.timeline import changes_since
 from triage.web.desk.undoing import undo_offer
 from triage.web.forms import cleaned
 
@@ -42,8 +41,6 @@ class Place(forms.Form):
     """The finding through which their stack was opened."""
     following = id_field(required=False)
     """The next finding in their list."""
-    seen = id_field(required=False)
-    """The last event that their page showed."""
 
 
 @dataclass(frozen=True)
@@ -61,6 +58,8 @@ def refused(request: ProgramRequest, error: TriageError, **context: Any) -> Http
     status = 409 if isinstance(error, Conflict) else 422
     response = render(request, "desk/refusal.html", {"error": error, **context}, status=status)
     response["HX-Push-Url"] = "false"
+    if isinstance(error, Stale):
+        response["Page-Version"] = request.visit.version()
     return response
 
 
@@ -86,13 +85,9 @@ def desk_action(
             place = cleaned(Place(request.POST))
             try:
                 done = act(request.user, row, **cleaned(form(request.POST)))
-            except Stale as error:
-                if place["stack"]:
-                    return refused(request, error, update=desk_url(request, "stack", place["stack"]))
-                changes = changes_since(request.user, row, place["seen"] or 0)
-                return refused(request, error, changes=changes, version=row.version)
             except REFUSALS as error:
-                return refused(request, error)
+                outdated = place["stack"] and isinstance(error, Stale)
+                return refused(request, error, update=outdated and desk_url(request, "stack", place["stack"]))
             there = (
                 desk_url(request, "finding", done.finding_id)
                 if done.finding_id

@@ -12,6 +12,7 @@ from triage.common.errors import BadInput, NotFound
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED, Severity, State
+from triage.findings.versions import Outdated
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.acting import REFUSALS, announce, refused
@@ -34,7 +35,6 @@ INTENTS = {
 
 class BulkForm(forms.Form):
     ids = IdsField(label="Findings")
-    versions = IdsField(required=False)
     intent = forms.ChoiceField(choices=[(name, name) for name in INTENTS])
     commit = forms.BooleanField(required=False)
     silent = forms.BooleanField(required=False)
@@ -70,16 +70,18 @@ def _outcome(request: ProgramRequest) -> dict[str, Any]:
             program=request.program,
             finding_ids=ids,
             order=order,
-            versions=dict(zip(ids, values["versions"], strict=False)),
             dry_run=not values["commit"],
         )
+        outdated = [each.refusal for each in results if isinstance(each.refusal, Outdated)]
+        if values["commit"] and outdated and not any(each.change for each in results):
+            told = [line for each in outdated for line in each.changes]
+            raise Outdated(outdated[0].headline, list(dict.fromkeys(told)), outdated[0].advice)
     elif values["commit"]:
         raise BadInput("Choose what to do first.")
     return values | {
         "title": INTENTS[values["intent"]][0],
         "order": order,
         "ids": ids,
-        "versions": [found[pk].version if pk in found else 0 for pk in ids],
         "results": [
             (result, found.get(result.finding_id)) for result in sorted(results, key=lambda r: not r.error)
         ],

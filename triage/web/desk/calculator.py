@@ -17,7 +17,6 @@ from triage.programs.access import Right
 from triage.programs.models import User
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.acting import Done, desk_action
-from triage.web.desk.decisions import Versioned
 from triage.web.desk.frame import load, swapping
 from triage.workflows import verdicts
 
@@ -26,7 +25,7 @@ EDITIONS = {"3.1": constants3, "4.0": constants4}
 _STARTS = {"AC": "L", "S": "U"}
 
 
-class VectorForm(Versioned):
+class VectorForm(forms.Form):
     cvss_vector = forms.CharField(required=False, label="Vector")
 
 

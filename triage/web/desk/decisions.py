@@ -12,22 +12,15 @@ from triage.web.desk.acting import Done, desk_action, id_field
 from triage.workflows import messages, verdicts
 
 
-class Versioned(forms.Form):
-    version = id_field(required=False)
-
-
-class Verdict(forms.Form):
-    state = forms.ChoiceField(choices=State.choices)
+class DecisionForm(forms.Form):
+    state = forms.TypedChoiceField(choices=State.choices, required=False, empty_value=None)
     severity = forms.ChoiceField(choices=Severity.choices, required=False)
     reason = forms.CharField(required=False)
     reply = forms.BooleanField(required=False)
-
-
-class DecisionForm(Verdict, Versioned):
     message = forms.CharField(required=False)
 
 
-class OwnerForm(Versioned):
+class OwnerForm(forms.Form):
     username = forms.CharField(label="Owner")
     reason = forms.CharField(required=False)
 
@@ -74,7 +67,13 @@ def overrule_original(actor: User, finding: Finding, **values: Any) -> Done:
 
 @desk_action(Finding.objects, TextForm)
 def note(actor: User, finding: Finding, body: str) -> Done:
-    return Done(messages.note(actor=actor, finding_id=finding.pk, body=body), "Added the note.", finding.pk)
+    while finding.merged_into_id:
+        finding = Finding.objects.get_visible(actor, pk=finding.merged_into_id)
+    return Done(
+        messages.note(actor=actor, finding_id=finding.pk, body=body),
+        f"Added the note to {finding}.",
+        finding.pk,
+    )
 
 
 @desk_action(Report.objects, TextForm)

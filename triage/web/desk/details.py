@@ -1,10 +1,10 @@
 """Editing a finding's title, weakness, asset and tags."""
 
 import re
-from typing import Any
+from typing import Any, cast
 
 from django import forms
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
@@ -14,16 +14,16 @@ from triage.programs.access import Right
 from triage.programs.models import Asset, User
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.acting import Done, desk_action
-from triage.web.desk.decisions import Versioned
 from triage.web.desk.filters import tags_of
 from triage.web.desk.frame import load
 from triage.web.desk.weaknesses import cwe_label, cwe_names
+from triage.web.forms import untouched
 from triage.workflows import verdicts
 
 _CWE = re.compile(r"(?:CWE-?)?([0-9]{1,5})\b", re.IGNORECASE)
 
 
-class DetailsForm(Versioned):
+class DetailsForm(forms.Form):
     title = forms.CharField(required=False)
     cwe = forms.CharField(required=False, label="Weakness")
     asset = forms.CharField(required=False)
@@ -40,6 +40,15 @@ class DetailsForm(Versioned):
     def clean_tags(self) -> list[str]:
         return self.cleaned_data["tags"].split(",")
 
+    def clean(self) -> dict[str, Any]:
+        data = cast(QueryDict, self.data)
+        changed = {
+            name: value
+            for name, value in self.cleaned_data.items()
+            if name in data and not untouched(data, name)
+        }
+        return changed | {"no_cwe": changed.get("cwe", 0) is None}
+
 
 @program_view(Right.TRIAGE)
 @require_GET
@@ -51,6 +60,7 @@ def details(request: ProgramRequest, pk: int) -> HttpResponse:
         "weakness": cwe_label(finding.cwe),
         "weaknesses": map(cwe_label, cwe_names()),
         "assets": Asset.objects.within(request.program),
+        "own_tags": ", ".join(tag.name for tag in finding.tags.all()),
         "tags": tags_of(request),
     }
     return render(request, "desk/dialogs/details.html", context)
@@ -59,4 +69,6 @@ def details(request: ProgramRequest, pk: int) -> HttpResponse:
 @desk_action(Finding.objects, DetailsForm)
 def describe(actor: User, finding: Finding, **values: Any) -> Done:
     change = verdicts.describe(actor=actor, finding_id=finding.pk, **values)
-    return Done(change, f"Saved the details of {finding}.", finding.pk)
+    return Done(
+        change, f"Saved the details of {finding}." if change.events else "Nothing changed.", finding.pk
+    )

@@ -15,7 +15,6 @@ from triage.programs.access import Right
 from triage.programs.models import User
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.acting import Done, desk_action, id_field
-from triage.web.desk.decisions import Versioned
 from triage.web.desk.filters import findings_of
 from triage.web.desk.frame import load, swapping
 from triage.workflows import duplicates, verdicts
@@ -42,7 +41,7 @@ class ReportsForm(forms.Form):
     report_ids = IdsField(label="Reports")
 
 
-class MergeForm(Versioned):
+class MergeForm(forms.Form):
     into_id = id_field(label="The finding to merge into")
     reason = forms.CharField(required=False)
 

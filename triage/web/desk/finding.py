@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import Any
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET
@@ -62,7 +62,7 @@ def changes(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects, pk)
     if finding.state == State.NEW and Right.TRIAGE in request.rights:
         stack_keep_open(user=request.user, finding=finding)
-    entries = changes_since(request.user, finding, number_in(request, "seen"))
+    entries = changes_since(request.user, finding, request.visit.seen or request.visit.present)
     if not entries:
         return HttpResponse(status=204)
     return render(request, "desk/finding/changed.html", {"finding": finding, "changes": entries})
@@ -81,7 +81,6 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
     context = {
         "heading": finding,
         "finding": finding,
-        "seen": finding.events.aggregate(last=Max("pk"))["last"],
         "weakness": cwe_label(finding.cwe),
         **_flags(flags if finding.flag_count else flags.none()),
         "misinformed": list(misinformed(finding).values_list("pk", flat=True)),

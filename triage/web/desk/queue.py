@@ -31,7 +31,9 @@ def start(request: ProgramRequest) -> HttpResponse:
 @require_GET
 def queue(request: ProgramRequest) -> HttpResponse:
     if swapping(request) == "listing":
-        return render(request, "desk/queue/refresh.html", listing(request))
+        response = render(request, "desk/queue/refresh.html", listing(request))
+        response["Page-Version"] = request.visit.version()
+        return response
     return render_desk(request, "desk/queue/nothing_open.html", {"heading": "Queue"})
 
 

@@ -7,7 +7,7 @@ from triage.disclosure.models import Credit, Impact, Part
 from triage.disclosure.parts import creditable
 from triage.findings.models import Finding
 from triage.programs.models import Membership
-from triage.web.forms import DayField
+from triage.web.forms import DayField, EditForm
 
 LABELS = {
     "description": "What an attacker can do",
@@ -19,7 +19,7 @@ LABELS = {
 
 def part_form(model: type[Part], finding: Finding, data: Any, initial: dict[str, Any]) -> forms.Form:
     """The model's own fields on a plain form: checking and saving are the workflow's."""
-    form = forms.Form(data, initial=initial)
+    form = EditForm(data, initial=initial)
     form.fields = forms.fields_for_model(model, model.editable, labels=LABELS)
     for field in form.fields.values():
         if isinstance(field, forms.DateField):
@@ -40,7 +40,7 @@ class _Choice(forms.ModelChoiceField):
         return f"{obj}, from {author}" if author else str(obj)
 
 
-class EmbargoForm(forms.Form):
+class EmbargoForm(EditForm):
     members = forms.MultipleChoiceField(
         label="Who may see it",
         widget=forms.CheckboxSelectMultiple,

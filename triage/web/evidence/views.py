@@ -13,7 +13,7 @@ from triage.evidence.signals import Kind
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import LinesField
+from triage.web.forms import EditForm, LinesField
 from triage.web.refusals import refusals_on
 from triage.workflows import evidence
 
@@ -24,7 +24,7 @@ class TreeForm(forms.Form):
     ref = forms.CharField(label="Branch or tag", required=False, help_text="For a git clone.")
 
 
-class ExcludedForm(forms.Form):
+class ExcludedForm(EditForm):
     classes = LinesField(
         label="Excluded classes",
         widget=forms.Textarea(attrs={"rows": 5}),

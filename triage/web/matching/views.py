@@ -13,13 +13,14 @@ from triage.findings.matching.record import track_record
 from triage.findings.models import Recluster, ReclusterMove
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
+from triage.web.forms import EditForm
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows import reclustering
 
 MOVES_PER_PAGE = 50
 
 
-class MatchingForm(forms.Form):
+class MatchingForm(EditForm):
     automatic_links = forms.BooleanField(
         required=False,
         label="Link sure duplicates automatically",

@@ -87,7 +87,7 @@ def edit(request: ProgramRequest, pk: int) -> HttpResponse:
         given = {"values": form.values(), "active": form.cleaned_data["active"]}
         try:
             channel = managing.channel_edit(actor=request.user, channel_id=pk, **given)
-        except BadInput as error:
+        except (BadInput, Conflict) as error:
             refusal_add(form, error)
         else:
             return _saved(request, channel)

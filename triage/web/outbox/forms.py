@@ -5,14 +5,15 @@ from django import forms
 from triage.connectors.outbox.channels import OUTLETS
 from triage.connectors.outbox.models import Channel, Sync
 from triage.connectors.outlet import SWITCH
+from triage.web.forms import EditForm
 
 
-class SyncForm(forms.Form):
+class SyncForm(EditForm):
     write_back = forms.ChoiceField(label="Write-back", choices=Sync.WriteBack, widget=forms.RadioSelect)
     poll_seconds = forms.IntegerField(label="Seconds between polls", help_text="0 for webhooks only.")
 
 
-class ChannelForm(forms.Form):
+class ChannelForm(EditForm):
     """The fields of one kind of channel. A stored credential is never shown, and stays if left empty."""
 
     def __init__(self, data: Any, channel: Channel) -> None:

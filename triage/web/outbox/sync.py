@@ -7,10 +7,11 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from triage.common.errors import BadInput
 from triage.connectors.models import Source
+from triage.connectors.outbox.progress import progress_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, View, program_view
+from triage.web.forms import cleaned
 from triage.web.outbox.forms import SyncForm
 from triage.web.refusals import refusals_as_messages
 from triage.workflows import polling
@@ -47,8 +48,6 @@ def backfill(request: ProgramRequest, pk: int) -> str:
 
 @_button
 def change(request: ProgramRequest, pk: int) -> str:
-    form = SyncForm(request.POST)
-    if not form.is_valid():
-        raise BadInput(" ".join(f"{form[name].label}: {errors[0]}" for name, errors in form.errors.items()))
-    polling.sync_change(actor=request.user, source_id=pk, **form.cleaned_data)
+    form = SyncForm(request.POST, initial=vars(progress_of(Source.objects.get(pk=pk))))
+    polling.sync_change(actor=request.user, source_id=pk, **cleaned(form))
     return "Saved."

@@ -17,13 +17,13 @@ from triage.payouts.models import Credit, Terms
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import cleaned
+from triage.web.forms import EditForm, cleaned
 from triage.web.payouts.shared import back
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import awards
 
 
-class PriceForm(forms.Form):
+class PriceForm(EditForm):
     amount = forms.CharField(required=False, help_text="Leave it empty to go back to the table.")
     reason = forms.CharField(required=False, help_text="It becomes part of each award's arithmetic.")
 
@@ -46,7 +46,7 @@ class BonusForm(forms.Form):
         self.fields["to"] = forms.ChoiceField(choices=choices)
 
 
-class CreditForm(forms.Form):
+class CreditForm(EditForm):
     percent = forms.TypedChoiceField(choices=[(each, each) for each in Credit.PERCENTS], coerce=int)
     chosen = forms.BooleanField(required=False)
     raised_from = forms.ChoiceField(choices=Severity.choices, required=False)
@@ -107,6 +107,9 @@ def _claims(case: Case) -> list[tuple[Report, Reporter | None, Credit]]:
 def credit(request: ProgramRequest, pk: int) -> HttpResponse:
     report = Report.objects.within(request.program).get_visible(request.user, pk=pk)
     with refusals_as_messages(request):
-        awards.credit(actor=request.user, report_id=pk, **cleaned(CreditForm(request.POST)))
+        stored = Credit.objects.filter(report=report).first() or Credit()
+        awards.credit(
+            actor=request.user, report_id=pk, **cleaned(CreditForm(request.POST, initial=vars(stored)))
+        )
         messages.success(request, f"Saved for {report}.")
     return back(request, "report", pk)

@@ -19,7 +19,7 @@ from triage.payouts.overviews import batches_summed, reporters_to_pay, with_paye
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import cleaned
+from triage.web.forms import EditForm, cleaned
 from triage.web.payouts.shared import back, page_of
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import paying
@@ -28,7 +28,7 @@ MOST_LISTED = 500
 """A form with more boxes would pass Django's limit on fields."""
 
 
-class PayeeForm(forms.Form):
+class PayeeForm(EditForm):
     name = forms.CharField(label="Legal name", required=False)
     email = forms.CharField(label="E-mail for PayPal or Wise", required=False, widget=forms.EmailInput)
     iban = forms.CharField(label="IBAN", required=False)
@@ -66,7 +66,7 @@ def payees(request: ProgramRequest) -> HttpResponse:
 def payee_page(request: ProgramRequest, pk: int) -> HttpResponse:
     reporter = reporter_listed(request.user, request.program, pk)
     payee = payee_of(pk)
-    initial = {name: getattr(payee, name) for name in Payee.DETAILS} if payee else {}
+    initial = {name: getattr(payee or Payee(), name) for name in Payee.DETAILS}
     form = PayeeForm(request.POST if request.method == "POST" else None, initial=initial)
     if form.is_valid():
         with refusals_on(form):

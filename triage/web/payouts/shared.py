@@ -15,6 +15,7 @@ from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
 from triage.common.spreadsheets import csv_download, download_headers
 from triage.web.access import ProgramRequest
+from triage.web.forms import EditForm
 
 PAGE_SIZE = 100
 
@@ -63,7 +64,7 @@ class AmountField(forms.CharField):
         return to_minor(text, self.currency)
 
 
-class MoneyForm(forms.Form):
+class MoneyForm(EditForm):
     def __init__(self, currency: str, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         for field in self.fields.values():

@@ -13,7 +13,7 @@ from triage.payouts.models import Campaign, Terms
 from triage.payouts.rules import Rates
 from triage.payouts.terms import range_check
 from triage.programs.models import Asset, Program
-from triage.web.forms import DayField, MomentField, model_field
+from triage.web.forms import DayField, EditForm, MomentField, model_field
 from triage.web.payouts.shared import AmountField, MoneyForm
 
 SEVERITIES = Severity.values[::-1]
@@ -91,7 +91,7 @@ class RateField(AmountField):
         return ends[0], ends[-1]
 
 
-class TableForm(forms.Form):
+class TableForm(EditForm):
     """A row for all assets, one for each asset with rates of its own, and a spare."""
 
     effective_from = MomentField(

@@ -10,14 +10,14 @@ from triage.findings.routing.models import Absence, Team
 from triage.programs.access import Right
 from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import DayField
+from triage.web.forms import DayField, EditForm, untouched
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.routing.forms import choices_set, member_choices
 from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 
-class TeamForm(forms.Form):
+class TeamForm(EditForm):
     name = forms.CharField()
     usernames = forms.MultipleChoiceField(label="Members", widget=forms.CheckboxSelectMultiple)
 
@@ -60,7 +60,8 @@ def team_remove(request: ProgramRequest, pk: int) -> HttpResponse:
 def capacity(request: ProgramRequest) -> HttpResponse:
     form = forms.Form(request.POST, prefix="capacity")
     for username, _ in member_choices(request.program):
-        if form.add_prefix(username) in request.POST:
+        name = form.add_prefix(username)
+        if name in request.POST and not untouched(request.POST, name):
             form.fields[username] = forms.IntegerField(required=False)
     if form.is_valid():
         with refusals_as_messages(request):

@@ -18,7 +18,7 @@ from triage.findings.routing.roster import candidates_of, triagers
 from triage.findings.states import Severity
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import DayField, LinesField
+from triage.web.forms import DayField, EditForm, LinesField
 from triage.web.refusals import refusals_on
 from triage.web.settings.forms import posted
 from triage.workflows import routing
@@ -26,7 +26,7 @@ from triage.workflows import routing
 SEVERITIES = Severity.values[::-1]
 
 
-class PolicyForm(forms.Form):
+class PolicyForm(EditForm):
     workdays = forms.MultipleChoiceField(
         label="Working days",
         choices=[(day, day.title()) for day in WEEKDAYS],

@@ -19,14 +19,14 @@ from triage.findings.routing.rules import SEVERITIES, Draft, asset_names_of, dra
 from triage.programs.access import Right
 from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest, program_view
-from triage.web.forms import LinesField
+from triage.web.forms import EditForm, LinesField
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.routing.forms import choices_set, destination_choices
 from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 
-class RuleForm(forms.Form):
+class RuleForm(EditForm):
     name = forms.CharField(help_text="Given as the reason on each assignment.")
     to = forms.ChoiceField(label="Send to", help_text="In a team, the member with the lightest load gets it.")
     assets = forms.MultipleChoiceField(required=False, widget=forms.CheckboxSelectMultiple)

@@ -10,7 +10,7 @@ from triage.findings.wording import DEFAULTS
 from triage.programs.access import ROLE_PURPOSES, Role
 from triage.programs.models import Asset, Program
 from triage.programs.validation import time_zones
-from triage.web.forms import LinesField, model_field
+from triage.web.forms import EditForm, LinesField, model_field
 from triage.web.routing.forms import choices_set
 
 
@@ -22,7 +22,7 @@ def _currencies() -> list[tuple[str, str]]:
     return [(code, f"{code} · {get_currency_name(code, locale='en')}") for code in sorted(list_currencies())]
 
 
-class _ProgramFields(forms.Form):
+class _ProgramFields(EditForm):
     name = model_field(Program, "name", label="Program name")
     currency = forms.ChoiceField(
         choices=_currencies, initial="USD", help_text="It cannot change once there are awards."
@@ -51,7 +51,7 @@ class ProgramForm(_ProgramFields):
     )
 
 
-class AssetForm(forms.Form):
+class AssetForm(EditForm):
     name = model_field(Asset, "name", help_text="As reporters name it, such as api.example.com.")
     weight = forms.FloatField(initial=1, help_text="Multiplies the priority of its findings. 1 is ordinary.")
     patterns = LinesField(
@@ -61,7 +61,7 @@ class AssetForm(forms.Form):
     )
 
 
-class MemberForm(forms.Form):
+class MemberForm(EditForm):
     role = forms.ChoiceField(
         choices=[(role.value, role.label) for role in ROLE_PURPOSES], initial=Role.REVIEWER
     )
@@ -85,7 +85,7 @@ class InvitationForm(MemberForm):
     field_order = ["email"]
 
 
-class RepliesForm(forms.Form):
+class RepliesForm(EditForm):
     LABELS = {
         "duplicate_uncited": "Duplicate of an embargoed finding",
         "needs_info": "Needs information",

@@ -13,11 +13,12 @@ from triage.connectors.options import Option
 from triage.connectors.registry import OPTIONS
 from triage.findings.states import Severity
 from triage.programs.models import Program
+from triage.web.forms import EditForm
 
 KEPT = "Stored. Leave empty to keep it."
 
 
-class SourceForm(forms.Form):
+class SourceForm(EditForm):
     """Credentials are never written back into the page."""
 
     name = forms.CharField(help_text="Part of its webhook address, so it cannot be changed later.")

@@ -80,7 +80,8 @@ def source(request: ProgramRequest, pk: int) -> HttpResponse:
 def new_source(request: ProgramRequest, kind: str) -> HttpResponse:
     if kind not in KINDS:
         raise NotFound("No such kind of source.")
-    initial = {"name": kind, "secret": secret_create() if kind == Source.Kind.GENERIC else ""}
+    offered = request.POST.get("secret", secret_create()) if kind == Source.Kind.GENERIC else ""
+    initial = {"name": kind, "secret": offered}
     form = SourceForm(request.POST or None, kind=kind, initial=initial)
     if form.is_valid():
         with refusals_on(form):

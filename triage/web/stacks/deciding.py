@@ -15,51 +15,45 @@ from triage.findings.states import VALID, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.web.access import ProgramRequest, program_view
-from triage.web.desk.acting import Done, desk_action, id_field
-from triage.web.desk.duplicates import Ids
+from triage.web.desk.acting import Done, desk_action
+from triage.web.desk.duplicates import IdsField
 from triage.web.desk.frame import load
 from triage.web.forms import cleaned
 from triage.workflows import stacks
 
 
-class TokensField(forms.Field):
-    """Rows as `token_of` writes them, cleaned to the version that was shown of each id."""
+class RowsField(IdsField):
+    """Rows by their references, such as R-12."""
 
-    widget = Ids
-
-    def __init__(self, kind: str) -> None:
+    def __init__(self) -> None:
         super().__init__(required=False)
-        self.kind = kind
 
-    def to_python(self, value: Any) -> dict[int, str]:
-        pairs = (token.removeprefix(f"{self.kind}-").partition(":") for token in value)
-        return {id_field().clean(number): version for number, _, version in pairs}
+    def to_python(self, value: Any) -> list[int]:
+        return list(dict.fromkeys(super().to_python([reference[2:] for reference in value])))
 
 
 class Ticks(forms.Form):
     """The screen as the reviewer left it."""
 
-    members = TokensField("R")
-    ticked = TokensField("R")
-    proposed = TokensField("F")
-    into = TokensField("F")
+    members = RowsField()
+    ticked = RowsField()
+    proposed = RowsField()
+    into = RowsField()
     reason = forms.CharField(required=False)
 
     def clean(self) -> dict[str, Any]:
         """As the workflows take them. Only a row that was ticked at first is remembered as unticked."""
         data = self.cleaned_data
         members, ticked, proposed, into = (
-            data.pop(name, {}) for name in ("members", "ticked", "proposed", "into")
+            data.pop(name, []) for name in ("members", "ticked", "proposed", "into")
         )
         if len(into) > 1:
             raise forms.ValidationError("Tick one finding for them to join, not several.")
-        versions = {f"R-{pk}": version for pk, version in (members | ticked).items()}
         return data | {
-            "report_ids": list(ticked),
+            "report_ids": ticked,
             "apart_ids": [pk for pk in members if pk not in ticked],
             "into_id": next(iter(into), None),
             "unlike_ids": [pk for pk in proposed if pk not in into],
-            "versions": versions | {f"F-{pk}": version for pk, version in (proposed | into).items()},
         }
 
 
@@ -99,7 +93,6 @@ def assign(actor: User, address: Finding, *, username: str, reason: str, **ticks
         report_ids=members,
         username=username,
         reason=reason,
-        versions=ticks["versions"],
     )
     return Done(change, f"Assigned {_reports(len(members))} to {username}.", address.pk)
 

@@ -10,17 +10,11 @@ from triage.dedup.digest import Digest, digests
 from triage.findings.models import Finding, Flag, Message, Report
 from triage.findings.reports import document_of
 from triage.findings.states import UNDECIDED, State, severity_rank
-from triage.findings.versions import version_of
 
 READ_CHARACTERS = 40_000
 DOUBTFUL = 0.6
 SURE = 0.9
 """A fit between these two is marked only among the least typical fifth of a stack."""
-
-
-def token_of(row: Finding | Report) -> str:
-    """What a ticked box sends: the row, and the version of it that was shown."""
-    return f"{row.reference}:{version_of(row)}"
 
 
 @dataclass
@@ -37,7 +31,7 @@ class Line:
 
     @property
     def token(self) -> str:
-        return token_of(self.finding or self.report)
+        return (self.finding or self.report).reference
 
     @property
     def group(self) -> int | None:

@@ -14,6 +14,7 @@ from triage.findings.search.selectors import search_reports
 from triage.findings.stacks.owners import stack_keep_open
 from triage.findings.stacks.selectors import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
 from triage.findings.states import State, severity_rank
+from triage.findings.versions import versions_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.choices import owner_choices, verdict_choices
@@ -22,7 +23,7 @@ from triage.web.desk.frame import desk_url, load, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.pairs import side_against
 from triage.web.desk.report_text import report_text
-from triage.web.stacks.lines import arrange, lines_of, token_of
+from triage.web.stacks.lines import arrange, lines_of
 
 MOST_SHOWN = 500
 MOST_FOUND = 10
@@ -44,7 +45,7 @@ def _members(stack: SeenStack) -> list[Report]:
 def _fingerprint(stack: SeenStack | None) -> str:
     rows: list[Finding | Report] = [*stack.reports, *filter(None, [stack.target])] if stack else []
     ranked = bool(stack and stack.fit)  # What an undo puts back has no order and nothing nearby at first.
-    return hashlib.sha256(f"{ranked} {sorted(map(token_of, rows))}".encode()).hexdigest()[:16]
+    return hashlib.sha256(f"{ranked} {sorted(versions_of(rows).items())}".encode()).hexdigest()[:16]
 
 
 @program_view()
@@ -78,7 +79,7 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "member_count": len(members),
         "left_out": max(len(stack.reports) - len(members), 0) if len(stack.reports) > MOST_SHOWN else 0,
         "tokens": " ".join(line.token for line in own),
-        "proposed": token_of(stack.target) if stack.target else "",
+        "proposed": stack.target.reference if stack.target else "",
         "fingerprint": _fingerprint(stack),
         "claims": sorted(claims.items(), key=lambda claim: -severity_rank(claim[0])),
         "conversation": _conversation(request, members),

@@ -23,6 +23,9 @@ function withFilters(path) {
 }
 
 document.addEventListener("htmx:configRequest", ({ detail }) => {
+  // The check for changes, and a dialog that is fetched, go by what the pane shows.
+  const shown = pane().querySelector("[name=page_version]");
+  if (shown && detail.verb === "get" && ["changed", "sheet"].includes(detail.target.id)) detail.headers["Page-Version"] = shown.value;
   if (!blocks(detail.target)) return;
   detail.path = withFilters(detail.path);
   if (detail.verb !== "post") return;
@@ -31,7 +34,6 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (audit) detail.path += `${detail.path.includes("?") ? "&" : "?"}${new URLSearchParams({ audit })}`;
   detail.parameters.following = following() ?? "";
   detail.parameters.stack = opened()?.dataset.stack ?? "";
-  detail.parameters.seen = opened()?.dataset.seen ?? "";
 });
 
 // An action is never sent twice, nor cut short by moving on, which would lose its refusal.
@@ -59,8 +61,8 @@ function showRefusal(detail) {
   detail.target = form?.querySelector(".refusal") ?? pane().querySelector(".pane-refusal") ?? sheet();
   detail.swapOverride = "innerHTML";
   // Now that the person has been told what changed, sending the same form again goes through.
-  const version = /data-version="(\d+)"/.exec(detail.serverResponse);
-  if (version && form?.elements.version) form.elements.version.value = version[1];
+  const version = detail.xhr.getResponseHeader("Page-Version");
+  if (version && form?.elements.page_version) form.elements.page_version.value = version;
 }
 
 // Leaving the desk swaps nothing, but what was typed has been sent all the same.

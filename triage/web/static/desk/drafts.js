@@ -9,6 +9,12 @@ function compose(kind) {
 
 export function restoreDrafts() {
   for (const field of document.querySelectorAll("[data-draft]")) {
+    // A note follows its finding into the one that it was merged into.
+    for (const earlier of field.dataset.earlier?.split(" ") ?? []) {
+      if (!drafts.has(earlier)) continue;
+      drafts.set(field.dataset.draft, [drafts.get(field.dataset.draft), drafts.get(earlier)].filter(Boolean).join("\n\n"));
+      drafts.delete(earlier);
+    }
     if (!drafts.has(field.dataset.draft)) continue;
     field.value = drafts.get(field.dataset.draft);
     if (field.id === "reply-body") compose("reply");

@@ -3,6 +3,7 @@ import { on } from "../triage/events.js";
 
 const picked = new Set();
 let shown = "";
+let version = null;
 let viewBeforeSearch = null;
 
 const listing = () => document.getElementById("listing");
@@ -48,6 +49,8 @@ function showPicked() {
   if (!bar) return;
   const count = boxes.filter((box) => box.checked).length;
   bar.hidden = count === 0;
+  // A bulk action rests on the list as it was at the first tick, however often it has refreshed since.
+  if (version && bar.hidden) bar.elements.page_version.value = version;
   bar.querySelector("[data-picked]").textContent = count;
 }
 
@@ -108,12 +111,14 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   const asked = detail.requestConfig.elt.id !== "listing";
   if (!asked && detail.serverResponse === shown) detail.shouldSwap = false;
   shown = detail.serverResponse;
+  version = detail.xhr.getResponseHeader("Page-Version") ?? version;
+  if (!detail.shouldSwap) showPicked();
   if (asked) listing().scrollTop = 0;
 });
 
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.id === "desk") {
-    viewBeforeSearch = null;
+    viewBeforeSearch = version = null;
     pickNone();
     openFirst();
   } else if (target.id === "listing") {

@@ -8,7 +8,6 @@ const decided = new Map();
 const screen = () => document.querySelector("[data-stack]");
 const lines = () => [...screen().querySelectorAll("[data-line]")];
 const boxes = (selector = "") => [...screen().querySelectorAll(`[data-tick]${selector}`)];
-const nameOf = (box) => box.value.split(":")[0];
 const cursor = () => screen().querySelector("[data-line][aria-current]");
 
 function point(line, { focus = true } = {}) {
@@ -31,7 +30,7 @@ function showTicks() {
   for (const button of screen().querySelectorAll("[data-verdict]")) button.disabled = joining;
   same.classList.toggle("primary", joining);
   screen().querySelector("[data-dialog=accept]").classList.toggle("primary", !joining);
-  same.firstElementChild.textContent = into ? `Same as ${nameOf(into)}` : "One bug";
+  same.firstElementChild.textContent = into ? `Same as ${into.value}` : "One bug";
   screen().querySelector("[data-despite-fix]").hidden = !(into && "fixed" in into.dataset);
 }
 
@@ -44,7 +43,7 @@ export function stackShown({ undone }) {
   if (!screen()) return;
   const { stack } = screen().dataset;
   if (undone && decided.has(stack)) changed.set(stack, decided.get(stack));
-  for (const box of boxes()) box.checked = changed.get(stack)?.get(nameOf(box)) ?? box.checked;
+  for (const box of boxes()) box.checked = changed.get(stack)?.get(box.value) ?? box.checked;
   // With nothing but nearby rows, the keys start on the report itself.
   point(lines().find((line) => line.matches("li") && !line.closest("#nearby")) ?? lines()[0], { focus: false });
   screen().querySelectorAll("[data-text]").forEach(loadText);
@@ -65,8 +64,8 @@ on("change", "[data-tick]", (box) => {
   // A row that was found stays through the next search once it is ticked.
   for (const each of screen().querySelectorAll("#found > :has([data-tick]:checked)")) document.getElementById("nearby").append(each);
   box.focus();
-  const differing = boxes().filter((each) => each.checked !== each.defaultChecked || changed.get(stack)?.has(nameOf(each)));
-  changed.set(stack, new Map(differing.map((each) => [nameOf(each), each.checked])));
+  const differing = boxes().filter((each) => each.checked !== each.defaultChecked || changed.get(stack)?.has(each.value));
+  changed.set(stack, new Map(differing.map((each) => [each.value, each.checked])));
   showTicks();
 });
 
@@ -112,8 +111,8 @@ on("click", "[data-stack] [data-dialog]", (button) => {
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.matches(".line-text") && target.closest("[aria-current]")?.contains(document.activeElement)) point(cursor());
   if (target.id !== "found") return;
-  const kept = new Set(boxes().filter((box) => !target.contains(box)).map(nameOf));
-  for (const box of target.querySelectorAll("[data-tick]")) if (kept.has(nameOf(box))) box.closest("li").remove();
+  const kept = new Set(boxes().filter((box) => !target.contains(box)).map((box) => box.value));
+  for (const box of target.querySelectorAll("[data-tick]")) if (kept.has(box.value)) box.closest("li").remove();
   if (!cursor()) point(lines()[0], { focus: false });
   target.scrollIntoView({ block: "nearest" });
 });

@@ -1,5 +1,6 @@
 // Behaviour that every page shares. Markup asks for it with data- attributes, as no script may be inline.
 import { on } from "./events.js";
+import "./forms.js";
 import "./keys.js";
 import { toast } from "./toasts.js";
 
