@@ -4,6 +4,7 @@
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from xml.etree import ElementTree
 
+from tests.support import tables
 from tests.support.servers import Postgres
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
@@ -76,7 +78,6 @@ def everything(folder):
 if __name__ == "__main__":
     if sys.argv[1:2] == ["postgres"]:
         sys.exit(run_on("postgres", sys.argv[2:]).returncode)
-    with tempfile.TemporaryDirectory(prefix="bounty-run-") as shared:
-        Path(shared).chmod(0o711)  # Under root, PostgreSQL runs as another user.
-        os.environ["TEST_TABLES"] = shared
-        sys.exit(everything(shared))
+    shutil.rmtree(tables.FOLDER, ignore_errors=True)
+    with tempfile.TemporaryDirectory(prefix="bounty-run-") as reports:
+        sys.exit(everything(reports))

@@ -83,12 +83,11 @@ class Postgres(Server):
         return f"postgres://bounty@127.0.0.1:{self.port}/{database}"
 
     def prepare(self):
-        if self.account:
-            shutil.chown(self.folder, **self.account)
         if self.copy_of:
-            subprocess.run(
-                ["cp", "-Rp", f"{self.copy_of}/.", self.folder], check=True, cwd="/", **self.account
-            )
+            subprocess.run(["cp", "-Rp", f"{self.copy_of}/.", self.folder], check=True)
+        if self.account:
+            subprocess.run(["chown", "-R", self.account["user"], self.folder], check=True)
+        if self.copy_of:
             return
         command = [
             self.programs() / "initdb",

@@ -1,53 +1,56 @@
-"""Migrated, empty databases to copy. Migrating takes about ten seconds, so a run does it once for each kind.
+"""Migrated, empty databases to copy.
 
-The processes of a run share them through the folder that TEST_TABLES names.
+Migrating takes about ten seconds, so they are kept until a migration changes or `make test` starts.
 """
 
-import atexit
 import fcntl
-import os
+import hashlib
 import shutil
 import tempfile
-from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
-from tests.support.installation import Installation
+from tests.support.installation import ROOT, Installation
 from tests.support.servers import Postgres
 
-if "TEST_TABLES" not in os.environ:
-    os.environ["TEST_TABLES"] = tempfile.mkdtemp(prefix="bounty-tables-")
-    Path(os.environ["TEST_TABLES"]).chmod(0o711)  # Under root, PostgreSQL runs as another user.
-    atexit.register(shutil.rmtree, os.environ["TEST_TABLES"], ignore_errors=True)
-FOLDER = Path(os.environ["TEST_TABLES"])
+FOLDER = ROOT / ".pytest_cache/tables"
+SHAPED_BY = ("triage/**/migrations/*.py", "triage/programs/append_only.py", "requirements.txt")
 
 
-@contextmanager
-def _still_to_make(kind):
-    """Yields True to the first process that asks. The others wait until it has finished."""
-    done = FOLDER / f"{kind}.done"
-    with (FOLDER / f"{kind}.lock").open("w") as lock:
+@cache
+def _kept(make):
+    """The folder that `make` filled. The first process to ask runs it, and the others wait."""
+    sources = [path.read_bytes() for pattern in SHAPED_BY for path in sorted(ROOT.glob(pattern))]
+    digest = hashlib.sha256(b"".join([*sources, str(Postgres.programs()).encode()])).hexdigest()
+    kept = FOLDER / f"{make.__name__}-{digest[:16]}"
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    with (FOLDER / f"{make.__name__}.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        yield not done.exists()
-        done.touch()
+        if not kept.exists():
+            with tempfile.TemporaryDirectory(dir=FOLDER) as scratch:
+                make(Path(scratch)).rename(kept)
+    return kept
+
+
+def _sqlite(scratch):
+    with Installation(scratch) as site:
+        site.run("migrate", "--skip-checks")
+    return site.home
+
+
+def _postgres(scratch):
+    with Postgres() as server:
+        with Installation(scratch, database_url=server.url()) as site:
+            site.run("migrate", "--skip-checks")
+        server.stop()
+        return shutil.copytree(server.folder, scratch / "data")
 
 
 def sqlite():
     """The database's file."""
-    with _still_to_make("sqlite") as ours:
-        if ours:
-            with Installation(FOLDER / "sqlite") as site:
-                site.run("migrate")
-    return FOLDER / "sqlite/home/bounty.sqlite3"
+    return _kept(_sqlite) / "bounty.sqlite3"
 
 
 def postgres():
     """The folder of a stopped server, for `Postgres(copy_of=…)`."""
-    data = FOLDER / "postgres-data"
-    with _still_to_make("postgres") as ours:
-        if ours:
-            with (
-                Postgres(kept=data) as server,
-                Installation(FOLDER / "postgres", database_url=server.url()) as site,
-            ):
-                site.run("migrate")
-    return data
+    return _kept(_postgres)
