@@ -2,6 +2,7 @@ import shutil
 
 import pytest
 from django.conf import settings
+from django.core.cache import caches
 from django.db import connection
 from django.db.backends.sqlite3.base import DatabaseOperations
 
@@ -50,7 +51,7 @@ def _fresh_process():
     yield
     index._index_for.cache_clear()
     stacking._memory_of.cache_clear()
-    settings.BOUNTY_COUNTERS.unlink(missing_ok=True)
+    caches["throttle"].clear()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -63,9 +63,14 @@ CACHES = {
         "LOCATION": "programs_cacheentry",
         "OPTIONS": {"MAX_ENTRIES": 100_000},
     },
+    # Requests are counted outside the database, where a flood of them would hold up webhooks' writes.
+    "throttle": {
+        "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
+        "LOCATION": HOME / "throttle",
+        "OPTIONS": {"MAX_ENTRIES": 1000},
+    },
 }
 
-BOUNTY_COUNTERS = HOME / "counters.sqlite3"
 BOUNTY_API_RATE = number("BOUNTY_API_RATE", 3000, least=0)
 # How many proxies in front add to X-Forwarded-For. An https address means at least one.
 ALLAUTH_TRUSTED_PROXY_COUNT = number("BOUNTY_PROXIES", int(URL.scheme == "https"), least=0)

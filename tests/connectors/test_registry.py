@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support import tables
 from triage.connectors.models import Source
 from triage.connectors.outbox.models import Channel
 from triage.connectors.registry import PLATFORM_CONNECTORS
@@ -14,14 +15,15 @@ ROOT = Path(__file__).parents[2]
 EXEMPT = re.compile(r"/migrations/|/vendor/|^bounty/demo/|^triage/moved\.py$|^triage/dedup/data/sites\.toml$")
 
 WITH_ACME = """
-import hmac, json, os, sys
+import hmac, json, os, shutil, sys
 import triage.connectors
 triage.connectors.__path__.append(sys.argv[1])
 
 import django
-os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+os.environ.update(DJANGO_SETTINGS_MODULE="tests.settings", TEST_DATABASE="")
 django.setup()
 from django.core.management import call_command
+from django.db import connection
 from django.test import Client
 from django.urls import reverse
 from tests.support.cast import Cast
@@ -30,8 +32,8 @@ from triage.findings.models import Report
 from triage.workflows.intake import parse_waiting
 from triage.workflows.sources import source_add
 
+shutil.copy(sys.argv[2], connection.settings_dict["NAME"])
 call_command("makemigrations", check=True, dry_run=True)
-call_command("migrate", verbosity=0)
 kiln = Cast("kiln")
 source = source_add(
     actor=kiln.lead, program_id=kiln.program.pk, name="desk", kind=Source.Kind.ACME, values={"secret": "s3"}
@@ -86,7 +88,7 @@ def test_the_folder_in_the_recipe_takes_a_delivery_with_no_other_change(tmp_path
     (tmp_path / "acme/__init__.py").touch()
     (tmp_path / "acme/connector.py").write_text(re.search(r"(?s)```python\n(.*?)```", recipe)[1])
     done = subprocess.run(
-        [sys.executable, "-c", WITH_ACME, tmp_path], cwd=ROOT, capture_output=True, text=True
+        [sys.executable, "-c", WITH_ACME, tmp_path, tables.sqlite()], cwd=ROOT, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stdout + done.stderr
     assert json.loads(done.stdout.splitlines()[-1]) == {
