@@ -14,7 +14,6 @@ def test_a_chart_leads_to_its_rows_and_the_pages_are_accessible(transactional_db
         violations = Axe().run(page).response["violations"]
         assert [found["id"] for found in violations if found["impact"] in {"serious", "critical"}] == [], path
 
-    chart = page.get_by_role("img", name="Waiting findings by the time")
-    page.wait_for_function("canvas => Chart.getChart(canvas)", arg=chart.element_handle())
-    chart.click(position={"x": 70, "y": 100})
+    chart = page.get_by_role("group", name="Waiting findings by the time")
+    chart.get_by_role("link", name="Findings: 1").click()
     expect(page.get_by_role("link", name="Escape through hostd")).to_be_visible()

@@ -62,10 +62,8 @@ def test_each_number_links_to_as_many_rows(lead, busy):
     stats = re.findall(r'<a href="([^"]+)" class="stat .*?stat-value">([\d%]+)<', response.text, re.S)
     links = [(html.unescape(url), int(number)) for url, number in cells + stats if number.isdigit()]
     for chart in response.context["charts"].values():
-        series = chart["series"] if chart.get("stacked") else chart["series"][:1]
-        links += zip(
-            chart["links"], map(sum, zip(*(line["data"] for line in series), strict=True)), strict=True
-        )
+        series = chart.series if chart.stacked else chart.series[:1]
+        links += zip(chart.links, map(sum, zip(*(each.values for each in series), strict=True)), strict=True)
     assert len(links) == 38
     assert [(url, len(table(lead.get(f"{url}&format=csv"))) - 1) for url, _ in links] == links
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -10,7 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_GET
 
-from triage.common.amounts import plain, pretty, to_decimal
+from triage.common.amounts import pretty, to_decimal
 from triage.common.errors import NotFound
 from triage.payouts.dashboard.burn import Burn, OpenCost, burn_of, open_costs
 from triage.payouts.dashboard.spending import Spending, Table
@@ -22,6 +23,7 @@ from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import local_day
 from triage.web.access import ProgramRequest, program_view
+from triage.web.charts import Chart, Series
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.forms import PeriodForm, cleaned
 from triage.web.payouts.shared import download, link, page_of
@@ -91,49 +93,37 @@ def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict
     in_money = any(column.is_money for column in table.columns)
     colors = {"waiting": "amber", "committed": "blue", "paid": "green"}
     series = [
-        {
-            "label": column.name,
-            "color": colors[column.stage],
-            "data": [plain(row.values[index], currency) if in_money else row.values[index] for row in shown],
-        }
+        Series(
+            column.name,
+            colors[column.stage],
+            [to_decimal(row.values[index], currency) if in_money else row.values[index] for row in shown],
+        )
         for index, column in enumerate(table.columns)
         if column.is_money == in_money
     ]
     stage = None if table.key == "age" else table.columns[0].stage
-    chart = {
-        "type": "bar",
-        "labels": [row.label[:24] for row in shown],
-        "series": series,
-        "stacked": True,
-        "horizontal": table.key not in {"age", "time_to_pay"},
-        "currency": currency if in_money else None,
-        "links": [link(request, "awards", stage=stage, **row.query, **period) for row in shown],
-    }
-    return {
-        "table": table,
-        "rows": rows,
-        "more": len(table.rows) - len(shown),
-        "chart": chart,
-    }
+    chart = Chart(
+        "columns" if table.key in {"age", "time_to_pay"} else "rows",
+        [row.label for row in shown],
+        series,
+        [link(request, "awards", stage=stage, **row.query, **period) for row in shown],
+        currency=currency if in_money else "",
+    )
+    return {"table": table, "rows": rows, "more": len(table.rows) - len(shown), "chart": chart}
 
 
-def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> dict[str, Any]:
+def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> Chart:
     """Down from the budget; with no budget, up from nothing."""
     currency, points = request.program.currency, burn.points
 
-    def level(used: int) -> str:
-        return plain(used if budget.total is None else budget.total - used, currency)
+    def level(used: int) -> Decimal:
+        return to_decimal(used if budget.total is None else budget.total - used, currency)
 
     days = [point.day for point in points]
     names = ("Committed and paid", "Paid") if budget.total is None else ("Remaining", "Not yet paid out")
-    series: list[dict[str, Any]] = [
-        {
-            "label": names[0],
-            "color": "accent",
-            "fill": True,
-            "data": [level(p.committed + p.paid) for p in points],
-        },
-        {"label": names[1], "color": "green", "data": [level(point.paid) for point in points]},
+    series = [
+        Series(names[0], "accent", [level(point.committed + point.paid) for point in points], "filled"),
+        Series(names[1], "green", [level(point.paid) for point in points]),
     ]
     rows, dated = ("ledger", {}) if Right.APPROVE in request.rights else ("awards", {"stage": "spent"})
     links = [link(request, rows, start=day - timedelta(days=burn.step - 1), end=day, **dated) for day in days]
@@ -142,17 +132,10 @@ def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> dict[str
         ahead = range(0, min(max(len(days) * burn.step, 14), LONGEST_FORECAST) + 1, burn.step)
         ceiling = float("inf") if budget.total is None else max(budget.total, used)
         forecast = [level(int(min(used + burn.pace * offset, ceiling))) for offset in ahead]
-        series.append(
-            {
-                "label": "Forecast",
-                "color": "grey",
-                "dashed": True,
-                "data": [None] * (len(days) - 1) + forecast,
-            }
-        )
+        series.append(Series("Forecast", "grey", [*[None] * (len(days) - 1), *forecast], "dashed"))
         days += [days[-1] + timedelta(days=offset) for offset in ahead[1:]]
     labels = [f"{day.day} {day:%b}" + (f" {day.year}" if burn.step > 1 else "") for day in days]
-    return {"type": "line", "labels": labels, "series": series, "currency": currency, "links": links}
+    return Chart("lines", labels, series, links, currency=currency)
 
 
 def _burn_cells(burn: Burn, budget: Budget, currency: str) -> Iterator[tuple[object, ...]]:

@@ -15,7 +15,7 @@ from triage.programs.days import Period
 from triage.results.figures import results_of
 from triage.web.access import ProgramRequest, program_view
 from triage.web.forms import PeriodForm
-from triage.web.results.charts import charts_of
+from triage.web.results.sections import charts_of
 
 STATIC = Path(__file__).parent.parent / "static"
 
@@ -25,7 +25,8 @@ def _styles() -> str:
     face = (
         f"@font-face {{ font-family: Inter; font-weight: 100 900; src: url(data:font/woff2;base64,{font}); }}"
     )
-    return f"{face}\n{(STATIC / 'results/report.css').read_text('utf-8')}"
+    sheets = [(STATIC / name).read_text("utf-8") for name in ("triage/charts.css", "results/report.css")]
+    return "\n".join([face, *sheets])
 
 
 STYLES = _styles()

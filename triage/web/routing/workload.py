@@ -20,6 +20,7 @@ from triage.findings.routing.workload.rows import AGES, ROW_SETS, Rows
 from triage.programs.access import Right
 from triage.programs.days import EARLIEST, local_day
 from triage.web.access import ProgramRequest, program_view
+from triage.web.charts import Chart, Series
 from triage.web.routing.forms import PeriodFilters
 from triage.web.routing.listing import csv_file, page_of, wants_csv
 
@@ -74,43 +75,38 @@ def _presets(source: Rows) -> list[dict[str, Any]]:
     return [{"label": label, "start": day, "active": (day, today) == shown} for label, day in starts.items()]
 
 
-def _charts(figures: Workload, rows_url: str) -> dict[str, dict[str, Any]]:
+def _charts(figures: Workload, rows_url: str) -> dict[str, Chart]:
     def link(**query: object) -> str:
         return f"{rows_url}?{urlencode(query)}"
 
     days, loads = figures.arrivals, figures.loads
     shape = "j M" if figures.first_day.year == figures.last_day.year else "j M Y"
     return {
-        "arrivals": {
-            "type": "bar",
-            "labels": [dateformat.format(day.first_day, shape) for day in days],
-            "series": [
-                {"label": "Reports", "data": [day.reports for day in days], "color": "grey"},
-                {"label": "Findings", "data": [day.findings for day in days], "color": "accent"},
+        "arrivals": Chart(
+            "columns",
+            [dateformat.format(day.first_day, shape) for day in days],
+            [
+                Series("Reports", "light", [day.reports for day in days]),
+                Series("Findings", "accent", [day.findings for day in days]),
             ],
-            "links": [link(set="reports", start=day.first_day, end=day.last_day) for day in days],
-        },
-        "ages": {
-            "type": "bar",
-            "labels": [age.label for age in figures.ages],
-            "series": [{"label": "Findings", "data": [age.findings for age in figures.ages]}],
-            "links": [link(set="backlog", age=age.age) for age in figures.ages],
-        },
-        "loads": {
-            "type": "bar",
-            "horizontal": True,
-            "stacked": True,
-            "labels": [load.member for load in loads],
-            "series": [
-                {
-                    "label": "In time",
-                    "data": [load.waiting - load.overdue for load in loads],
-                    "color": "accent",
-                },
-                {"label": "Overdue", "data": [load.overdue for load in loads], "color": "red"},
+            [link(set="reports", start=day.first_day, end=day.last_day) for day in days],
+            stacked=False,
+        ),
+        "ages": Chart(
+            "columns",
+            [age.label for age in figures.ages],
+            [Series("Findings", "accent", [age.findings for age in figures.ages])],
+            [link(set="backlog", age=age.age) for age in figures.ages],
+        ),
+        "loads": Chart(
+            "rows",
+            [load.member for load in loads],
+            [
+                Series("In time", "accent", [load.waiting - load.overdue for load in loads]),
+                Series("Overdue", "red", [load.overdue for load in loads]),
             ],
-            "links": [link(set="backlog", member=load.member) for load in loads],
-        },
+            [link(set="backlog", member=load.member) for load in loads],
+        ),
     }
 
 

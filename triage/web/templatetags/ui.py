@@ -13,10 +13,11 @@ from django import template
 from django.core.paginator import Page
 from django.forms import BaseForm, BoundField
 from django.utils import dateformat, timezone
-from django.utils.html import escape, format_html, json_script
+from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
+from triage.web.charts import Chart
 from triage.web.rendering.markdown import render_markdown
 from triage.web.rendering.text import reveal
 
@@ -121,15 +122,10 @@ def stat(label: str, value: object, hint: str = "", url: str = "", tone: str = "
     return {"label": label, "value": value, "hint": hint, "url": url, "tone": tone}
 
 
-@register.simple_tag
-def chart(spec: dict[str, Any], label: str, size: str = "") -> SafeString:
-    """A chart for charts.js to draw. `label` describes it to screen readers."""
-    return format_html(
-        '<div class="chart {}"><canvas data-chart role="img" aria-label="{}"></canvas>{}</div>',
-        size,
-        label,
-        json_script(spec),
-    )
+@register.inclusion_tag("components/chart.html")
+def chart(chart: Chart, label: str, size: str = "") -> dict[str, Any]:
+    """`label` describes it to screen readers."""
+    return {"chart": chart, "label": label, "size": size}
 
 
 @register.filter
@@ -157,6 +153,13 @@ def percent(share: float | None) -> str:
 @register.filter
 def money(amount: Decimal | None, currency: str) -> str:
     return NOTHING if amount is None else format_currency(amount, currency, locale="en_US")
+
+
+@register.filter
+def figure(value: Decimal | int, currency: str) -> str:
+    """A count, or with a currency an exact amount, without a fraction that is all zeros."""
+    text = money(Decimal(value), currency) if currency else f"{value:,}"
+    return text.rpartition(".")[0] if value == int(value) and text.rstrip("0").endswith(".") else text
 
 
 def _time(moment: datetime, text: str) -> SafeString:

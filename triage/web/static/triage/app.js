@@ -10,7 +10,6 @@ on("click", "[data-theme-choice]", (button) => {
   // A cookie, so that the server sends the next page in the right theme and nothing flashes.
   document.cookie = `theme=${button.dataset.themeChoice}; path=/; max-age=${YEAR}; samesite=lax`;
   document.documentElement.dataset.theme = button.dataset.themeChoice;
-  document.dispatchEvent(new Event("themechange"));
 });
 
 on("click", "[data-expand]", (button) => {

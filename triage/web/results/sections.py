@@ -1,6 +1,5 @@
-"""The geometry of the report's charts. They are SVG, so that they print sharply and need no script."""
+"""What the report's charts and its table of times show."""
 
-import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from datetime import date, timedelta
@@ -8,10 +7,9 @@ from decimal import Decimal
 from typing import Any
 
 from triage.results.figures import Figures
+from triage.web.charts import Chart, Series
 
-WIDTH, HEIGHT, LEFT, TOP, BOTTOM = 760, 210, 40, 10, 24
 MOST_COLUMNS = 92
-MOST_LABELS = 8
 UNITS: dict[str, tuple[int, Callable[[date], date], str]] = {
     "day": (1, lambda day: day, "{0.day} {0:%b}"),
     "week": (7, lambda day: day - timedelta(days=day.weekday()), "{0.day} {0:%b %Y}"),
@@ -54,9 +52,9 @@ def charts_of(figures: Figures) -> dict[str, Any]:
         )
     return {
         "timeline": _timeline(figures["by_day"]),
-        "outcomes": _bars([(*OUTCOMES[name], count) for name, count in figures["outcomes"].items()]),
-        "severities": _bars(severities),
-        "pool": _stack(spent),
+        "outcomes": _rows([(*OUTCOMES[name], count) for name, count in figures["outcomes"].items()]),
+        "severities": _rows(severities),
+        "pool": _shares(spent, figures["currency"]),
         "pool_share": money["paid"] / money["pool"] if money["pool"] else None,
         "times": [
             {
@@ -73,8 +71,8 @@ def charts_of(figures: Figures) -> dict[str, Any]:
     }
 
 
-def _overlap(audit: Figures) -> list[dict[str, Any]]:
-    return _stack(
+def _overlap(audit: Figures) -> Chart:
+    return _shares(
         [
             ("By the audit only", "grey", audit["audit_only"]),
             ("By both", "green", audit["both"]),
@@ -98,29 +96,15 @@ def _span(hours: float | None, step: str) -> str:
     return f"{count:,} {unit}{'s' * (count != 1)}"
 
 
-def _bars(parts: Sequence[Part]) -> list[dict[str, Any]]:
-    most = max(value for _, _, value in parts) or 1
-    return [
-        {"label": label, "colour": colour, "value": value, "width": f"{value / most:.2%}"}
-        for label, colour, value in parts
-    ]
+def _rows(parts: Sequence[Part]) -> Chart:
+    labels, colors, values = zip(*parts, strict=True)
+    return Chart("rows", labels, [Series("Findings", "accent", values)], colors=colors)
 
 
-def _stack(parts: Sequence[Part]) -> list[dict[str, Any]]:
-    total, at, pieces = float(sum(value for _, _, value in parts)) or 1, 0.0, []
-    for label, colour, value in parts:
-        share = float(value) / total
-        pieces.append(
-            {"label": label, "colour": colour, "value": value, "x": f"{at:.2%}", "width": f"{share:.2%}"}
-        )
-        at += share
-    return pieces
-
-
-def _round_step(most: int) -> int:
-    """A step of 1, 2 or 5 times a power of ten, which reaches `most` in five or fewer."""
-    power = 10 ** max(math.floor(math.log10(most / 5)), 0)
-    return int(next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= most))
+def _shares(parts: Sequence[Part], currency: str = "") -> Chart:
+    return Chart(
+        "shares", [""], [Series(label, color, [value]) for label, color, value in parts], currency=currency
+    )
 
 
 def _timeline(days: list[Figures]) -> dict[str, Any] | None:
@@ -136,36 +120,13 @@ def _timeline(days: list[Figures]) -> dict[str, Any] | None:
         for name, counter in totals.items():
             counter[floor(row["day"])] += row[name]
     peak_start, peak = totals["reports"].most_common(1)[0]
-    step = _round_step(peak)
-    ceiling = math.ceil(peak / step) * step
-    slot, base = (WIDTH - LEFT) / len(starts), HEIGHT - BOTTOM
-    scale, width = (base - TOP) / ceiling, min(slot * 0.72, 48)
-    columns = [
-        {
-            "label": label.format(start),
-            "labelled": index % math.ceil(len(starts) / MOST_LABELS) == 0,
-            "middle": round(LEFT + slot * (index + 0.5), 1),
-            "x": round(LEFT + slot * (index + 0.5) - width / 2, 1),
-            "bars": [
-                {
-                    "name": name,
-                    "count": counter[start],
-                    "y": round(base - counter[start] * scale, 1),
-                    "height": round(counter[start] * scale, 1),
-                }
-                for name, counter in totals.items()
-            ],
-        }
-        for index, start in enumerate(starts)
+    series = [
+        Series("All reports", "light", [totals["reports"][start] for start in starts]),
+        Series("Distinct findings", "accent", [totals["findings"][start] for start in starts]),
     ]
     return {
         "unit": unit,
         "peak": peak,
         "peak_label": label.format(peak_start),
-        "columns": columns,
-        "bar_width": round(width, 1),
-        "ticks": [
-            {"value": value, "y": round(base - value * scale, 1)} for value in range(0, ceiling + 1, step)
-        ],
-        "frame": {"width": WIDTH, "height": HEIGHT, "left": LEFT},
+        "chart": Chart("columns", [label.format(start) for start in starts], series, stacked=False),
     }
