@@ -19,6 +19,7 @@ EXEMPT = {
     "Nobody is signed in yet, or a platform sends it": {
         route.name for route in ROUTES if route.post == PUBLIC
     },
+    "It rests on the change that it takes back, and itself refuses if that has been built on": {"undo"},
     "It proves who one is, and rests on nothing that was shown": {
         *("account_reauthenticate", "mfa_reauthenticate", "account-password", "account-sso"),
         *("mfa_activate_totp", "mfa_deactivate_totp", "mfa_generate_recovery_codes"),
@@ -96,6 +97,6 @@ def templates_without_a_version():
         str(path.relative_to(folder))
         for path in folder.rglob("*.html")
         for form in re.findall(r'<form[^>]*(?:method="post"|hx-post).*?</form>', path.read_text(), re.S)
-        if "{% page_version" not in form
+        if "{% page_version" not in form and 'id="undo"' not in form
     ]
     return [name for name in lacking if not UNCHECKED_TEMPLATES.fullmatch(name)]

@@ -8,6 +8,7 @@ from tests.support.pages import form_with, forms_in, version_in
 from triage.disclosure.models import Advisory
 from triage.findings.models import Finding, Message
 from triage.findings.routing.rules import Draft
+from triage.findings.states import State
 from triage.payouts.models import Award
 from triage.payouts.movement import payee_of
 from triage.programs.models import Invitation, Membership
@@ -69,6 +70,17 @@ def test_a_second_verdict_is_refused_with_the_severity_and_then_keeps_its_words(
     assert b.act("finding-decide", finding.pk, **sent).status_code == 303
     assert now(finding).severity == "low"
     assert finding.events.filter(reason="Needs a login.").count() == 1
+
+
+@pytest.mark.parametrize(
+    "verdict",
+    [{"state": "accepted", "severity": "low"}, {"state": "spam"}, {"state": State.NEEDS_INFO.value}],
+)
+def test_a_reply_is_written_though_a_colleague_gave_the_same_verdict(kiln, finding, b, verdict):
+    verdicts.decide(actor=kiln.reviewer, finding_id=finding.pk, message="A's words.", **verdict)
+    sent = verdict | {"message": "B's words.", "reply": "on"}
+    assert [b.act("finding-decide", finding.pk, **sent).status_code for _ in "12"] == [409, 303]
+    assert finding.original.messages.filter(cancelled_at=None, kind="reply").latest("pk").body == "B's words."
 
 
 def test_the_reason_for_a_verdict_that_holds_already_becomes_a_note(kiln, finding, b):

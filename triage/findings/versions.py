@@ -163,7 +163,8 @@ def _subjects(change: Change) -> set[tuple[Subject | Action, object]]:
     if not subjects or any(kind in {Subject.FINDING, Subject.REPORT} for kind, _ in subjects):
         subjects |= {(Subject.FINDING, finding.pk) for finding in change.loaded}
         subjects |= {(Subject.REPORT, finding.original_id) for finding in change.loaded}
-        subjects |= {(Subject.REPORT, pk) for pk in change.told}
+        answered = Report.objects.filter(finding__in=change.asked).confirmed()
+        subjects |= {(Subject.REPORT, pk) for pk in answered.values_list("pk", flat=True)}
     return {subject for subject in subjects if subject[0] is not Subject.NOTHING}
 
 
