@@ -5,7 +5,7 @@ from django.test.utils import CaptureQueriesContext
 
 from triage.workflows import intake
 
-MOST_QUERIES = 14
+MOST_QUERIES = 10
 
 
 def test_a_further_report_takes_few_queries(kiln, monkeypatch):

@@ -1,5 +1,8 @@
 """What follows from a finding's reports: its original, its counts, and whether it needs its owner."""
 
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
 from triage.common.errors import BadInput
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -25,12 +28,20 @@ def choose_original(reports: list[Report]) -> Report:
 
 def summary_refresh(change: Change, *, finding: Finding) -> None:
     """Recompute the derived fields on the instance; the caller saves it."""
-    members_refresh(change, finding=finding)
-    attention_refresh(finding)
+    members_refresh(change, findings=[finding])
+    attention_refresh([finding])
 
 
-def members_refresh(change: Change, *, finding: Finding) -> None:
-    reports = list(Report.objects.filter(finding=finding).select_related("reporter").defer("body").in_line())
+def members_refresh(change: Change, *, findings: Collection[Finding]) -> None:
+    rows = Report.objects.filter(finding__in=findings).select_related("reporter").defer("body")
+    reports = defaultdict(list)
+    for report in rows.in_line():
+        reports[report.finding_id].append(report)
+    for finding in findings:
+        _summarise(change, finding, reports[finding.pk])
+
+
+def _summarise(change: Change, finding: Finding, reports: list[Report]) -> None:
     standing = [report for report in reports if report.disposition not in Report.VOID]
     if reports:
         _choose_original(change, finding, reports, standing)
@@ -65,11 +76,15 @@ def _cwe_emptied(change: Change, finding: Finding) -> bool:
     return finding.events.filter(action=Action.FINDING_DESCRIBED, data__changed__has_key="cwe").exists()
 
 
-def attention_refresh(finding: Finding) -> None:
-    finding.flag_count = Flag.objects.filter(finding=finding, cleared_at=None).count()
-    finding.needs_attention = bool(finding.report_count) and bool(
-        finding.state in {State.NEW, State.RETEST} or finding.unconfirmed_count or finding.flag_count
+def attention_refresh(findings: Collection[Finding]) -> None:
+    flags = Counter(
+        Flag.objects.filter(finding__in=findings, cleared_at=None).values_list("finding", flat=True)
     )
+    for finding in findings:
+        finding.flag_count = flags[finding.pk]
+        finding.needs_attention = bool(finding.report_count) and bool(
+            finding.state in {State.NEW, State.RETEST} or finding.unconfirmed_count or finding.flag_count
+        )
 
 
 def _choose_original(change: Change, finding: Finding, reports: list[Report], standing: list[Report]) -> None:

@@ -17,6 +17,7 @@ from triage.findings.embargo import embargoes_keep_staffed
 from triage.findings.models import Collaborator, Merge, Report
 from triage.findings.replies import reporters_answer
 from triage.findings.routing.assignment import owner_ensure
+from triage.findings.routing.roster import Roster
 from triage.findings.search.index import reports_index
 from triage.findings.states import VALID
 from triage.findings.summary import attention_refresh, members_refresh
@@ -56,8 +57,8 @@ def disclosure(change: Change) -> None:
 
 
 def originals(change: Change) -> None:
-    for finding in list(change.touched.values()):
-        members_refresh(change, finding=finding)
+    if change.touched:
+        members_refresh(change, findings=list(change.touched.values()))
 
 
 def replies(change: Change) -> None:
@@ -72,9 +73,10 @@ def owners(change: Change) -> None:
     awards = {event.finding_id for event in change.having(Trait.AWARD)}
     only_money = awards - {e.finding_id for e in change.events if Trait.AWARD not in e.declared.traits}
     moved = {event.finding_id for event in change.recorded(Action.FINDING_STATE_CHANGED)}
-    for finding in list(change.touched.values()):
-        attention_refresh(finding)
-        owner_ensure(change, finding=finding)
+    findings, roster = list(change.touched.values()), Roster(change.program)
+    attention_refresh(findings)
+    for finding in findings:
+        owner_ensure(change, finding=finding, roster=roster)
         if (change.actor and finding.pk not in only_money) or finding.pk in moved:
             finding.version += 1
         finding.save()

@@ -5,6 +5,7 @@ import re
 from django.db import connection
 
 from tests.support.watch import fresh
+from triage.findings.models import Event
 from triage.findings.routing.assignment import finding_route
 from triage.workflows import urgency
 from triage.workflows.change import begin
@@ -38,3 +39,11 @@ def test_arrivals_and_the_sweep_never_walk_a_program(watch, kiln):
         ]
     assert any("clock_escalates" in step for step, _ in plans)
     assert [(step, sql) for step, sql in plans if WALK.match(step)] == []
+
+
+def test_hiding_embargoes_reads_only_the_reports_that_wait(kiln):
+    plan = Event.objects.visible_to(kiln.lead).explain()
+    assert set(re.findall(r"INDEX (report_\w+|findings_report_\w+)", plan)) == {
+        "report_waiting",
+        "report_members",
+    }

@@ -35,7 +35,9 @@ def embargoed_from(user_id: int) -> QuerySet:
 
 def _unread(user_id: int) -> QuerySet:
     """Until its text is matched, any report might be about an embargoed flaw."""
-    return _all("Report").filter(UNREAD, program__in=embargoed_from(user_id).values("program"))
+    programs = embargoed_from(user_id).values("program")
+    # The range of ids makes SQLite use the index of waiting reports. Without it, it reads every report.
+    return _all("Report").filter(UNREAD, program__in=programs, pk__gt=0)
 
 
 def _findings(user_id: int) -> QuerySet:

@@ -12,22 +12,21 @@ from triage.findings.embargo import allowlist_of
 from triage.findings.models import Event, Finding
 from triage.findings.routing.choice import Candidate, choose
 from triage.findings.routing.roster import (
+    Roster,
     asset_mentioned,
     candidates_of,
     loads_beside,
-    routes_for,
-    rules_of,
     subject_of,
 )
 from triage.programs.models import Program, User
 
 
-def eligible_members(finding: Finding) -> list[Candidate]:
+def eligible_members(finding: Finding, roster: Roster | None = None) -> list[Candidate]:
     """Those who may triage it and, under an embargo, see it."""
     allowlist = allowlist_of(finding)
     return [
         member
-        for member in candidates_of(finding.program)
+        for member in (roster or Roster(finding.program)).members
         if allowlist is None or member.user_id in allowlist
     ]
 
@@ -39,28 +38,30 @@ def member_named(program: Program, username: str) -> User:
     return user
 
 
-def owner_ensure(change: Change, *, finding: Finding) -> None:
+def owner_ensure(change: Change, *, finding: Finding, roster: Roster | None = None) -> None:
     """Route a finding whose owner is missing, may no longer work on it, or is away while it waits."""
     if finding.merged_into_id:
         return
-    members = eligible_members(finding)
+    roster = roster or Roster(change.program)
+    members = eligible_members(finding, roster)
     owner = next((member for member in members if member.user_id == finding.owner_id), None)
     if finding.owner_id is None:
-        _asset_infer(change, finding)
-        _route(change, finding, members)
+        _asset_infer(change, finding, roster)
+        _route(change, roster, finding, members)
     elif owner is None:
-        _route(change, finding, members, because=f"{finding.owner} can no longer own it")
+        _route(change, roster, finding, members, because=f"{finding.owner} can no longer own it")
     elif owner.away and finding.needs_attention and not finding.owner_is_manual:
         present = [member for member in members if not member.away]
-        _route(change, finding, present, because=f"{owner.name} is away")
+        _route(change, roster, finding, present, because=f"{owner.name} is away")
 
 
 def finding_route(
     change: Change, *, finding: Finding, avoid: Collection[int] = (), because: str = ""
 ) -> None:
     """Choose its owner afresh. If there is nobody but those to `avoid`, it stays where it is."""
-    members = [member for member in eligible_members(finding) if member.user_id not in avoid]
-    _route(change, finding, members, because=because)
+    roster = Roster(change.program)
+    members = [member for member in eligible_members(finding, roster) if member.user_id not in avoid]
+    _route(change, roster, finding, members, because=because)
 
 
 def work_reroute(change: Change, *, user_id: int) -> None:
@@ -106,21 +107,21 @@ def _ownership(finding: Finding) -> dict[str, object]:
     return {"owner": finding.owner_id, "reason": finding.owner_reason, "manual": finding.owner_is_manual}
 
 
-def _asset_infer(change: Change, finding: Finding) -> None:
+def _asset_infer(change: Change, finding: Finding, roster: Roster) -> None:
     if finding.asset_id or finding.original is None:
         return
-    assets = change.program.assets.in_bulk()
-    if found := asset_mentioned(assets.values(), finding.original):
-        finding.asset = assets[found.asset_id]
+    if found := asset_mentioned(roster.assets.values(), finding.original):
+        finding.asset = roster.assets[found.asset_id]
         change.record(
             Action.FINDING_ASSET_INFERRED, finding=finding, asset=finding.asset.name, pattern=found.pattern
         )
 
 
-def _route(change: Change, finding: Finding, members: list[Candidate], *, because: str = "") -> None:
-    rules = rules_of(change.program)
-    subject = subject_of(finding, finding.original, with_text=any(rule.text for rule in rules))
-    choice = choose(subject, members, routes_for(rules), partial(loads_beside, finding))
+def _route(
+    change: Change, roster: Roster, finding: Finding, members: list[Candidate], *, because: str = ""
+) -> None:
+    subject = subject_of(finding, finding.original, with_text=any(rule.text for rule, _ in roster.routes))
+    choice = choose(subject, members, roster.routes, partial(loads_beside, finding))
     if choice and (choice.owner.user_id != finding.owner_id or finding.owner_is_manual):
         reason = f"{because}. {choice.reason}" if because else choice.reason
         _assign(change, finding, choice.owner, reason, manual=False)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from django.db import connection
@@ -62,6 +63,25 @@ def routes_for(rules: Sequence[Rule]) -> list[Route]:
     return [
         Route(rule, frozenset([rule.member_id] if rule.member_id else teams[rule.team_id])) for rule in rules
     ]
+
+
+class Roster:
+    """What routing reads of a program, each part at most once. Make a new one after changing any of it."""
+
+    def __init__(self, program: Program) -> None:
+        self.program = program
+
+    @cached_property
+    def members(self) -> list[Candidate]:
+        return candidates_of(self.program)
+
+    @cached_property
+    def routes(self) -> list[Route]:
+        return routes_for(rules_of(self.program))
+
+    @cached_property
+    def assets(self) -> dict[int, Asset]:
+        return self.program.assets.in_bulk()
 
 
 def waiting(findings: QuerySet[Finding]) -> QuerySet[Finding]:
