@@ -216,7 +216,7 @@ def rule(**keys):
             {"routing": {"members": [{"username": "lead", "capacity": -1}]}},
             r"members\[1\]: Capacity is between",
         ),
-        ({"deadlines": {"triage": 0}}, "deadlines.triage: 0.0 is not between"),
+        ({"deadlines": {"triage": 0}}, "deadlines.triage: 0 is not between"),
         ({"deadlines": {"workdays": []}}, "deadlines.workdays: Name at least one day"),
         ({"deadlines": {"country": "XX"}}, "deadlines.country: No public holidays"),
         ({"deadlines": {"country": "US-ZZ"}}, "deadlines.country: No public holidays"),
