@@ -1,9 +1,11 @@
 """What a source or a channel can be told. The form, the API and the TOML file all follow its options."""
 
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 from triage.common.errors import BadInput
+from triage.common.text import fitted
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,14 @@ class Option:
     def check(self, value: str) -> None:
         if len(value) > 4000 or not re.fullmatch(self.pattern, value):
             raise BadInput(f"must be {self.wanted}", field=self.name)
+
+
+def options_check(options: Mapping[str, Option], values: Mapping[str, str], *, of: str) -> None:
+    for name, value in values.items():
+        if name not in options:
+            raise BadInput(f"{of} has no such key", field=fitted(name, 50))
+        if value:
+            options[name].check(value)
 
 
 def text(name: str, label: str, hint: str = "", *, credential: bool = False) -> Option:

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
 from triage.connectors.models import Source
-from triage.connectors.options import Option
+from triage.connectors.options import Option, options_check
 from triage.connectors.registry import OPTIONS
 from triage.findings.actions import Action
 from triage.findings.change import Change
@@ -57,11 +57,7 @@ def source_update(
 ) -> list[str]:
     """Set the given options, where an empty one is removed. Returns the names of what changed."""
     options = {option.name: option for option in OPTIONS[source.kind]}
-    for name, value in values.items():
-        if name not in options:
-            raise BadInput(f"a source of kind {source.kind} has no such key", field=name)
-        if value:
-            options[name].check(value)
+    options_check(options, values, of=f"a source of kind {source.kind}")
     credentials = _readable_credentials(source, values)
     before = source.settings | credentials
     changed = [name for name, value in values.items() if value != before.get(name, "")]

@@ -63,9 +63,13 @@ def pool_ensure(change: Change) -> list[str]:
     terms = terms_of(change.program)
     if not Policy.of(terms).divides_a_pool or Round.objects.within(change.program).exists():
         return []
+    return round_set(change, name="Main", pool=budget_as_pool(terms, terms.duplicate_policy))[1]
+
+
+def budget_as_pool(terms: Terms, policy: str) -> int:
     if not terms.budget:
-        raise BadInput(f"The {terms.duplicate_policy} policy divides a pool: add a round, or set a budget.")
-    return round_set(change, name="Main", pool=terms.budget)[1]
+        raise BadInput(f"The {policy} policy divides a pool: add a round, or set a budget.")
+    return terms.budget
 
 
 def _budget_follow(change: Change, terms: Terms, before: int | None) -> None:

@@ -4,13 +4,13 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from triage.common.errors import BadInput
 from triage.findings.models import Finding
 from triage.findings.states import VALID, Severity
 from triage.payouts.cases import Case, cases_of
 from triage.payouts.dues import Calculation, calculate
 from triage.payouts.models import Round, Terms
 from triage.payouts.rules import Rates, Rules, Version
+from triage.payouts.terms import budget_as_pool
 from triage.programs.models import Program, User
 from triage.programs.validation import validate
 
@@ -65,11 +65,8 @@ def cost_compare(user: User, program: Program, *, policy: dict[str, Any], rates:
 
 def _afresh(rules: Rules, cases: list[Case]) -> dict[int, Calculation]:
     if rules.policy.divides_a_pool and not rules.rounds:
-        if not rules.terms.budget:
-            raise BadInput(
-                f"The {rules.policy.duplicate_policy} policy divides a pool: add a round, or set a budget."
-            )
-        rules = replace(rules, rounds=[Round(pk=-1, name="Main", pool=rules.terms.budget)])
+        pool = budget_as_pool(rules.terms, rules.policy.duplicate_policy)
+        rules = replace(rules, rounds=[Round(pk=-1, name="Main", pool=pool)])
     return calculate(rules, cases)
 
 

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict, under
-from triage.common.text import fitted
 from triage.connectors.http.client import parse_url
 from triage.connectors.jira.client import Jira
 from triage.connectors.mail.notices import MailList, MailOwners
 from triage.connectors.models import Source
+from triage.connectors.options import options_check
 from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import PLATFORM_TRACKERS, Channel, Job, Sync
 from triage.connectors.outlet import Outlet
@@ -53,7 +53,11 @@ def channel_set(
     """Set the given options, where an empty one is removed. Returns the names of what changed."""
     outlet = OUTLETS[channel.kind]
     options = {option.name: option for option in outlet.options}
-    _check(channel, values)
+    options_check(options, values, of=f"a channel of kind {channel.kind}")
+    for name, value in values.items():
+        if value and name.endswith("url"):
+            with under(name):
+                parse_url(value)
     try:
         credentials = channel.credentials
     except Unsealable:
@@ -82,18 +86,6 @@ def channel_set(
         change.record(action, channel=channel.name, kind=channel.kind, fields=changed)
     channel.save()
     return changed
-
-
-def _check(channel: Channel, values: Mapping[str, str]) -> None:
-    options = {option.name: option for option in OUTLETS[channel.kind].options}
-    for name, value in values.items():
-        if name not in options:
-            raise BadInput(f"a channel of kind {channel.kind} has no such key", field=fitted(name, 50))
-        if value:
-            options[name].check(value)
-        if value and name.endswith("url"):
-            with under(name):
-                parse_url(value)
 
 
 def channel_remove(change: Change, *, channel: Channel) -> None:
