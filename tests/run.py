@@ -17,7 +17,6 @@ from tests.support import tables
 from tests.support.servers import Postgres
 
 PYTEST = [sys.executable, "-m", "pytest", "-q"]
-FUZZER = "tests/api/test_fuzzing.py"
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
 
 
@@ -54,7 +53,7 @@ def everything(folder):
     others = ["--ignore=tests/system"]
     if Postgres.programs():
         parts.append(("On PostgreSQL", "postgres", [*others, "-m", "postgres and not browser"]))
-        others.append(f"--ignore={FUZZER}")  # It is slow, so it takes only the stricter database.
+        others += ["-m", "not postgres(only=True)"]
     else:
         skipped["PostgreSQL is not installed, so no test ran on it"] += 1
     parts.append(("On SQLite", "sqlite", [*others, "-nauto", "--maxprocesses=4", "--dist=worksteal"]))

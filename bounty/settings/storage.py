@@ -13,6 +13,7 @@ from bounty.settings.environment import HOME, flag, parsed, text
 _SQLITE_OPTIONS = {
     "transaction_mode": "IMMEDIATE",
     "timeout": 30,
+    "cached_statements": 1000,  # One verdict runs more kinds of query than the default of 128 would keep.
     "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA cache_size=-32000",
 }
 _PREPARE_QUERIES = flag("BOUNTY_PREPARE_QUERIES")

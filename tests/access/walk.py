@@ -2,9 +2,11 @@
 
 from contextlib import contextmanager
 from copy import deepcopy
+from functools import cache
+from itertools import product
 
 from django.apps import apps
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import F
 from django.test import Client
 from django.urls import get_resolver, reverse
@@ -51,14 +53,22 @@ def _owned_keys(model):
             yield f"{key.name}__program"
 
 
-def straddling():
-    """The tables in which a row points into two programs."""
+@cache
+def _straddling_queries():
+    """Compiled once, since the walk runs them all after each write."""
+    queries = []
     for model in apps.get_models(include_auto_created=True):
         first, *others = [*_owned_keys(model)] or [None]
-        rows = model._base_manager
-        for path in others:
-            if any(rows.filter(**{f"{first}__{side}": F(path)}).exists() for side in ("lt", "gt")):
-                yield model._meta.label
+        for path, side in product(others, ("lt", "gt")):
+            rows = model._base_manager.filter(**{f"{first}__{side}": F(path)})
+            queries.append((model._meta.label, rows.values("pk").query.sql_with_params()))
+    return queries
+
+
+def straddling():
+    """The tables in which a row points into two programs."""
+    with connection.cursor() as cursor:
+        return {table for table, query in _straddling_queries() if cursor.execute(*query).fetchone()}
 
 
 class Walk:

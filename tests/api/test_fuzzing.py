@@ -25,7 +25,7 @@ from tests.access.listed import AREAS
 from tests.access.route import METHODS, PUBLIC
 from tests.access.walk import able_member, rolled_back, value_for
 
-pytestmark = pytest.mark.postgres
+pytestmark = pytest.mark.postgres(only=True)
 
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", "4"))
 AWKWARD = {

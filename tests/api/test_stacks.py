@@ -155,8 +155,15 @@ def test_stacking_again_does_not_make_a_screen_stale(kiln, decide):
     assert home_of(reports).report_count == 3
 
 
-@pytest.mark.postgres
-@pytest.mark.parametrize("verdict", [HIGH, {"state": "spam"}, {"state": "needs_info"}, {"state": "new"}])
+@pytest.mark.parametrize(
+    "verdict",
+    [
+        pytest.param(HIGH, marks=pytest.mark.postgres),
+        {"state": "spam"},
+        {"state": "needs_info"},
+        {"state": "new"},
+    ],
+)
 def test_one_undo_takes_all_of_it_back(kiln, decide, undo, verdict):
     kiln.configure(budget=100_000, bounties={"high": 1_000})
     *same, odd = bug(kiln, "first", 4)

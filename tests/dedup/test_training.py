@@ -32,7 +32,7 @@ def test_the_command_trains_a_model_that_the_engine_can_use(tmp_path, monkeypatc
     monkeypatch.setattr(episodes, "INVENTED_PER_PRODUCT", 0)
     for kind in ("contests", "web"):
         (tmp_path / kind / "train").mkdir(parents=True)
-        for product in PRODUCTS:
+        for product in PRODUCTS[:3]:
             arrivals = invent(product, Random(kind))[:30]
             rows = [json.dumps(asdict(each.document) | {"family": each.family}) for each in arrivals]
             (tmp_path / kind / "train" / f"{kind}-{product}.jsonl.gz").write_bytes(

@@ -28,7 +28,7 @@ def export(*arguments):
     return lines.getvalue()
 
 
-@pytest.mark.postgres
+@pytest.mark.postgres(only=True)
 def test_no_page_endpoint_or_export_shows_the_marker_to_an_outsider(wired, monkeypatch, settings):
     settings.BOUNTY_API_RATE = 0
     planted, kiln, faults = Planted(wired, monkeypatch), wired.cast, []

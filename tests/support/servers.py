@@ -9,6 +9,9 @@ import tempfile
 import time
 from pathlib import Path
 
+# With a test's few rows, choosing the best order of joins takes PostgreSQL longer than the worst order would.
+QUICK = ["-F", "--jit=off", "--full-page-writes=off", "--join-collapse-limit=1", "--from-collapse-limit=1"]
+
 
 def free_port():
     with socket.socket() as probe:
@@ -111,7 +114,7 @@ class Postgres(Server):
             "127.0.0.1",
             "-k",
             self.folder,
-            *([] if self.durable else ["-F", "-c", "jit=off"]),
+            *([] if self.durable else QUICK),
         ]
         self.process = subprocess.Popen(
             [self.programs() / "postgres", "-D", self.folder, *options],

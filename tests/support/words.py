@@ -1,7 +1,9 @@
 import random
 import string
+from functools import cache
 
 
+@cache
 def unique_text(seed, words=60):
     """Made-up words that resemble no other seed's."""
     rng = random.Random(str(seed))

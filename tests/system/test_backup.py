@@ -32,8 +32,9 @@ def contents(path):
         }
 
 
-def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, empty_postgres):
-    demo, moved, back = install("demo"), install("moved", database_url=empty_postgres.url()), install("back")
+def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, migrated, postgres):
+    """Restoring into a database with no tables, of either kind, is in `test_upgrade`."""
+    demo, moved, back = install("demo"), install("moved", database_url=postgres.url()), migrated("back")
     build = [sys.executable, "-m", "bounty.demo", "--home", demo.home, "--no-serve"]
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     demo.run("shell", "-c", ATTACH)
@@ -66,6 +67,7 @@ def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, empty
 def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, migrated):
     site.configure()
     site.serve()
+    site.wait_for_workers()
     rows, done, file = flood(3000, bugs=300), [], site.folder / "backup.zip"
     with ThreadPoolExecutor(1) as pool:
         pouring = pool.submit(lambda: {site.deliver(row) for row in rows if not done})

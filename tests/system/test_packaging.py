@@ -9,7 +9,7 @@ from tests.support.installation import ROOT
 from tests.support.streams import flood
 
 
-def test_the_wheel_runs_outside_the_checkout(install, tmp_path):
+def test_the_wheel_runs_outside_the_checkout(migrated, tmp_path):
     """The wheel goes into an environment of its own, which borrows only the dependencies from this one."""
     build = [sys.executable, "-m", "build", "--wheel", "--no-isolation", "--outdir", tmp_path, ROOT]
     subprocess.run(build, check=True, capture_output=True)
@@ -24,10 +24,12 @@ def test_the_wheel_runs_outside_the_checkout(install, tmp_path):
         "install",
         "--no-deps",
         "--no-index",
+        "--no-compile",
         "--ignore-installed",
     ]
     subprocess.run([*pip, *tmp_path.glob("*.whl")], check=True, capture_output=True)
-    packaged = install(command=[environment / "bin/bounty"])
+    # `configure` would refuse these tables if the wheel lacked one of their migrations.
+    packaged = migrated(command=[environment / "bin/bounty"])
     packaged.environment.pop("PYTHONPATH", None)
     assert Path(
         packaged.run("shell", "-v0", "-c", "import triage; print(triage.__file__)").stdout

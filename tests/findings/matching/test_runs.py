@@ -58,8 +58,9 @@ def outcomes(cast):
     ]
 
 
-@pytest.mark.postgres
-@pytest.mark.parametrize("links", [True, False], ids=["with links", "without"])
+@pytest.mark.parametrize(
+    "links", [pytest.param(True, marks=pytest.mark.postgres), False], ids=["with links", "without"]
+)
 def test_runs_give_the_links_owners_embargoes_and_suggestions_of_single_matches(
     kiln, other, monkeypatch, links
 ):

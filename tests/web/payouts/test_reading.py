@@ -58,17 +58,22 @@ def test_the_forecast_and_the_likely_cost(kiln, bank):
     assert figures["burn"]["runs_out_on"] == str(timezone.now().date() + timedelta(days=42))
 
 
-@pytest.mark.parametrize("page", ["dashboard", "awards", "ledger", "payees", "batches", "dashboard/yearly"])
-def test_queries_do_not_grow_with_awards(kiln, bank, page):
+def test_queries_do_not_grow_with_awards(kiln, bank):
     client, counts = kiln.client(kiln.finance), []
-    for _ in range(2):
-        bank.payee(bank.paid())
-        bank.payee(bank.approved())
+    pages = ["dashboard", "awards", "ledger", "payees", "batches", "dashboard/yearly"]
+
+    def count(page):
         client.get(f"{ROOT}/{page}/")
         with CaptureQueriesContext(connection) as queries:
             assert client.get(f"{ROOT}/{page}/").status_code == 200
-        counts.append(sum("payouts_" in query["sql"] or "findings_re" in query["sql"] for query in queries))
-    assert counts[0] == counts[1] > 0
+        return sum("payouts_" in query["sql"] or "findings_re" in query["sql"] for query in queries)
+
+    for _ in range(2):
+        bank.payee(bank.paid())
+        bank.payee(bank.approved())
+        counts.append({page: count(page) for page in pages})
+    assert counts[0] == counts[1]
+    assert all(counts[0].values())
 
 
 def test_finance_outside_an_embargo_sees_an_amount_and_a_reference_and_can_pay(kiln, bank):

@@ -79,20 +79,24 @@ def test_a_title_stays_text_in_a_spreadsheet(lead, busy):
     assert table(lead.get("/p/kiln/workload/rows/?set=decided&format=csv"))[1][1].startswith("'=cmd")
 
 
-@pytest.mark.parametrize(
-    "page",
-    ["deadlines/", "reporters/", "workload/rows/", "workload/rows/?set=backlog", "settings/routing/preview/"],
-)
-def test_lists_hide_an_embargo_and_cost_the_same_with_more_rows(lead, kiln, busy, page):
-    def load():
+def test_lists_hide_an_embargo_and_cost_the_same_with_more_rows(lead, kiln, busy):
+    pages = [
+        "deadlines/",
+        "reporters/",
+        "workload/rows/",
+        "workload/rows/?set=backlog",
+        "settings/routing/preview/",
+    ]
+
+    def load(page):
         with CaptureQueriesContext(connection) as queries:
             text = lead.get(f"/p/kiln/{page}").text
         return len(queries), "secret" in text.lower()
 
-    few, _ = load()
+    few = {page: (load(page)[0], False) for page in pages}
     for _ in range(3):
         fresh(kiln)
-    assert load() == (few, False)
+    assert {page: load(page) for page in pages} == few
 
 
 @pytest.mark.parametrize(
