@@ -45,7 +45,7 @@ class Dates:
     _orders_seen: set[str] = field(default_factory=set)
 
     def learn(self, text: str) -> None:
-        """25/03/2026 settles what 03/04/2026 means in the same file."""
+        """25/03/2026 shows what 03/04/2026 means in the same file."""
         if found := _YEAR_LAST.fullmatch(text.strip()):
             first, second = int(found[1]), int(found[3])
             if 0 < min(first, second) <= 12 < max(first, second) <= 31:

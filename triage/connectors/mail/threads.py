@@ -1,4 +1,4 @@
-"""Whether a mail is a new report, or a turn in the conversation on one."""
+"""Whether a mail is a new report, or a message in the conversation on one."""
 
 from dataclasses import dataclass, replace
 

@@ -9,7 +9,7 @@ from triage.programs.models import Program, User
 
 
 class Message(models.Model):
-    """An internal note on a finding, or one turn of the conversation on a report."""
+    """An internal note on a finding, or a message to or from a report's author."""
 
     class Kind(models.TextChoices):
         NOTE = "note", "Internal note"

@@ -141,15 +141,16 @@ def count_ranges(rows: QuerySet, ranges: Sequence[tuple[Any, Any]], *, limit: in
     column = rows.model._meta.get_field(field)
     sql, params = rows.query.sql_with_params()
     name = connection.ops.quote_name(field)
-    count = f"(SELECT COUNT(*) FROM (SELECT 1 FROM source WHERE {name} >= %s AND {name} < %s LIMIT %s) found)"
-    values = [
+    bounds = [
         value
-        for bounds in ranges
-        for value in (*(column.get_db_prep_value(bound, connection) for bound in bounds), limit or 2**31)
+        for place, pair in enumerate(ranges)
+        for value in (place, *(column.get_db_prep_value(bound, connection) for bound in pair))
     ]
+    within = f"SELECT 1 FROM ({sql}) source WHERE {name} >= low AND {name} < high LIMIT %s"
     with connection.cursor() as cursor:
         cursor.execute(
-            f"WITH source AS NOT MATERIALIZED ({sql}) SELECT {', '.join([count] * len(ranges))}",
-            [*params, *values],
+            f"WITH ranges (place, low, high) AS (VALUES {', '.join(['(%s, %s, %s)'] * len(ranges))}) "
+            f"SELECT (SELECT COUNT(*) FROM ({within}) found) FROM ranges ORDER BY place",
+            [*bounds, *params, limit or 2**31],
         )
-        return list(cursor.fetchone())
+        return [count for (count,) in cursor]
