@@ -183,5 +183,6 @@ def _refuse_if_built_on(events: list[Event]) -> None:
     )
     inert = {Undo.NOTHING, Undo.FLAG, Undo.WAIVER}
     builds = [action for action in Action if action.undo not in inert]
+    standing = standing.exclude(action=Action.REPLY_ADDED, actor=events[0].actor_id)
     if standing.filter(action__in=builds, actor__isnull=False).exists():
         raise Conflict("The finding has been changed since, so this can no longer be undone.")
