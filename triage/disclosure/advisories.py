@@ -49,7 +49,8 @@ def _published(program: Program) -> list[object]:
     """All that the program's disclosed advisories are made from."""
     advisories = Advisory.objects.within(program).exclude(disclosed_at=None)
     facts = [f"finding__{name}" for name in ("severity", "cvss_vector", "cwe", "embargoed")]
-    rows = list(advisories.values_list("finding", "modified_at", Q(finding__state__in=VALID), *facts))
+    rated = advisories.annotate(accepted=Q(finding__state__in=VALID))
+    rows = list(rated.values_list("finding", "modified_at", "accepted", *facts))
     if not rows:
         return []
     about = Q(finding__in=advisories.values("finding"))

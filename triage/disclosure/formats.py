@@ -6,7 +6,7 @@ from typing import Any
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from triage.disclosure.models import Advisory, Credit, Cve, Part
+from triage.disclosure.models import Advisory, Credit, Cve
 from triage.findings.models import Report
 
 OSV_VERSION = "1.6.7"
@@ -18,11 +18,11 @@ def advisory_id(advisory: Advisory) -> str:
     return f"{advisory.finding.program.slug.upper()}-{advisory.finding_id}"
 
 
-def assigned_cves() -> QuerySet[Part]:
+def assigned_cves() -> QuerySet:
     return Cve.objects.exclude(stage=Cve.Stage.REQUESTED)
 
 
-def standing_credits() -> QuerySet[Part]:
+def standing_credits() -> QuerySet:
     """A credit lapses when its reporter no longer has a confirmed report in the finding."""
     theirs = Q(reporter=OuterRef("reporter")) | Q(collaborators__reporter=OuterRef("reporter"))
     reports = Report.objects.confirmed().filter(theirs, finding=OuterRef("finding"), known_issue=False)
