@@ -31,3 +31,4 @@ else:
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 BOUNTY_SENDS_MAIL = True
+WHITENOISE_AUTOREFRESH = True  # Or each test client lists every static file. `tests/system` runs without it.
