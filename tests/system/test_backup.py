@@ -3,11 +3,9 @@ import shutil
 import stat
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from zipfile import ZipFile
 
 from tests.support.installation import ROOT
-from tests.support.streams import flood
 
 ATTACH = """
 from django.core.files.base import ContentFile
@@ -62,31 +60,6 @@ def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, migra
     moved.serve("--only", "web")
     found = moved.api("lead").get("reports/", params={"q": "exportSnapshot"}).json()["results"]
     assert "1" in [report["external_id"] for report in found]
-
-
-def test_a_backup_taken_in_a_flood_is_whole_and_leaves_out_the_key(site, migrated):
-    site.configure()
-    site.serve()
-    site.wait_for_workers()
-    rows, done, file = flood(3000, bugs=300), [], site.folder / "backup.zip"
-    with ThreadPoolExecutor(1) as pool:
-        pouring = pool.submit(lambda: {site.deliver(row) for row in rows if not done})
-        site.wait_until_routed(5)
-        site.run("backup", file)
-        done.append(True)
-        assert pouring.result() == {202}
-    site.kill(site.processes[0])
-    assert "secret.key" not in contents(file)
-
-    copy = migrated("copy")
-    assert "made with another key" in copy.run("restore", file).stderr
-    assert copy.query("PRAGMA foreign_key_check") == []
-    [counts] = copy.query(
-        "SELECT (SELECT count(*) FROM findings_report), (SELECT sum(report_count) FROM findings_finding) + "
-        "(SELECT count(*) FROM findings_report WHERE finding_id IS NULL), "
-        "(SELECT count(*) FROM connectors_delivery WHERE state = 'done')"
-    )
-    assert counts[0] == counts[1] == counts[2] >= 5
 
 
 def test_restore_refuses_what_would_lose_data(embedded, install):

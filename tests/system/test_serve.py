@@ -4,8 +4,6 @@ import signal
 import socket
 import stat
 
-import pytest
-
 from tests.support.servers import listening, wait_for
 from tests.support.streams import flood
 
@@ -35,24 +33,16 @@ def test_a_new_installation_keeps_its_key_private_and_ctrl_c_stops_everything(in
     assert [line for line in map(json.loads, logged.splitlines()) if "error" in line] == []
 
 
-def test_a_webhook_is_only_stored_until_a_worker_runs(embedded):
-    embedded.configure()
-    embedded.serve("--only", "web")
-    assert embedded.deliver(flood(1, bugs=1)[0]) == 202
-    assert embedded.query("SELECT state FROM connectors_delivery") == [("waiting",)]
-
-    embedded.serve("--only", "worker")
-
-    embedded.wait_until_routed(1)
-
-
-@pytest.mark.parametrize("alone", ["database_url", "redis_url"])
-def test_either_server_works_without_the_other(install, migrated, request, alone):
-    make, server = {"database_url": (install, "empty_postgres"), "redis_url": (migrated, "redis")}[alone]
-    site = make(**{alone: request.getfixturevalue(server).url()})
+def test_configure_makes_the_tables_and_a_webhook_is_only_stored_until_a_worker_runs(install, redis):
+    """This is Redis without PostgreSQL. `test_upgrade` serves PostgreSQL without Redis."""
+    site = install(redis_url=redis.url())
     site.configure()
-    site.serve()
+    site.serve("--only", "web")
     assert site.deliver(flood(1, bugs=1)[0]) == 202
+    assert site.query("SELECT state FROM connectors_delivery") == [("waiting",)]
+
+    site.serve("--only", "worker")
+
     site.wait_until_routed(1)
 
 
