@@ -45,7 +45,7 @@ def _classify(demo: Demo) -> None:
         cwe = next((WEAKNESSES[word] for word in family.split("-") if word in WEAKNESSES), None)
         if cwe and (finding := demo.finding(family)).severity and not finding.cwe and not finding.embargoed:
             with demo.at(finding.decided_at or demo.end):
-                verdicts.describe(actor=finding.owner or demo.lead, finding_id=finding.pk, cwe=cwe)
+                verdicts.describe(actor=demo.lead, finding_id=finding.pk, cwe=cwe)
 
 
 def _settle_a_round(demo: Demo) -> None:
