@@ -192,6 +192,22 @@ def test_a_payees_old_address_does_not_come_back(kiln, finding):
     assert (payee.name, payee.email, payee.country) == ("Ada", "right@example.com", "DE")
 
 
+def test_a_shared_payee_changed_in_another_program_refuses_too(kiln, other):
+    ours, theirs = (cast.finding() for cast in (kiln, other))
+    other.configure(members=[{"username": "finance", "role": "finance"}])
+    here, there = (
+        {"actor": kiln.finance, "program": each.program, "reporter_id": each.original.reporter_id}
+        for each in (ours, theirs)
+    )
+    paying.save_payee(**here, details={"name": "Ada"})
+    paying.share_payee(**there, payee_id=payee_of(here["reporter_id"]).pk)
+    b = Tab(kiln, kiln.finance, "payee", here["reporter_id"])
+    paying.save_payee(**there, details={"name": "Ada Lovelace"})
+    refusal = b.save("iban", name="Ada L.").text
+    assert "Payee changed: name" in refusal
+    assert refusal.count("Saved meanwhile") == refusal.count("Saved meanwhile: Ada Lovelace") == 1
+
+
 def test_a_mistake_in_a_form_does_not_renew_its_version(kiln):
     a, b = (Tab(kiln, kiln.lead, "settings") for _ in "ab")
     a.save("timezone", name="A's name")
@@ -241,6 +257,9 @@ def test_a_rule_whose_member_was_removed_preselects_nobody(kiln):
     tab = Tab(kiln, kiln.lead, "rule", rule.pk)
     assert form_with(tab.page, "to")["to"] == [""]
     assert "This field is required" in tab.save("to").text
+    routing.remove_rule(actor=kiln.lead, program_id=kiln.program.pk, rule_id=rule.pk)
+    gone = tab.save("to", name="Typed too late")
+    assert (gone.status_code, gone.context["typed"]) == (404, ["Typed too late"])
 
 
 def test_a_reload_makes_no_second_token_or_invitation(kiln):

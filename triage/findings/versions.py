@@ -64,7 +64,7 @@ class Visit:
 
     @property
     def _scope(self) -> list[int | None]:
-        return [self.user.pk, self.program and self.program.pk]
+        return [self.user.pk, self.program.pk if self.program else None]
 
     def look(self) -> None:
         """Call before reading anything that will be shown."""

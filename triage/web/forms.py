@@ -71,6 +71,12 @@ def untouched(data: QueryDict, name: str) -> bool:
     return shown is not None and sent in {shown.replace("\r", ""), shown.replace("\r", "").replace("\n", "")}
 
 
+def typed(data: QueryDict) -> list[str]:
+    """What a person wrote in a form, but no password: those carry nothing that was shown."""
+    names = (name for name in data if name == "reason" or SHOWN + name in data)
+    return [text for name in names if not untouched(data, name) and (text := _as_text(data.getlist(name)))]
+
+
 class _ShownField(forms.BoundField):
     @property
     def stored(self) -> Any:
@@ -78,15 +84,21 @@ class _ShownField(forms.BoundField):
         widget, value = self.field.widget, self.field.prepare_value(self.initial)
         if isinstance(widget, forms.CheckboxInput):
             return bool(widget.check_test(value))
-        return None if isinstance(widget, forms.PasswordInput) else widget.format_value(value)
+        return widget.format_value(value)
 
-    def __str__(self) -> str:
-        if self.widget_type == "select" and self.value():
+    def __str__(self) -> SafeString:
+        if self.widget_type == "password":
+            return self.as_widget()
+        if self.widget_type == "select" and (self.value() or self.form.is_bound):
             choices = list(self.field.widget.choices)
             # A browser would pick the first in place of a value that is gone.
             if not {"", str(self.value())} & {str(value) for value, _ in choices}:
                 self.field.widget.choices = [("", "Choose…"), *choices]
-        return self.as_widget() + shown_input(self.html_name, self.stored)
+        html, now = self.as_widget() + shown_input(self.html_name, self.stored), _as_text(self.stored)
+        shown = self.form.data.get(SHOWN + self.html_name)
+        if shown is not None and now.split() not in (shown.split(), _as_text(self.data).split()):
+            html += format_html('<p class="notice amber">Saved meanwhile: {}</p>', now or "nothing")
+        return html
 
 
 class EditForm(forms.Form):

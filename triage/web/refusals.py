@@ -13,7 +13,7 @@ from django.utils.text import capfirst
 
 from triage.common.errors import BadInput, Conflict, TriageError
 from triage.findings.versions import Outdated, Repeated
-from triage.web.forms import untouched
+from triage.web.forms import typed, untouched
 
 REFUSED = "refused form"
 """The session's key for a form that was refused, until the next page takes it."""
@@ -29,7 +29,9 @@ class RefusalMiddleware(MiddlewareMixin):
         if isinstance(error, Outdated) and url_has_allowed_host_and_scheme(back, request.get_host()):
             _tell(request, error)
             return HttpResponseRedirect(back, status=303)
-        return render(request, "refused.html", {"error": error}, status=error.status)
+        return render(
+            request, "refused.html", {"error": error, "typed": typed(request.POST)}, status=error.status
+        )
 
 
 @contextmanager

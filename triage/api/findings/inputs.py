@@ -42,6 +42,7 @@ class Decide(Reasoned):
 class Describe(Guarded):
     title = _optional("Empty goes back to the original's title.")
     cwe = IdField(required=False)
+    no_cwe = s.BooleanField(required=False, help_text="True takes its weakness away.")
     asset = s.CharField(required=False)
     tags = s.ListField(child=s.CharField(), required=False)
 

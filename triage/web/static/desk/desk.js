@@ -62,7 +62,9 @@ function showRefusal(detail) {
   detail.swapOverride = "innerHTML";
   // Now that the person has been told what changed, sending the same form again goes through.
   const version = detail.xhr.getResponseHeader("Page-Version");
-  if (version && form?.elements.page_version) form.elements.page_version.value = version;
+  if (!version || !form?.elements.page_version) return;
+  form.elements.page_version.value = version;
+  form.querySelector("[hx-target='#bulk-preview']")?.dispatchEvent(new Event("input"));
 }
 
 // Leaving the desk swaps nothing, but what was typed has been sent all the same.

@@ -25,6 +25,10 @@ on("submit", "form[method=post]", (form, event) => {
   else lastSent.set(form, Date.now());
 });
 
+// A double click, or Enter held down, must not send again past a refusal that nobody has read.
+on("click", "form button:not([type=button])", (button, event) => event.detail > 1 && event.preventDefault());
+on("keydown", "form :is(input, button)", (field, event) => event.repeat && event.key === "Enter" && event.preventDefault());
+
 /** The page was read afresh after a refusal. Put the person back in the form that they sent. */
 function restore({ path, sent, cause }) {
   const typed = (field) => field.name in sent && field.matches("textarea, select, input:not([type=hidden], [type=file], [type=checkbox])");

@@ -26,7 +26,7 @@ document.addEventListener("keydown", (event) => {
   if (key === "Escape") return leave(target);
   if (key === "Enter" && modified && target.form) {
     event.preventDefault();
-    return target.form.requestSubmit();
+    return event.repeat || target.form.requestSubmit();
   }
   if (modified || event.altKey || (target.matches(FIELD) && target.checkVisibility())) return;
 
