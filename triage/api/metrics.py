@@ -36,6 +36,13 @@ class Figures(Collector):
         waiting = _gauge("waiting", "Work that waits for a worker.", "program", "work")
         age = _gauge("oldest_waiting_seconds", "How long the oldest has waited.", "program", "work")
         failed = _gauge("failed", "Work that waits for a person to retry it.", "program", "work")
+        failing = _gauge(
+            "failing_since_seconds",
+            "When a source or channel began to fail, in Unix time.",
+            "program",
+            "name",
+            "work",
+        )
         reports = _gauge("reports", "Reports on file.", "program")
         findings = _gauge("findings", "Findings on file.", "program", "state")
         for program in self.programs:
@@ -44,11 +51,13 @@ class Figures(Collector):
                 age.add_metric([program.slug, backlog.key], backlog.age.total_seconds())
             for work, count in health.failures(program).items():
                 failed.add_metric([program.slug, work], count)
+            for outage in health.outages(self.user, program):
+                failing.add_metric([program.slug, outage.name, outage.work], outage.since.timestamp())
             reports.add_metric([program.slug], Report.objects.visible_to(self.user).within(program).count())
             live = Finding.objects.visible_to(self.user).within(program).live()
             for state, count in live.values_list("state").annotate(Count("pk")):
                 findings.add_metric([program.slug, state], count)
-        yield from (alive, disk, waiting, age, failed, reports, findings)
+        yield from (alive, disk, waiting, age, failed, failing, reports, findings)
 
 
 class Metrics(APIView):

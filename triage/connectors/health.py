@@ -61,7 +61,7 @@ def health_of(user: User, program: Program) -> dict[int, Health]:
         }
         for state in (Delivery.State.WAITING, Delivery.State.FAILED)
     )
-    polls = Job.objects.filter(source__program=program, kind=Job.Kind.POLL)
+    polls = Job.objects.filter(source__program=program, kind=Job.Kind.POLL, failing_since__isnull=False)
     poll_errors = dict(polls.values_list("source", "note"))
     health = {}
     for source in sources.annotate(

@@ -51,6 +51,10 @@ class Issue:
     details: str = ""
 
 
+class Caution(str):
+    """What a check found, when it passed but deserves a warning."""
+
+
 class Outlet(ABC):
     label: ClassVar[str]
     icon: ClassVar[str]

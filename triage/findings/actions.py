@@ -273,7 +273,7 @@ class Action(StrEnum):
     # Messages
     NOTE_ADDED = _Is("note.added", "Added a note", T.MESSAGE | T.SECRET, about=S.NOTHING)
     MESSAGE_RECEIVED = _Is("message.received", "A message arrived", T.MESSAGE, about=S.REPORT)
-    REPLY_ADDED = _Is("reply.added", "Replied", T.MESSAGE | T.ALARM | T.SECRET, undo=Undo.REPLY)
+    REPLY_ADDED = _Is("reply.added", "Wrote a reply", T.MESSAGE | T.ALARM | T.SECRET, undo=Undo.REPLY)
     REPLY_CANCELLED = "reply.cancelled"
     REPLY_SWITCHED_OFF = _Is("reply.switched_off", "Switched the reply off", undo=Undo.WAIVER)
     REPLY_SWITCHED_ON = _Is("reply.switched_on", undo=Undo.WAIVER)
@@ -462,10 +462,10 @@ class Action(StrEnum):
     CHANNEL_CREATED = _Is("channel.created", about=S.CHANNEL)
     CHANNEL_CHANGED = _Is("channel.changed", about=S.CHANNEL)
     CHANNEL_REMOVED = _Is("channel.removed", about=S.CHANNEL)
-    OUTBOX_RETRIED = _Is("outbox.retried", "Retried sending ({kind})", about=S.JOB)
+    OUTBOX_RETRIED = _Is("outbox.retried", "Queued it again ({kind})", about=S.JOB)
     OUTBOX_ALL_RETRIED = _Is("outbox.all_retried", about=S.NOTHING)
     OUTBOX_DISCARDED = _Is("outbox.discarded", "Discarded something unsent ({kind})", about=S.JOB)
-    OUTBOX_INSISTED = _Is("outbox.insisted", "Sent our verdict to the platform again")
+    OUTBOX_INSISTED = _Is("outbox.insisted", "Queued our verdict for the platform again")
     TICKET_OPENED = _Is("ticket.opened", "Opened {key} in {channel}")
 
     # The program

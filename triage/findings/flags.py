@@ -10,7 +10,7 @@ from triage.findings.states import severity_rank
 
 
 def flag_raise(
-    change: Change, *, report: Report, kind: Flag.Kind, detail: str = "", once: bool = False
+    change: Change, *, report: Report, kind: Flag.Kind, detail: str = "", once: bool = False, topic: str = ""
 ) -> None:
     """Flag the report's finding, unless this flag is up already, or with `once`, ever was."""
     finding = change.finding_of(report)
@@ -19,7 +19,7 @@ def flag_raise(
     earlier = Flag.objects.filter(report=report, kind=kind, detail=detail)
     if (earlier if once else earlier.filter(cleared_at=None)).exists():
         return
-    Flag.objects.create(finding=finding, report=report, kind=kind, detail=detail)
+    Flag.objects.create(finding=finding, report=report, kind=kind, topic=topic, detail=detail)
     change.record(Action.FLAG_RAISED, report=report, kind=kind)
 
 
@@ -32,7 +32,9 @@ def flags_clear(change: Change, *, flags: QuerySet[Flag], reason: str = "") -> N
 
 def flags_restore(change: Change, *, flags: QuerySet[Flag]) -> None:
     for flag in flags.exclude(cleared_at=None).select_related("report"):
-        flag_raise(change, report=flag.report, kind=Flag.Kind(flag.kind), detail=flag.detail)
+        flag_raise(
+            change, report=flag.report, kind=Flag.Kind(flag.kind), detail=flag.detail, topic=flag.topic
+        )
 
 
 def flag_higher_severity(change: Change, *, finding: Finding, report: Report) -> None:

@@ -20,8 +20,6 @@ from triage.payouts.models import Award
 from triage.payouts.movement import State, as_paid, award_move
 from triage.payouts.splits import apportion
 
-_UNCOUNTED = "on the platform is not in the ledger."
-
 
 def _known_paid(report: Report) -> int:
     return report.awards.filter(paid_by_platform=True).aggregate(total=Sum("amount"))["total"] or 0
@@ -45,8 +43,10 @@ def bounty_import(
         require_currency(currency, change.program.currency)
         news = to_minor(total, change.program.currency) - _known_paid(report)
     except BadInput as error:
-        detail = f"Its bounty of {total} {_UNCOUNTED} {error}"
-        flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail, once=True)
+        detail = f"Its bounty of {total} on the platform is not in the ledger. {error}"
+        flag_raise(
+            change, report=report, kind=Flag.Kind.PLATFORM, detail=detail, once=True, topic=Flag.Topic.BOUNTY
+        )
         _hold(change, report)
         return
     if news <= 0:
@@ -73,9 +73,7 @@ def bounty_import(
 
 def uncounted_follow(change: Change) -> None:
     """Hold the awards that have come to stand beside an uncounted bounty since we heard of it."""
-    flags = Flag.objects.filter(
-        report__finding__in=list(change.touched), kind=Flag.Kind.PLATFORM, detail__contains=_UNCOUNTED
-    )
+    flags = Flag.objects.filter(report__finding__in=list(change.touched), topic=Flag.Topic.BOUNTY)
     for flag in flags.select_related("report__reporter").defer("report__body"):
         _hold(change, flag.report, once=True)
 

@@ -11,7 +11,16 @@ from triage.programs.models import Program
 from triage.web.access import ProgramRequest
 from triage.web.navigation import navigation_for
 from triage.web.refusals import REFUSED
-from triage.workflows.health import warnings_for
+from triage.workflows.health import outages, warnings_for
+
+
+def _banners(request: ProgramRequest) -> list[str]:
+    """A failure that waits for a lead has flagged its finding, and needs no banner."""
+    return warnings_for(request.program) + [
+        f"{outage.headline}, and is being retried. Leads find the cause under Status."
+        for outage in outages(request.user, request.program)
+        if outage.retrying
+    ]
 
 
 def chrome(request: HttpRequest) -> dict[str, Any]:
@@ -28,6 +37,6 @@ def chrome(request: HttpRequest) -> dict[str, Any]:
             "program": inside.program,
             "can": {right.value: right in inside.rights for right in Right},
             "navigation": SimpleLazyObject(partial(navigation_for, inside)),
-            "banners": SimpleLazyObject(partial(warnings_for, inside.program)),
+            "banners": SimpleLazyObject(partial(_banners, inside)),
         }
     return context

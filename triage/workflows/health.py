@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import QuerySet
-from django.db.models.functions import Now
+from django.db.models import QuerySet, Value
+from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
 
 from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
 from triage.findings.actions import Action, Trait
 from triage.findings.models import Event, Lease, Report
-from triage.programs.models import Program
+from triage.programs.models import Program, User
 
 WORKERS = {
     "general": "Reads deliveries, stacks the backlog and keeps deadlines",
@@ -22,6 +22,7 @@ WORKERS = {
 }
 HEARTBEAT_SECONDS = 10
 TOO_OLD = timedelta(minutes=5)
+_WORK: dict[int, str] = {Job.Lane.READ: "reading", Job.Lane.WRITE: "sending"}
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,45 @@ class Backlog:
     @property
     def late(self) -> bool:
         return self.age > TOO_OLD
+
+
+@dataclass
+class Outage:
+    """One source or channel, whose last tries at some work have failed."""
+
+    name: str
+    work: str
+    """For a source, reading or sending; for a channel, notifying."""
+    since: datetime
+    cause: str
+    count: int = 0
+    retrying: bool = False
+
+    @property
+    def headline(self) -> str:
+        return (
+            f"Reading from {self.name} fails" if self.work == "reading" else f"Sending to {self.name} fails"
+        )
+
+
+def outages(user: User, program: Program) -> list[Outage]:
+    """Oldest first, each with the cause of its newest failure."""
+    failing = Job.objects.unfinished().filter(program=program, failing_since__isnull=False)
+    if not failing.exists():  # Every page asks, and this is much the cheaper query.
+        return []
+    rows = failing.switched_on().visible_to(user).order_by("failing_since", "pk")
+    found: dict[tuple[int, str], Outage] = {}
+    for lane, name, since, note, state in rows.values_list(
+        "lane",
+        Coalesce("source__name", "channel__name", Value("members by e-mail")),
+        "failing_since",
+        "note",
+        "state",
+    ):
+        outage = found.setdefault((lane, name), Outage(name, _WORK.get(lane, "notifying"), since, note))
+        outage.cause, outage.count = note, outage.count + 1
+        outage.retrying |= state == Job.State.PENDING
+    return list(found.values())
 
 
 def workers_alive() -> dict[str, bool]:

@@ -60,7 +60,9 @@ def backfill_start(*, actor: User, source_id: int) -> None:
     source = _usable(actor, source_id)
     with acting(actor, source.program_id, Right.MANAGE) as change:
         unfinished = source.jobs.unfinished().filter(kind=Job.Kind.BACKFILL)
-        if unfinished.update(state=Job.State.PENDING, due_at=timezone.now(), finished_at=None, note=""):
+        if unfinished.update(
+            state=Job.State.PENDING, due_at=timezone.now(), finished_at=None, note="", failing_since=None
+        ):
             lane_enqueue(Job.Lane.READ, source.pk)
         else:
             jobs_add(

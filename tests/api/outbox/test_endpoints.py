@@ -38,7 +38,7 @@ def test_a_source_is_tested_backfilled_and_written_to(wired, call):
         "hackerone",
         True,
     )
-    assert call("post", "outbox/retry-all/").json() == {"retried": 1}
+    assert call("post", "outbox/retry-all/").json() == {"retried": 1, "left": 0}
     wired.later(1)
     assert fake.state_of(report.external_id) == "spam"
     assert call("post", f"outbox/{job['id']}/discard/").status_code == 409

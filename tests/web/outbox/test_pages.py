@@ -66,7 +66,7 @@ def test_an_embargo_hides_its_rows_from_a_lead_outside_it(wired, lead):
         404,
         404,
     ]
-    assert "Trying 0 again" in lead.post(url("outbox-retry-all"), follow=True).text
+    assert "Nothing was retried." in lead.post(url("outbox-retry-all"), follow=True).text
 
 
 def test_a_channel_is_added_tested_changed_and_removed(wired, lead, serve):

@@ -46,7 +46,11 @@ def pair(wired, first, second):
 
 
 def flags():
-    return list(Flag.objects.filter(kind="platform", cleared_at=None).values_list("detail", flat=True))
+    return list(
+        Flag.objects.filter(kind__in=["platform", "sending"], cleared_at=None).values_list(
+            "detail", flat=True
+        )
+    )
 
 
 def test_nothing_is_sent_until_a_lead_turns_it_on_nor_afterwards(wired):

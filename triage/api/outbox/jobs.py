@@ -32,8 +32,9 @@ class Retry(LeadApi):
 class RetryAll(LeadApi):
     @extend_schema(request=None, responses=RetriedSerializer)
     def post(self, request: Request, slug: str) -> Response:
-        """Try every failure again, but for the doubted."""
-        return Response({"retried": managing.failures_retry(actor=self.actor, program_id=self.program.pk)})
+        """Try every failure again, but for the doubted and those that are switched off."""
+        retried = managing.failures_retry(actor=self.actor, program_id=self.program.pk)
+        return Response({"retried": retried, "left": managing.failures_of(self.actor, self.program).count()})
 
 
 class Discard(LeadApi):

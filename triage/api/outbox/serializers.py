@@ -8,6 +8,7 @@ from triage.connectors.sources import NAME_RULE
 class JobSerializer(serializers.ModelSerializer):
     destination = serializers.CharField()
     blocked = serializers.BooleanField(help_text="Something earlier for its report has yet to leave.")
+    switched_off = serializers.CharField(help_text="What must be turned on before it can go, if anything.")
     can_retry = serializers.BooleanField()
     can_discard = serializers.BooleanField()
 
@@ -26,17 +27,20 @@ class JobSerializer(serializers.ModelSerializer):
             "attempts",
             "blocked",
             "doubted",
+            "switched_off",
             "can_retry",
             "can_discard",
             "created_at",
             "due_at",
             "finished_at",
+            "failing_since",
         )
         read_only_fields = fields
 
 
 class RetriedSerializer(serializers.Serializer):
     retried = serializers.IntegerField()
+    left = serializers.IntegerField(help_text="The failures that were not retried.")
 
 
 class TicketSerializer(serializers.ModelSerializer):

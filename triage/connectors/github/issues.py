@@ -9,7 +9,7 @@ from triage.connectors.github.connector import REPOSITORY_OPTIONS
 from triage.connectors.http.answers import dig, objects
 from triage.connectors.http.client import Http
 from triage.connectors.http.errors import Refused, Unavailable
-from triage.connectors.outlet import DETAILS, Issue, Tracker, switch
+from triage.connectors.outlet import DETAILS, Caution, Issue, Tracker, switch
 
 TITLE_LENGTH = 250
 DETAILS_LENGTH = 20_000  # With its two fences, under the limit of 65,536.
@@ -41,7 +41,7 @@ class GitHubIssues(Tracker):
         warning = f"{name} is public: an issue there tells the world of an unfixed flaw."
         if self.keys.get("allow_public") != "true":
             raise Refused(f"{warning} Choose a private repository, or allow a public one.")
-        return f"Warning: {warning}"
+        return Caution(f"Warning: {warning}")
 
     def create(self, issue: Issue) -> tuple[str, str]:
         self.check()  # A repository can be made public at any time.

@@ -14,10 +14,6 @@ from triage.findings.flags import flag_raise, flags_clear
 from triage.findings.models import Flag, Message, Report
 from triage.findings.states import UNDECIDED, VALID, State
 
-CONFLICT = "here, but"
-"""In the detail of a flag about differing states or severities, and of no other."""
-_GRADED = "is graded"
-
 
 def same_text(first: str, second: str) -> bool:
     return first.split() == second.split()
@@ -49,19 +45,18 @@ def is_ours(*, report: Report, external_id: str, body: str) -> bool:
 
 def conflicts_of(report: Report, *, severity: bool = False) -> QuerySet[Flag]:
     """About its state, or else about its severity."""
-    flags = report.flags.filter(kind=Flag.Kind.PLATFORM, cleared_at=None, detail__contains=CONFLICT)
-    return flags.filter(detail__contains=_GRADED) if severity else flags.exclude(detail__contains=_GRADED)
+    return report.flags.filter(topic=Flag.Topic.SEVERITY if severity else Flag.Topic.STATE, cleared_at=None)
 
 
 def conflict_flag(change: Change, *, report: Report, theirs: str) -> None:
     label, ours = PLATFORMS[report.platform].label, words_for(verdict_of(report))
-    detail = f"{report} is “{ours}” {CONFLICT} “{fitted(theirs, 40)}” on {label}."
-    _raise_or_reword(change, report, conflicts_of(report), detail)
+    detail = f"{report} is “{ours}” here, but “{fitted(theirs, 40)}” on {label}."
+    _raise_or_reword(change, report, Flag.Topic.STATE, detail)
 
 
-def _raise_or_reword(change: Change, report: Report, flags: QuerySet[Flag], detail: str) -> None:
-    if not flags.exclude(detail=detail).update(detail=detail):
-        flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=detail)
+def _raise_or_reword(change: Change, report: Report, topic: Flag.Topic, detail: str) -> None:
+    if not report.flags.filter(topic=topic, cleared_at=None).update(detail=detail):
+        flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, topic=topic, detail=detail)
 
 
 def conflict_clear(change: Change, *, report: Report, severity: bool = False) -> None:
@@ -121,5 +116,5 @@ def platform_severity_heard(change: Change, *, report: Report, now: Standing, be
         conflict_clear(change, report=report, severity=True)
     elif changed:
         label = PLATFORMS[report.platform].label
-        detail = f"{report} {_GRADED} “{finding.severity}” {CONFLICT} “{now.severity}” on {label}."
-        _raise_or_reword(change, report, conflicts_of(report, severity=True), detail)
+        detail = f"{report} is graded “{finding.severity}” here, but “{now.severity}” on {label}."
+        _raise_or_reword(change, report, Flag.Topic.SEVERITY, detail)

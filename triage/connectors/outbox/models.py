@@ -82,13 +82,21 @@ class Jobs(GuardedRows["Job"]):
         )
         return self.annotate(blocked=models.Exists(earlier.exclude(thread="")))
 
+    def switched_on(self) -> Self:
+        """Without the writes that wait for write-back. One that may have taken effect still finds out."""
+        mode = "source__sync__write_back"
+        dry = models.Q(**{mode: Sync.WriteBack.DRY_RUN}, data__dry_run=True)
+        writable = models.Q(source__active=True) & (models.Q(**{mode: Sync.WriteBack.ON}) | dry)
+        return self.filter(~models.Q(lane=Job.Lane.WRITE) | models.Q(uncertain=True) | writable)
+
     def ready(self) -> Self:
-        return self.pending().filter(due_at__lte=timezone.now()).with_blocked().filter(blocked=False)
+        due = self.pending().filter(due_at__lte=timezone.now())
+        return due.switched_on().with_blocked().filter(blocked=False)
 
     def listed(self) -> Self:
         """Without the standing job that polls each source, unless it is in trouble."""
-        rows = self.exclude(kind=Job.Kind.POLL, note="")
-        return rows.select_related("source", "channel", "user").with_blocked()
+        rows = self.exclude(kind=Job.Kind.POLL, failing_since=None)
+        return rows.select_related("source__sync", "channel", "user", "message").with_blocked()
 
 
 class Job(models.Model):
@@ -112,7 +120,7 @@ class Job(models.Model):
         FAILED = "failed", "Failed"
         DONE = "done", "Done"
         DRY_RUN = "dry_run", "Dry run"
-        SKIPPED = "skipped", "Not sent"
+        SKIPPED = "skipped", "Skipped"
 
     class Lane(models.IntegerChoices):
         """With `target`, a queue that one worker at a time works through, whatever the others wait for."""
@@ -157,6 +165,9 @@ class Job(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     due_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)
+    failing_since = models.DateTimeField(
+        null=True, blank=True, help_text="The first of its failures in a row."
+    )
 
     finding_paths = ("finding",)
     report_paths = ("report",)
@@ -167,6 +178,9 @@ class Job(models.Model):
             models.Index(fields=["state", "lane", "target", "priority", "id"], name="job_by_lane"),
             models.Index(fields=["thread", "state"], name="job_by_thread"),
             models.Index(fields=["program", "state", "id"], name="job_by_state"),
+            models.Index(
+                fields=["program"], condition=models.Q(failing_since__isnull=False), name="job_failing"
+            ),
         ]
         constraints = [
             models.UniqueConstraint(fields=["key"], condition=~models.Q(key=""), name="one_job_per_key")
@@ -177,14 +191,23 @@ class Job(models.Model):
         return str(self.source or self.user or self.channel)
 
     @property
+    def switched_off(self) -> str:
+        """What a lead must turn on before this can really be done, if anything."""
+        if (place := self.source or self.channel) and not place.active:
+            return f"{place} is turned off."
+        sync = getattr(self.source, "sync", None) or Sync()
+        if self.lane == self.Lane.WRITE and sync.write_back != Sync.WriteBack.ON:
+            return f"Write-back is not on for {self.source}."
+        return ""
+
+    @property
     def can_retry(self) -> bool:
         """A state that was held back may be out of date by now; a reply or an award is checked again."""
         if self.state == self.State.PENDING:
             return bool(self.note)
         held_back = self.state in {self.State.DRY_RUN, self.State.SKIPPED}
-        return self.state == self.State.FAILED or (
-            held_back and self.kind in {self.Kind.REPLY, self.Kind.AWARD}
-        )
+        unsent = self.kind == self.Kind.REPLY and self.message and self.message.unsent
+        return self.state == self.State.FAILED or (held_back and bool(unsent or self.kind == self.Kind.AWARD))
 
     @property
     def can_discard(self) -> bool:

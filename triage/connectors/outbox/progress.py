@@ -33,7 +33,7 @@ def progress_of(source: Source) -> Progress:
         write_back=sync.write_back,
         poll_seconds=sync.poll_seconds,
         polled_at=datetime.fromtimestamp(polled, UTC) if polled else None,
-        poll_error=poll.note,
+        poll_error=poll.note if poll.failing_since else "",
         backfill=backfill.state,
         backfill_note=backfill.note,
         backfill_listed=backfill.data.get("listed", 0),

@@ -129,7 +129,7 @@ class _Writer:
         # A recount can move an award to another of its reporter's reports, on any platform.
         moved = known and known.report_id != self.report.pk and not known.uncertain
         if known and (moved or known.state != Job.State.PENDING):
-            names = ("state", "note", "attempts", "doubted", "due_at", "finished_at")
+            names = ("state", "note", "attempts", "doubted", "due_at", "finished_at", "failing_since")
             place = ("source", "target", "report", "thread") if moved else ()
             fresh = {name: getattr(job, name) for name in (*names, *place)}
             Job.objects.filter(pk=known.pk).update(data=known.data | job.data, **fresh)

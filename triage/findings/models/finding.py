@@ -164,10 +164,19 @@ class Flag(models.Model):
         KNOWN_ISSUE = "known_issue", "A known issue may be earlier, but was recorded later"
         SET_ASIDE = "set_aside", "A report could not be checked for duplicates"
         PLATFORM = "platform", "The platform disagrees"
+        SENDING = "sending", "Sending failed"
+
+    class Topic(models.TextChoices):
+        """What the platform disagrees about."""
+
+        STATE = "state"
+        SEVERITY = "severity"
+        BOUNTY = "bounty"
 
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="flags")
     report = models.ForeignKey("Report", models.PROTECT, related_name="flags")
     kind = models.CharField(max_length=20, choices=Kind)
+    topic = models.CharField(max_length=10, choices=Topic, blank=True)
     detail = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     cleared_at = models.DateTimeField(null=True, blank=True)

@@ -1,3 +1,5 @@
+from typing import Self
+
 from django.db import models
 from django.utils import timezone
 
@@ -6,6 +8,11 @@ from triage.findings.models.guard import GuardedRows
 from triage.findings.models.report import Report
 from triage.programs.access import ProgramRows
 from triage.programs.models import Program, User
+
+
+class Messages(GuardedRows["Message"]):
+    def unsent(self) -> Self:
+        return self.filter(kind=Message.Kind.REPLY, sent_at=None, cancelled_at=None)
 
 
 class Message(models.Model):
@@ -36,7 +43,7 @@ class Message(models.Model):
 
     finding_paths = ("finding",)
     report_paths = ("report",)
-    objects = GuardedRows["Message"].as_manager()
+    objects = Messages.as_manager()
 
     class Meta:
         ordering = ["created_at", "pk"]
@@ -55,6 +62,10 @@ class Message(models.Model):
                 name="one_message_per_id",
             ),
         ]
+
+    @property
+    def unsent(self) -> bool:
+        return self.kind == self.Kind.REPLY and not (self.sent_at or self.cancelled_at)
 
 
 class ReplyTemplate(models.Model):

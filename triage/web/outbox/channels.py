@@ -10,6 +10,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from triage.common.errors import BadInput, Conflict, NotFound
 from triage.connectors.outbox.channels import OUTLETS
 from triage.connectors.outbox.models import Channel, Job
+from triage.connectors.outlet import Caution
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.outbox.forms import ChannelForm
@@ -25,7 +26,12 @@ def _channel(request: ProgramRequest, pk: int) -> Channel:
 @require_GET
 def overview(request: ProgramRequest) -> HttpResponse:
     jobs = Job.objects.visible_to(request.user).within(request.program).filter(lane=Job.Lane.CHANNEL)
-    failures = dict(jobs.filter(state=Job.State.FAILED).values_list("channel").annotate(Count("pk")))
+    failures = dict(
+        jobs.unfinished()
+        .exclude(failing_since=None, doubted=False)
+        .values_list("channel")
+        .annotate(Count("pk"))
+    )
     last = dict(jobs.filter(state=Job.State.DONE).values_list("channel").annotate(Max("finished_at")))
     channels = Channel.objects.visible_to(request.user).within(request.program)
     context = {
@@ -58,7 +64,7 @@ def _saved(request: ProgramRequest, channel: Channel) -> HttpResponse:
 def _tested(request: ProgramRequest, channel: Channel) -> None:
     with refusals_as_messages(request):
         found = managing.channel_test(actor=request.user, channel_id=channel.pk)
-        (messages.warning if found.startswith("Warning") else messages.success)(request, found)
+        (messages.warning if isinstance(found, Caution) else messages.success)(request, found)
 
 
 @program_view(Right.MANAGE)

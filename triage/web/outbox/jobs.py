@@ -1,5 +1,7 @@
 """The outbox page and its buttons."""
 
+from collections import Counter
+
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
@@ -72,7 +74,7 @@ def retry(request: ProgramRequest, pk: int) -> HttpResponse:
     job = _job(request, pk)
     with refusals_as_messages(request):
         managing.job_retry(actor=request.user, job_id=pk)
-        messages.success(request, "It is on its way.")
+        messages.success(request, "Queued. It goes after anything earlier for its report, if it still holds.")
     return _back(request, job.state)
 
 
@@ -80,7 +82,13 @@ def retry(request: ProgramRequest, pk: int) -> HttpResponse:
 @require_POST
 def retry_all(request: ProgramRequest) -> HttpResponse:
     count = managing.failures_retry(actor=request.user, program_id=request.program.pk)
-    messages.success(request, f"Trying {count:,} again. Those that need a look first were left.")
+    left = Counter(
+        job.switched_off or "Each needs a look first."
+        for job in managing.failures_of(request.user, request.program)
+    )
+    said = [f"Trying {count:,} again." if count else "Nothing was retried."]
+    said += [f"Left {number:,} under Failed: {why}" for why, number in left.items()]
+    (messages.warning if left or not count else messages.success)(request, " ".join(said))
     return _back(request, Job.State.FAILED)
 
 
@@ -100,5 +108,5 @@ def insist(request: ProgramRequest, pk: int) -> HttpResponse:
     Report.objects.within(request.program).get_visible(request.user, pk=pk)
     with refusals_as_messages(request):
         managing.verdict_insist(actor=request.user, report_id=pk)
-        messages.success(request, "Our verdict is on its way to the platform.")
+        messages.success(request, "Our verdict is queued. Its fate shows under Outbox, on this page.")
     return redirect("report", request.program.slug, pk)

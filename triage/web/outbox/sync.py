@@ -37,13 +37,13 @@ def test(request: ProgramRequest, pk: int) -> str:
 @_button
 def poll(request: ProgramRequest, pk: int) -> str:
     polling.poll_now(actor=request.user, source_id=pk)
-    return "Polling now."
+    return "A poll is queued."
 
 
 @_button
 def backfill(request: ProgramRequest, pk: int) -> str:
     polling.backfill_start(actor=request.user, source_id=pk)
-    return "Bringing in the history. New reports go first."
+    return "The history is queued. New reports go first."
 
 
 @_button

@@ -24,6 +24,7 @@ def status(request: ProgramRequest) -> HttpResponse:
     context = {
         "workers": [(queue, job, alive[queue]) for queue, job in health.WORKERS.items()],
         "backlogs": health.backlogs(request.program),
+        "outages": health.outages(request.user, request.program),
         "failures": health.failures(request.program),
         "stacks_fresh": is_fresh(request.program),
         "database": connection.display_name,

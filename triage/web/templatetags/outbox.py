@@ -3,12 +3,11 @@
 from typing import Any
 
 from django import template
+from django.db.models import Exists, OuterRef
 
 from triage.connectors.models import Source
-from triage.connectors.outbox.echo import CONFLICT
 from triage.connectors.outbox.models import Job, Ticket
 from triage.connectors.outbox.progress import progress_of
-from triage.connectors.outbox.write_back import REPLACED
 from triage.connectors.remotes import REMOTES
 from triage.findings.models import Finding, Flag
 from triage.web.outbox.forms import SyncForm
@@ -36,12 +35,13 @@ def source_sync(context: template.Context, source: Source) -> dict[str, Any]:
 
 @register.inclusion_tag("outbox/panel.html", takes_context=True)
 def outbox_panel(context: template.Context, finding: Finding) -> dict[str, Any]:
-    sent = Job.objects.filter(lane=Job.Lane.WRITE, report__finding=finding).select_related("source")
-    conflicts = finding.flags.filter(kind=Flag.Kind.PLATFORM, cleared_at=None, detail__contains=CONFLICT)
+    sent = Job.objects.filter(lane=Job.Lane.WRITE, report__finding=finding).select_related("source__sync")
+    later = Job.objects.filter(report=OuterRef("report"), kind=OuterRef("kind"), pk__gt=OuterRef("pk"))
+    conflicts = finding.flags.filter(topic__in=[Flag.Topic.STATE, Flag.Topic.SEVERITY], cleared_at=None)
     return _shared(context) | {
         "tickets": Ticket.objects.filter(
             finding__in=[finding.pk, *finding.absorbed.values_list("pk", flat=True)]
         ),
-        "jobs": sent.exclude(state=Job.State.SKIPPED, note=REPLACED).order_by("-pk")[:PANEL_ROWS],
+        "jobs": sent.exclude(Exists(later), state=Job.State.SKIPPED).order_by("-pk")[:PANEL_ROWS],
         "conflicts": conflicts,
     }

@@ -22,6 +22,10 @@ class Skip(Exception):
     """The job is not to be done, for the reason given."""
 
 
+class Wait(Exception):
+    """The job is kept until a lead turns on what it needs."""
+
+
 class Overtaken(Exception):
     """Another worker has the lane, or a person has changed the job. It is theirs now."""
 
@@ -35,6 +39,7 @@ class Attempt:
         """The client in use, if its requests are to be counted and its transcript kept."""
         self.calls = 0
         self.dry_run = False
+        self.failed = False
         self._lease = lease
 
     def read(self, call: Callable[_Args, _Result], *args: _Args.args, **kwargs: _Args.kwargs) -> _Result:
@@ -73,6 +78,7 @@ class Attempt:
         Job.objects.filter(pk=self.job.pk).update(**fields)
 
     def conclude(self, **fields: Any) -> None:
+        fields["failing_since"] = (self.job.failing_since or timezone.now()) if self.failed else None
         self.save(**fields)
         Job.objects.pending().filter(pk__in=self.companions).update(**fields)
 

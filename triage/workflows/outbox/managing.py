@@ -7,7 +7,7 @@ from django.utils import timezone
 from triage.common.errors import Conflict
 from triage.connectors.outbox.channels import channel_new, channel_remove, channel_set, outlet_of
 from triage.connectors.outbox.jobs import lane_enqueue, sync_of
-from triage.connectors.outbox.models import Channel, Job, Sighting, Sync
+from triage.connectors.outbox.models import Channel, Job, Jobs, Sighting, Sync
 from triage.connectors.outbox.write_back import source_of, sources_of, verdict_resend
 from triage.connectors.remotes import PLATFORMS
 from triage.connectors.webhooks.signing import secret_create
@@ -15,7 +15,7 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.platform import award_refused
 from triage.programs.access import Right, require
-from triage.programs.models import User
+from triage.programs.models import Program, User
 from triage.workflows.change import acting, acting_on_report
 from triage.workflows.outbox.writing import unstuck
 
@@ -31,6 +31,7 @@ def _requeue(job: Job) -> None:
             "doubted": False,
             "note": "",
             "finished_at": None,
+            "failing_since": None,
             "data": data,
         }
     Job.objects.filter(pk=job.pk, state=job.state).update(**fields)
@@ -43,19 +44,21 @@ def job_retry(*, actor: User, job_id: int) -> None:
         job = Job.objects.get_visible(actor, pk=job_id)
         if not job.can_retry:
             raise Conflict("There is nothing to retry.")
-        if job.source and job.lane == Job.Lane.WRITE and sync_of(job.source).write_back != Sync.WriteBack.ON:
-            raise Conflict(f"Turn write-back on for {job.source} first.")
+        if job.switched_off:
+            raise Conflict(f"{job.switched_off} Turn it on, then try again.")
         _requeue(job)
         _record(change, Action.OUTBOX_RETRIED, job)
 
 
+def failures_of(user: User, program: Program) -> Jobs:
+    failed = Job.objects.visible_to(user).within(program).filter(state=Job.State.FAILED)
+    return failed.select_related("source__sync", "channel")
+
+
 def failures_retry(*, actor: User, program_id: int) -> int:
-    """All failures but those in doubt, each of which takes a look."""
+    """All failures but those in doubt, each of which takes a look, and those that are switched off."""
     with acting(actor, program_id, Right.MANAGE) as change:
-        failed = (
-            Job.objects.visible_to(actor).within(change.program).filter(state=Job.State.FAILED, doubted=False)
-        )
-        jobs = list(failed)
+        jobs = [job for job in failures_of(actor, change.program) if not (job.doubted or job.switched_off)]
         for job in jobs:
             _requeue(job)
         if jobs:
@@ -99,6 +102,8 @@ def verdict_insist(*, actor: User, report_id: int) -> None:
         source = source_of(report, sources_of(report.program_id))
         if not source or source.kind not in PLATFORMS or sync_of(source).write_back == Sync.WriteBack.OFF:
             raise Conflict(f"Write-back is off for {report}, so change it on the platform.")
+        if not source.active:
+            raise Conflict(f"{source} is turned off, so change {report} on the platform.")
         verdict_resend(change, source=source, report=report)
         change.record(Action.OUTBOX_INSISTED, report=report)
 

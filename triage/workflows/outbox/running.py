@@ -22,7 +22,7 @@ from triage.findings.flags import flag_raise
 from triage.findings.models import Flag, Report
 from triage.workflows.change import begin
 from triage.workflows.outbox import awards, inbound, team, writing
-from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip
+from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip, Wait
 
 logger = logging.getLogger(__name__)
 
@@ -102,8 +102,11 @@ def _try(job: Job, lease: LeaseHandle, meters: list[Meter]) -> None:
     except Overtaken:
         pass
     except (Skip, Unsupported) as reason:
-        attempt.finish(str(reason), Job.State.SKIPPED)
+        _skipped(attempt, str(reason))
+    except Wait:
+        attempt.postpone(inbound.IDLE_SECONDS)
     except Throttled as error:
+        attempt.failed = error.code >= 500
         for meter in meters:
             meter.pause(error.seconds)
         attempt.postpone(error.seconds, str(error))
@@ -111,9 +114,8 @@ def _try(job: Job, lease: LeaseHandle, meters: list[Meter]) -> None:
         meters[-1].pause(BREATHER_SECONDS)
         _failed(attempt, str(error), again=True)
     except TriageError as error:
-        if isinstance(
-            error, NeedsManualCheck
-        ):  # It waits for a person, and lets later replies pass meanwhile.
+        # It waits for a person, and lets later replies pass meanwhile.
+        if isinstance(error, NeedsManualCheck):
             attempt.save(doubted=True, thread="")
         _failed(attempt, str(error), again=False)
     except Exception as error:
@@ -124,8 +126,16 @@ def _try(job: Job, lease: LeaseHandle, meters: list[Meter]) -> None:
         meters[-1].charge(attempt.http.writes if attempt.http else attempt.calls)
 
 
+def _skipped(attempt: Attempt, reason: str) -> None:
+    attempt.finish(reason, Job.State.SKIPPED)
+    if attempt.job.lane == Job.Lane.WRITE:
+        with begin(attempt.job.program_id) as change:
+            writing.unstuck(change, attempt.job)
+
+
 def _failed(attempt: Attempt, cause: str, *, again: bool) -> None:
     job = attempt.job
+    attempt.failed = not job.doubted
     if job.kind == Job.Kind.POLL:  # Polling never gives up.
         if not again:  # What was refused may be a paging link, so the pass starts over.
             attempt.save(data=job.data | {"cursor": job.data.get("kept", {})})
@@ -141,7 +151,7 @@ def _failed(attempt: Attempt, cause: str, *, again: bool) -> None:
         with begin(job.program_id) as change:
             attempt.finish(cause, Job.State.FAILED)
             report = Report.objects.get(pk=job.report_id or 0)
-            flag_raise(change, report=report, kind=Flag.Kind.PLATFORM, detail=writing.stuck_detail(job))
+            flag_raise(change, report=report, kind=Flag.Kind.SENDING, detail=writing.stuck_detail(job))
 
 
 def jobs_prune() -> None:

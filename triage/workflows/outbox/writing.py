@@ -12,19 +12,18 @@ from triage.connectors.http.errors import Refused
 from triage.connectors.mail.smtp import mail_compose, mail_send, mail_transcript
 from triage.connectors.models import Source
 from triage.connectors.outbox.echo import conflict_clear, conflict_flag, conflicts_of, same_text, verdict_of
-from triage.connectors.outbox.jobs import sync_of
-from triage.connectors.outbox.models import Job, Mirror, Sync
-from triage.connectors.outbox.write_back import REPLACED, WRITE_BACK_OFF
+from triage.connectors.outbox.models import Job, Mirror
+from triage.connectors.outbox.write_back import REPLACED
 from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import NeedsManualCheck, Platform, Position
 from triage.connectors.remotes import platform_of
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear
-from triage.findings.models import Finding, Message, Report
+from triage.findings.models import Finding, Flag, Message, Report
 from triage.findings.replies import reporters_answer
 from triage.findings.states import UNDECIDED, VALID, State
 from triage.workflows.change import begin
-from triage.workflows.outbox.attempt import Attempt, Skip
+from triage.workflows.outbox.attempt import Attempt, Skip, Wait
 from triage.workflows.outbox.inbound import source_in
 
 WITHDRAWN = "The reply was withdrawn, or has been sent."
@@ -40,12 +39,10 @@ def stuck_detail(job: Job) -> str:
 
 
 def mode_check(attempt: Attempt) -> None:
-    """The switch counts as it stands now. What was decided during a dry run stays dry."""
-    source = source_in(attempt.job)
-    mode = sync_of(source).write_back
-    if mode == Sync.WriteBack.OFF or not source.active:
-        raise Skip(WRITE_BACK_OFF)
-    attempt.dry_run = mode == Sync.WriteBack.DRY_RUN or attempt.job.data["dry_run"]
+    """What was decided during a dry run stays dry, and the rest waits for write-back to be on."""
+    attempt.dry_run = attempt.job.data["dry_run"]
+    if attempt.job.switched_off and not attempt.dry_run:
+        raise Wait
 
 
 def platform_open(attempt: Attempt) -> Platform:
@@ -61,7 +58,9 @@ def delivered(change: Change, attempt: Attempt, note: str = "") -> None:
 
 
 def unstuck(change: Change, job: Job) -> None:
-    flags_clear(change, flags=report_in(job).flags.filter(detail=stuck_detail(job)))
+    report = report_in(job)
+    if not report.jobs.filter(lane=Job.Lane.WRITE, state=Job.State.FAILED).exists():
+        flags_clear(change, flags=report.flags.filter(kind=Flag.Kind.SENDING))
 
 
 def _sendable(job: Job) -> Message | None:
@@ -70,7 +69,7 @@ def _sendable(job: Job) -> Message | None:
         return None
     with begin(job.program_id) as change:
         _compare(change, job)
-        unsent = Message.objects.filter(kind=Message.Kind.REPLY, cancelled_at=None, sent_at=None)
+        unsent = Message.objects.unsent()
         return unsent.filter(pk=job.message_id, send_after__lte=timezone.now()).first()
 
 
