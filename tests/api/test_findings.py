@@ -182,5 +182,5 @@ def test_an_undone_merge_leaves_no_embargoed_reason_in_the_history(kiln, api):
 
     history = api.get(f"{ROOT}/events/?finding={public.pk}").text
 
-    assert "finding.state_changed" in history
+    assert "finding.unmerged" in history
     assert "zanzibar" not in history

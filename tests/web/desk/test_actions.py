@@ -153,3 +153,22 @@ def test_a_bulk_merge_goes_into_the_earliest(kiln, desk):
     late, early = kiln.finding(), kiln.finding(submitted_at=START - timedelta(days=1))
     desk.post("bulk", ids=[late.pk, early.pk], intent="merge", commit="true")
     assert fresh(late).merged_into == early
+
+
+def test_one_key_undoes_a_merge_of_three(kiln, desk):
+    findings = [kiln.finding() for _ in range(3)]
+    desk.post("bulk", ids=[each.pk for each in findings], intent="merge", commit="true")
+    assert Finding.objects.live().count() == 1
+    assert "Undone: " in desk.post("undo").text
+    assert Finding.objects.live().count() == 3
+
+
+def test_an_undone_split_is_not_listed_as_a_merge(kiln, desk):
+    finding = kiln.finding()
+    desk.post("finding-split", finding.pk, report_ids=kiln.copy(finding, confirm=True).pk)
+    assert Finding.objects.live().count() == 2
+    desk.post("undo")
+    assert (fresh(finding).report_count, "Merged into this" in desk.get("finding", finding.pk).text) == (
+        2,
+        False,
+    )

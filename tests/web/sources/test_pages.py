@@ -108,7 +108,7 @@ def test_the_preview_says_what_is_ambiguous_and_takes_the_answer(lead):
 
 
 def test_an_import_goes_on_where_its_last_slice_ended(lead, monkeypatch):
-    monkeypatch.setattr(uploads.Held, "keep", lambda lease: False)
+    monkeypatch.setattr(uploads.LeaseHandle, "keep", lambda lease: False)
     page = run(lead, upload(lead, "id,title\n" + "".join(f"{n},Bug {n}\n" for n in range(25)) + "25,\n"))
     counts = Upload.objects.get().tally["counts"]
     assert (counts["new"], counts["known"], counts["refused"], Report.objects.count()) == (25, 0, 1, 25)

@@ -57,7 +57,7 @@ def test_the_file_sets_what_it_names_and_says_what_changed(kiln):
         ({"channels": [JIRA | {"colour": "red"}]}, "colour: a channel of kind jira has no such key"),
         (
             {"channels": [JIRA | {"url": "https://me:pw@jira.example"}]},
-            "url: the address must not hold a user name",
+            "url: The address must not hold a user name",
         ),
         ({"channels": [{"name": "a b", "kind": "owners"}]}, "name: must be"),
         ({"channels": [{"name": "a", "kind": "email", "to": "a@b, c"}]}, "to: must be e-mail addresses"),
