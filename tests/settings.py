@@ -6,7 +6,7 @@ import shutil
 import sys
 import tempfile
 
-if "bounty.settings.environment" in sys.modules:
+if "bounty.environment" in sys.modules:
     raise RuntimeError("A real installation's settings were read first, so tests would use its data folder.")
 
 for _name in [name for name in os.environ if name.startswith("BOUNTY_")]:

@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.core.files.base import ContentFile
 
 from bounty.demo.stage import Demo
-from triage.findings.attachments import attachment_add
+from triage.findings.reports import attachment_add
 from triage.workflows import messages, saved_views, verdicts
 from triage.workflows.change import begin
 

@@ -1,4 +1,4 @@
-"""The worst bug under embargo with a report held for it, and lesser ones on their way to disclosure."""
+"""An audit, the worst bug under embargo with a report held for it, and lesser ones nearing disclosure."""
 
 from datetime import timedelta
 from typing import Any
@@ -6,13 +6,16 @@ from typing import Any
 from django.urls import reverse
 
 from bounty.demo.arrivals import arrive
-from bounty.demo.audit import audit_import
 from bounty.demo.stage import Demo
+from triage.common.incoming import IncomingReport
 from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, Vendor
 from triage.disclosure.viewing import views_log
-from triage.findings.models import Finding
-from triage.findings.states import VALID, State
+from triage.findings.models import Finding, Report
+from triage.findings.reports import report_store
+from triage.findings.states import UNDECIDED, VALID, State
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
+from triage.workflows.change import begin
+from triage.workflows.intake import match_waiting
 
 SECRET = "hostd-untar"
 IMPACTS = (
@@ -26,6 +29,16 @@ ADVISORIES = {
     "hook-follows-30x": ("Webhook deliveries followed redirects to internal addresses", "1.19.4"),
     "promo-toctou": ("A promotional credit could be redeemed twice", "1.19.4"),
 }
+
+NAME = "autumn-audit"
+ISSUES = (
+    ("Labels are written into the dashboard without escaping", "label-chip-html"),
+    ("The second factor can be guessed without limit", "totp-unthrottled"),
+    ("Backups of the control plane share one encryption key", None),
+    ("The build runner keeps deployment credentials between jobs", None),
+    ("Support staff can impersonate a tenant with no record", None),
+    ("Internal metrics endpoints answer without authentication", None),
+)
 
 
 def stage(demo: Demo) -> None:
@@ -107,3 +120,22 @@ def _disclose(demo: Demo, finding: Finding, summary: str, version: str) -> None:
     )
     _add(demo, finding, Advisory, summary=summary, details=details, product="Kiln", fixed=version)
     disclosure.disclose(actor=demo.lead, finding_id=finding.pk)
+
+
+def audit_import(demo: Demo) -> None:
+    for number, (title, family) in enumerate(ISSUES, 1):
+        incoming = IncomingReport(
+            f"A{number}", title, f"{title}.", submitted_at=demo.start - timedelta(days=40)
+        )
+        with begin(demo.program.pk) as change:
+            report, _ = report_store(
+                change, incoming=incoming, platform=NAME, source_name=NAME, known_issue=True
+            )
+        match_waiting(demo.program.pk)
+        finding = Finding.objects.get(reports=report)
+        if family and finding.report_count == 1:
+            duplicates.merge(actor=demo.lead, finding_id=finding.pk, into_id=demo.finding(family).pk)
+        elif finding.state in UNDECIDED and finding.report_count == 1:
+            verdicts.accept(actor=demo.lead, finding_id=finding.pk, severity="medium")
+        for flag in Report.objects.get(pk=report.pk).flags.filter(cleared_at=None):
+            verdicts.clear_flag(actor=demo.lead, flag_id=flag.pk)

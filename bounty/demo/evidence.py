@@ -10,8 +10,7 @@ from bounty.demo.arrivals import arrive
 from bounty.demo.stage import DATA, Demo
 from triage.evidence.configuration import shelf_of
 from triage.evidence.models import SourceTree
-from triage.workflows.evidence import check_waiting
-from triage.workflows.indexing import tree_refresh
+from triage.workflows.evidence import check_waiting, tree_refresh
 
 ASSET = "api.kiln.example"
 BEFORE_THE_FIX = """\

@@ -1,8 +1,8 @@
 import pytest
 from django.core.files.base import ContentFile
 
-from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Merge
+from triage.findings.reports import attachment_add
 from triage.workflows import duplicates, embargoes, verdicts
 from triage.workflows.change import begin
 

@@ -5,7 +5,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from triage.backup.restoring import _load_file
+from triage.backup import _load_file
 
 
 def backup_of(name, *, damaged=False):

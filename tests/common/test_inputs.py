@@ -1,8 +1,7 @@
 import pytest
 
 from triage.common.inputs import decoded, opened
-from triage.connectors.files.options import ReadOptions
-from triage.connectors.files.reader import Reading
+from triage.connectors.files.reader import Reading, ReadOptions
 from triage.connectors.mail.parsing import mail_record
 
 HEADER = "id,title,created_at\n"

@@ -15,8 +15,7 @@ from triage.common.dates import YEARS, Dates
 from triage.common.errors import BadInput
 from triage.common.inputs import opened
 from triage.connectors.base import Context
-from triage.connectors.files.options import ReadOptions
-from triage.connectors.files.reader import Reading
+from triage.connectors.files.reader import Reading, ReadOptions
 from triage.connectors.models import Delivery
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.registry import CONNECTORS

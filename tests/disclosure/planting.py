@@ -17,8 +17,8 @@ from tests.support import cast as casting
 from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.words import unique_text
 from triage.disclosure.parts import PARTS
-from triage.findings.attachments import attachment_add
 from triage.findings.models import Finding, Report
+from triage.findings.reports import attachment_add
 from triage.programs.models import User
 from triage.workflows import disclosure, duplicates, embargoes, evidence, messages, verdicts
 from triage.workflows.change import begin

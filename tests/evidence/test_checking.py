@@ -9,12 +9,12 @@ from django.utils import timezone
 
 from tests.support.cast import API, APP
 from triage.common.errors import BadInput
+from triage.evidence.checks import with_signal
 from triage.evidence.models import Check, Signal, SourceTree
 from triage.evidence.questions import needs_info_text
-from triage.evidence.selectors import with_signal
 from triage.findings.models import Finding, Message
 from triage.workflows import embargoes, evidence, verdicts
-from triage.workflows.indexing import tree_refresh, trees_due
+from triage.workflows.evidence import tree_refresh, trees_due
 
 CITING = "`parse_header()` calls `legacy_reserve()` and `render_comment()`."
 

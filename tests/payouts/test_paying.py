@@ -10,7 +10,7 @@ from triage.findings.models import Event
 from triage.payouts import files
 from triage.payouts.models import Batch, BatchItem, Entry, Payee
 from triage.payouts.payees import payee_erase
-from triage.payouts.result_files import read_result
+from triage.payouts.results import read_result
 from triage.workflows.change import begin
 from triage.workflows.payouts import paying
 

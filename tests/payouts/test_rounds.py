@@ -6,8 +6,8 @@ import time_machine
 from tests.support.cast import START
 from triage.common.errors import Conflict
 from triage.findings.models import Message
+from triage.payouts.listing import statements_of
 from triage.payouts.models import Round
-from triage.payouts.overviews import statements_of
 from triage.workflows import duplicates, messages, verdicts
 from triage.workflows.payouts import awards, terms
 

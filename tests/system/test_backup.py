@@ -9,7 +9,7 @@ from tests.support.installation import ROOT
 
 ATTACH = """
 from django.core.files.base import ContentFile
-from triage.findings.attachments import attachment_add
+from triage.findings.reports import attachment_add
 from triage.findings.models import Report
 from triage.workflows.change import begin
 report = Report.objects.first()

@@ -11,8 +11,8 @@ from tests.support.streams import flood
 from triage.connectors.deliveries import delivery_store
 from triage.connectors.models import Delivery, Source
 from triage.disclosure.models import Advisory, Impact
-from triage.findings.attachments import attachment_add
 from triage.findings.models import Report, Reporter
+from triage.findings.reports import attachment_add
 from triage.findings.search.selectors import search_reports
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award

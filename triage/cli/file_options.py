@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
-from triage.connectors.files.options import ReadOptions
+from triage.connectors.files.reader import ReadOptions
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:

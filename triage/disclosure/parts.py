@@ -1,18 +1,18 @@
-"""Recording, changing and removing a finding's impacts, plan, vendors, CVE ids, credits and advisory."""
+"""A finding's impacts, plan, vendors, CVE ids, credits and advisory: editing them, and following merges."""
 
 from collections.abc import Mapping
 from datetime import date
 from typing import Any
 
 from django.core.exceptions import ValidationError
-from django.db.models import Q, QuerySet
+from django.db.models import F, Q, QuerySet
 
 from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import storable
 from triage.disclosure.models import Advisory, Credit, Cve, Impact, Part, Plan, web_address
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.models import Collaborator, Finding, Report, Reporter
+from triage.findings.models import Collaborator, Finding, Merge, Report, Reporter
 from triage.programs.days import day_check, local_day
 from triage.programs.validation import validate
 
@@ -120,3 +120,26 @@ def _bad_reference(advisory: Advisory) -> str:
         except ValidationError:
             return f"references: “{address[:80]}” is not an address that starts with https://."
     return ""
+
+
+def parts_carry(merge: Merge) -> None:
+    """Where the target has its own plan or advisory, the source's stays behind for an undo."""
+    for model in PARTS.values():
+        for part in model.objects.filter(finding=merge.source_id):
+            if twin_of(part, merge.target_id) is None:
+                moved = model.objects.filter(pk=part.pk)
+                moved.update(finding=merge.target_id, merges=[*part.merges, merge.pk])
+
+
+def parts_return(merge: Merge) -> None:
+    for model in PARTS.values():
+        for part in model.objects.filter(finding=merge.target_id):
+            if part.merges[-1:] == [merge.pk]:
+                model.objects.filter(pk=part.pk).update(finding=merge.source_id, merges=part.merges[:-1])
+
+
+def impacts_follow_reports(finding_ids: list[int]) -> None:
+    """An impact belongs where the report that showed it is."""
+    strays = Impact.objects.filter(finding__in=finding_ids, report__isnull=False)
+    for pk, finding_id in strays.exclude(report__finding=F("finding")).values_list("pk", "report__finding"):
+        Impact.objects.filter(pk=pk).update(finding=finding_id, merges=[])

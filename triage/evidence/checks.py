@@ -1,4 +1,4 @@
-"""Asking for a report's check, working it out, and storing it."""
+"""Asking for a report's check, working it out, storing it, and finding reports by it."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
@@ -17,7 +17,7 @@ from triage.evidence.signals import BURST_HOURS, Claims, Found, Kind, Policy, co
 from triage.evidence.trees.lookup import Tree
 from triage.evidence.verifying import Status, Verdict, verify
 from triage.findings.change import Change
-from triage.findings.models import Report
+from triage.findings.models import Finding, Report
 from triage.findings.states import CLOSED
 from triage.programs.models import Asset
 
@@ -183,3 +183,8 @@ def results_store(change: Change, results: Mapping[Check, Result]) -> None:
 
 def weight_of(kinds: Iterable[str]) -> float:
     return round(min(max(prod(WEIGHTS.get(kind, 1.0) for kind in kinds), LOWEST), HIGHEST), 3)
+
+
+def with_signal(findings: QuerySet[Finding], kind: str) -> QuerySet[Finding]:
+    """Those with a report that has the signal."""
+    return findings.filter(pk__in=Signal.objects.filter(kind=kind).values("report__finding"))

@@ -9,7 +9,7 @@ from django.db import models
 
 from triage.common.errors import BadInput
 from triage.dedup.text import SITES
-from triage.evidence.blocks import READ_LIMIT
+from triage.evidence.citing import READ_LIMIT
 from triage.evidence.verifying import Status, Verdict
 from triage.findings.scoring import score_vector
 

@@ -1,5 +1,7 @@
-"""Taking a report in, the first time or again."""
+"""Taking a report and its files in, the first time or again."""
 
+import hashlib
+import uuid
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import timedelta
@@ -7,9 +9,10 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Any
 
+from django.core.files import File
 from django.utils import timezone
 
-from triage.common.errors import BadInput, Conflict
+from triage.common.errors import BadInput, Conflict, NotFound
 from triage.common.incoming import IncomingReport
 from triage.common.text import fitted, storable
 from triage.concurrency.tasks import enqueue
@@ -18,7 +21,7 @@ from triage.dedup.types import Document
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flag_higher_severity, flag_raise
-from triage.findings.models import Collaborator, Flag, Report, Reporter, Revision
+from triage.findings.models import Attachment, Collaborator, Flag, Report, Reporter, Revision
 from triage.findings.states import Severity
 from triage.programs.models import Asset, Program
 
@@ -262,3 +265,26 @@ def document_of(report: Report) -> Document:
         weakness=report.weakness or (f"CWE-{report.cwe}" if report.cwe else None),
         asset=report.claimed_asset or None,
     )
+
+
+def attachment_add(
+    change: Change, *, report: Report, name: str, content: File, content_type: str = ""
+) -> Attachment:
+    """Store a file under a name of our own. The same file again is the same attachment."""
+    digest = hashlib.sha256()
+    for chunk in content.chunks():
+        digest.update(chunk)
+    identity = {"report": report, "name": fitted(name, 255) or "attachment", "sha256": digest.hexdigest()}
+    if known := Attachment.objects.filter(**identity).first():
+        return known
+    attachment = Attachment(**identity, size=content.size, content_type=fitted(content_type, 255))
+    attachment.file.save(f"{change.program.pk}/{uuid.uuid4().hex}", content)
+    change.record(Action.REPORT_ATTACHED, report=report, attachment=attachment.pk)
+    return attachment
+
+
+def attachment_open(attachment: Attachment) -> File:
+    try:
+        return attachment.file.open("rb")
+    except (FileNotFoundError, ValueError):
+        raise NotFound("This attachment's file is no longer in storage.") from None

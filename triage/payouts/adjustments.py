@@ -1,16 +1,21 @@
 """A person's say in an amount: going outside the table, bonuses, credits, and deciding differences."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from triage.common.amounts import plain
 from triage.common.errors import BadInput, Conflict
-from triage.findings.actions import Action
+from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
-from triage.findings.models import Finding, Report, Reporter
+from triage.findings.models import Finding, Merge, Report, Reporter
 from triage.findings.states import VALID, Severity
 from triage.payouts.models import Award, Credit, Difference, Pricing, Share
 from triage.payouts.movement import State, award_move, resting_state
 from triage.payouts.recount import channel_for
 from triage.payouts.rules import Rules
 from triage.programs.validation import required_reason
+
+_VALUES = ("severity", "amount", "reason", "set_by_id")
 
 
 def _require_unfrozen(finding: Finding) -> None:
@@ -161,3 +166,33 @@ def _recover(change: Change, difference: Difference) -> None:
             left -= part
     if left:
         raise Conflict("Part of that money is still on its way. Record its result first.")
+
+
+def _named(finding: Finding) -> Mapping[str, Any] | None:
+    return Pricing.objects.filter(finding=finding, severity=finding.severity).values(*_VALUES).first()
+
+
+def pricing_carry(change: Change, *, merge: Merge) -> None:
+    """The target's own amount or another severity prevails. The source keeps its row, for an undo."""
+    source, target = change.finding(merge.source_id), change.finding(merge.target_id)
+    if source.state not in VALID or (named := _named(source)) is None:
+        return
+    carried = target.severity == source.severity and _named(target) is None
+    if carried:
+        Pricing.objects.update_or_create(finding=target, defaults=named)
+    currency = change.program.currency
+    change.record(
+        Action.BOUNTY_CARRIED if carried else Action.BOUNTY_OVERRULED,
+        finding=target,
+        merge=merge.pk,
+        amount=plain(named["amount"], currency),
+        currency=currency,
+    )
+
+
+def pricing_return(change: Change, *, merge: Merge) -> None:
+    """Take back what the merge brought, unless someone has named an amount since."""
+    target = change.finding(merge.target_id)
+    last = target.events.filter(action__in=Action.having(Trait.PRICE)).last()
+    if last and last.data.get("merge") == merge.pk:
+        Pricing.objects.filter(finding=target).delete()

@@ -1,16 +1,23 @@
 """A person's account, which is theirs and no program's: no lead's action reaches these."""
 
+import logging
 import re
 import unicodedata
+from typing import Any
 
 from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
+from django.conf import settings
+from django.core.mail import send_mail
 from django.db import IntegrityError, transaction
+from django.template.loader import render_to_string
 
 from triage.common.errors import BadInput, Conflict
 from triage.programs.credentials import links_revoke
 from triage.programs.models import User
 from triage.programs.validation import length_check, validate
+
+logger = logging.getLogger(__name__)
 
 
 def user_find(username: str) -> User | None:
@@ -63,3 +70,19 @@ def password_set(*, user: User, password: str) -> None:
 def totp_reset(*, user: User) -> None:
     """Forget the authenticator app and the recovery codes."""
     Authenticator.objects.filter(user=user).delete()
+
+
+def letter_send(name: str, to: str, context: dict[str, Any]) -> bool:
+    """Send `accounts/letters/<name>.txt`, whose first paragraph is the subject. Returns whether it went.
+
+    It is sent at once and never stored, as its links are secrets.
+    """
+    if not (settings.BOUNTY_SENDS_MAIL and to):
+        return False
+    subject, _, body = render_to_string(f"accounts/letters/{name}.txt", context).partition("\n\n")
+    try:
+        send_mail(" ".join(subject.split()), body.strip() + "\n", None, [to])
+    except (OSError, ValueError) as error:
+        logger.error("The %s mail was not sent (%s). Check EMAIL_URL.", name, type(error).__name__)
+        return False
+    return True

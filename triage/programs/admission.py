@@ -1,11 +1,15 @@
-"""Letting a person into a program, for pages and the API alike."""
+"""Letting a person into a program, and whoever started the server into an installation with no lead."""
+
+import base64
+import re
 
 from allauth.mfa.models import Authenticator
 from django.db.models import QuerySet
+from django.utils.crypto import constant_time_compare, salted_hmac
 
 from triage.common.errors import Forbidden
-from triage.programs.access import Right, rights_of
-from triage.programs.models import Program, User
+from triage.programs.access import Right, Role, rights_of
+from triage.programs.models import Membership, Program, User
 
 
 class TotpRequired(Forbidden):
@@ -27,3 +31,18 @@ def admit(user: User, slug: str) -> tuple[Program, frozenset[Right]]:
             f"{program} requires two-step sign-in. Set up an authenticator app for your account."
         )
     return program, rights_of(user, program)
+
+
+def first_run_code() -> str | None:
+    """Derived from the secret key, so every process agrees on it. None once there is a lead."""
+    if Membership.objects.filter(role=Role.LEAD).exists():
+        return None
+    code = base64.b32encode(salted_hmac("first-run", "code", algorithm="sha256").digest()).decode()
+    return "-".join(code[start : start + 4] for start in range(0, 16, 4))
+
+
+def is_first_run_code(typed: str) -> bool:
+    code = first_run_code()
+    return code is not None and constant_time_compare(
+        re.sub(r"[^A-Z0-9]", "", typed.upper()), code.replace("-", "")
+    )

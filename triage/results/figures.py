@@ -12,7 +12,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from triage.common.amounts import to_decimal
-from triage.disclosure.formats import credits_of, cves_of
+from triage.disclosure.advisories import credits_of, cves_of
 from triage.disclosure.impacts import customer_data_of
 from triage.disclosure.models import Advisory, Impact, Plan
 from triage.findings.models import Finding, Report

@@ -1,11 +1,16 @@
-"""A lead's decisions about a whole audit."""
+"""A lead's word that an audit came before every report, whenever it was recorded here."""
+
+from collections.abc import Sequence
 
 from triage.common.errors import Stale
-from triage.findings.audits.predating import predating_set
+from triage.findings.actions import Action
 from triage.findings.audits.selectors import audit_seen
 from triage.findings.change import Change
+from triage.findings.flags import flags_clear, flags_restore
+from triage.findings.models import Flag, Report
 from triage.programs.access import Right
 from triage.programs.models import User
+from triage.programs.validation import required_reason
 from triage.workflows.change import acting
 
 
@@ -23,3 +28,22 @@ def set_predating(
             )
         predating_set(change, items=items, predates=predates, reason=reason)
     return change
+
+
+def predating_set(change: Change, *, items: Sequence[Report], predates: bool, reason: str) -> None:
+    """It covers these items and no later ones, or any reviewer could import a way not to pay.
+
+    Each item gets its own event, so that the reason is in its finding's timeline and under its embargo.
+    """
+    reason = required_reason(reason, "Deciding what predates the program")
+    changed = [item for item in items if item.predates_program != predates]
+    Report.objects.filter(pk__in=[item.pk for item in changed]).update(predates_program=predates)
+    action = Action.AUDIT_PREDATING_STATED if predates else Action.AUDIT_PREDATING_WITHDRAWN
+    for item in changed:
+        change.record(action, report=item, reason=reason, audit=item.source_name)
+    flags = Flag.objects.filter(report__in=changed, kind=Flag.Kind.KNOWN_ISSUE)
+    if predates:
+        flags_clear(change, flags=flags)
+    else:
+        shared = flags.filter(report__finding__original_reason="", report__finding__reporter_count__gt=0)
+        flags_restore(change, flags=shared)

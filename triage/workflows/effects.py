@@ -8,8 +8,8 @@ from django.db.models import Q
 from triage.concurrency.tasks import enqueue
 from triage.connectors.outbox.news import news_queue
 from triage.connectors.outbox.write_back import write_back_queue
-from triage.disclosure.carrying import impacts_follow_reports, parts_carry, parts_return
 from triage.disclosure.impacts import severity_check, severity_follow
+from triage.disclosure.parts import impacts_follow_reports, parts_carry, parts_return
 from triage.evidence.checks import checks_request, reports_weigh
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
@@ -21,7 +21,7 @@ from triage.findings.routing.roster import Roster
 from triage.findings.search.index import reports_index
 from triage.findings.states import VALID
 from triage.findings.summary import attention_refresh, members_refresh
-from triage.payouts.carrying import pricing_carry, pricing_return
+from triage.payouts.adjustments import pricing_carry, pricing_return
 from triage.payouts.models import Award
 from triage.payouts.payees import payee_follow_link
 from triage.payouts.platform import uncounted_follow

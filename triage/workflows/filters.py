@@ -11,8 +11,8 @@ from django.utils import timezone
 from django_filters.fields import MultipleChoiceField
 from django_filters.widgets import BooleanWidget
 
+from triage.evidence.checks import with_signal
 from triage.evidence.models import Signal
-from triage.evidence.selectors import with_signal
 from triage.findings.models import Finding, Flag, Report
 from triage.findings.queue.listing import SORTS, VIEWS, in_order, in_view, rated
 from triage.findings.search.selectors import search_findings, search_reports

@@ -39,14 +39,13 @@ from triage.connectors.registry import CONNECTORS
 from triage.connectors.sources import secrets_of
 from triage.dedup.semantic import SemanticError
 from triage.disclosure.advisories import disclosed_kept
-from triage.findings.attachments import attachment_add
 from triage.findings.change import Change
 from triage.findings.conversation import message_import
 from triage.findings.matching.index import index_for
 from triage.findings.matching.matcher import run_match, run_place
 from triage.findings.matching.placement import report_set_aside
 from triage.findings.models import Message, Report
-from triage.findings.reports import Lookups, Stored
+from triage.findings.reports import Lookups, Stored, attachment_add
 from triage.findings.states import State
 from triage.programs.models import Program, User
 from triage.workflows.change import begin

@@ -10,13 +10,13 @@ from triage.findings.actions import Action
 from triage.findings.routing.models import Rule
 from triage.programs.access import Right, Role
 from triage.programs.accounts import newcomer_create
-from triage.programs.first_run import is_first_run_code
+from triage.programs.admission import is_first_run_code
 from triage.programs.models import Asset, Membership, Program, User
 from triage.workflows.change import acting, begin
 from triage.workflows.configuring.file import ProgramFile, configure
 from triage.workflows.configuring.program import AssetKeys, Keys, apply, asset_add, asset_set, program_new
 from triage.workflows.configuring.section import keys_parsed
-from triage.workflows.membership import member_set
+from triage.workflows.members import member_set
 
 
 def may_create(user: User) -> bool:

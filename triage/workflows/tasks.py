@@ -19,10 +19,9 @@ from triage.evidence.checks import checks_waiting
 from triage.findings.matching.reclustering import RUNNING
 from triage.findings.models import Recluster, Report
 from triage.programs.models import Program
-from triage.workflows.evidence import check_waiting
+from triage.workflows.evidence import check_waiting, tree_refresh, trees_due
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
 from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping
-from triage.workflows.indexing import tree_refresh, trees_due
 from triage.workflows.intake import match_waiting, parse_waiting, waiting_deliveries, waiting_reports
 from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
 from triage.workflows.polling import polls_ensure

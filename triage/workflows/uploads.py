@@ -16,8 +16,7 @@ from triage.common.inputs import MB, opened
 from triage.common.text import fitted, storable_json
 from triage.concurrency.leases import LEASE_SECONDS, LeaseHandle, try_lease
 from triage.concurrency.tasks import enqueue
-from triage.connectors.files.options import ReadOptions
-from triage.connectors.files.reader import Reading
+from triage.connectors.files.reader import Reading, ReadOptions
 from triage.connectors.models import Upload
 from triage.connectors.records import Problem, Record
 from triage.connectors.sources import name_check

@@ -1,9 +1,9 @@
 from django.core.files.base import ContentFile
 
 from tests.access.route import MANAGE, TRIAGE, VIEW, Route, a_finding, finding_id, once, report_id
-from triage.findings.attachments import attachment_add
 from triage.findings.flags import flag_raise
 from triage.findings.models import Flag, Merge
+from triage.findings.reports import attachment_add
 from triage.workflows import duplicates, saved_views
 from triage.workflows.change import begin
 

@@ -1,8 +1,7 @@
 import pytest
 
 from triage.common.errors import BadInput
-from triage.connectors.files.options import ReadOptions
-from triage.connectors.files.reader import read_file
+from triage.connectors.files.reader import ReadOptions, read_file
 
 WITH_IDS = """# ERC-20 vault: KILN-2026 review
 

@@ -16,8 +16,7 @@ from tests.support.cast import START
 from tests.support.intake import as_bytes
 from triage.common import inputs
 from triage.common.errors import BadInput
-from triage.connectors.files.options import ReadOptions
-from triage.connectors.files.reader import read_file
+from triage.connectors.files.reader import ReadOptions, read_file
 from triage.connectors.records import Decision, Problem, Record
 
 ROWS = [{"id": 1, "title": "Café “one”", "body": "a\nb", "created_at": p.at(0)}, {"id": "2", "title": "Two"}]

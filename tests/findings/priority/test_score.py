@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.cast import START
 from triage.findings.priority.score import Claim, deadline_reason, priority_reasons, product
-from triage.findings.reporters.tally import Tally
+from triage.findings.reporters.records import Tally
 
 NEW = Tally()
 PROVEN = Tally(judged_claims=4, upheld_claims=4)

@@ -1,7 +1,7 @@
 import pytest
 
 from tests.support.cast import START
-from triage.findings.reporters.tally import Outcome, Tally, crowd, tally, trust
+from triage.findings.reporters.records import Outcome, Tally, crowd, tally, trust
 
 
 def outcomes(*kinds):

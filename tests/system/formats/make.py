@@ -34,7 +34,7 @@ LISTS = ("findings", "reports", "events", "awards", "ledger", "sources", "delive
 WITHOUT_AN_API = f"""
 from allauth.mfa.totp.internal.auth import TOTP
 from django.core.files.base import ContentFile
-from triage.findings.attachments import attachment_add
+from triage.findings.reports import attachment_add
 from triage.findings.models import Report
 from triage.programs.accounts import password_set
 from triage.programs.models import User

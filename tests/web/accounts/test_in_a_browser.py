@@ -4,7 +4,7 @@ from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD, code_for
-from triage.programs.first_run import first_run_code
+from triage.programs.admission import first_run_code
 
 pytestmark = pytest.mark.browser
 

@@ -9,8 +9,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from tests.support.accounts import PASSWORD, link_in, passwords, sign_in, signed_in, who
+from triage.programs.admission import first_run_code
 from triage.programs.credentials import link_create
-from triage.programs.first_run import first_run_code
 from triage.programs.models import CacheEntry, Program, User
 
 

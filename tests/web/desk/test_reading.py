@@ -5,8 +5,8 @@ from django.core.files.base import ContentFile
 from django.utils import timezone
 
 from tests.support.cast import START, unique_text
-from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
+from triage.findings.reports import attachment_add
 from triage.web.desk.timeline import DEPTH
 from triage.workflows import duplicates, embargoes, messages, verdicts
 from triage.workflows.change import begin

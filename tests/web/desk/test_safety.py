@@ -9,7 +9,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.support.cast import START, unique_text
-from triage.findings.attachments import attachment_add
+from triage.findings.reports import attachment_add
 from triage.workflows import messages, saved_views, verdicts
 from triage.workflows.change import begin
 

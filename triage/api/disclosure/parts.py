@@ -11,9 +11,8 @@ from rest_framework.response import Response
 
 from triage.api.base import ProgramApi
 from triage.api.disclosure import serializers
-from triage.disclosure.advisories import advisory_of
+from triage.disclosure.advisories import advisory_of, as_markdown, as_osv
 from triage.disclosure.calendar import dates_due
-from triage.disclosure.formats import as_markdown, as_osv
 from triage.disclosure.models import Part, Plan
 from triage.findings.models import Finding
 from triage.programs.access import Right

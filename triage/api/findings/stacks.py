@@ -15,8 +15,7 @@ from triage.api.findings.outputs import ChangedFindingSerializer, DoneSerializer
 from triage.api.findings.queue import Stretch
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
-from triage.findings.queue.listing import in_view
-from triage.findings.queue.rows import FOLDED_VIEWS, keys_in_order
+from triage.findings.queue.listing import FOLDED_VIEWS, in_view, keys_in_order
 from triage.findings.stacks.selectors import KEY, WAITS, SeenStack, stacks_seen
 from triage.findings.states import Severity
 from triage.findings.versions import versions_of

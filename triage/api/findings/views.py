@@ -12,9 +12,9 @@ from triage.api.base import ProgramApi
 from triage.api.findings import filters, outputs
 from triage.api.payouts.base import OrCsv
 from triage.api.sources.entering import CreatesReports
-from triage.findings.attachments import attachment_open
 from triage.findings.merging import merged_ids
 from triage.findings.models import Attachment, Event, Finding, Merge, Message, Report
+from triage.findings.reports import attachment_open
 from triage.findings.suggestions import suggestions_for
 from triage.workflows.filters import FindingFilter, ReportFilter
 

@@ -7,9 +7,7 @@ from rest_framework.response import Response
 
 from triage.api.fields import PeriodQuery
 from triage.api.payouts.base import AmountField, MoneyApi
-from triage.payouts.dashboard.burn import burn_of, open_costs
-from triage.payouts.dashboard.spending import Spending, Table
-from triage.payouts.dashboard.yearly import yearly_totals
+from triage.payouts.dashboard import Spending, Table, burn_of, open_costs, yearly_totals
 from triage.payouts.ledger import budget_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right

@@ -12,10 +12,9 @@ from triage.api.payouts.base import CSV, AmountField, MoneyApi, OrCsv
 from triage.common.errors import NotFound
 from triage.common.spreadsheets import download_headers
 from triage.findings.models import Reporter
-from triage.payouts.listing import reporter_listed
+from triage.payouts.listing import batches_summed, reporter_listed, reporters_to_pay, with_payees
 from triage.payouts.models import Batch, BatchItem, Payee
 from triage.payouts.movement import payee_of
-from triage.payouts.overviews import batches_summed, reporters_to_pay, with_payees
 from triage.programs.access import Right
 from triage.workflows.payouts import paying
 

@@ -8,8 +8,8 @@ from rest_framework.response import Response
 from triage.api.fields import MomentField
 from triage.api.payouts.base import AmountField
 from triage.api.payouts.terms import TermsApi
+from triage.payouts.listing import statements_of
 from triage.payouts.models import Round
-from triage.payouts.overviews import statements_of
 from triage.payouts.rounds import waits_of
 from triage.payouts.rules import Rules
 from triage.workflows.payouts import terms

@@ -7,8 +7,7 @@ from rest_framework.response import Response
 
 from triage.api.fields import DayField
 from triage.api.routing.rules import RoutingApi
-from triage.findings.routing.workload.figures import workload
-from triage.findings.routing.workload.rows import ClosedPeriod, Rows
+from triage.findings.routing.workload import ClosedPeriod, Rows, workload
 
 
 class WorkloadQuery(s.Serializer):

@@ -11,7 +11,7 @@ from triage.api.findings.outputs import ReportSerializer
 from triage.common.incoming import IncomingReport
 from triage.findings.reports import Stored
 from triage.findings.states import Severity
-from triage.workflows.entering import STAFF, report_enter
+from triage.workflows.importing import STAFF, report_enter
 
 
 class _ReportText(s.CharField):

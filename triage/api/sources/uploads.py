@@ -9,7 +9,7 @@ from rest_framework.response import Response
 from triage.api.base import ProgramApi
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
 from triage.common.text import storable_json
-from triage.connectors.files.options import ReadOptions
+from triage.connectors.files.reader import ReadOptions
 from triage.connectors.models import Upload
 from triage.programs.access import Right
 from triage.workflows.uploads import upload_add, upload_discard, upload_preview, upload_start

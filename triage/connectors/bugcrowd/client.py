@@ -6,8 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
-from triage.connectors.http.answers import dig, objects
-from triage.connectors.http.client import Http
+from triage.connectors.http.client import Http, dig, objects
 from triage.connectors.http.errors import Refused, Unavailable
 from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import (

@@ -5,8 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from triage.common.errors import BadInput
 from triage.connectors.base import Connector, Context, Export, digest, same
-from triage.connectors.bugcrowd.export import export_row, is_export
-from triage.connectors.bugcrowd.parsing import PLATFORM, Included, submission_record
+from triage.connectors.bugcrowd.parsing import PLATFORM, Included, export_row, is_export, submission_record
 from triage.connectors.options import API_URL, SECRET, slug, token
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.shapes import Node

@@ -1,9 +1,11 @@
-"""A Bugcrowd submission, joined with the resources that its document includes."""
+"""A submission, joined with the resources that its document includes, or as a row of the CSV export."""
 
 from datetime import datetime
 from typing import Any
 
+from triage.common.dates import Dates
 from triage.common.incoming import IncomingReport
+from triage.common.tables import column_name
 from triage.connectors.base import Context
 from triage.connectors.bugcrowd.vrt import cwe_for
 from triage.connectors.records import DUPLICATE, NO_TITLE, Attached, Bounty, Comment, Record, Verdict
@@ -20,6 +22,8 @@ _STATES = (
     "not_reproducible",
     "not_applicable",
 )
+
+_TRUE = {"true", "yes", "y", "1", "wahr", "vrai", "verdadero", "vero", "waar"}
 
 
 class Included:
@@ -151,4 +155,37 @@ def _file(file: Node) -> Attached:
         url=file["attributes.download_url"].text,
         key=file["id"].text,
         size=file["attributes.file_size"].number,
+    )
+
+
+def is_export(columns: set[str]) -> bool:
+    return {"reference_number", "title"} <= columns and bool(
+        columns & {"bounty_code", "vrt_lineage", "substate"}
+    )
+
+
+def export_row(row: Node, dates: Dates) -> Record:
+    """Its id is not the API's."""
+    submitted, validated, closed, paid_at = (
+        row[f"{name}_at"].date(dates) for name in ("submitted", "validated", "closed", "paid")
+    )
+    report = IncomingReport(
+        external_id=row["reference_number"].required,
+        title=row["title"].text or row["caption"].text or row["title"].required,
+        body=body_of(row) if "description" in row else None,
+        reporter=row["username"].text,
+        submitted_at=submitted,
+        severity=priority_of(row["priority"]),
+        weakness=row["vrt_lineage"].text,
+        cwe=cwe_for([column_name(level.lower()) for level in row["vrt_lineage"].text.split(">", 2)]),
+        asset=row["target_name"].text,
+    )
+    state = state_for(row["substate"].text, duplicate=row["duplicate"].text.lower() in _TRUE)
+    as_of = latest(submitted, validated, closed)
+    return Record(
+        external_id=report.external_id,
+        report=report,
+        verdict=Verdict(state, as_of, closed or validated, report.severity) if state else None,
+        bounties=paid(row["amount"].text, at=paid_at),
+        platform=PLATFORM,
     )

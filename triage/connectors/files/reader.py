@@ -1,18 +1,19 @@
 """Any file of reports, told apart by its content and read as a stream."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
+from typing import Any, Self
 
+from triage.common.dates import DAY_FIRST, MONTH_FIRST, Dates, zone_named
 from triage.common.errors import BadInput
 from triage.common.inputs import HEAD_BYTES, InputFile, decoded, opened
 from triage.common.tables import DELIMITERS, HEADER_WITHIN, column_name
 from triage.connectors.files.audit_files import read_audit
 from triage.connectors.files.json_files import holds_json_lines, read_json
 from triage.connectors.files.mail_files import arrival, is_mail, is_mbox, read_mail, read_mbox
-from triage.connectors.files.options import ReadOptions
 from triage.connectors.files.table_files import read_rows
 from triage.connectors.generic.parsing import is_header
 from triage.connectors.records import Entry, Problem, Record
@@ -30,6 +31,27 @@ _UNKNOWN = (
     "A table needs a header row with a title column, and one more such as id or description"
 )
 _HEADING = re.compile(r"(?m)^(?: {0,3}#{1,6} +\S|[=-]{3,} *$)")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """What decides a file that could be read in two ways."""
+
+    date_order: str | None = None
+    timezone: str | None = None
+    """For times that name no zone."""
+    encoding: str | None = None
+    date: str | None = None
+    """For reports that have no date of their own, such as an audit's."""
+
+    @classmethod
+    def from_mapping(cls, given: Mapping[str, Any]) -> Self:
+        return cls(**{option.name: given.get(option.name) or None for option in fields(cls)})
+
+    def dates(self) -> Dates:
+        if self.date_order and self.date_order not in {DAY_FIRST, MONTH_FIRST}:
+            raise BadInput(f"the date order is {DAY_FIRST} or {MONTH_FIRST}")
+        return Dates(self.date_order or None, zone_named(self.timezone) if self.timezone else None)
 
 
 class Reading:

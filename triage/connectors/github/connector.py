@@ -1,20 +1,82 @@
-"""GitHub's webhook, which wraps an advisory, and the API's bare one."""
+"""A repository security advisory: wrapped in a webhook, or bare with the comments that polling adds."""
 
+import re
 from urllib.parse import unquote_to_bytes
 
 from triage.common.errors import BadInput
+from triage.common.incoming import IncomingReport
 from triage.common.inputs import decoded
 from triage.connectors.base import Connector, Context, hex_signature
-from triage.connectors.github.parsing import advisory_record
 from triage.connectors.options import API_URL, SECRET, Option, token
-from triage.connectors.records import Record, Unhandled
+from triage.connectors.records import NO_TITLE, WITHDRAWN, Comment, Record, Unhandled, Verdict
 from triage.connectors.shapes import Node, load
+from triage.connectors.words import cwe_of, sections, severity_of
+
+# GitHub gives no reason for closing, and "informative" is the rejection that blames nobody.
+_STATES = {
+    "triage": "new",
+    "draft": "accepted",
+    "published": "resolved",
+    "closed": "informative",
+    "withdrawn": WITHDRAWN,
+}
 
 REPOSITORY_OPTIONS = (
     Option("repository", "Repository", "owner/name", r"[\w-][\w.-]*/[\w.-]*[\w-][\w.-]*", "owner/name"),
     token(),
     API_URL,
 )
+
+
+def advisory_record(advisory: Node, context: Context) -> Record:
+    ghsa_id = advisory["ghsa_id"].required
+    credited = (credit["login"].text for credit in advisory["credits"] if credit["type"].text == "reporter")
+    reporter = advisory["author.login"].text or next(credited, "")
+    weakness = next(iter(advisory["cwes"]), Node(None))
+    vectors = ("cvss_severities.cvss_v4", "cvss_severities.cvss_v3", "cvss")
+    repository = re.search(r"//[^/]+/([^/]+/[^/]+)/security/", advisory["html_url"].text[:500])
+    report = IncomingReport(
+        external_id=ghsa_id,
+        title=advisory["summary"].prose or NO_TITLE,
+        body=sections(advisory["description"].prose, {"Affected": _affected(advisory["vulnerabilities"])}),
+        reporter=reporter,
+        submitted_at=advisory["created_at"].date(context.dates),
+        updated_at=advisory["updated_at"].moment,
+        severity=severity_of(advisory["severity"].text),
+        cvss_vector=next(filter(None, (advisory[f"{path}.vector_string"].text for path in vectors)), None),
+        weakness=weakness["name"].text,
+        cwe=cwe_of(weakness["cwe_id"].text or next(iter(advisory["cwe_ids"]), weakness).text),
+        asset=repository[1] if repository else None,
+        url=advisory["html_url"].text,
+    )
+    state = _STATES.get(advisory["state"].text)
+    decided_at = advisory["published_at"].moment or advisory["closed_at"].moment
+    return Record(
+        external_id=ghsa_id,
+        report=report,
+        verdict=Verdict(state, report.updated_at, decided_at, report.severity) if state else None,
+        comments=tuple(
+            Comment(
+                external_id=comment["id"].text,
+                kind="inbound" if comment["user.login"].text == reporter else "reply",
+                body=comment["body"].text,
+                at=comment["created_at"].moment,
+                author=comment["user.login"].text,
+            )
+            for comment in advisory["comments"]
+            if comment["id"].text and comment["body"].text.strip()
+        ),
+        platform="github",
+    )
+
+
+def _affected(vulnerabilities: Node) -> str:
+    """Without the versions, which maintainers edit as they fix it."""
+    lines = (
+        " ".join([item["package.name"].text, *(f"`{name.text}`" for name in item["vulnerable_functions"])])
+        for item in vulnerabilities
+    )
+    return "\n".join(f"- {line.strip()}" for line in lines if line.strip())
 
 
 def _decode(body: bytes) -> Node:
@@ -47,5 +109,5 @@ CONNECTOR = Connector(
     icon="git-branch",
     about="Private vulnerability reports",
     client="triage.connectors.github.client.GitHub",
-    tracker="triage.connectors.github.issues.GitHubIssues",
+    tracker="triage.connectors.github.client.GitHubIssues",
 )

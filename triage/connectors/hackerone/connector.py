@@ -4,9 +4,7 @@ from collections.abc import Iterable
 
 from triage.common.errors import BadInput
 from triage.connectors.base import Connector, Context, Export, hex_signature
-from triage.connectors.hackerone.export import export_row, is_export
-from triage.connectors.hackerone.parsing import api_report
-from triage.connectors.hackerone.parsing_public import public_report
+from triage.connectors.hackerone.parsing import api_report, export_row, is_export, public_report
 from triage.connectors.options import API_URL, SECRET, slug, text, token
 from triage.connectors.records import Record, Unhandled
 from triage.connectors.shapes import Node

@@ -1,14 +1,17 @@
-"""A report as HackerOne's API and webhooks give it."""
+"""A report in each of HackerOne's shapes: the API's and webhooks', the website's, and the CSV export's."""
 
 from datetime import datetime
 
+from triage.common.dates import Dates
 from triage.common.incoming import IncomingReport
 from triage.connectors.base import Context
 from triage.connectors.records import DUPLICATE, NO_TITLE, Attached, Bounty, Comment, Record, Verdict
 from triage.connectors.shapes import Node, latest
-from triage.connectors.words import cwe_of, paid, plain, severity_of, state_of
+from triage.connectors.words import cwe_of, id_of, paid, plain, severity_of, state_of
 
 PLATFORM = "hackerone"
+
+_CLOSINGS = {f"Activities::Bug{name}" for name in ("Resolved", "Informative", "NotApplicable", "Spam")}
 
 
 def report_url(external_id: str) -> str | None:
@@ -152,3 +155,81 @@ def _files(owner: Node) -> list[Attached]:
         )
         for file in _related(owner, "attachments")
     ]
+
+
+def public_report(document: Node, context: Context) -> Record:
+    """As hackerone.com/reports/ID.json gives it."""
+    external_id, activities = document["id"].required, list(document["activities"])
+    reporter = document["reporter.username"].text
+    as_of = latest(document["disclosed_at"].moment, *(item["created_at"].moment for item in activities))
+    report = IncomingReport(
+        external_id=external_id,
+        title=document["title"].prose or NO_TITLE,
+        # A limited disclosure has no text, and any may be redacted, so it never replaces the API's.
+        body=document["vulnerability_information"].prose or None,
+        reporter=reporter,
+        submitted_at=document["submitted_at"].date(context.dates)
+        or document["created_at"].date(context.dates),
+        severity=severity_of(document["severity_rating"].text or document["severity.rating"].text),
+        weakness=document["weakness.name"].text,
+        asset=document["structured_scope.asset_identifier"].text,
+        url=report_url(external_id),
+    )
+    state = state_of(document["substate"].text)
+    originals = [document["original_report_id"], *(item["original_report_id"] for item in activities)]
+    closed_at = latest(*(item["created_at"].moment for item in activities if item["type"].text in _CLOSINGS))
+    original = next((node.text for node in originals if node.text), None) if state == DUPLICATE else None
+    return Record(
+        external_id=external_id,
+        report=report,
+        verdict=Verdict(state, as_of, closed_at, report.severity, original) if state else None,
+        comments=tuple(
+            comment
+            for item in activities
+            for comment in comment_of(
+                item,
+                actor=item["actor.username"].text,
+                reporters={reporter},
+                internal=bool(item["is_internal"]),
+            )
+        ),
+        bounties=paid(plain(document["bounty_amount"].text), currency=document["team.default_currency"].text),
+        platform=PLATFORM,
+    )
+
+
+def is_export(columns: set[str]) -> bool:
+    return {"id", "title", "reported_at"} <= columns and bool(
+        columns & {"substate", "severity_rating", "structured_scope"}
+    )
+
+
+def export_row(row: Node, dates: Dates) -> Record:
+    """The export has no report text."""
+    external_id = id_of(row["id"].required)
+    submitted, answered, triaged, closed, awarded = (
+        row[f"{name}_at"].date(dates)
+        for name in ("reported", "first_response", "triaged", "closed", "awarded")
+    )
+    report = IncomingReport(
+        external_id=external_id,
+        title=row["title"].required,
+        reporter=row["reporter"].text,
+        submitted_at=submitted,
+        severity=severity_of(row["severity_rating"].text),
+        weakness=row["weakness"].text,
+        asset=row["structured_scope"].text,
+        url=report_url(external_id),
+    )
+    state = state_of(row["substate"].text)
+    original = id_of(row["original_report_id"].text) if state == DUPLICATE else None
+    as_of = latest(submitted, answered, triaged, closed, awarded)
+    return Record(
+        external_id=external_id,
+        report=report,
+        verdict=Verdict(state, as_of, closed or triaged, report.severity, original, answered)
+        if state
+        else None,
+        bounties=paid(row["bounty"].text, row["bonus"].text, at=awarded),
+        platform=PLATFORM,
+    )

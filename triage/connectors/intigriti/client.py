@@ -3,8 +3,7 @@
 from decimal import Decimal
 from typing import Any
 
-from triage.connectors.http.answers import Answer, dig, objects
-from triage.connectors.http.client import Http
+from triage.connectors.http.client import Answer, Http, dig, objects
 from triage.connectors.http.errors import Unavailable
 from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import (

@@ -4,8 +4,7 @@ from base64 import b64encode
 from functools import cached_property
 from typing import Any
 
-from triage.connectors.http.answers import dig, objects
-from triage.connectors.http.client import Http
+from triage.connectors.http.client import Http, dig, objects
 from triage.connectors.http.errors import Refused, Unavailable
 from triage.connectors.options import Option
 from triage.connectors.outlet import DETAILS, URL_PATTERN, URL_WANTED, Issue, Tracker

@@ -1,7 +1,8 @@
-"""Sending mail through the operator's server (EMAIL_URL)."""
+"""Sending replies and notices through the operator's mail server (EMAIL_URL)."""
 
 import smtplib
 from collections.abc import Mapping, Sequence
+from typing import ClassVar
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -9,10 +10,14 @@ from django.core.mail import EmailMessage
 from django.core.validators import validate_email
 
 from triage.connectors.http.errors import Refused, Unavailable
+from triage.connectors.options import Option
+from triage.connectors.outlet import DIGEST, Line, Notifier
 from triage.connectors.remote import Rate
 
 MAIL_RATE = Rate(interval=0.5, burst=30, shared="smtp")
 SUBJECT_LENGTH = 200
+
+_ADDRESS = r"[^@\s,]+@[^@\s,]+"
 
 
 def address_check(address: str) -> None:
@@ -54,3 +59,40 @@ def mail_send(mail: EmailMessage) -> None:
 
 def _failure(code: int, what: str) -> Refused | Unavailable:
     return (Refused if code >= 500 else Unavailable)(f"The mail server refused {what} with {code}.")
+
+
+class MailList(Notifier):
+    label = "E-mail to a list"
+    icon = "mail"
+    about = "The same notices, to addresses of your choice."
+    options: ClassVar[tuple[Option, ...]] = (
+        Option(
+            "to",
+            "Addresses",
+            "Separated by commas.",
+            rf"{_ADDRESS}( ?, ?{_ADDRESS})*",
+            "e-mail addresses, separated by commas",
+        ),
+        DIGEST,
+    )
+    required: ClassVar[tuple[str, ...]] = ("to",)
+    rate = MAIL_RATE
+
+    def notify(self, subject: str, lines: Sequence[Line]) -> None:
+        mail = mail_compose(
+            to=[address.strip() for address in self.keys["to"].split(",")],
+            subject=f"{subject}: {lines[0].text}" if len(lines) == 1 else subject,
+            body="\n\n".join(f"{line.text}\n{line.url}".strip() for line in lines),
+            headers={"Auto-Submitted": "auto-generated", "X-Bounty-Triage": "notice"},
+        )
+        mail_send(mail)
+
+
+class MailOwners(MailList):
+    """Each notice names its own recipient."""
+
+    label = "E-mail to each finding's owner"
+    icon = "user"
+    about = "Tells an owner of new work, replies, appeals and conflicts."
+    options = (DIGEST,)
+    required = ()

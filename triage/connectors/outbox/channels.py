@@ -8,7 +8,7 @@ from django.utils import timezone
 from triage.common.errors import BadInput, Conflict, under
 from triage.connectors.http.client import parse_url
 from triage.connectors.jira.client import Jira
-from triage.connectors.mail.notices import MailList, MailOwners
+from triage.connectors.mail.smtp import MailList, MailOwners
 from triage.connectors.models import Source
 from triage.connectors.options import options_check
 from triage.connectors.outbox.jobs import sync_of

@@ -14,8 +14,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
-from triage.evidence.trees.folder import Folder
-from triage.evidence.trees.git import Clone, is_clone
+from triage.evidence.trees.sources import Clone, Folder, is_clone
 
 FILES_AT_A_TIME = 250
 COMMITS_AT_A_TIME = 50

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from triage.findings.deadlines.models import Alarm
 from triage.findings.deadlines.timers import standing_of
 from triage.findings.models import Finding, Report, Reporter
-from triage.findings.reporters.tally import Counts, Tally, crowd, trust
+from triage.findings.reporters.records import Counts, Tally, crowd, trust
 from triage.findings.states import UNDECIDED, Severity, severity_rank
 
 POINTS = {"": 10, "none": 1, "low": 3, "medium": 10, "high": 30, "critical": 100}

@@ -1,8 +1,31 @@
-"""The queue's standing views, their counts, and its orders."""
+"""The queue: its standing views and orders, its rows with each stack folded into one, and their counts."""
 
-from django.db.models import Case, Count, F, Q, QuerySet, When
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
 
-from triage.findings.models import Finding
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Count,
+    Exists,
+    F,
+    Max,
+    Min,
+    OrderBy,
+    OuterRef,
+    Q,
+    QuerySet,
+    Sum,
+    When,
+)
+
+from triage.findings.models import Finding, Flag, Report, Stack
+from triage.findings.stacks.selectors import KEY, with_keys
 from triage.findings.states import CLOSED, VALID, Severity, State, severity_rank
 from triage.programs.models import User
 
@@ -23,6 +46,16 @@ SORTS = {
     "oldest": "Oldest",
     "reports": "Most reports",
 }
+
+FOLDED_VIEWS = ("mine", "team")
+_NEW = Q(state=State.NEW)
+_FLAGGED = Exists(
+    Flag.objects.filter(finding=OuterRef("pk"), cleared_at=None).exclude(kind=Flag.Kind.HIGHER_SEVERITY)
+)
+# A decided finding that needs its owner for more than its late copies keeps a row of its own.
+OWN_ROW = ~_NEW & (Q(state=State.RETEST) | Q(unconfirmed_count=0) | Q(flag_count__gt=0) & Q(_FLAGGED))
+ROW_KEY = Case(When(OWN_ROW, then=-F("pk")), default=KEY, output_field=BigIntegerField())
+_WAITING_REPORTS = Case(When(_NEW, then="report_count"), default="unconfirmed_count")
 
 
 def in_view(view: str, user: User) -> Q:
@@ -61,3 +94,114 @@ def in_order(findings: QuerySet[Finding], sort: str) -> QuerySet[Finding]:
         "reports": [F("report_count").desc()],
     }[sort]
     return findings.order_by(*leading, "-priority", "pk")
+
+
+@dataclass
+class Row:
+    """One line of the queue: a finding, or a stack with the highest priority and earliest deadline in it."""
+
+    findings: list[Finding]
+    is_stack: bool = False
+    target: Finding | None = None
+    regression_of: int | None = None
+    """The fixed finding that it seems to repeat."""
+
+    @cached_property
+    def head(self) -> Finding:
+        """The one whose title has most in common with the others', which then stands for them all."""
+        words = {each: set(re.findall(r"\w{4,}", each.title[:200].lower())) for each in self.findings}
+        uses = Counter(word for own in words.values() for word in own)
+        return max(
+            words, key=lambda each: sum(uses[word] - 1 for word in words[each]) / (len(words[each]) + 6)
+        )
+
+    @property
+    def most_urgent(self) -> Finding:
+        return max(self.findings, key=lambda finding: finding.priority)
+
+    @property
+    def due_at(self) -> datetime | None:
+        return min((finding.due_at for finding in self.findings if finding.due_at), default=None)
+
+    @property
+    def claimed_severity(self) -> str:
+        return max((finding.claimed_severity for finding in self.findings), key=severity_rank)
+
+    @property
+    def waiting_count(self) -> int:
+        return sum(
+            each.report_count if each.state == State.NEW else each.unconfirmed_count for each in self.findings
+        )
+
+    @property
+    def flag_count(self) -> int:
+        return sum(
+            finding.flag_count for finding in self.findings if finding.state == State.NEW or not self.is_stack
+        )
+
+
+def keys_in_order(findings: QuerySet[Finding], sort: str, key: Any = ROW_KEY) -> QuerySet:
+    """Each stack stands where its foremost finding would. Among equals, the largest comes first."""
+    foremost, descending = {
+        "priority": (Max("priority"), True),
+        "due": (Min("due_at"), False),
+        "severity": (Max(RANK), True),
+        "newest": (Max("submitted_at"), True),
+        "oldest": (Min("submitted_at"), False),
+        "reports": (Sum(_WAITING_REPORTS), True),
+    }[sort]
+    stacks = findings.annotate(key=key).values("key")
+    measured = stacks.annotate(
+        lead=foremost, top=Max("priority"), size=Sum(_WAITING_REPORTS), first=Min("pk")
+    )
+    leading = OrderBy(F("lead"), descending=descending, nulls_last=True)
+    return measured.order_by(leading, "-top", "-size", "first").values_list("key", flat=True)
+
+
+def rows_of(findings: QuerySet[Finding], user: User, keys: Sequence[int]) -> list[Row]:
+    """`findings` are all that the user may see, as a row stands for its whole stack whatever the filters."""
+    members: dict[int, list[Finding]] = defaultdict(list)
+    own_rows = set()
+    listed = with_keys(findings.filter(in_view("team", user)), keys).select_related("owner")
+    for finding in listed.annotate(key=ROW_KEY, own_row=OWN_ROW).order_by("pk"):
+        members[vars(finding)["key"]].append(finding)
+        own_rows |= {finding.pk} if vars(finding)["own_row"] else set()
+    stored = Stack.objects.defer("fit").in_bulk([key for key in keys if key > 0])
+    targets = findings.in_bulk([row.target for row in stored.values() if row.target])
+    rows = []
+    for key in (key for key in keys if key in members):
+        own, stack = members[key], stored.get(key)
+        if stack is None:
+            links = own[0].unconfirmed_count > 0 and own[0].pk not in own_rows
+            rows.append(Row(own, links, own[0] if links and own[0].state != State.NEW else None))
+            continue
+        target = targets.get(stack.target or 0)
+        rows.append(
+            Row(own, True, target if target and target.stack_id == key else None, stack.regression_of)
+        )
+    return rows
+
+
+def regressions_mark(rows: Sequence[Row], findings: QuerySet[Finding]) -> None:
+    """Only of `findings`, those that the user may see."""
+    fixed = [row.regression_of or row.head.regression_of_id for row in rows]
+    seen = set(findings.filter(pk__in=[pk for pk in fixed if pk]).values_list("pk", flat=True))
+    for row, pk in zip(rows, fixed, strict=True):
+        row.regression_of = pk if pk in seen else None
+
+
+def row_counts(findings: QuerySet[Finding], user: User) -> dict[str, int]:
+    """The rows of each folded view, and as `bugs` those that do not seem to repeat a decided finding."""
+    return findings.filter(in_view("team", user)).aggregate(
+        team=Count(ROW_KEY, distinct=True),
+        mine=Count(ROW_KEY, distinct=True, filter=Q(owner=user)),
+        bugs=Count(KEY, distinct=True, filter=_NEW & (Q(stack__target=None) | Q(stack__target=F("pk")))),
+    )
+
+
+def report_counts(reports: QuerySet[Report]) -> dict[str, int]:
+    """Those that are owed a verdict, and those that have one. Read from the index `report_progress` alone."""
+    owed = reports.filter(known_issue=False).exclude(disposition__in=Report.VOID)
+    return owed.aggregate(
+        reports=Count("disposition"), answered=Count("disposition", filter=~Q(verdict_told=""))
+    )

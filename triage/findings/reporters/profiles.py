@@ -10,8 +10,7 @@ from triage.common.text import storable
 from triage.findings.actions import Action, Trait
 from triage.findings.models import Collaborator, Event, Report, Reporter
 from triage.findings.models.guard import embargoed_from
-from triage.findings.reporters.records import identities_of, outcome_rows, tallies
-from triage.findings.reporters.tally import Tally, trust
+from triage.findings.reporters.records import Tally, identities_of, outcome_rows, tallies, trust
 from triage.programs.models import Program, User
 
 SORTS = {

@@ -1,16 +1,24 @@
-"""Keeping each person's stored record up to date."""
+"""How a person's claims have held up, and keeping their stored record of it up to date."""
 
-from collections import defaultdict
-from collections.abc import Collection
-from dataclasses import asdict, fields
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass, field, fields
+from datetime import datetime
+from typing import NamedTuple, Protocol
 
 from django.db.models import Q, QuerySet
 
 from triage.concurrency.tasks import enqueue
 from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
-from triage.findings.reporters.tally import Counts, Outcome, Tally, crowd, tally, trust
 from triage.findings.routing.models import Record
+from triage.findings.states import REJECTED, VALID, severity_rank
+
+NEUTRAL_CLAIMS = 4
+"""Everyone starts with this many claims, half of which held, so that one verdict does not make a name."""
+MIN_TRUST = 0.2
+FREE_CLAIMS = 3
+MAX_CROWD = 256
 
 COUNTED_AT_ONCE = 300
 _COLUMNS = (
@@ -22,6 +30,102 @@ _COLUMNS = (
     "finding__state",
     "finding__severity",
 )
+
+
+class Outcome(NamedTuple):
+    """One report, and what became of its finding."""
+
+    finding: int
+    submitted_at: datetime
+    claimed: str
+    disposition: str
+    link: str
+    state: str
+    severity: str
+    original: bool
+
+
+class Counts(Protocol):
+    """A `Tally`, or the `Record` that stores one."""
+
+    @property
+    def judged_claims(self) -> int: ...
+    @property
+    def upheld_claims(self) -> float: ...
+    @property
+    def open_claims(self) -> dict[str, int]: ...
+
+
+@dataclass
+class Tally:
+    """All but `reports` count findings, so that sending one bug twice earns and costs nothing."""
+
+    reports: int = 0
+    valid: int = 0
+    duplicates: int = 0
+    rejected: int = 0
+    judged_claims: int = 0
+    upheld_claims: float = 0
+    open_claims: dict[str, int] = field(default_factory=dict)
+    last_report_at: datetime | None = None
+
+    @property
+    def valid_share(self) -> float | None:
+        return valid_share(self.valid, self.rejected)
+
+
+def valid_share(valid: int, rejected: int) -> float | None:
+    return valid / (valid + rejected) if valid or rejected else None
+
+
+def tally(outcomes: Iterable[Outcome]) -> Tally:
+    counts, waiting, seen = Tally(), Counter[str](), set()
+    for outcome in sorted(outcomes, key=_weightiest_first):
+        counts.reports += 1
+        counts.last_report_at = max(outcome.submitted_at, counts.last_report_at or outcome.submitted_at)
+        if outcome.disposition == Report.Disposition.WITHDRAWN or outcome.finding in seen:
+            continue
+        seen.add(outcome.finding)
+        confirmed = outcome.link == Report.Link.CONFIRMED
+        if outcome.disposition == Report.Disposition.SPAM or (confirmed and outcome.state in REJECTED):
+            counts.rejected += 1
+            counts.judged_claims += 1
+        elif confirmed and outcome.state in VALID:
+            _count_valid(counts, outcome)
+        else:
+            waiting[outcome.claimed] += 1
+    counts.open_claims = dict(waiting)
+    return counts
+
+
+def _weightiest_first(outcome: Outcome) -> tuple[bool, bool, bool]:
+    return not outcome.original, outcome.disposition in Report.VOID, outcome.link != Report.Link.CONFIRMED
+
+
+def _count_valid(counts: Tally, outcome: Outcome) -> None:
+    """Each step by which a claim was too high halves its credit. A duplicate can only add to a record."""
+    too_high = max(severity_rank(outcome.claimed) - severity_rank(outcome.severity), 0)
+    counts.valid += 1
+    counts.duplicates += not outcome.original
+    if outcome.original or not too_high:
+        counts.judged_claims += 1
+        counts.upheld_claims += 0.5**too_high
+
+
+def trust(counts: Counts) -> float:
+    """What a claim is multiplied by: 1 for a newcomer, 0.2 to 2 with a record, in steps of 0.1."""
+    share = (counts.upheld_claims + NEUTRAL_CLAIMS / 2) / (counts.judged_claims + NEUTRAL_CLAIMS)
+    return max(round(2 * share, 1), MIN_TRUST)
+
+
+def crowd(counts: Counts, claimed: str) -> int:
+    """The person's undecided claims at least this severe, rounded down to a power of two; 0 for a few.
+
+    The steps mean that a flood reorders its earlier findings only each time that it doubles.
+    """
+    rank = severity_rank(claimed)
+    size = sum(count for other, count in counts.open_claims.items() if severity_rank(other) >= rank)
+    return 0 if size <= FREE_CLAIMS else min(1 << (size.bit_length() - 1), MAX_CROWD)
 
 
 def identities_of(person_ids: Collection[int]) -> QuerySet[Reporter]:

@@ -9,10 +9,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from triage.common.errors import Conflict
-from triage.programs.accounts import email_set, password_set
+from triage.programs.accounts import email_set, letter_send, password_set
 from triage.programs.admission import has_totp
 from triage.programs.credentials import token_create, token_revoke
-from triage.programs.letters import letter_send
 from triage.programs.models import Program
 from triage.web.access import UserRequest, user_view
 from triage.web.accounts.forms import EmailForm, PasswordForm, TokenForm

@@ -11,8 +11,7 @@ from django.http import HttpRequest
 from django.urls import reverse
 
 from triage.common.errors import Conflict
-from triage.programs.accounts import password_set
-from triage.programs.letters import letter_send
+from triage.programs.accounts import letter_send, password_set
 from triage.programs.models import User
 from triage.programs.sealing import Unsealable, seal, unseal
 from triage.web.accounts.sso import sso_name, uses_sso

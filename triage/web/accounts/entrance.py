@@ -14,8 +14,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_GET, require_http_methods
 
 from triage.common.errors import NotFound
+from triage.programs.admission import first_run_code
 from triage.programs.credentials import invitation_find, link_redeem
-from triage.programs.first_run import first_run_code
 from triage.programs.models import User
 from triage.web.accounts.forms import FirstRunForm, NewcomerForm
 from triage.web.accounts.sso import leave_for_provider, require_sso, sso_name

@@ -17,7 +17,7 @@ from triage.common.errors import BadInput, Conflict, Forbidden, Stale, TriageErr
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.models import Finding
-from triage.findings.queue.rows import OWN_ROW
+from triage.findings.queue.listing import OWN_ROW
 from triage.findings.states import State
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, View, program_view

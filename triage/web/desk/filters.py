@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 
 from triage.findings.models import Finding, Tag
-from triage.findings.queue.rows import FOLDED_VIEWS
+from triage.findings.queue.listing import FOLDED_VIEWS
 from triage.findings.routing.roster import triagers
 from triage.programs.models import Asset
 from triage.web.access import ProgramRequest

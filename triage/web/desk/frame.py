@@ -12,16 +12,17 @@ from django.utils import timezone
 
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Report
-from triage.findings.queue.listing import VIEWS, view_counts
-from triage.findings.queue.models import SavedView
-from triage.findings.queue.rows import (
+from triage.findings.queue.listing import (
+    VIEWS,
     Row,
     keys_in_order,
     regressions_mark,
     report_counts,
     row_counts,
     rows_of,
+    view_counts,
 )
+from triage.findings.queue.models import SavedView
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
 from triage.web.desk.paging import Window, window, window_of

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_GET
 
 from triage.common.errors import BadInput
 from triage.disclosure.viewing import views_log
-from triage.findings.attachments import attachment_open
 from triage.findings.models import Attachment, Report, Revision
+from triage.findings.reports import attachment_open
 from triage.findings.scoring import score_vector
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.frame import load

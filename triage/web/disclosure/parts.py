@@ -11,8 +11,7 @@ from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from triage.common.errors import NotFound
-from triage.disclosure.advisories import advisory_of, draft_for
-from triage.disclosure.formats import advisory_id, as_markdown, as_osv, facts_of
+from triage.disclosure.advisories import advisory_id, advisory_of, as_markdown, as_osv, draft_for, facts_of
 from triage.disclosure.models import Advisory, Part
 from triage.disclosure.parts import PARTS
 from triage.disclosure.viewing import views_log

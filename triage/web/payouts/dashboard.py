@@ -13,9 +13,17 @@ from django.views.decorators.http import require_GET
 
 from triage.common.amounts import pretty, to_decimal
 from triage.common.errors import NotFound
-from triage.payouts.dashboard.burn import Burn, OpenCost, burn_of, open_costs
-from triage.payouts.dashboard.spending import Spending, Table
-from triage.payouts.dashboard.yearly import yearly_cells, yearly_totals, years_paid
+from triage.payouts.dashboard import (
+    Burn,
+    OpenCost,
+    Spending,
+    Table,
+    burn_of,
+    open_costs,
+    yearly_cells,
+    yearly_totals,
+    years_paid,
+)
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.listing import entries_listed
 from triage.payouts.models import Difference, Entry

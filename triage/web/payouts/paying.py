@@ -12,10 +12,9 @@ from triage.common.spreadsheets import download_headers
 from triage.common.text import storable
 from triage.payouts.batches import candidates, unbatched
 from triage.payouts.files import MOST_ITEMS
-from triage.payouts.listing import reporter_listed, shown
+from triage.payouts.listing import batches_summed, reporter_listed, reporters_to_pay, shown, with_payees
 from triage.payouts.models import Batch, Payee
 from triage.payouts.movement import payee_of
-from triage.payouts.overviews import batches_summed, reporters_to_pay, with_payees
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from triage.common.errors import NotFound
 from triage.disclosure.viewing import views_log
+from triage.payouts.listing import statement_cells, statements_of
 from triage.payouts.models import Round
-from triage.payouts.overviews import statement_cells, statements_of
 from triage.payouts.rounds import WAITS, waits_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right

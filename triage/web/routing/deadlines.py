@@ -13,7 +13,7 @@ from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
 from triage.findings.models import Finding
 from triage.findings.routing.roster import candidates_of
-from triage.findings.routing.workload.rows import CLOCK_VIEWS, Rows
+from triage.findings.routing.workload import CLOCK_VIEWS, Rows
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_as_messages

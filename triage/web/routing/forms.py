@@ -7,7 +7,7 @@ from django.http import QueryDict
 
 from triage.findings.routing.models import TEAM_PREFIX, Team
 from triage.findings.routing.roster import triagers
-from triage.findings.routing.workload.rows import ClosedPeriod
+from triage.findings.routing.workload import ClosedPeriod
 from triage.programs.models import Program
 from triage.web.forms import PeriodForm, cleaned
 

@@ -15,8 +15,7 @@ from django.views.decorators.http import require_GET
 
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Report
-from triage.findings.routing.workload.figures import Workload, workload
-from triage.findings.routing.workload.rows import AGES, ROW_SETS, Rows
+from triage.findings.routing.workload import AGES, ROW_SETS, Rows, Workload, workload
 from triage.programs.access import Right
 from triage.programs.days import EARLIEST, local_day
 from triage.web.access import ProgramRequest, program_view

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
 from triage.common.incoming import IncomingReport
 from triage.common.text import storable
-from triage.connectors.files.options import ReadOptions
+from triage.connectors.files.reader import ReadOptions
 from triage.connectors.models import Source
 from triage.connectors.options import Option
 from triage.connectors.registry import OPTIONS

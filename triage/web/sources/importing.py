@@ -7,7 +7,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.connectors.files import audit_files
-from triage.connectors.files.options import ReadOptions
+from triage.connectors.files.reader import ReadOptions
 from triage.connectors.models import Upload
 from triage.connectors.registry import PLATFORM_CONNECTORS
 from triage.findings.audits.selectors import audits_seen
@@ -16,8 +16,7 @@ from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.sources.forms import ImportForm, ReportForm, UploadForm
-from triage.workflows.entering import report_enter
-from triage.workflows.importing import KNOWN_ISSUES
+from triage.workflows.importing import KNOWN_ISSUES, report_enter
 from triage.workflows.uploads import (
     MAX_UPLOAD_BYTES,
     upload_add,

@@ -10,7 +10,7 @@ from triage.programs.assets import assets_named
 from triage.programs.credentials import link_create
 from triage.programs.models import Program, User
 from triage.workflows.configuring.section import Name, Section
-from triage.workflows.membership import has_lead, member_set, members_reconcile
+from triage.workflows.members import has_lead, member_set, members_reconcile
 
 
 class MemberKeys(Section):

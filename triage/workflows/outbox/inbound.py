@@ -15,8 +15,8 @@ from triage.connectors.outbox.jobs import jobs_add, sync_of
 from triage.connectors.outbox.models import Job, Sighting
 from triage.connectors.remote import Cursor, Entry, Page, Platform, Remote
 from triage.connectors.remotes import platform_of, remote_of
-from triage.findings.attachments import attachment_add
 from triage.findings.models import Report
+from triage.findings.reports import attachment_add
 from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Overtaken, Skip
 

@@ -10,7 +10,7 @@ from django.urls import reverse
 
 from triage.common.text import fitted, storable
 from triage.connectors.http.errors import Refused
-from triage.connectors.mail.notices import MailList
+from triage.connectors.mail.smtp import MailList
 from triage.connectors.outbox.channels import channel_set, outlet_of
 from triage.connectors.outbox.models import Channel, Job, Ticket
 from triage.connectors.outbox.news import event_payload, finding_url

@@ -10,8 +10,7 @@ from triage.payouts import batches, payees
 from triage.payouts.listing import reporter_listed
 from triage.payouts.models import Award, Batch, Payee
 from triage.payouts.movement import payee_of
-from triage.payouts.result_files import read_result
-from triage.payouts.results import Outcome, result_apply
+from triage.payouts.results import Outcome, read_result, result_apply
 from triage.programs.access import Right, require, rights_of
 from triage.programs.models import Program, User
 from triage.workflows.change import acting, begin

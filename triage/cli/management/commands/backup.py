@@ -4,7 +4,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management.base import CommandError, CommandParser
 
-from triage.backup.writing import backup_write
+from triage.backup import backup_write
 from triage.cli import database
 from triage.cli.base import TriageCommand
 

@@ -11,8 +11,7 @@ from triage.cli.base import TriageCommand, program_named
 from triage.cli.file_options import add_reading_arguments, reading_options
 from triage.common.errors import BadInput
 from triage.common.inputs import opened
-from triage.connectors.files.options import ReadOptions
-from triage.connectors.files.reader import Reading, in_reading_order
+from triage.connectors.files.reader import Reading, ReadOptions, in_reading_order
 from triage.workflows.importing import Importer
 from triage.workflows.intake import match_waiting, waiting_reports
 from triage.workflows.stacking import restack_and_wait

@@ -6,8 +6,7 @@ from django.conf import settings
 from django.core.management.base import CommandParser
 from django.db import transaction
 
-from triage.backup.archive import fingerprint
-from triage.backup.restoring import backup_restore, key_is_at_hand
+from triage.backup import backup_restore, fingerprint, key_is_at_hand
 from triage.cli import database
 from triage.cli.base import TriageCommand
 from triage.findings.models import Report

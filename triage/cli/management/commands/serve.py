@@ -9,9 +9,9 @@ from django.db import connection
 
 from triage.cli import database, processes
 from triage.cli.base import TriageCommand, positive
-from triage.cli.supervisor import supervise
+from triage.cli.processes import supervise
 from triage.dedup import semantic
-from triage.programs.first_run import first_run_code
+from triage.programs.admission import first_run_code
 
 
 def _require_storage() -> None:

@@ -1,1 +1,0 @@
-"""The figures of the money dashboard, for pages, CSV and the API alike."""
