@@ -7,6 +7,7 @@ from bounty.demo.stage import Demo
 from triage.findings.models import Finding, Report
 from triage.findings.states import Severity, State, severity_rank
 from triage.workflows import duplicates, messages, verdicts
+from triage.workflows.outbox import by_hand
 
 CRITICAL = {"hostd-untar", "snap-export-authz", "dirty-blocks"}
 REJECTIONS = (
@@ -34,6 +35,8 @@ def work(demo: Demo, now: datetime) -> None:
     for finding in Finding.objects.live().filter(flag_count__gt=0):
         for flag in finding.flags.filter(cleared_at=None):
             verdicts.clear_flag(actor=finding.owner or demo.lead, flag_id=flag.pk)
+    written = by_hand.replies_unsent(demo.lead, demo.program).values_list("pk", flat=True)
+    by_hand.replies_mark_sent(actor=demo.lead, program_id=demo.program.pk, reply_ids=list(written))
 
 
 def _check_link(demo: Demo, report: Report, family_of: dict[int, str]) -> None:

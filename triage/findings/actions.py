@@ -274,6 +274,8 @@ class Action(StrEnum):
     NOTE_ADDED = _Is("note.added", "Added a note", T.MESSAGE | T.SECRET, about=S.NOTHING)
     MESSAGE_RECEIVED = _Is("message.received", "A message arrived", T.MESSAGE, about=S.REPORT)
     REPLY_ADDED = _Is("reply.added", "Wrote a reply", T.MESSAGE | T.ALARM | T.SECRET, undo=Undo.REPLY)
+    REPLY_SENT = _Is("reply.sent", about=S.NOTHING)
+    REPLY_MARKED_SENT = _Is("reply.marked_sent", "Marked a reply as sent", T.REPLIES, about=S.NOTHING)
     REPLY_CANCELLED = "reply.cancelled"
     REPLY_SWITCHED_OFF = _Is("reply.switched_off", "Switched the reply off", undo=Undo.WAIVER)
     REPLY_SWITCHED_ON = _Is("reply.switched_on", undo=Undo.WAIVER)

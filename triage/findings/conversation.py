@@ -1,7 +1,6 @@
 """Internal notes, and replies to and from a reporter."""
 
 from datetime import datetime, timedelta
-from typing import Any
 
 from django.utils import timezone
 
@@ -61,21 +60,36 @@ def reply_add(
         automatic=automatic,
         send_after=now + UNDO_WINDOW,
     )
-    clocks: dict[str, Any] = {
-        "owed_since": _iso(report.reply_owed_since),
-        "first": report.first_response_at is None,
-    }
     change.record(
         Action.REPLY_ADDED,
         report=report,
         message=reply.pk,
         typed=wording != "",
         verdict=verdict,
-        **clocks,
+        owed_since=_iso(report.reply_owed_since),
     )
     if not automatic:
         _answered(change, report, now)
     return reply
+
+
+def reply_sent(
+    change: Change,
+    *,
+    reply: Message,
+    report: Report,
+    at: datetime | None = None,
+    action: Action = Action.REPLY_SENT,
+) -> None:
+    """It has left, even if it was withdrawn meanwhile. Only now has its reporter had a response."""
+    withdrawn = reply.cancelled_at is not None
+    reply.sent_at, reply.cancelled_at = at or timezone.now(), None
+    reply.save(update_fields=["sent_at", "cancelled_at"])
+    change.record(action, report=report, message=reply.pk)
+    if not reply.automatic:
+        _responded(report, reply.sent_at)
+        if withdrawn:
+            _answered(change, report, reply.created_at)
 
 
 def reply_cancel(change: Change, *, reply: Message, report: Report) -> None:
@@ -85,8 +99,8 @@ def reply_cancel(change: Change, *, reply: Message, report: Report) -> None:
     change.record(Action.REPLY_CANCELLED, report=report, message=reply.pk)
     answers = report.messages.filter(kind=Message.Kind.REPLY, automatic=False, cancelled_at=None)
     last = answers.last()
-    if last is None:
-        report.first_response_at = None
+    if report.first_response_at and not last and reply.send_after == report.first_response_at + UNDO_WINDOW:
+        report.first_response_at = None  # The first release counted a reply when it was written.
     # Each of the withdrawn replies since the last that stands may have answered a question.
     withdrawn = report.events.filter(action=Action.REPLY_ADDED, data__message__gt=last.pk if last else 0)
     if added := next((event for event in withdrawn if event.data["owed_since"]), None):
@@ -110,12 +124,18 @@ def _iso(moment: datetime | None) -> str | None:
     return moment.isoformat() if moment else None
 
 
+def _responded(report: Report, at: datetime) -> None:
+    if report.first_response_at is None or at < report.first_response_at:
+        report.first_response_at = at
+        report.save(update_fields=["first_response_at"])
+
+
 def _answered(change: Change, report: Report, at: datetime) -> None:
-    report.first_response_at = min(at, report.first_response_at or at)
+    """The reviewer has done their part, whether or not the reply has left."""
     if report.reply_owed_since is None or report.reply_owed_since <= at:
         report.reply_owed_since = None
+        report.save(update_fields=["reply_owed_since"])
         flags_clear(change, flags=report.flags.filter(kind=Flag.Kind.REPLY))
-    report.save(update_fields=["first_response_at", "reply_owed_since"])
 
 
 def message_import(
@@ -133,6 +153,11 @@ def message_import(
     external_id = fitted(external_id, 255)
     if external_id and report.messages.filter(external_id=external_id).exists():
         return None
+    copied = report.messages.unsent().filter(created_at__lte=at) if kind == Message.Kind.REPLY else ()
+    if reply := next((reply for reply in copied if reply.body.split() == body.split()), None):
+        report.messages.filter(pk=reply.pk).update(external_id=external_id)
+        reply_sent(change, reply=reply, report=report, at=at)  # Someone has pasted it there by hand.
+        return None
     message = Message.objects.create(
         program=change.program,
         kind=kind,
@@ -146,6 +171,7 @@ def message_import(
     )
     change.record(Action.MESSAGE_RECEIVED, report=report, message=message.pk, kind=kind)
     if kind == Message.Kind.REPLY and not automatic:
+        _responded(report, at)
         _answered(change, report, at)
     elif kind == Message.Kind.INBOUND and not change.quiet:
         _heard_from_reporter(change, report, at)

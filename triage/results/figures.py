@@ -15,7 +15,8 @@ from triage.common.amounts import to_decimal
 from triage.disclosure.advisories import credits_of, cves_of
 from triage.disclosure.impacts import customer_data_of
 from triage.disclosure.models import Advisory, Impact, Plan
-from triage.findings.models import Finding, Report
+from triage.findings.conversation import UNDO_WINDOW
+from triage.findings.models import Finding, Message, Report
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State, severity_rank
 from triage.payouts.figures import days_to_payment, paid_against_pool, paid_by_finding
 from triage.programs.days import Period, local_day
@@ -106,7 +107,16 @@ def _spread(hours: Iterable[float]) -> Figures:
 
 def _times(period: Period, findings: QuerySet[Finding]) -> Figures:
     """Each runs from submission, and counts only what has happened. An unknown date starts no clock."""
-    answered = _reports(period).filter(dated=True).exclude(first_response_at=None)
+    # The first release counted a reply when it was written. That time stands once it is marked as sent.
+    unsent = Message.objects.unsent().filter(
+        program=period.program, send_after=F("report__first_response_at") + UNDO_WINDOW
+    )
+    answered = (
+        _reports(period)
+        .filter(dated=True)
+        .exclude(first_response_at=None)
+        .exclude(pk__in=unsent.values("report"))
+    )
     ours = findings.filter(original__dated=True, original__known_issue=False)
     decided = ours.exclude(decided_at=None).values_list("submitted_at", "decided_at")
     valid = ours.filter(state__in=VALID)

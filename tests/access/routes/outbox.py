@@ -35,6 +35,8 @@ ROUTES = [
         for side in ("", "api:")
         for route in (
             Route(f"{side}outbox", get=MANAGE),
+            Route(f"{side}replies-export", get=MANAGE),
+            Route(f"{side}replies-sent", post=TRIAGE),
             Route(f"{side}outbox-retry-all", post=MANAGE),
             Route(f"{side}outbox-retry", post=MANAGE, args=JOB),
             Route(f"{side}outbox-discard", post=MANAGE, args=JOB),
@@ -52,6 +54,7 @@ ROUTES = [
     Route("channel", get=MANAGE, post=MANAGE, args=CHANNEL),
     Route("channel-delete", post=MANAGE, args=CHANNEL),
     Route("api:source-sync", get=MANAGE, patch=MANAGE, args=SOURCE),
+    Route("api:replies-unsent", get=MANAGE),
     Route("api:tickets", get=VIEW),
     Route("api:channels", get=MANAGE, post=MANAGE),
     Route("api:channel", get=MANAGE, patch=MANAGE, delete=MANAGE, args=CHANNEL),

@@ -36,7 +36,7 @@ def test_a_backlog_is_cleared_by_keyboard_and_one_key_takes_a_verdict_back(kiln,
     before = picture()
     page = queue()
     expect(page.locator(".rows > li").first).to_contain_text("about 5 reports")
-    expect(page.locator(".progress-line")).to_contain_text("0 of 7 reports answered · about 2 bugs left")
+    expect(page.locator(".progress-line")).to_contain_text("0 of 7 reports decided · about 2 bugs left")
     ticked(page, 5)
     press(page, "]", "v")
     odd = pointed(page)
@@ -51,7 +51,7 @@ def test_a_backlog_is_cleared_by_keyboard_and_one_key_takes_a_verdict_back(kiln,
         each.pk: "new" if each == odd else "accepted" for each in first
     }
     ticked(page, 2)
-    expect(page.locator(".progress-line")).to_contain_text("4 of 7 reports answered")
+    expect(page.locator(".progress-line")).to_contain_text("4 of 7 reports decided")
 
     press(page, "z")
     ticked(page, 4)

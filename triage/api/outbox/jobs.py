@@ -1,14 +1,24 @@
 from django.db.models import QuerySet
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.base import LeadApi, ProgramApi
-from triage.api.outbox.serializers import JobSerializer, RetriedSerializer, TicketSerializer
+from triage.api.outbox.serializers import (
+    JobSerializer,
+    MarkedSerializer,
+    RetriedSerializer,
+    SentSerializer,
+    TicketSerializer,
+    UnsentSerializer,
+)
+from triage.api.payouts.base import CSV, OrCsv
+from triage.common.spreadsheets import csv_download, download_headers
 from triage.connectors.outbox.models import Job, Ticket
-from triage.findings.models import Report
-from triage.workflows.outbox import managing
+from triage.findings.models import Message, Report
+from triage.workflows.outbox import by_hand, managing
 
 
 class Jobs(LeadApi, ListAPIView):
@@ -43,6 +53,38 @@ class Discard(LeadApi):
         """Give it up, so that what waits behind it can leave."""
         managing.job_discard(actor=self.actor, job_id=self.one(Job.objects.all(), pk).pk)
         return Response(status=204)
+
+
+class Unsent(LeadApi, ListAPIView):
+    """The replies that no source is going to send."""
+
+    serializer_class = UnsentSerializer
+
+    def get_queryset(self) -> QuerySet[Message]:
+        if getattr(self, "swagger_fake_view", False):
+            return Message.objects.none()
+        return by_hand.replies_unsent(self.actor, self.program)
+
+
+class Export(LeadApi):
+    content_negotiation_class = OrCsv
+
+    @extend_schema(responses=CSV)
+    def get(self, request: Request, slug: str) -> HttpResponse:
+        """All the replies that no source is going to send, for a spreadsheet. It marks nothing."""
+        rows = by_hand.replies_export(self.actor, self.program, via=request.path)
+        return HttpResponse("".join(csv_download(rows)), headers=download_headers(f"{slug}-replies"))
+
+
+class MarkSent(ProgramApi):
+    @extend_schema(request=SentSerializer, responses=MarkedSerializer)
+    def post(self, request: Request, slug: str) -> Response:
+        """Say that these were sent by hand. Any that are sent already, or not found, are not counted."""
+        ids = self.given(SentSerializer)["replies"]
+        marked, withdrawn = by_hand.replies_mark_sent(
+            actor=self.actor, program_id=self.program.pk, reply_ids=ids
+        )
+        return Response({"marked": marked, "withdrawn": withdrawn})
 
 
 class Insist(ProgramApi):

@@ -3,6 +3,8 @@ from rest_framework import serializers
 from triage.connectors.outbox.channels import POLL_SECONDS
 from triage.connectors.outbox.models import Channel, Job, Sync, Ticket
 from triage.connectors.sources import NAME_RULE
+from triage.findings.models import Message
+from triage.programs.ids import MAX_ID
 
 
 class JobSerializer(serializers.ModelSerializer):
@@ -41,6 +43,39 @@ class JobSerializer(serializers.ModelSerializer):
 class RetriedSerializer(serializers.Serializer):
     retried = serializers.IntegerField()
     left = serializers.IntegerField(help_text="The failures that were not retried.")
+
+
+class UnsentSerializer(serializers.ModelSerializer):
+    platform = serializers.CharField(source="report.platform")
+    platform_id = serializers.CharField(source="report.external_id")
+    url = serializers.CharField(source="report.url")
+    reporter = serializers.CharField(source="report.reporter.handle", default="")
+    address = serializers.CharField(source="report.reporter.email", default="")
+
+    class Meta:
+        model = Message
+        fields = (
+            "id",
+            "report",
+            "platform",
+            "platform_id",
+            "url",
+            "reporter",
+            "address",
+            "body",
+            "created_at",
+        )
+
+
+class SentSerializer(serializers.Serializer):
+    replies = serializers.ListField(
+        child=serializers.IntegerField(min_value=1, max_value=MAX_ID), min_length=1
+    )
+
+
+class MarkedSerializer(serializers.Serializer):
+    marked = serializers.IntegerField()
+    withdrawn = serializers.IntegerField(help_text="Those of the marked that had been withdrawn meanwhile.")
 
 
 class TicketSerializer(serializers.ModelSerializer):

@@ -5,6 +5,9 @@ from triage.api.outbox import channels, jobs, sync
 urlpatterns = [
     path("outbox/", jobs.Jobs.as_view(), name="outbox"),
     path("outbox/retry-all/", jobs.RetryAll.as_view(), name="outbox-retry-all"),
+    path("outbox/replies/", jobs.Unsent.as_view(), name="replies-unsent"),
+    path("outbox/replies/export/", jobs.Export.as_view(), name="replies-export"),
+    path("outbox/replies/sent/", jobs.MarkSent.as_view(), name="replies-sent"),
     path("outbox/<int:pk>/retry/", jobs.Retry.as_view(), name="outbox-retry"),
     path("outbox/<int:pk>/discard/", jobs.Discard.as_view(), name="outbox-discard"),
     path("reports/<int:pk>/insist/", jobs.Insist.as_view(), name="report-insist"),

@@ -1,6 +1,6 @@
 """Starting, pausing and stopping the stored clocks, so that they agree with `timers`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 
 from triage.findings.deadlines.models import Clock, Policy
@@ -10,6 +10,7 @@ from triage.findings.models import Finding, Report
 
 ESCALATION_STEP = timedelta(hours=1)
 URGENT_ESCALATION_STEP = timedelta(minutes=5)
+_REPLIES = (Clock.Kind.FIRST_RESPONSE, Clock.Kind.REPLY)
 _STATE = ("finding_id", "status", "pauses", "halted_at", "due_at", "urgent", "escalates_at")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 
@@ -22,8 +23,9 @@ def next_step(moment: datetime, step: timedelta) -> datetime:
 class Timekeeper:
     """Sets clocks by one policy at one moment. `save` writes the new ones."""
 
-    def __init__(self, policy: Policy, now: datetime) -> None:
-        self.policy, self.now = policy, now
+    def __init__(self, policy: Policy, now: datetime, unsent: Container[int | None] = ()) -> None:
+        """`unsent` has the reports to which a person has written a reply that has not left."""
+        self.policy, self.now, self.unsent = policy, now, unsent
         self.calendar = calendar_of(policy)
         self._new: list[Clock] = []
 
@@ -94,10 +96,15 @@ class Timekeeper:
         """History is not held against the team, and a deadline that lapses is not to its credit."""
         before = _state(clock)
         clock.finding_id = finding.pk
-        if clock.status not in Clock.STOPPED:
+        if clock.status not in Clock.STOPPED and self._awaits_sending(clock, report):
+            clock.status, clock.escalates_at = Clock.Status.PAUSED, None
+            clock.halted_at = clock.halted_at or self.now
+        elif clock.status not in Clock.STOPPED:
             done = done_at(clock.kind, finding, report, self.now)
             ended = min(done or self.now, self.now)
-            late = min(ended, clock.halted_at or ended) > clock.due_at
+            # A reporter goes on waiting while the reply does, so that pause is no excuse.
+            judged = ended if done and clock.kind in _REPLIES else min(ended, clock.halted_at or ended)
+            late = judged > clock.due_at
             if clock.historic or not (done or late):
                 clock.delete()
                 return
@@ -106,6 +113,11 @@ class Timekeeper:
             clock.status = Clock.Status.MISSED if late else Clock.Status.MET
             clock.halted_at, clock.escalates_at = ended, None
         _save_if_changed(clock, before)
+
+    def _awaits_sending(self, clock: Clock, report: Report | None) -> bool:
+        """Its reply is written, so it presses nobody, but it is not met until that has left."""
+        responded = clock.kind == Clock.Kind.FIRST_RESPONSE and report and report.first_response_at
+        return clock.kind in _REPLIES and not responded and clock.report_id in self.unsent
 
 
 def _state(clock: Clock) -> list[object]:

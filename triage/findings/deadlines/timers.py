@@ -84,7 +84,7 @@ def _report_timers(finding: Finding, report: Report, critical_since: datetime | 
     if report.known_issue:
         return
     if report.first_response_at is None:
-        if finding.state in UNDECIDED or not report.verdict_told:
+        if report.reply_owed_since and (finding.state in UNDECIDED or not report.verdict_told):
             awaited = report.disposition == Report.Disposition.NEEDS_INFO
             yield Timer(
                 Kind.FIRST_RESPONSE, report.pk, report.submitted_at, awaited, historic, critical_since

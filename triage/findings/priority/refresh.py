@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime
+from typing import cast
 
 from django.utils import timezone
+from django.utils.functional import SimpleLazyObject
 
 from triage.findings.change import Change
 from triage.findings.deadlines.alarms import alarms_keep
@@ -13,7 +15,7 @@ from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
 from triage.findings.deadlines.timers import timers_of
 from triage.findings.deadlines.wakeups import wakeups_save
-from triage.findings.models import Finding, Report
+from triage.findings.models import Finding, Message, Report
 from triage.findings.priority.score import (
     Reason,
     claims_of,
@@ -66,7 +68,7 @@ class Batch:
 
     def refresh(self, *, bounty_waits: Collection[int]) -> None:
         now = timezone.now()
-        keeper = Timekeeper(policy_of(self.change.program), now)
+        keeper = Timekeeper(policy_of(self.change.program), now, cast(set, SimpleLazyObject(self._unsent)))
         weights = self._asset_weights()
         reports, clocks = self._reports_by_finding(), self._clocks_by_finding()
         wakeups = {}
@@ -105,6 +107,10 @@ class Batch:
             )
         keeper.save()
         wakeups_save(self.change, times=wakeups)
+
+    def _unsent(self) -> set[int | None]:
+        replies = Message.objects.unsent().filter(report__finding__in=list(self.findings), automatic=False)
+        return set(replies.values_list("report", flat=True))
 
     def _asset_weights(self) -> dict[int, float]:
         ids = {finding.asset_id for finding in self.findings.values() if finding.asset_id}

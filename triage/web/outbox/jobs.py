@@ -1,7 +1,9 @@
 """The outbox page and its buttons."""
 
 from collections import Counter
+from typing import Any
 
+from django import forms
 from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Count
@@ -10,14 +12,19 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.views.decorators.http import require_GET, require_POST
 
+from triage.common.errors import BadInput
 from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import Job
 from triage.connectors.outbox.write_back import sources_of
+from triage.disclosure.viewing import views_log
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
+from triage.web.desk.duplicates import IdsField
+from triage.web.forms import cleaned
+from triage.web.payouts.shared import download, next_or
 from triage.web.refusals import refusals_as_messages
-from triage.workflows.outbox import managing
+from triage.workflows.outbox import by_hand, managing
 
 PAGE_SIZE = 50
 PARTS = {
@@ -25,8 +32,11 @@ PARTS = {
     "team": [Job.Lane.CHANNEL, Job.Lane.MEMBERS],
     "fetching": [Job.Lane.READ],
 }
+UNSENT = "unsent"
+LABELS = {UNSENT: "Not sent", **dict(Job.State.choices)}
 EMPTY = {
     Job.State.FAILED: "What a service refuses, or has not taken after 32 hours, waits here for you.",
+    UNSENT: "Replies that no source is going to send wait here, for you to send by hand.",
     Job.State.PENDING: "Decisions wait here for 30 seconds, so that they can be undone.",
     Job.State.DRY_RUN: "Set a source's write-back to dry run to see here exactly what would be sent.",
     Job.State.DONE: "Turn write-back on for a source, or add a channel under Settings, Notices.",
@@ -42,19 +52,23 @@ def outbox(request: ProgramRequest) -> HttpResponse:
     if part in PARTS:
         jobs = jobs.filter(lane__in=PARTS[part])
     counts = dict(jobs.values_list("state").annotate(Count("pk")))
+    replies = by_hand.replies_unsent(request.user, request.program)
+    counts[UNSENT] = replies.count() if Job.Lane.WRITE in PARTS.get(part, [Job.Lane.WRITE]) else 0
     state = request.GET.get("state", "")
     if state not in EMPTY:
         state = next((state for state in EMPTY if counts.get(state)), Job.State.FAILED)
     order = ("due_at", "pk") if state in Job.UNFINISHED else ("-pk",)
+    rows: Any = replies if state == UNSENT and counts[UNSENT] else jobs.filter(state=state).order_by(*order)
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    if state == UNSENT:
+        views_log(user=request.user, rows=page, via=request.path)
     context = {
         "state": state,
         "part": part if part in PARTS else "",
         "parts": PARTS,
-        "tabs": [(tab, tab.label, counts.get(tab, 0)) for tab in EMPTY],
-        "page": Paginator(jobs.filter(state=state).order_by(*order), PAGE_SIZE).get_page(
-            request.GET.get("page")
-        ),
-        "hint": EMPTY[Job.State(state)],
+        "tabs": [(tab, LABELS[tab], counts.get(tab, 0)) for tab in EMPTY],
+        "page": page,
+        "hint": EMPTY[state],
         "syncs": [sync_of(source) for source in sources_of(request.program.pk)],
     }
     return render(request, "outbox/outbox.html", context)
@@ -100,6 +114,39 @@ def discard(request: ProgramRequest, pk: int) -> HttpResponse:
         managing.job_discard(actor=request.user, job_id=pk)
         messages.success(request, "Discarded.")
     return _back(request, job.state)
+
+
+@program_view(Right.MANAGE)
+@require_GET
+def replies_export(request: ProgramRequest) -> HttpResponse:
+    rows = by_hand.replies_export(request.user, request.program, via=request.path)
+    return download(f"{request.program.slug}-replies", rows)
+
+
+class SentForm(forms.Form):
+    reply = IdsField(label="Reply", required=False)
+    replies = IdsField(label="Replies", required=False)
+    export = forms.FileField(required=False)
+
+
+@program_view(Right.TRIAGE)
+@require_POST
+def replies_sent(request: ProgramRequest) -> HttpResponse:
+    with refusals_as_messages(request):
+        given = cleaned(SentForm(request.POST, request.FILES))
+        ids = by_hand.exported_ids(given["export"]) if given["export"] else given["reply"] or given["replies"]
+        if not ids:
+            raise BadInput("Choose at least one reply.")
+        marked, withdrawn = by_hand.replies_mark_sent(
+            actor=request.user, program_id=request.program.pk, reply_ids=ids
+        )
+        said = [f"Marked {marked:,} as sent."]
+        if left := len(set(ids)) - marked:
+            said.append(f"Left {left:,}: sent already, or not found.")
+        if withdrawn:
+            said.append(f"{withdrawn:,} had been withdrawn meanwhile, and may need a correction.")
+        (messages.warning if left or withdrawn else messages.success)(request, " ".join(said))
+    return redirect(next_or(request, "outbox"))
 
 
 @program_view(Right.TRIAGE)

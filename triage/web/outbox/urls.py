@@ -5,6 +5,8 @@ from triage.web.outbox import channels, jobs, sync
 urlpatterns = [
     path("outbox/", jobs.outbox, name="outbox"),
     path("outbox/retry/", jobs.retry_all, name="outbox-retry-all"),
+    path("outbox/replies/export/", jobs.replies_export, name="replies-export"),
+    path("outbox/replies/sent/", jobs.replies_sent, name="replies-sent"),
     path("outbox/<int:pk>/retry/", jobs.retry, name="outbox-retry"),
     path("outbox/<int:pk>/discard/", jobs.discard, name="outbox-discard"),
     path("reports/<int:pk>/insist/", jobs.insist, name="report-insist"),

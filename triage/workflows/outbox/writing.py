@@ -18,6 +18,7 @@ from triage.connectors.records import DUPLICATE
 from triage.connectors.remote import NeedsManualCheck, Platform, Position
 from triage.connectors.remotes import platform_of
 from triage.findings.change import Change
+from triage.findings.conversation import reply_sent
 from triage.findings.flags import flags_clear
 from triage.findings.models import Finding, Flag, Message, Report
 from triage.findings.replies import reporters_answer
@@ -78,11 +79,13 @@ def _compare(change: Change, job: Job) -> None:
         reporters_answer(change, finding=change.adopt(finding), report_id=job.report_id)
 
 
-def _mark_sent(attempt: Attempt, message: Message | None, external_id: str = "") -> None:
+def _mark_sent(change: Change, attempt: Attempt, message: Message | None, external_id: str = "") -> None:
     if message is None or attempt.dry_run:
         return
     row, external_id = Message.objects.filter(pk=message.pk), fitted(external_id, 255)
-    row.update(sent_at=timezone.now(), cancelled_at=None)  # It may have been withdrawn too late.
+    # Both are read again, since the reply may have been withdrawn or marked while it was on its way.
+    if (reply := row.filter(sent_at=None).select_related("report").first()) and reply.report:
+        reply_sent(change, reply=reply, report=reply.report)
     if external_id and not Message.objects.filter(report=message.report_id, external_id=external_id).exists():
         row.update(external_id=external_id)
 
@@ -100,7 +103,7 @@ def reply(attempt: Attempt) -> None:
         if message is None:
             raise Skip(WITHDRAWN)
     with begin(job.program_id) as change:
-        _mark_sent(attempt, message, external_id)
+        _mark_sent(change, attempt, message, external_id)
         delivered(change, attempt)
         _compare(change, job)
 
@@ -208,7 +211,7 @@ def state(attempt: Attempt) -> None:
             f"It was set to “{current.state}” on {platform.label} meanwhile, which this would overwrite."
         )
     with begin(job.program_id) as change:
-        _mark_sent(attempt, message, external_id)
+        _mark_sent(change, attempt, message, external_id)
         delivered(change, attempt, note)
         if not attempt.dry_run:
             Mirror.objects.update_or_create(

@@ -1,0 +1,89 @@
+"""Replies that no source is going to send: listing them for a person, who then says which they sent."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import IO
+
+from django.db.models import Exists, OuterRef, Subquery
+from django.utils import timezone
+
+from triage.common.errors import BadInput
+from triage.common.inputs import opened
+from triage.common.tables import NoHeader, read_table
+from triage.connectors.outbox.models import Job
+from triage.disclosure.viewing import views_log
+from triage.findings.actions import Action
+from triage.findings.conversation import reply_sent
+from triage.findings.models import Message
+from triage.findings.models.message import Messages
+from triage.programs.access import Right
+from triage.programs.ids import MAX_ID
+from triage.programs.models import Program, User
+from triage.workflows.change import acting
+from triage.workflows.outbox.writing import unstuck
+
+COLUMNS = ("reply_id", "report", "platform", "platform_id", "url", "reporter", "address", "title", "text")
+
+
+def replies_unsent(user: User, program: Program) -> Messages:
+    """Without those that a job is about to send, or the reporter would get them twice."""
+    jobs = Job.objects.filter(message=OuterRef("pk"))
+    leaving = jobs.pending().switched_on().filter(data__dry_run=False)
+    rows = Message.objects.visible_to(user).within(program).unsent().filter(~Exists(leaving))
+    rows = rows.annotate(job_state=Subquery(jobs.order_by("-pk").values("state")[:1]))
+    return rows.select_related("report__reporter").defer("report__body").order_by("pk")
+
+
+def replies_export(user: User, program: Program, *, via: str) -> Iterator[Sequence[object]]:
+    replies = list(replies_unsent(user, program))
+    views_log(user=user, rows=replies, via=via)
+    yield COLUMNS
+    for reply in replies:
+        report = reply.report
+        assert report is not None
+        person = (report.reporter.handle, report.reporter.email) if report.reporter else ("", "")
+        place = (report.reference, report.platform, report.external_id, report.url)
+        yield (reply.pk, *place, *person, report.title, reply.body)
+
+
+def exported_ids(export: IO[bytes]) -> list[int]:
+    """The replies whose rows are still in an export."""
+    with opened(export) as file:
+        try:
+            rows = list(read_table(file, lambda names: "reply_id" in names))
+        except NoHeader:
+            raise BadInput("That is not an export of replies: it has no reply_id column.") from None
+    for row in rows:
+        text = row.cells.get("reply_id", "")
+        if not (text.isascii() and text.isdigit() and len(text) < len(str(MAX_ID))):
+            raise BadInput(
+                f"Nothing was marked. On {row.place}, {row.problem or 'reply_id is not a number'}."
+            )
+    return [int(row.cells["reply_id"]) for row in rows]
+
+
+def replies_mark_sent(*, actor: User, program_id: int, reply_ids: Collection[int]) -> tuple[int, int]:
+    """Returns how many were marked, and how many of those had been withdrawn meanwhile.
+
+    One that was withdrawn after it was copied has left all the same, and its reporter is owed a correction.
+    """
+    with acting(actor, program_id, Right.TRIAGE) as change:
+        rows = Message.objects.visible_to(actor).within(change.program)
+        rows = rows.filter(kind=Message.Kind.REPLY, sent_at=None).select_related("report__finding")
+        replies = sorted(
+            rows.defer("report__body").in_bulk(set(reply_ids)).values(), key=lambda each: each.pk
+        )
+        withdrawn = sum(reply.cancelled_at is not None for reply in replies)
+        reports = {reply.report_id: reply.report for reply in replies}
+        for reply in replies:
+            report = reports[reply.report_id]
+            assert report is not None
+            if report.finding:
+                change.adopt(report.finding)
+            reply_sent(change, reply=reply, report=report, action=Action.REPLY_MARKED_SENT)
+        # A job that sets a state still has that to do, and leaves out a reply that has been sent.
+        needless = Job.objects.unfinished().filter(program=program_id, kind=Job.Kind.REPLY)
+        for job in needless.filter(message__sent_at__isnull=False, report__in=reports):
+            done = {"note": f"{actor} sent it by hand.", "finished_at": timezone.now()}
+            Job.objects.filter(pk=job.pk).update(state=Job.State.SKIPPED, **done)
+            unstuck(change, job)
+    return len(replies), withdrawn
