@@ -82,6 +82,7 @@ def test_times_run_from_submission(kiln):
     finding = kiln.finding(submitted_at=START)
     with time_machine.travel(START + timedelta(hours=6), tick=False):
         verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+        kiln.send_replies()
     save(kiln, finding, Plan, fixed_on=date(2026, 3, 5))
     kiln.finding()
     times = figures(kiln)["times"]

@@ -15,6 +15,7 @@ from triage.workflows import duplicates
 from triage.workflows.change import begin
 from triage.workflows.configuring.file import ProgramFile, configure
 from triage.workflows.intake import match_waiting
+from triage.workflows.outbox import by_hand
 
 START = datetime(2026, 3, 2, 9, 0, tzinfo=UTC)  # A Monday.
 API, APP = "api.kiln.example", "app.kiln.example"
@@ -89,6 +90,11 @@ class Cast:
             duplicates.confirm(actor=self.lead, finding_id=report.finding_id, report_ids=[report.pk])
         finding.refresh_from_db()
         return Report.objects.get(pk=report.pk)
+
+    def send_replies(self):
+        """By hand, as a program without write-back does."""
+        ids = [reply.pk for reply in by_hand.replies_unsent(self.lead, self.program)]
+        by_hand.replies_mark_sent(actor=self.lead, program_id=self.program.pk, reply_ids=ids)
 
     def client(self, user):
         client = Client()

@@ -163,7 +163,7 @@ def test_whatever_stopped_a_reply_it_is_listed_and_once_marked_never_sent(wired,
     mark(wired, reply)
     wired.sync(fake, write_back="on")
     wired.later(40)
-    assert not any(job.can_retry for job in reply.jobs.all())
+    assert not any(job.can_retry for job in wired.jobs(message=reply))
     assert (fake.public_texts(report.external_id), Flag.objects.filter(cleared_at=None).count()) == ([], 0)
 
 

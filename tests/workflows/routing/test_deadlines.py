@@ -35,6 +35,7 @@ def test_the_default_deadlines_from_arrival_to_fix(watch, kiln):
 
     watch.advance(hours=30)
     verdicts.accept(actor=kiln.reviewer, finding_id=finding.pk, severity="high")
+    kiln.send_replies()
     assert clocks(finding) == {
         "first_response": ("missed", 24),
         "triage": ("met", 48),
@@ -70,6 +71,7 @@ def test_an_automatic_reply_stops_no_clock(watch, kiln):
         reply_add(change, report=finding.original, body="Received.", automatic=True)
     assert clocks(finding)["first_response"][0] == "running"
     messages.reply(actor=kiln.reviewer, report_id=finding.original_id, body="Looking.")
+    kiln.send_replies()
     assert clocks(finding)["first_response"][0] == "met"
 
 
@@ -77,6 +79,7 @@ def test_triage_pauses_while_the_reporter_is_awaited(watch, kiln):
     finding = fresh(kiln)
     watch.advance(hours=10)
     verdicts.decide(actor=kiln.reviewer, finding_id=finding.pk, state="needs_info", message="Which user?")
+    kiln.send_replies()
     watch.advance(days=7)
     finding.refresh_from_db()
     assert (clocks(finding)["triage"][0], finding.due_at) == ("paused", None)
@@ -102,6 +105,7 @@ def test_each_follow_up_has_its_own_clock(watch, kiln):
     for hours in (1, 1, 60):
         watch.advance(hours=hours)
         messages.reply(actor=kiln.reviewer, report_id=finding.original_id, body="Thanks.")
+        kiln.send_replies()
         watch.advance(minutes=1)
         reporter_writes(finding)
     statuses = Clock.objects.filter(kind="reply").order_by("pk").values_list("status", flat=True)
@@ -118,6 +122,7 @@ def test_an_automatic_link_has_a_deadline_though_the_finding_is_closed(watch, ki
     assert finding.due_at == START + timedelta(hours=25)
 
     duplicates.confirm(actor=kiln.lead, finding_id=finding.pk, report_ids=[copy.pk])
+    kiln.send_replies()
     assert {status for status, _ in clocks(finding, report=copy).values()} == {"met"}
 
 

@@ -67,7 +67,7 @@ def timers_of(
         if bounty_since:
             yield Timer(Kind.BOUNTY, None, bounty_since)
         if finding.state != State.RESOLVED:
-            answered = any(report.reply_owed_since and report.first_response_at for report in owed)
+            answered = any(map(_wrote_again, owed))
             yield Timer(
                 Kind.RESOLUTION,
                 None,
@@ -83,14 +83,20 @@ def _report_timers(finding: Finding, report: Report, critical_since: datetime | 
         yield Timer(Kind.LINK_CHECK, report.pk, report.linked_at, False, historic, critical_since)
     if report.known_issue:
         return
-    if report.first_response_at is None:
-        if report.reply_owed_since and (finding.state in UNDECIDED or not report.verdict_told):
-            awaited = report.disposition == Report.Disposition.NEEDS_INFO
-            yield Timer(
-                Kind.FIRST_RESPONSE, report.pk, report.submitted_at, awaited, historic, critical_since
-            )
-    elif report.reply_owed_since and finding.flag_count:
-        yield Timer(Kind.REPLY, report.pk, report.reply_owed_since)
+    if _wrote_again(report):
+        if report.reply_owed_since and finding.flag_count:
+            yield Timer(Kind.REPLY, report.pk, report.reply_owed_since)
+    elif report.reply_owed_since and (finding.state in UNDECIDED or not report.verdict_told):
+        awaited = report.disposition == Report.Disposition.NEEDS_INFO
+        yield Timer(Kind.FIRST_RESPONSE, report.pk, report.submitted_at, awaited, historic, critical_since)
+
+
+def _wrote_again(report: Report) -> bool:
+    """Its reporter has written since we did, even if nobody has marked our reply as sent."""
+    since = report.reply_owed_since
+    return bool(
+        since and (report.first_response_at or since not in {report.submitted_at, report.received_at})
+    )
 
 
 def done_at(kind: str, finding: Finding, report: Report | None, now: datetime) -> datetime | None:
