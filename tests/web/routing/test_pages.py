@@ -32,6 +32,7 @@ def busy(watch, kiln):
     accepted = fresh(kiln, "=cmd|' /c calc'!A0", asset=API)
     kiln.copy(accepted, confirm=True, submitted_at=START)
     verdicts.accept(actor=kiln.reviewer, finding_id=accepted.pk, severity="low")
+    kiln.send_replies()
     fresh(kiln, asset=API)
     watch.advance(days=2)
     kiln.copy(fresh(kiln), submitted_at=START + timedelta(days=2))
