@@ -4,7 +4,6 @@ import secrets
 from datetime import timedelta
 
 from bounty.demo import (
-    accounts,
     arrivals,
     desk,
     disclosure,
@@ -19,11 +18,14 @@ from bounty.demo import (
 from bounty.demo.stage import DAYS, Demo
 from triage.cli import database
 from triage.findings.models import Report
+from triage.programs.access import Role
 from triage.programs.models import User
+from triage.workflows import members
 from triage.workflows.stacking import restack_and_wait
 
 # The reviewers have been away for the last days, so that there is work in the queue.
 WORKED_DAYS = DAYS - 3
+INVITED = "auditor@kiln.example"
 
 
 def play() -> None:
@@ -39,7 +41,8 @@ def play() -> None:
                 reviewers.work(demo, shift)
         with demo.at(row["created_at"]):
             arrivals.arrive(demo, row)
-    for area in (accounts, sources, desk, evidence, disclosure, payouts, routing, outbox, launch):
+    members.invite(actor=demo.lead, program_id=demo.program.pk, role=Role.VIEWER, email=INVITED)
+    for area in (sources, desk, evidence, disclosure, payouts, routing, outbox, launch):
         area.stage(demo)
     # The connectors make a link from each id, and on the real platforms those ids are other people's reports.
     Report.objects.update(url="")

@@ -14,8 +14,8 @@ from triage.dedup.engine import Engine
 from triage.dedup.stacking import Backlog, Group
 from triage.dedup.thresholds import DEFAULT_THRESHOLD
 from triage.dedup.training.corpus import Arrival, Episode, read_stream
+from triage.dedup.training.episodes import replay
 from triage.dedup.training.learning import figures
-from triage.dedup.training.replay import replay
 from triage.dedup.training.stacking import scoring
 from triage.dedup.training.variants import edited_copy
 

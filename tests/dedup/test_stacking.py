@@ -12,7 +12,7 @@ import pytest
 from tests.support.reports import STORY, document, invented_rows, templated
 from tests.support.words import unique_text
 from triage.dedup.features import extract
-from triage.dedup.stacking import Backlog, Group, neighbours
+from triage.dedup.stacking import Backlog, Group, pairs
 from triage.dedup.stacking.backlog import vectors_of
 from triage.dedup.training.stacking import scoring
 from triage.dedup.types import Document
@@ -225,7 +225,7 @@ def test_reports_stack_while_the_semantic_extra_is_being_turned_on(embedded):
 
 
 def test_pairs_grow_with_the_reports_and_not_with_their_square(features, monkeypatch):
-    monkeypatch.setattr(neighbours, "_CELL", 200)
+    monkeypatch.setattr(pairs, "_CELL", 200)
     many = [replace(each, id=f"{turn} {each.id}") for turn in range(5) for each in features]
-    first, _ = neighbours.candidate_pairs(vectors_of(many))
+    first, _ = pairs.candidate_pairs(vectors_of(many))
     assert len(first) <= 45 * len(many)

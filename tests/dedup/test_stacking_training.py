@@ -10,7 +10,7 @@ from triage.dedup.features import extract
 from triage.dedup.stacking import Backlog, Group, Stack
 from triage.dedup.stacking.model import Model, shipped_path
 from triage.dedup.training.invented import invent
-from triage.dedup.training.stacking import backlogs, learning, scoring
+from triage.dedup.training.stacking import examples, learning, scoring
 from triage.dedup.training.stacking.__main__ import main
 from triage.dedup.training.stacking.examples import Examples
 
@@ -37,8 +37,8 @@ def test_a_fitted_network_gives_probabilities_as_plain_arrays():
 
 
 def test_the_command_trains_a_model_that_the_engine_can_use(tmp_path, monkeypatch, capsys):
-    monkeypatch.setattr(backlogs, "DRAWS_PER_PRODUCT", 0)
-    monkeypatch.setattr(backlogs, "_TINY_SIZES", (1,))
+    monkeypatch.setattr(examples, "DRAWS_PER_PRODUCT", 0)
+    monkeypatch.setattr(examples, "_TINY_SIZES", (1,))
     for name in ("PAIRS", "LINKS"):
         monkeypatch.setattr(learning, name, learning.Recipe(4, 20, 0.03))
     for kind, product in (("contests", "shop"), ("web", "devices")):

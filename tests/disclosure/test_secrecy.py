@@ -20,7 +20,7 @@ from triage.findings.reporters.profiles import reporters_visible
 from triage.programs.access import ProgramRows
 from triage.programs.days import local_day
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
-from triage.workflows.reminders import remind
+from triage.workflows.housekeeping import remind
 
 
 def export(*arguments):

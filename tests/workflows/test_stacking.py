@@ -10,8 +10,8 @@ from tests.support.stacking import bug, fresh, groups, holding, ids, listed, sta
 from triage.concurrency.leases import try_lease
 from triage.dedup import stacking as engine
 from triage.findings.models import Event, Finding, Message, Stack
-from triage.findings.stacks import backlog
-from triage.findings.stacks.owners import stack_keep_open
+from triage.findings.stacks import planning
+from triage.findings.stacks.storing import stack_keep_open
 from triage.programs.models import Program
 from triage.workflows import duplicates, embargoes, stacking, stacks, verdicts
 
@@ -193,7 +193,7 @@ def test_if_stacking_fails_the_queue_lists_plain_findings_and_status_says_so(kil
 
 
 def test_past_the_limit_the_least_urgent_findings_wait_unstacked(kiln, monkeypatch):
-    monkeypatch.setattr(backlog, "MOST_WAITING", 3)
+    monkeypatch.setattr(planning, "MOST_WAITING", 3)
     calm, urgent = bug(kiln, "first", 2, severity="low"), bug(kiln, "second", 3, severity="critical")
     assert groups(listed(kiln)) == [[calm[0].pk], [calm[1].pk], ids(urgent)]
 

@@ -8,13 +8,13 @@ import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from triage.cli.file_options import add_reading_arguments, reading_options
+from triage.cli.file_options import add_reading_arguments
 from triage.common.errors import TriageError
 from triage.common.incoming import IncomingReport
-from triage.connectors.files.reader import read_file
+from triage.connectors.files.reader import ReadOptions, read_file
 from triage.connectors.records import Decision, Entry, Problem
 from triage.dedup import stacking
-from triage.dedup.engine import Engine, Features
+from triage.dedup.engine import Engine
 from triage.dedup.evidence import Item, compare
 from triage.dedup.stacking import Group, Stack
 from triage.dedup.stream import Stream
@@ -60,7 +60,6 @@ class _Run:
         self._options = options
         self._engine = Engine()
         self._stream = Stream(self._engine)
-        self._features: dict[str, Features] = {}
         self._documents: dict[str, Document] = {}
         self._outcomes: dict[str, Outcome] = {}
         self.problems = 0
@@ -91,8 +90,6 @@ class _Run:
         if repeated and not document.body:
             return
         features = self._engine.extract(document)
-        if self._options.stacks:
-            self._features[document.id] = features
         if repeated:
             self._stream.revise(features)
             return
@@ -114,7 +111,8 @@ class _Run:
 
     def _stack(self) -> None:
         groups = [Group(name, tuple(reports)) for name, reports in self._stream.groups.items()]
-        stacks = stacking.Backlog(list(self._features.values())).stacks(groups, sequential=True)
+        features = [self._engine.features_of(name) for group in groups for name in group.reports]
+        stacks = stacking.Backlog(features).stacks(groups, sequential=True)
         if self._options.json:
             for stack in stacks:
                 print(json.dumps({"reports": stack.reports, "nearby": stack.nearby, "fit": stack.fit}))
@@ -133,7 +131,7 @@ def run(options: argparse.Namespace) -> int:
     """The exit status: 1 if any of the file could not be read."""
     try:
         grouping = _Run(options)
-        grouping.read(read_file(options.file, reading_options(vars(options))))
+        grouping.read(read_file(options.file, ReadOptions.from_mapping(vars(options))))
         grouping.finish()
         sys.stdout.flush()
     except TriageError as error:

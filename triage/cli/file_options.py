@@ -1,11 +1,8 @@
 """The options of the commands that read files of reports."""
 
 import argparse
-from collections.abc import Mapping
-from typing import Any
 
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
-from triage.connectors.files.reader import ReadOptions
 
 
 def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,7 +14,3 @@ def add_reading_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--timezone", metavar="ZONE", help="for times that name no zone (default: UTC)")
     parser.add_argument("--encoding", help="for text that is not UTF-8, UTF-16 or Windows-1252")
     parser.add_argument("--date", help="for reports with no date of their own, such as an audit's")
-
-
-def reading_options(arguments: Mapping[str, Any]) -> ReadOptions:
-    return ReadOptions.from_mapping(arguments)

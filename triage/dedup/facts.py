@@ -9,7 +9,7 @@ from triage.dedup.overlap import Overlap
 from triage.dedup.renaming import Edit, edit_between
 
 IDENTICAL = "The same text"
-_SAME = {
+_ALIKE = {
     Channel.ADVISORIES: "Same advisory",
     Channel.ROUTES: "Same route",
     Channel.PARAMETERS: "Same parameter",
@@ -30,7 +30,9 @@ _DIFFERENT = {
     Channel.FILES: "Different file",
 }
 _WRITTEN = [Channel.TITLE_LETTERS, Channel.PAIRS, Channel.PASSAGES, Channel.ROUTES]
-_ONE_PLACE = {Channel.ROUTES: 0.8, Channel.PARAMETERS: 0.7, Channel.WEAKNESSES: 0.8}
+ONE_PLACE = {Channel.ROUTES: 0.8, Channel.PARAMETERS: 0.7, Channel.WEAKNESSES: 0.8}
+PLACES = [Channel.ROUTES, Channel.PARAMETERS, Channel.HOSTS, Channel.ASSET, Channel.ADVISORIES]
+SAME, COPIED, READ_ALIKE = 0.35, 0.6, 0.4
 _MANY_ROUTES, _FEW_WORDS = 8, 6
 _MOST_WORDS = 0.45
 _IDENTICAL, _HIGHEST, _PRESUMED, _BARRED = 0.999, 0.998, 0.96, 0.8
@@ -65,8 +67,8 @@ class Facts:
 def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
     """`by_others` marks the members that the report's author did not write. Tables are indexed by channel."""
     cosine, both = overlap.cosine.T, (overlap.sizes * overlap.query_sizes > 0).T
-    same, different = overlap.best(overlap.cosine).T > 0.35, _different(overlap, both)
-    copied = overlap.best(overlap.copied[:, 0]) > 0.6
+    same, different = overlap.best(overlap.cosine).T > SAME, _different(overlap, both)
+    copied = overlap.best(overlap.copied[:, 0]) > COPIED
     elsewhere = (both & (cosine == 0))[[Channel.ASSET, Channel.HOSTS]].any(axis=0)
     whole = ((overlap.terms_shared == overlap.sizes) & (overlap.terms_shared == overlap.query_sizes)).T
     # Addresses are cut out of the wording, so two texts that differ only in a host read the same.
@@ -74,7 +76,7 @@ def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
     identical = overlap.best(both[Channel.PASSAGES] & whole[_WRITTEN].all(axis=0) & ~elsewhere)
     edits = _edits(overlap)
     other_name = (edits == Edit.RENAMED) & ~identical
-    one_place = np.all([cosine[channel] > least for channel, least in _ONE_PLACE.items()], axis=0)
+    one_place = np.all([cosine[channel] > least for channel, least in ONE_PLACE.items()], axis=0)
     same_place = overlap.best(one_place & by_others & ~(both & (cosine == 0))[Channel.HOSTS]) & ~other_name
 
     many = overlap.sizes[:, Channel.ROUTES] >= _MANY_ROUTES
@@ -85,15 +87,14 @@ def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
     about_code = same[Channel.FUNCTIONS] & ~copied
     different[[Channel.ROUTES, Channel.HOSTS]] &= ~about_code
     different[Channel.PARAMETERS] &= same[Channel.ROUTES]
-    apart = different[[Channel.ROUTES, Channel.PARAMETERS, Channel.HOSTS, Channel.ASSET, Channel.ADVISORIES]]
 
     reasons = {IDENTICAL: identical, "Copied passages": copied}
-    reasons |= {name: same[channel] for channel, name in _SAME.items()}
+    reasons |= {name: same[channel] for channel, name in _ALIKE.items()}
     reasons["Similar wording"] = same[Channel.WORDS] & ~copied
     cautions = {name: different[channel] for channel, name in _DIFFERENT.items()}
     cautions["The same text with another name in it"] = other_name
     cautions |= {"It lists many other places": sprawling, "Very little text": thin}
-    barred = (apart.any(axis=0) | other_name | sprawling | thin) & ~identical & ~same_place
+    barred = (different[PLACES].any(axis=0) | other_name | sprawling | thin) & ~identical & ~same_place
     return Facts(reasons, cautions, same_place | (edits == Edit.TRIMMED), barred)
 
 
@@ -112,5 +113,5 @@ def _different(overlap: Overlap, both: np.ndarray) -> np.ndarray:
     """They name none of the same, or they read alike and each is mainly about one that the other lacks."""
     disjoint = overlap.best(both.T) & (overlap.best(overlap.cosine) == 0)
     swapped = np.minimum(overlap.query_missing, overlap.member_missing) > 0.999
-    swapped &= (overlap.copied.max(axis=1) > 0.4)[:, None]
+    swapped &= (overlap.copied.max(axis=1) > READ_ALIKE)[:, None]
     return (disjoint | (overlap.best(swapped) & ~overlap.best(~swapped & (overlap.cosine > 0.5)))).T

@@ -56,6 +56,15 @@ class Channel(IntEnum):
     """The last, so that its terms end every report's."""
 
 
+CHANNELS = len(Channel)
+ACROSS = (
+    (Channel.TITLE, Channel.WORDS),
+    (Channel.OPENING, Channel.WORDS),
+    (Channel.ROUTE_PARTS, Channel.WORDS),
+    (Channel.PARAMETERS, Channel.WORDS),
+    (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
+)
+"""One report's terms in the first channel are looked for in the second of another."""
 _CHANNEL_OF = {
     Kind.ADVISORY: Channel.ADVISORIES,
     Kind.ROUTE: Channel.ROUTES,

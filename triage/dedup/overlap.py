@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from triage.dedup.features import CHANNEL_SHIFT, HASH_MASK, MAX_TERMS, WEIGHT_SCALE, Channel
+from triage.dedup.features import CHANNEL_SHIFT, CHANNELS, HASH_MASK, MAX_TERMS, WEIGHT_SCALE, Channel
 from triage.dedup.index import Shortlist
 from triage.dedup.weighting import TINY, contains, locate
 
-_CHANNELS = len(Channel)
 _SKETCH = 256
 
 
@@ -23,7 +22,7 @@ class Overlap:
         self._query_terms = shortlist.features.terms
         self._query = shortlist.weights * shortlist.rarity.of(self._query_terms) / np.float32(WEIGHT_SCALE)
         self._query_channels = (self._query_terms >> CHANNEL_SHIFT).astype(np.intp)
-        self._by_channel = np.eye(_CHANNELS, dtype=np.float32)[self._query_channels]
+        self._by_channel = np.eye(CHANNELS, dtype=np.float32)[self._query_channels]
         self.query_sizes = self._by_channel.sum(axis=0)
         self.query_mass = self._query**2 @ self._by_channel
 
@@ -34,7 +33,7 @@ class Overlap:
             np.arange(len(self.members)), [len(member.weights) for member in self.members]
         )
         self._channels = (self._terms >> CHANNEL_SHIFT).astype(np.intp)
-        self._cells = self._owner * _CHANNELS + self._channels
+        self._cells = self._owner * CHANNELS + self._channels
         self.sizes, self.mass = self._per_cell(None), self._per_cell(self._weights**2)
 
         self._held, self._shared = self._members_on_query_terms()
@@ -71,10 +70,10 @@ class Overlap:
         """Each group's sum of unit vectors, folded into a short signed sketch per channel."""
         unit = self._weights / (np.sqrt(self.mass).ravel() + TINY)[self._cells]
         signed = unit * ((self._terms >> 16 & 2).astype(np.float32) - 1)
-        slots = (self.group_of[self._owner] * _CHANNELS + self._channels) * _SKETCH + (
+        slots = (self.group_of[self._owner] * CHANNELS + self._channels) * _SKETCH + (
             self._terms & _SKETCH - 1
         )
-        shape = (len(self.counts), _CHANNELS, _SKETCH)
+        shape = (len(self.counts), CHANNELS, _SKETCH)
         return np.bincount(slots, signed, int(np.prod(shape))).reshape(shape)
 
     def _missing(self) -> tuple[np.ndarray, np.ndarray]:
@@ -105,7 +104,7 @@ class Overlap:
         """
         ours = self._query_terms[self._query_channels == Channel.PASSAGES]
         sizes = self.sizes[:, Channel.PASSAGES]
-        ends = np.cumsum(self.sizes.ravel(), dtype=np.int64)[Channel.PASSAGES :: _CHANNELS] - 1
+        ends = np.cumsum(self.sizes.ravel(), dtype=np.int64)[Channel.PASSAGES :: CHANNELS] - 1
         theirs_kept = np.where(sizes < MAX_TERMS, 1, (self._terms[ends] & HASH_MASK) / HASH_MASK)
         ours_kept = 1 if len(ours) < MAX_TERMS else (ours[-1] & HASH_MASK) / HASH_MASK
         forward = self.query_covered[:, Channel.PASSAGES] * np.maximum(1, ours_kept / theirs_kept)
@@ -125,8 +124,8 @@ class Overlap:
         return forward / (self.query_mass[source] + TINY), backward / (self.mass[:, source] + TINY)
 
     def _per_cell(self, values: np.ndarray | None) -> np.ndarray:
-        sums = np.bincount(self._cells, values, len(self.members) * _CHANNELS)
-        return sums.reshape(-1, _CHANNELS).astype(np.float32)
+        sums = np.bincount(self._cells, values, len(self.members) * CHANNELS)
+        return sums.reshape(-1, CHANNELS).astype(np.float32)
 
     def _members_on_query_terms(self) -> tuple[np.ndarray, np.ndarray]:
         """Each member's weight for each of the report's terms, and which of the members' terms those are."""

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from triage.dedup.facts import Facts, facts_of
-from triage.dedup.features import Channel
+from triage.dedup.features import ACROSS, Channel
 from triage.dedup.gist import nearness
 from triage.dedup.index import Entry, Shortlist
 from triage.dedup.overlap import Overlap
@@ -40,13 +40,6 @@ _SWAPPED = [
     Channel.WEAKNESSES,
 ]
 _PROSE = [Channel.WORDS, Channel.TITLE, Channel.PAIRS, Channel.PASSAGES]
-_ACROSS = (
-    (Channel.TITLE, Channel.WORDS),
-    (Channel.OPENING, Channel.WORDS),
-    (Channel.ROUTE_PARTS, Channel.WORDS),
-    (Channel.PARAMETERS, Channel.WORDS),
-    (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
-)
 DETAIL_COLUMNS = 322
 """These end the table. Before them is its core: the gist, the group, the program and meanings."""
 
@@ -142,7 +135,7 @@ def lead(table: np.ndarray) -> np.ndarray:
 
 
 def _across(overlap: Overlap) -> np.ndarray:
-    shares = overlap.best(np.column_stack([side for pair in _ACROSS for side in overlap.across(*pair)]))
+    shares = overlap.best(np.column_stack([side for pair in ACROSS for side in overlap.across(*pair)]))
     return np.column_stack([shares, lead(shares[:, :4])])
 
 

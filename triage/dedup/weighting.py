@@ -20,7 +20,7 @@ _WORDING = (
     Channel.FIX,
 )
 _HABIT = np.array([0.3 if channel is Channel.GIST else channel in _WORDING for channel in Channel])
-_GIST_RARITY = np.float32(0.3)
+GIST_RARITY = np.float32(0.3)
 """The words that a bug's many reports share are not rare, so rarity counts for little in a gist."""
 RAREST_SHARE = 0.004
 TINY = np.float32(1e-9)
@@ -94,5 +94,5 @@ class Rarity:
         total = np.float32(self._reports + 4)
         holders = np.minimum(self._counts.take(cells(terms, self._bits)), self._reports) + np.float32(0.5)
         rarity = np.log(total / holders) / np.log(total)
-        rarity[terms >> CHANNEL_SHIFT == Channel.GIST] **= _GIST_RARITY
+        rarity[terms >> CHANNEL_SHIFT == Channel.GIST] **= GIST_RARITY
         return rarity

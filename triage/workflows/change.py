@@ -2,10 +2,12 @@
 
 import logging
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import partial
+from typing import TypeVar
 
 from django.db import transaction
+from django.db.models import Model
 
 from triage.common.errors import Conflict
 from triage.concurrency.locks import program_lock
@@ -13,11 +15,12 @@ from triage.disclosure.advisories import disclosed_kept
 from triage.findings.change import Change
 from triage.findings.models import Finding, Report
 from triage.findings.versions import checked, require_unchanged
-from triage.programs.access import Right, require
+from triage.programs.access import ProgramRows, Right, require
 from triage.programs.models import User
 from triage.workflows import effects
 
 logger = logging.getLogger(__name__)
+_Row = TypeVar("_Row", bound=Model)
 
 EFFECTS = (
     effects.disclosure,  # Replies and owners depend on severities and embargoes.
@@ -80,9 +83,15 @@ def acting_on(
 
 
 @contextmanager
+def acting_on_row(
+    actor: User, rows: ProgramRows[_Row], pk: int, right: Right
+) -> Iterator[tuple[Change, _Row]]:
+    """A person's change to one of `rows` that they can see. It is read again under its program's lock."""
+    with acting(actor, rows.get_visible(actor, pk=pk).serializable_value("program"), right) as change:
+        yield change, rows.get_visible(actor, pk=pk)
+
+
 def acting_on_report(
     actor: User, report_id: int, right: Right = Right.TRIAGE
-) -> Iterator[tuple[Change, Report]]:
-    program_id = Report.objects.get_visible(actor, pk=report_id).program_id
-    with acting(actor, program_id, right) as change:
-        yield change, Report.objects.get_visible(actor, pk=report_id)
+) -> AbstractContextManager[tuple[Change, Report]]:
+    return acting_on_row(actor, Report.objects.all(), report_id, right)

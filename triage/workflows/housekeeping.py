@@ -5,13 +5,20 @@ from collections.abc import Callable
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from triage.connectors.outbox.notices import members_notify
+from triage.disclosure.calendar import Due, dates_due
+from triage.disclosure.models import Cve
+from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.deadlines.models import Alarm, Clock, Wakeup
-from triage.findings.models import Finding
+from triage.findings.embargo import allowlist_of
+from triage.findings.models import Event, Finding
 from triage.findings.reporters.records import records_recount
 from triage.findings.routing.availability import absences_begun, absences_hand_over
 from triage.findings.routing.models import Record
-from triage.programs.models import Program
+from triage.programs.access import Right
+from triage.programs.days import local_day
+from triage.programs.models import Membership, Program
 from triage.workflows.change import begin
 from triage.workflows.escalating import alarms_escalate, clocks_escalate
 from triage.workflows.urgency import claims_refresh, findings_refresh
@@ -66,3 +73,34 @@ def housekeeping_run(program_id: int) -> bool:
         with begin(program_id) as change:
             step(change, rows)
     return bool(pending)
+
+
+def _reminders_unsent(program: Program) -> list[Due]:
+    dates = dates_due(Finding.objects.filter(program=program), local_day(program))
+    ripe = [due for due in dates if due.reminder]
+    sent = Event.objects.filter(action=Action.DISCLOSURE_REMINDED, finding__in=[due.finding for due in ripe])
+    keys = {data["key"] for data in sent.values_list("data", flat=True)}
+    return [due for due in ripe if due.reminder not in keys]
+
+
+def remind(program: Program) -> None:
+    """Remind people of fixes, follow-ups and disclosures. A date does nothing else."""
+    if _reminders_unsent(program):
+        with begin(program.pk) as change:
+            for due in _reminders_unsent(change.program):
+                _reminder_send(change, change.finding(due.finding.pk), due)
+
+
+def _reminder_send(change: Change, finding: Finding, due: Due) -> None:
+    """To its owner and the leads; under an embargo, to those of them who are on it."""
+    leads = Membership.objects.having(Right.MANAGE).filter(program=change.program)
+    people = {*leads.values_list("user", flat=True), *filter(None, [finding.owner_id])}
+    headline = f"{finding}: {due.subject.lower()} {'was' if due.days_left < 0 else 'is'} due {due.distance}"
+    unassigned = Cve.objects.filter(finding=finding, stage=Cve.Stage.REQUESTED)
+    if due.kind == "disclosure" and unassigned.exists():
+        headline += ", and a CVE id is still only requested"
+    user_ids = sorted(people & (allowlist_of(finding) or people))
+    members_notify(change, user_ids=user_ids, headline=headline, finding=finding, key=due.reminder)
+    change.record(
+        Action.DISCLOSURE_REMINDED, finding=finding, key=due.reminder, subject=due.kind, day=due.day
+    )

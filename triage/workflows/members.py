@@ -15,7 +15,7 @@ from triage.programs.assets import assets_named
 from triage.programs.credentials import invitation_create, invitation_find
 from triage.programs.models import Asset, Invitation, Membership, Program, User
 from triage.programs.throttle import count
-from triage.workflows.change import acting, begin
+from triage.workflows.change import acting, acting_on_row, begin
 
 INVITATION_MAILS_AN_HOUR = 100
 
@@ -30,8 +30,7 @@ def edit(
     *, actor: User, member_id: int, role: str | None = None, assets: Collection[str] | None = None
 ) -> Membership:
     """What is None stays as it is."""
-    with acting(actor, _member(actor, member_id).program_id, Right.MANAGE) as change:
-        member = _member(actor, member_id)
+    with acting_on_row(actor, Membership.objects.current(), member_id, Right.MANAGE) as (change, member):
         chosen = None if assets is None else assets_named(change.program, assets)
         member_set(change, user=member.user, role=role or member.role, assets=chosen)
         members_reconcile(change)
@@ -40,13 +39,9 @@ def edit(
 
 
 def remove(*, actor: User, member_id: int) -> None:
-    with acting(actor, _member(actor, member_id).program_id, Right.MANAGE) as change:
-        member_remove(change, member=_member(actor, member_id))
+    with acting_on_row(actor, Membership.objects.current(), member_id, Right.MANAGE) as (change, member):
+        member_remove(change, member=member)
         members_reconcile(change)
-
-
-def _member(actor: User, member_id: int) -> Membership:
-    return Membership.objects.current().get_visible(actor, pk=member_id)
 
 
 def invite(

@@ -12,7 +12,7 @@ from triage.programs.access import Right, Role
 from triage.programs.accounts import newcomer_create
 from triage.programs.admission import is_first_run_code
 from triage.programs.models import Asset, Membership, Program, User
-from triage.workflows.change import acting, begin
+from triage.workflows.change import acting, acting_on_row, begin
 from triage.workflows.configuring.file import ProgramFile, configure
 from triage.workflows.configuring.program import AssetKeys, Keys, apply, asset_add, asset_set, program_new
 from triage.workflows.configuring.section import keys_parsed
@@ -74,8 +74,7 @@ def add_asset(*, actor: User, program_id: int, **values: Any) -> Asset:
 
 
 def edit_asset(*, actor: User, asset_id: int, **values: Any) -> Asset:
-    with acting(actor, Asset.objects.get_visible(actor, pk=asset_id).program_id, Right.MANAGE) as change:
-        asset = Asset.objects.get_visible(actor, pk=asset_id)
+    with acting_on_row(actor, Asset.objects.all(), asset_id, Right.MANAGE) as (change, asset):
         given = keys_parsed(AssetKeys, {"name": asset.name} | values)
         _require_free(Asset.objects.within(change.program).exclude(pk=asset.pk), given.name)
         asset_set(change, asset=asset, given=given)
@@ -89,8 +88,7 @@ def _require_free(assets: QuerySet[Asset], name: str) -> None:
 
 def remove_asset(*, actor: User, asset_id: int) -> None:
     """Only one that nothing rests on. Its reviewers merely lose it."""
-    with acting(actor, Asset.objects.get_visible(actor, pk=asset_id).program_id, Right.MANAGE) as change:
-        asset = Asset.objects.get_visible(actor, pk=asset_id)
+    with acting_on_row(actor, Asset.objects.all(), asset_id, Right.MANAGE) as (change, asset):
         if _in_use(asset):
             raise Conflict(f"Reports, rules or bounties refer to {asset}, so it stays. You can rename it.")
         change.record(Action.ASSET_REMOVED, asset=asset.pk, name=asset.name)

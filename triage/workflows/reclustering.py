@@ -19,7 +19,7 @@ from triage.findings.models import Recluster, ReclusterMove
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.programs.validation import validate
-from triage.workflows.change import acting, begin
+from triage.workflows.change import acting, acting_on_row, begin
 from triage.workflows.intake import SLICE_SECONDS, lease_name
 
 _BATCH = 50
@@ -45,10 +45,7 @@ def preview(*, actor: User, program_id: int) -> Recluster:
 
 def conclude(*, actor: User, recluster_id: int, apply: bool) -> Recluster:
     """Apply a preview, or discard it."""
-    with acting(
-        actor, Recluster.objects.get_visible(actor, pk=recluster_id).program_id, Right.MANAGE
-    ) as change:
-        run = Recluster.objects.get(pk=recluster_id)
+    with acting_on_row(actor, Recluster.objects.all(), recluster_id, Right.MANAGE) as (change, run):
         (recluster_accept if apply else recluster_discard)(change, run=run)
     return run
 

@@ -18,10 +18,15 @@ from triage.dedup import stacking
 from triage.findings.embargo import Allowlist
 from triage.findings.matching.index import features_stored
 from triage.findings.models import Finding, Stack
-from triage.findings.stacks.backlog import Backlog, backlogs_of
-from triage.findings.stacks.owners import pins_of, split_by_pins
-from triage.findings.stacks.planning import Plan, plans_for
-from triage.findings.stacks.storing import Stored, findings_unstack, plans_store, stacks_prune
+from triage.findings.stacks.planning import Backlog, Plan, backlogs_of, plans_for
+from triage.findings.stacks.storing import (
+    Stored,
+    findings_unstack,
+    pins_of,
+    plans_store,
+    split_by_pins,
+    stacks_prune,
+)
 from triage.programs.models import Program
 from triage.workflows.change import begin
 from triage.workflows.intake import waiting_reports

@@ -21,12 +21,11 @@ from triage.findings.models import Recluster, Report
 from triage.programs.models import Program
 from triage.workflows.evidence import check_waiting, tree_refresh, trees_due
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
-from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping
+from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping, remind
 from triage.workflows.intake import match_waiting, parse_waiting, waiting_deliveries, waiting_reports
 from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
-from triage.workflows.polling import polls_ensure
 from triage.workflows.reclustering import recluster_advance
-from triage.workflows.reminders import remind
+from triage.workflows.sources import polls_ensure
 from triage.workflows.stacking import programs_to_stack, restack
 from triage.workflows.uploads import upload_continue, uploads_expire
 

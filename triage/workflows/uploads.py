@@ -23,7 +23,7 @@ from triage.connectors.sources import name_check
 from triage.findings.actions import Action
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
-from triage.workflows.change import acting
+from triage.workflows.change import acting_on_row
 from triage.workflows.importing import Importer, Tally
 from triage.workflows.intake import MAX_CRASHES, SLICE_SECONDS
 
@@ -95,9 +95,7 @@ def upload_start(
     options.dates().read(options.date)
     if source:
         name_check(source, "source")
-    program_id = Upload.objects.get_visible(actor, pk=upload_id).program_id
-    with acting(actor, program_id, Right.TRIAGE) as change:
-        upload = Upload.objects.get_visible(actor, pk=upload_id)
+    with acting_on_row(actor, Upload.objects.all(), upload_id, Right.TRIAGE) as (change, upload):
         _require_waiting(upload)
         upload.options = storable_json({"reading": asdict(options), "source": source, "known": known})
         upload.state, upload.tally = Upload.State.IMPORTING, _tally(Tally(), [], [])
@@ -108,9 +106,7 @@ def upload_start(
 
 
 def upload_discard(*, actor: User, upload_id: int) -> None:
-    program_id = Upload.objects.get_visible(actor, pk=upload_id).program_id
-    with acting(actor, program_id, Right.TRIAGE):
-        upload = Upload.objects.get_visible(actor, pk=upload_id)
+    with acting_on_row(actor, Upload.objects.all(), upload_id, Right.TRIAGE) as (_, upload):
         _require_waiting(upload)
         _delete(upload)
 

@@ -6,7 +6,7 @@ from tests.support.cast import START
 from triage.connectors.outbox.models import Job
 from triage.connectors.sources import source_create, source_update
 from triage.findings.models import Report
-from triage.workflows import polling
+from triage.workflows import sources
 from triage.workflows.change import begin
 from triage.workflows.intake import match_waiting, parse_waiting
 from triage.workflows.outbox import managing
@@ -30,7 +30,7 @@ class Wiring:
         return fake
 
     def sync(self, fake, **keys):
-        polling.sync_change(actor=self.lead, source_id=fake.source.pk, **keys)
+        sources.sync_change(actor=self.lead, source_id=fake.source.pk, **keys)
 
     def channel(self, kind, **values):
         return managing.channel_add(
@@ -41,7 +41,7 @@ class Wiring:
         """Let time pass, then do what the workers would."""
         for _ in range(times):
             self.clock.shift(timedelta(seconds=seconds))
-            polling.polls_ensure()
+            sources.polls_ensure()
             run_due()
             while parse_waiting(self.program.pk) or match_waiting(self.program.pk):
                 run_due()

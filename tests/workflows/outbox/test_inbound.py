@@ -28,7 +28,7 @@ from triage.connectors.outbox.progress import progress_of
 from triage.connectors.sources import source_update
 from triage.findings.models import Report
 from triage.payouts.models import Award
-from triage.workflows import polling
+from triage.workflows import sources
 from triage.workflows.change import begin
 from triage.workflows.erasure import erase
 from triage.workflows.outbox import inbound, running
@@ -49,7 +49,7 @@ def stored():
 
 
 def backfill(wired, fake, times=3):
-    polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
+    sources.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     wired.later(20, times)
 
 
@@ -80,7 +80,7 @@ def test_a_backfill_that_crashes_at_every_step_loses_and_doubles_nothing(wired, 
             raise SystemExit
 
     monkeypatch.setattr(inbound, "delivery_store", store_then_die)
-    polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
+    sources.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     for _ in names:
         with pytest.raises(SystemExit):
             wired.later(20, times=3)
@@ -104,7 +104,7 @@ def test_a_backfill_outlasts_a_bad_day(wired, kind, settings):
         Reply({"data": None}),
     ):
         fake.once(fault, after=1)
-    polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
+    sources.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     wired.later(3600, times=8)
     assert stored() == sorted(names)
     assert not wired.jobs(state="failed")
@@ -289,7 +289,7 @@ def test_a_backfill_does_not_hold_up_a_live_report(wired, other, serve, time_mac
     backfill(wired, busy, times=1)
 
     name = live.add()
-    polling.poll_now(actor=second.lead, source_id=live.source.pk)
+    sources.poll_now(actor=second.lead, source_id=live.source.pk)
     second.later(0)
     assert Report.objects.filter(external_id=name).exists()
     assert progress_of(busy.source).backfill == "pending"
@@ -297,7 +297,7 @@ def test_a_backfill_does_not_hold_up_a_live_report(wired, other, serve, time_mac
 
 def test_a_lane_gives_its_worker_back(wired, monkeypatch):
     fake = wired.source(FakeHackerOne)
-    polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
+    sources.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     monkeypatch.setattr(running, "SLICE_SECONDS", -1)
     assert running.lane_run(Job.Lane.READ, fake.source.pk) == (0, True)
 
@@ -314,7 +314,7 @@ def test_requests_stay_within_the_rate_limit(wired):
     fake = wired.source(FakeBugcrowd)
     for _ in range(140):
         fake.add(old=True)
-    polling.backfill_start(actor=wired.lead, source_id=fake.source.pk)
+    sources.backfill_start(actor=wired.lead, source_id=fake.source.pk)
     for _ in range(15):
         running.run_due()
         wired.clock.shift(4)
@@ -333,7 +333,7 @@ def test_a_source_that_is_turned_off_or_has_no_token_is_left_alone(wired):
 def test_the_connection_test_passes_and_changes_nothing(wired, kind):
     fake = wired.source(kind)
     fake.add()
-    assert polling.connection_test(actor=wired.lead, source_id=fake.source.pk).startswith(
+    assert sources.connection_test(actor=wired.lead, source_id=fake.source.pk).startswith(
         ("The token can", "Signed in")
     )
     assert not getattr(fake, "writes", [])
@@ -360,4 +360,4 @@ def test_the_connection_test_passes_and_changes_nothing(wired, kind):
 )
 def test_the_connection_test_names_the_cause(wired, kind, keys, cause):
     with pytest.raises(BadInput, match=cause):
-        polling.connection_test(actor=wired.lead, source_id=wired.source(kind, **keys).source.pk)
+        sources.connection_test(actor=wired.lead, source_id=wired.source(kind, **keys).source.pk)

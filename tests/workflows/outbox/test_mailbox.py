@@ -9,7 +9,7 @@ from triage.common.errors import BadInput
 from triage.connectors.mail import imap
 from triage.connectors.sources import source_update
 from triage.findings.models import Message, Report
-from triage.workflows import messages, polling
+from triage.workflows import messages, sources
 from triage.workflows.change import begin
 
 
@@ -79,7 +79,7 @@ def test_the_password_goes_only_to_a_trusted_certificate(wired, certificate, mon
     box = wired.source(FakeImap, host="localhost", security=security)
     box.tls, box.starttls = certificate[0], security == "starttls"
     with pytest.raises(BadInput, match="certificate"):
-        polling.connection_test(actor=wired.lead, source_id=box.source.pk)
+        sources.connection_test(actor=wired.lead, source_id=box.source.pk)
     assert not any(command.startswith("LOGIN") for command in box.commands)
     monkeypatch.setattr(imap, "tls", lambda: certificate[1])
     assert wired.arrive(box)
@@ -88,7 +88,7 @@ def test_the_password_goes_only_to_a_trusted_certificate(wired, certificate, mon
 def test_a_private_mail_server_takes_the_operators_leave(wired, box, settings):
     settings.BOUNTY_ALLOWED_NETWORKS = []
     with pytest.raises(BadInput, match="private address"):
-        polling.connection_test(actor=wired.lead, source_id=box.source.pk)
+        sources.connection_test(actor=wired.lead, source_id=box.source.pk)
     assert box.commands == []
 
 

@@ -12,7 +12,7 @@ from triage.common.errors import Conflict
 from triage.connectors.outbox.fetching import fetch_want
 from triage.connectors.outbox.models import Job
 from triage.findings.models import Flag, Merge, Message
-from triage.workflows import duplicates, embargoes, messages, polling, verdicts
+from triage.workflows import duplicates, embargoes, messages, sources, verdicts
 from triage.workflows.outbox import managing
 from triage.workflows.outbox.running import BACKOFF
 from triage.workflows.undo import undo
@@ -334,7 +334,7 @@ def test_a_change_made_there_meanwhile_is_not_overwritten(wired, h1, heard):
     decide(wired, report, "spam")
     h1.set_state(report.external_id, "triaged")
     if heard:
-        polling.poll_now(actor=wired.lead, source_id=h1.source.pk)
+        sources.poll_now(actor=wired.lead, source_id=h1.source.pk)
         wired.later(1)
     wired.later(40)
     assert managing.failures_retry(actor=wired.lead, program_id=wired.program.pk) == 0

@@ -12,8 +12,7 @@ from triage.common.errors import BadInput, Conflict, Forbidden
 from triage.findings.deadlines import wakeups
 from triage.findings.models import Event, Finding
 from triage.findings.routing.models import Rule, Team
-from triage.findings.routing.preview import preview
-from triage.findings.routing.rules import Draft, rule_build
+from triage.findings.routing.rules import Draft, preview, rule_build
 from triage.workflows import embargoes, members, routing, verdicts
 
 

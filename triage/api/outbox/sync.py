@@ -6,7 +6,7 @@ from triage.api.base import LeadApi
 from triage.api.outbox.serializers import SyncSerializer, TestedSerializer
 from triage.connectors.models import Source
 from triage.connectors.outbox.progress import progress_of
-from triage.workflows import polling
+from triage.workflows import sources
 
 
 class SourceApi(LeadApi):
@@ -27,7 +27,7 @@ class SourceSync(SourceApi):
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         """Set its write-back or how often it is polled."""
         source, given = self.source(pk), self.given(SyncSerializer, partial=True)
-        polling.sync_change(actor=self.actor, source_id=source.pk, **given)
+        sources.sync_change(actor=self.actor, source_id=source.pk, **given)
         return self.progress(pk)
 
 
@@ -35,14 +35,14 @@ class Test(SourceApi):
     @extend_schema(request=None, responses=TestedSerializer)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Try its credentials. A failure is a 400 that names the cause."""
-        return Response({"detail": polling.connection_test(actor=self.actor, source_id=self.source(pk).pk)})
+        return Response({"detail": sources.connection_test(actor=self.actor, source_id=self.source(pk).pk)})
 
 
 class Poll(SourceApi):
     @extend_schema(request=None, responses=SyncSerializer)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Poll it now."""
-        polling.poll_now(actor=self.actor, source_id=self.source(pk).pk)
+        sources.poll_now(actor=self.actor, source_id=self.source(pk).pk)
         return self.progress(pk)
 
 
@@ -50,5 +50,5 @@ class Backfill(SourceApi):
     @extend_schema(request=None, responses=SyncSerializer)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Bring in its history, or resume doing so."""
-        polling.backfill_start(actor=self.actor, source_id=self.source(pk).pk)
+        sources.backfill_start(actor=self.actor, source_id=self.source(pk).pk)
         return self.progress(pk)

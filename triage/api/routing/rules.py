@@ -15,8 +15,7 @@ from triage.api.fields import IdField
 from triage.api.findings.actions import finding_action
 from triage.disclosure.viewing import views_log
 from triage.findings.routing.models import Rule
-from triage.findings.routing.preview import preview
-from triage.findings.routing.rules import Draft, asset_names_of, draft_of, rule_build
+from triage.findings.routing.rules import Draft, asset_names_of, draft_of, preview, rule_build
 from triage.workflows import routing
 
 reroute = finding_action(routing.reroute, s.Serializer, "Let the routing rules choose its owner again")

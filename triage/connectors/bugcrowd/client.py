@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from typing import Any
 
+from triage.connectors.bugcrowd.parsing import PUBLIC_SCOPES
 from triage.connectors.http.client import Http, dig, objects
 from triage.connectors.http.errors import Refused, Unavailable
 from triage.connectors.records import DUPLICATE
@@ -39,7 +40,6 @@ INCLUDED = (
     "comments",
     "duplicate_of",
 )
-PUBLIC_SCOPES = {"everyone", "bugcrowd_and_researcher"}
 # Its filters take dates, in a time zone that it does not name.
 ZONE_MARGIN = timedelta(hours=14)
 
@@ -49,9 +49,8 @@ Resource = dict[str, Any]
 class Bugcrowd(Platform):
     label = "Bugcrowd"
     required = ("program", "token")
-    read_rate = write_rate = Rate(
-        interval=1.25, burst=8, shared="bugcrowd"
-    )  # 60 a minute for each IP address.
+    # Its limit is 60 a minute for each IP address.
+    read_rate = write_rate = Rate(interval=1.25, burst=8, shared="bugcrowd")
     states = {
         State.NEW: "new",
         State.NEEDS_INFO: "new",

@@ -13,6 +13,7 @@ from triage.connectors.shapes import Node, latest
 from triage.connectors.words import fenced, paid, sections, severity_of, state_of
 
 PLATFORM = "bugcrowd"
+PUBLIC_SCOPES = {"everyone", "bugcrowd_and_researcher"}
 _STATES = (
     "triaged",
     "unresolved",
@@ -129,7 +130,7 @@ def submission_record(
 def _comment(comment: Node, submission: Node, included: Included) -> Comment:
     author = comment["relationships.author.data.id"].text
     by_researcher = author and author == submission["relationships.researcher.data.id"].text
-    public = comment["attributes.visibility_scope"].text in {"everyone", "bugcrowd_and_researcher"}
+    public = comment["attributes.visibility_scope"].text in PUBLIC_SCOPES
     return Comment(
         external_id=comment["id"].text,
         # With no author named, it is safer to owe the researcher an answer than to count one as given.

@@ -1,6 +1,5 @@
 """GitHub's REST API: a repository's security advisories, and its issues."""
 
-import re
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
@@ -22,6 +21,7 @@ from triage.connectors.remote import (
     moment,
     segment,
 )
+from triage.connectors.words import fenced
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity
 
 API_URL = "https://api.github.com"
@@ -198,8 +198,7 @@ class GitHubIssues(Tracker):
         parts = [f"{issue.summary} [Open it in Bounty Triage]({issue.url})", f"<!-- {issue.marker} -->"]
         if details := issue.details[:DETAILS_LENGTH]:
             # Fenced, so that a reporter's @name notifies nobody and no image is fetched.
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", details))])
-            parts.append(f"{fence}\n{details}\n{fence}")
+            parts.append(fenced(details))
         body = {"title": issue.title[:TITLE_LENGTH].replace("@", "@\u2060"), "body": "\n\n".join(parts)}
         return _named(self._http.send("POST", f"{repository_path(self.keys)}/issues", body).json())
 

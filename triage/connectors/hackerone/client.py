@@ -1,6 +1,5 @@
 """HackerOne's REST API."""
 
-from base64 import b64encode
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from typing import Any
@@ -59,13 +58,8 @@ class HackerOne(Platform):
     state_carries_message = True
 
     def connect(self) -> Http:
-        basic = b64encode(f"{self.keys['username']}:{self.keys['token']}".encode()).decode()
-        return Http(
-            self.keys.get("api_url") or API_URL,
-            headers={"Accept": "application/json"},
-            credentials={"Authorization": f"Basic {basic}"},
-            secrets=[self.keys["token"]],
-        )
+        base = self.keys.get("api_url") or API_URL
+        return Http.basic(base, user=self.keys["username"], token=self.keys["token"])
 
     def check(self) -> str:
         programs = objects(

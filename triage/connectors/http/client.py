@@ -6,6 +6,7 @@ import re
 import ssl
 import time
 import zlib
+from base64 import b64encode
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from email.utils import parsedate_to_datetime
@@ -167,6 +168,12 @@ class Http:
     def to(cls, url: str) -> "Http":
         """For an endpoint whose URL is its credential."""
         return cls(url, secrets=re.findall(r"[^/?&=]{8,}", parse_url(url).raw_path.decode()))
+
+    @classmethod
+    def basic(cls, base: str, *, user: str, token: str) -> "Http":
+        """For a JSON API with Basic authentication."""
+        credentials = {"Authorization": f"Basic {b64encode(f'{user}:{token}'.encode()).decode()}"}
+        return cls(base, headers={"Accept": "application/json"}, credentials=credentials, secrets=[token])
 
     def get(self, path: str, params: Mapping[str, Any] | None = None) -> Answer:
         url = self._under_base(path)

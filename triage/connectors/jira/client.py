@@ -1,6 +1,5 @@
 """Jira Cloud's REST API, version 3."""
 
-from base64 import b64encode
 from functools import cached_property
 from typing import Any
 
@@ -33,13 +32,7 @@ class Jira(Tracker):
 
     @cached_property
     def _http(self) -> Http:
-        basic = b64encode(f"{self.keys['email']}:{self.keys['token']}".encode()).decode()
-        return Http(
-            self.keys["url"],
-            headers={"Accept": "application/json"},
-            credentials={"Authorization": f"Basic {basic}"},
-            secrets=[self.keys["token"]],
-        )
+        return Http.basic(self.keys["url"], user=self.keys["email"], token=self.keys["token"])
 
     @property
     def _type(self) -> str:

@@ -13,7 +13,7 @@ from triage.connectors.outbox.notices import BROADCAST, notice_fields
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
-from triage.findings.deadlines.timers import is_history
+from triage.findings.deadlines.clocks import is_history
 from triage.findings.models import Event, Finding, Flag, Report
 from triage.findings.states import VALID
 

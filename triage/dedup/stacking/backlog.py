@@ -6,9 +6,8 @@ import numpy as np
 
 from triage.dedup import model as matching
 from triage.dedup.features import Features
-from triage.dedup.stacking.clusters import starting_clusters
+from triage.dedup.stacking.clusters import gather, starting_clusters
 from triage.dedup.stacking.describing import Description
-from triage.dedup.stacking.gathering import gather
 from triage.dedup.stacking.graph import Graph, Profiles
 from triage.dedup.stacking.model import Model, Network, shipped
 from triage.dedup.stacking.overrules import PairFacts, pair_facts

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_array, diags_array
 
-from triage.dedup.stacking.clusters import Cluster, labels_of
-from triage.dedup.stacking.gathering import claims_of, link_chances
+from triage.dedup.stacking.clusters import Cluster, claims_of, labels_of, link_chances
 from triage.dedup.stacking.graph import Graph
 from triage.dedup.stacking.links import Links
 from triage.dedup.stacking.model import Network

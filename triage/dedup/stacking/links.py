@@ -5,7 +5,8 @@ from scipy.sparse import csr_array
 from scipy.special import logit
 
 from triage.dedup.stacking.graph import Graph
-from triage.dedup.stacking.sparse import TINY, dense_dots, dots, heaviest, highest, ranks, rows_of
+from triage.dedup.stacking.sparse import dense_dots, dots, heaviest, highest, ranks, rows_of
+from triage.dedup.weighting import TINY
 
 _PLAUSIBLE = 0.05
 _SUMMED_TERMS = 200

@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from triage.dedup.facts import COPIED, ONE_PLACE, PLACES, READ_ALIKE, SAME
 from triage.dedup.features import Channel
 from triage.dedup.stacking.pairs import Overlap
 from triage.dedup.stacking.vectors import Vectors
 
-PLACES = [Channel.ROUTES, Channel.PARAMETERS, Channel.HOSTS, Channel.ASSET, Channel.ADVISORIES]
 _WRITTEN = [Channel.TITLE, Channel.PAIRS, Channel.PASSAGES, Channel.ROUTES]
-_ONE_PLACE = {Channel.ROUTES: 0.8, Channel.PARAMETERS: 0.7, Channel.WEAKNESSES: 0.8}
 _NAMES = [*PLACES, Channel.FUNCTIONS, Channel.FILES, Channel.FRAMES]
-_SAME, _COPIED, _READ_ALIKE, _TOUCHED_UP = 0.35, 0.6, 0.4, 0.85
+_TOUCHED_UP = 0.85
 
 
 class PairFacts(NamedTuple):
@@ -35,15 +34,15 @@ def pair_facts(overlap: Overlap) -> PairFacts:
     whole = (overlap.terms_shared == overlap.sizes).all(axis=0).T
     identical = (both[Channel.PASSAGES] | both[Channel.TITLE]) & whole[_WRITTEN].all(axis=0)
     identical &= ~disjoint[[Channel.ASSET, Channel.HOSTS]].any(axis=0)
-    same_place = np.all([cosine[channel] > least for channel, least in _ONE_PLACE.items()], axis=0)
+    same_place = np.all([cosine[channel] > least for channel, least in ONE_PLACE.items()], axis=0)
     same_place &= ~overlap.same_author & ~disjoint[Channel.HOSTS]
-    about_code = (cosine[Channel.FUNCTIONS] > _SAME) & (copied <= _COPIED)
-    swapped = overlap.lacks_top.all(axis=0).T & both & (copied > _READ_ALIKE)
+    about_code = (cosine[Channel.FUNCTIONS] > SAME) & (copied <= COPIED)
+    swapped = overlap.lacks_top.all(axis=0).T & both & (copied > READ_ALIKE)
     mostly = (overlap.terms_shared > _TOUCHED_UP * overlap.sizes).all(axis=0).T
     touched_up = whole[Channel.TITLE_LETTERS] & mostly[Channel.PASSAGES]
     identical |= touched_up & ~swapped[_NAMES].any(axis=0)
     swapped[[Channel.ROUTES, Channel.HOSTS]] &= ~about_code
-    swapped[Channel.PARAMETERS] &= cosine[Channel.ROUTES] > _SAME
+    swapped[Channel.PARAMETERS] &= cosine[Channel.ROUTES] > SAME
     return PairFacts(
         identical, same_place, about_code, swapped[PLACES].any(axis=0) & ~identical & ~same_place
     )

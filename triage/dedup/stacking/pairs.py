@@ -1,15 +1,15 @@
-"""What the pair model reads about two neighbouring reports."""
+"""The pairs of reports worth comparing, at a bounded cost per report, and what the pair model reads."""
 
 from collections.abc import Iterator
 
 import numpy as np
-from scipy.sparse import csr_array
+from scipy.sparse import csr_array, vstack
+from sklearn.cluster import MiniBatchKMeans
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
-from triage.dedup.features import Channel
-from triage.dedup.stacking.neighbours import LIKENESS, candidate_pairs
+from triage.dedup.features import ACROSS, CHANNELS, Channel
 from triage.dedup.stacking.sparse import (
-    TINY,
     batches,
     dense_dots,
     dots,
@@ -19,15 +19,31 @@ from triage.dedup.stacking.sparse import (
     rows_of,
     with_data,
 )
-from triage.dedup.stacking.vectors import CHANNELS, Vectors
+from triage.dedup.stacking.vectors import Vectors
+from triage.dedup.weighting import TINY
 
-_ACROSS = (
-    (Channel.TITLE, Channel.WORDS),
-    (Channel.OPENING, Channel.WORDS),
-    (Channel.ROUTE_PARTS, Channel.WORDS),
-    (Channel.PARAMETERS, Channel.WORDS),
-    (Channel.TITLE_FUNCTIONS, Channel.FUNCTIONS),
-)
+LIKENESS = {
+    Channel.GIST: 1.0,
+    Channel.WORDS: 0.4,
+    Channel.TITLE: 0.15,
+    Channel.OPENING: 0.2,
+    Channel.FIX: 0.1,
+    Channel.FUNCTIONS: 0.1,
+    Channel.LINES: 0.1,
+    Channel.FRAMES: 0.1,
+    Channel.ROUTES: 0.1,
+    Channel.ROUTE_PARTS: 0.1,
+    Channel.PARAMETERS: 0.05,
+    Channel.ADVISORIES: 0.1,
+    Channel.WEAKNESSES: 0.1,
+    Channel.TOPICS: 0.1,
+}
+NEIGHBOURS = 30
+_NEIGHBOURS_BY_MEANING = 20
+_QUERY_TERMS, _POSTINGS = 120, 300
+_BLOCK = 500
+_CELL = 2000
+
 _SIZED = [Channel.WORDS, Channel.TITLE, Channel.CODE, Channel.FIX, Channel.FUNCTIONS, Channel.ROUTES]
 _PLACES = [Channel.ROUTES, Channel.ROUTE_PARTS, Channel.PARAMETERS, Channel.FUNCTIONS, Channel.TOPICS]
 _SWAPPED = [
@@ -44,6 +60,41 @@ _SWAPPED = [
 _SMOOTHING = (3, 10)
 _SMOOTHED_TERMS = 120
 _BATCH = 20_000
+
+
+def candidate_pairs(vectors: Vectors) -> tuple[np.ndarray, np.ndarray]:
+    """Each pair once, the lower row first."""
+    found = [_by_terms(vectors.blend(LIKENESS)), *_by_meaning(vectors.meanings[-1])]
+    rows, others = (np.concatenate(side).astype(np.int64) for side in zip(*found, strict=True))
+    keys = np.minimum(rows, others) * vectors.count + np.maximum(rows, others)
+    return np.divmod(np.unique(keys[rows != others]), vectors.count)
+
+
+def _by_terms(likeness: csr_array) -> tuple[np.ndarray, np.ndarray]:
+    """A report asks with its heaviest terms, and a term answers with the reports that it weighs most in."""
+    queries, postings = heaviest(likeness, _QUERY_TERMS), heaviest(likeness.T.tocsr(), _POSTINGS)
+    starts = range(0, likeness.shape[0], _BLOCK)
+    nearest = vstack([heaviest(queries[at : at + _BLOCK] @ postings, NEIGHBOURS + 1) for at in starts], "csr")
+    return rows_of(nearest), nearest.indices
+
+
+def _by_meaning(embeddings: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
+    found = []
+    for rows in _cells(embeddings):
+        search = NearestNeighbors(n_neighbors=min(len(rows), _NEIGHBOURS_BY_MEANING + 1), algorithm="brute")
+        nearest = search.fit(embeddings[rows]).kneighbors(embeddings[rows], return_distance=False)
+        found.append((np.repeat(rows, nearest.shape[1]), rows[nearest].ravel()))
+    return found
+
+
+def _cells(embeddings: np.ndarray) -> list[np.ndarray]:
+    """Rows of like meaning, in sets that are small enough to search in full."""
+    rows = np.arange(len(embeddings))
+    if len(rows) <= _CELL:
+        return [rows]
+    labels = MiniBatchKMeans(2 * len(rows) // _CELL, n_init=1, random_state=0).fit_predict(embeddings)
+    cells = [rows[labels == label] for label in np.unique(labels)]
+    return [cell[at : at + _CELL] for cell in cells for at in range(0, len(cell), _CELL)]
 
 
 class Overlap:
@@ -93,7 +144,7 @@ class Pairs:
         measures += [dense_dots(each, self.first, self.second) for each in vectors.meanings]
         measures.append(likeness + 0.3 * measures[-1])
         measures += [self._smoothed(gists, measures[-1], count) for count in _SMOOTHING]
-        across = [self._across(*channels) for channels in _ACROSS]
+        across = [self._across(*channels) for channels in ACROSS]
         columns = [column.astype(np.float16) for measure in measures for column in self._standing(measure)]
         columns += [column for sides in across for column in low_and_high(sides)]
         self._context = columns

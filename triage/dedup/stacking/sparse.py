@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 from scipy.sparse import csr_array
 
-TINY = np.float32(1e-9)
 _BATCH_ENTRIES = 1_000_000
 
 

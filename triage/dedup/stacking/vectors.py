@@ -7,15 +7,12 @@ import numpy as np
 from scipy.sparse import csr_array
 from sklearn.preprocessing import normalize
 
-from triage.dedup.features import CHANNEL_SHIFT, HASH_MASK, MAX_TERMS, Channel, Features
-from triage.dedup.stacking.sparse import TINY, keep, with_data
-from triage.dedup.weighting import Background, contains
+from triage.dedup.features import CHANNEL_SHIFT, CHANNELS, HASH_MASK, MAX_TERMS, Channel, Features
+from triage.dedup.stacking.sparse import keep, with_data
+from triage.dedup.weighting import GIST_RARITY, TINY, Background, contains
 from triage.dedup.words import shipped_words
 
-CHANNELS = len(Channel)
 _HABIT_REPORTS = 5
-_GIST_RARITY = 0.3
-"""The words that a bug's many reports share are not rare, so rarity counts for little in a gist."""
 _PHRASES = np.isin(range(CHANNELS), [Channel.TITLE_LETTERS, Channel.PAIRS, Channel.CODE, Channel.PASSAGES])
 _SHARED_MEANING = 0.8
 _MEANT = (
@@ -83,7 +80,7 @@ class Vectors:
             shared = known[columns] == report.terms
             channels = (report.terms >> CHANNEL_SHIFT).astype(np.intp)
             rarity = rarities[np.where(shared, columns, -1)]
-            rarity[channels == Channel.GIST] **= _GIST_RARITY
+            rarity[channels == Channel.GIST] **= GIST_RARITY
             weights = background.discount(report, habits) * rarity
             heaviest = np.zeros(CHANNELS, np.float32)
             np.maximum.at(heaviest, channels, weights)

@@ -13,12 +13,10 @@ from triage.dedup import semantic
 from triage.dedup.engine import features_of
 from triage.dedup.model import Model, shipped_path
 from triage.dedup.thresholds import DEFAULT_THRESHOLD
-from triage.dedup.training.background import background_of
 from triage.dedup.training.command import run
 from triage.dedup.training.corpus import read_training_streams
-from triage.dedup.training.episodes import episodes_from
-from triage.dedup.training.learning import figures, learn
-from triage.dedup.training.replay import replay
+from triage.dedup.training.episodes import episodes_from, replay
+from triage.dedup.training.learning import background_of, figures, learn
 
 
 def train(corpus: Path, embedder: semantic.Embedder | None, seed: int) -> Model:

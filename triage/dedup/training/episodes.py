@@ -1,9 +1,17 @@
-"""Lays out what the model learns from: real streams with generated reports among them, and invented ones."""
+"""What the model learns from: real and invented streams, and what the engine saw as it ran through them."""
 
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from random import Random
 
+import numpy as np
+
+from triage.dedup.engine import Engine, Features
+from triage.dedup.facts import Facts
+from triage.dedup.model import Model
+from triage.dedup.signals import Inputs
+from triage.dedup.stream import Stream
 from triage.dedup.training import variants
 from triage.dedup.training.corpus import (
     Arrival,
@@ -14,9 +22,14 @@ from triage.dedup.training.corpus import (
     without_doubtful_labels,
 )
 from triage.dedup.training.invented import PRODUCTS, invent
+from triage.dedup.types import Document, Outcome
 
 INVENTED_PER_PRODUCT = 10
 _LARGEST_THINNED_FAMILY = 6
+
+REVIEW_LAG = 25
+_LINK_AT = 0.9
+"""Under the default, so that the model also meets groups that hold wrong links."""
 
 
 def episodes_from(contests: Streams, web: Streams, rng: Random) -> list[Episode]:
@@ -104,3 +117,47 @@ def _with_retellings(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
 def _with_stuffing(arrivals: list[Arrival], rng: Random) -> list[Arrival]:
     documents = [arrival.document for arrival in rng.sample(arrivals, min(len(arrivals), rng.randint(8, 40)))]
     return [Arrival(variants.stuffed(documents, rng), None, "stuffed"), *arrivals]
+
+
+@dataclass(frozen=True)
+class Example:
+    """One judged report against its shortlist. `right` marks the groups of its own family."""
+
+    program: str
+    kind: str
+    duplicate: bool
+    inputs: Inputs
+    facts: Facts
+    right: np.ndarray
+
+
+def replay(episode: Episode, model: Model, extract: Callable[[Document], Features]) -> list[Example]:
+    """Reviewers announce each duplicate `REVIEW_LAG` reports late. An untrained model links nothing."""
+    engine = Engine(model)
+    stream = Stream(engine)
+    families: dict[str, str | None] = {}
+    originals: dict[str | None, str] = {}
+    arrived: list[str] = []
+    examples = []
+    for arrival in episode.arrivals:
+        features = extract(arrival.document)
+        signals = engine.measure(features)
+        if signals and arrival.family:
+            right = np.array([families[entry.features.id] == arrival.family for entry in signals.shown])
+            inputs = signals.inputs._replace(table=signals.inputs.table.astype(np.float16))
+            duplicate = arrival.family in originals
+            examples.append(Example(episode.program, arrival.kind, duplicate, inputs, signals.facts, right))
+        if arrival.probe:
+            continue
+        stream.place(
+            features,
+            engine.judge(signals, threshold=_LINK_AT) if signals and model.networks else Outcome([], None),
+        )
+        families[features.id] = arrival.family
+        originals.setdefault(arrival.family, features.id)
+        arrived.append(features.id)
+        if episode.reviewed and len(arrived) > REVIEW_LAG:
+            old = arrived[-REVIEW_LAG - 1]
+            if families[old] and originals[families[old]] != old:
+                stream.decide(old, original=originals[families[old]])
+    return examples

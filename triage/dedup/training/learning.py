@@ -1,4 +1,4 @@
-"""From examples to networks, with the cross-validated figures that come of it."""
+"""From reports to the terms that are common everywhere, and from examples to cross-validated networks."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,10 +7,16 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.metrics import brier_score_loss
 
+from triage.dedup.features import CHANNEL_SHIFT, Channel, Features
 from triage.dedup.model import Network, combined, overlapping, rivalry
 from triage.dedup.signals import DETAIL_COLUMNS
+from triage.dedup.training.episodes import Example
 from triage.dedup.training.fit import Lists, Recipe, average, fit, widened
-from triage.dedup.training.replay import Example
+from triage.dedup.weighting import RAREST_SHARE, Background
+
+Programs = Sequence[Sequence[Features]]
+_MIN_PROGRAMS = 3
+_NEVER_DISCOUNTED = (Channel.WEAKNESSES, Channel.WEAKNESS_KIN, Channel.ASSET, Channel.METHODS, Channel.GIST)
 
 FOLDS = 3
 RANKER = Recipe(units=32, epochs=10, listwise=2.0, dropout=0.25, decay=1.2)
@@ -18,6 +24,34 @@ CORE_RANKER = Recipe(units=16, epochs=10, listwise=2.0, dropout=0.03, decay=0.3)
 CORE_SHARE = 0.4
 CALIBRATOR = Recipe(units=12, epochs=20, listwise=1.0, decay=0.0, rate=0.01)
 DETECTOR = Recipe(units=16, epochs=25, decay=0.1, rate=0.006)
+
+
+def background_of(*kinds: Programs) -> Background:
+    """A term's share is its highest in any kind of program."""
+    terms, shares = map(np.concatenate, zip(*map(_shares, kinds), strict=True))
+    order = np.argsort(-shares, kind="stable")
+    terms, first = np.unique(terms[order], return_index=True)
+    return Background(terms, shares[order][first].astype(np.float16))
+
+
+def _shares(programs: Programs) -> tuple[np.ndarray, np.ndarray]:
+    """The program that uses a term most is left out, so that no product's own words count as common."""
+    counted = [
+        np.unique(np.concatenate([f.terms for f in reports]), return_counts=True) for reports in programs
+    ]
+    counts = np.concatenate([counts for _, counts in counted])
+    terms, which, spread = np.unique(
+        np.concatenate([terms for terms, _ in counted]), return_inverse=True, return_counts=True
+    )
+    most = np.zeros(len(terms), np.int64)
+    np.maximum.at(most, which, counts)
+    shares = (np.bincount(which, counts) - most) / sum(map(len, programs))
+    kept = (
+        (shares > RAREST_SHARE)
+        & (spread >= _MIN_PROGRAMS)
+        & ~np.isin(terms >> CHANNEL_SHIFT, _NEVER_DISCOUNTED)
+    )
+    return terms[kept], shares[kept]
 
 
 class Weights(NamedTuple):

@@ -7,9 +7,9 @@ from django.utils import timezone
 
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
+from triage.findings.deadlines.clocks import is_history
 from triage.findings.deadlines.models import Alarm, Policy
 from triage.findings.deadlines.policy import rota_order
-from triage.findings.deadlines.timers import is_history
 from triage.findings.models import Finding, Report
 from triage.findings.routing.assignment import eligible_members
 from triage.findings.routing.choice import Candidate

@@ -10,10 +10,9 @@ from django.utils.functional import SimpleLazyObject
 
 from triage.findings.change import Change
 from triage.findings.deadlines.alarms import alarms_keep
-from triage.findings.deadlines.clocks import Timekeeper
+from triage.findings.deadlines.clocks import Timekeeper, timers_of
 from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
-from triage.findings.deadlines.timers import timers_of
 from triage.findings.deadlines.wakeups import wakeups_save
 from triage.findings.models import Finding, Message, Report
 from triage.findings.priority.score import (

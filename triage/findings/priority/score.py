@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
+from triage.findings.deadlines.clocks import standing_of
 from triage.findings.deadlines.models import Alarm
-from triage.findings.deadlines.timers import standing_of
 from triage.findings.models import Finding, Report, Reporter
 from triage.findings.reporters.records import Counts, Tally, crowd, trust
 from triage.findings.states import UNDECIDED, Severity, severity_rank

@@ -12,8 +12,7 @@ from django.db.models.lookups import GreaterThan
 
 from triage.common.text import storable
 from triage.findings.models import Finding, Report
-from triage.findings.search.index import has_more_than, report_ids
-from triage.findings.search.terms import MOST_QUERY_TERMS, parse
+from triage.findings.search.index import MOST_QUERY_TERMS, has_more_than, parse, report_ids
 
 FEW = 4000
 _Reports = TypeVar("_Reports", bound=QuerySet[Report])

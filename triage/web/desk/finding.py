@@ -12,8 +12,8 @@ from triage.disclosure.viewing import views_log
 from triage.findings.appeals import can_appeal
 from triage.findings.models import Finding, Flag, Merge, Report
 from triage.findings.replies import misinformed
-from triage.findings.stacks.owners import stack_keep_open
 from triage.findings.stacks.selectors import waiting_reports_of
+from triage.findings.stacks.storing import stack_keep_open
 from triage.findings.states import REJECTED, State, severity_rank
 from triage.findings.suggestions import LIKELY, suggestions_for
 from triage.findings.wording import templates_of

@@ -14,7 +14,7 @@ from triage.web.access import ProgramRequest, View, program_view
 from triage.web.forms import cleaned
 from triage.web.outbox.forms import SyncForm
 from triage.web.refusals import refusals_as_messages
-from triage.workflows import polling
+from triage.workflows import sources
 
 
 def _button(act: Callable[[ProgramRequest, int], str]) -> View:
@@ -31,23 +31,23 @@ def _button(act: Callable[[ProgramRequest, int], str]) -> View:
 
 @_button
 def test(request: ProgramRequest, pk: int) -> str:
-    return polling.connection_test(actor=request.user, source_id=pk)
+    return sources.connection_test(actor=request.user, source_id=pk)
 
 
 @_button
 def poll(request: ProgramRequest, pk: int) -> str:
-    polling.poll_now(actor=request.user, source_id=pk)
+    sources.poll_now(actor=request.user, source_id=pk)
     return "A poll is queued."
 
 
 @_button
 def backfill(request: ProgramRequest, pk: int) -> str:
-    polling.backfill_start(actor=request.user, source_id=pk)
+    sources.backfill_start(actor=request.user, source_id=pk)
     return "The history is queued. New reports go first."
 
 
 @_button
 def change(request: ProgramRequest, pk: int) -> str:
     form = SyncForm(request.POST, initial=vars(progress_of(Source.objects.get(pk=pk))))
-    polling.sync_change(actor=request.user, source_id=pk, **cleaned(form))
+    sources.sync_change(actor=request.user, source_id=pk, **cleaned(form))
     return "Saved."

@@ -13,9 +13,16 @@ from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.routing.choice import LOAD_LIMIT
 from triage.findings.routing.models import Rule, Team
-from triage.findings.routing.preview import Preview, preview
 from triage.findings.routing.roster import members_with_loads
-from triage.findings.routing.rules import SEVERITIES, Draft, asset_names_of, draft_of, rule_build
+from triage.findings.routing.rules import (
+    SEVERITIES,
+    Draft,
+    Preview,
+    asset_names_of,
+    draft_of,
+    preview,
+    rule_build,
+)
 from triage.programs.access import Right
 from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest, program_view

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_GET
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.selectors import search_reports
-from triage.findings.stacks.owners import stack_keep_open
 from triage.findings.stacks.selectors import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
+from triage.findings.stacks.storing import stack_keep_open
 from triage.findings.states import State, severity_rank
 from triage.findings.versions import versions_of
 from triage.programs.access import Right

@@ -8,7 +8,7 @@ from rich.markup import escape
 from rich.progress import Progress
 
 from triage.cli.base import TriageCommand, program_named
-from triage.cli.file_options import add_reading_arguments, reading_options
+from triage.cli.file_options import add_reading_arguments
 from triage.common.errors import BadInput
 from triage.common.inputs import opened
 from triage.connectors.files.reader import Reading, ReadOptions, in_reading_order
@@ -32,7 +32,7 @@ class Command(TriageCommand):
 
     def handle(self, *, files: list[Path], program: str, **options: Any) -> None:
         importer = Importer(program_named(program).pk, options["source"], options["known"])
-        reading = reading_options(options)
+        reading = ReadOptions.from_mapping(options)
         reading.dates().read(reading.date)
         console = Console(stderr=True)
         with Progress(console=console, transient=True, disable=not console.is_terminal) as self.progress:

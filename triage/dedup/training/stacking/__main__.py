@@ -14,10 +14,9 @@ from triage.dedup.engine import features_of
 from triage.dedup.stacking.model import Model, shipped_path
 from triage.dedup.training.command import run
 from triage.dedup.training.corpus import read_training_streams
-from triage.dedup.training.stacking.backlogs import samples_from
-from triage.dedup.training.stacking.examples import Case
+from triage.dedup.training.stacking.examples import Case, samples_from
 from triage.dedup.training.stacking.learning import combined, learn
-from triage.dedup.training.stacking.validation import calibrated, cross_validated
+from triage.dedup.training.stacking.scoring import calibrated, cross_validated
 
 
 def train(corpus: Path, embedder: semantic.Embedder | None, seed: int) -> Model:
