@@ -144,6 +144,7 @@ class Fuzzer:
     def cases(self, body):
         fixed = {
             "path_parameters": dict.fromkeys(re.findall(r"\{(\w+)\}", self.operation.path), 1),
+            "headers": {"If-Match": "*"},  # Or examples would be spent on a header that is not sent.
             "media_type": "application/json" if body else None,
         }
         made = []
