@@ -275,7 +275,10 @@ class Action(StrEnum):
     MESSAGE_RECEIVED = _Is("message.received", "A message arrived", T.MESSAGE, about=S.REPORT)
     REPLY_ADDED = _Is("reply.added", "Wrote a reply", T.MESSAGE | T.ALARM | T.SECRET, undo=Undo.REPLY)
     REPLY_SENT = _Is("reply.sent", about=S.NOTHING)
-    REPLY_MARKED_SENT = _Is("reply.marked_sent", "Marked a reply as sent", T.REPLIES, about=S.NOTHING)
+    REPLY_MARKED_SENT = _Is("reply.marked_sent", "Marked a reply as sent", about=S.NOTHING)
+    REPLY_MARKED_LATE = _Is(
+        "reply.marked_late", "Marked a withdrawn reply as sent", T.REPLIES, about=S.NOTHING
+    )
     REPLY_CANCELLED = "reply.cancelled"
     REPLY_SWITCHED_OFF = _Is("reply.switched_off", "Switched the reply off", undo=Undo.WAIVER)
     REPLY_SWITCHED_ON = _Is("reply.switched_on", undo=Undo.WAIVER)

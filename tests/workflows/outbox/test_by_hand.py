@@ -137,7 +137,8 @@ def test_an_embargoed_reply_is_not_listed_exported_or_marked_from_outside(wired,
     assert (answer.json(), Message.objects.get().sent_at) == ({"marked": 0, "withdrawn": 0}, None)
 
 
-def test_a_reply_that_was_exported_and_then_overtaken_did_leave_and_is_corrected(wired):
+def test_a_reply_that_was_exported_and_then_overtaken_did_leave_and_is_corrected(wired, monkeypatch):
+    monkeypatch.setattr(by_hand, "MARKED_AT_ONCE", 1)
     changed, reopened = filed(wired), filed(wired)
     for report in (changed, reopened):
         decide(wired, report, "accepted")
@@ -148,6 +149,15 @@ def test_a_reply_that_was_exported_and_then_overtaken_did_leave_and_is_corrected
     assert mark(wired, *exported) == (2, 2)
     assert [(reply.report, reply.verdict) for reply in listed(wired)] == [(changed, "informative")]
     assert list(misinformed(Finding.objects.get(reports=reopened))) == [reopened]
+
+
+def test_marking_a_withdrawn_reply_withdraws_a_later_one_that_would_repeat_it(wired):
+    report = filed(wired)
+    decide(wired, report, "informative")
+    exported = listed(wired)
+    for state in ("new", "informative"):
+        decide(wired, report, state)
+    assert (len(listed(wired)), mark(wired, *exported), listed(wired)) == (1, (1, 1), [])
 
 
 @pytest.mark.parametrize("fate", ["off", "dry_run", "failed", "discarded"])

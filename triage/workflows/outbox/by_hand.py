@@ -12,6 +12,7 @@ from triage.common.tables import NoHeader, read_table
 from triage.connectors.outbox.models import Job
 from triage.disclosure.viewing import views_log
 from triage.findings.actions import Action
+from triage.findings.change import Change
 from triage.findings.conversation import reply_sent
 from triage.findings.models import Message
 from triage.findings.models.message import Messages
@@ -22,6 +23,8 @@ from triage.workflows.change import acting
 from triage.workflows.outbox.writing import unstuck
 
 COLUMNS = ("reply_id", "report", "platform", "platform_id", "url", "reporter", "address", "title", "text")
+MARKED_AT_ONCE = 50
+"""In one change, so that a large export does not keep the program locked."""
 
 
 def replies_unsent(user: User, program: Program) -> Messages:
@@ -66,24 +69,31 @@ def replies_mark_sent(*, actor: User, program_id: int, reply_ids: Collection[int
 
     One that was withdrawn after it was copied has left all the same, and its reporter is owed a correction.
     """
-    with acting(actor, program_id, Right.TRIAGE) as change:
-        rows = Message.objects.visible_to(actor).within(change.program)
-        rows = rows.filter(kind=Message.Kind.REPLY, sent_at=None).select_related("report__finding")
-        replies = sorted(
-            rows.defer("report__body").in_bulk(set(reply_ids)).values(), key=lambda each: each.pk
-        )
-        withdrawn = sum(reply.cancelled_at is not None for reply in replies)
-        reports = {reply.report_id: reply.report for reply in replies}
-        for reply in replies:
-            report = reports[reply.report_id]
-            assert report is not None
-            if report.finding:
-                change.adopt(report.finding)
-            reply_sent(change, reply=reply, report=report, action=Action.REPLY_MARKED_SENT)
-        # A job that sets a state still has that to do, and leaves out a reply that has been sent.
-        needless = Job.objects.unfinished().filter(program=program_id, kind=Job.Kind.REPLY)
-        for job in needless.filter(message__sent_at__isnull=False, report__in=reports):
-            done = {"note": f"{actor} sent it by hand.", "finished_at": timezone.now()}
-            Job.objects.filter(pk=job.pk).update(state=Job.State.SKIPPED, **done)
-            unstuck(change, job)
-    return len(replies), withdrawn
+    ids, marked, withdrawn = sorted(set(reply_ids)), 0, 0
+    for start in range(0, len(ids), MARKED_AT_ONCE):
+        with acting(actor, program_id, Right.TRIAGE) as change:
+            rows = Message.objects.visible_to(actor).within(change.program)
+            rows = rows.filter(
+                pk__in=ids[start : start + MARKED_AT_ONCE], kind=Message.Kind.REPLY, sent_at=None
+            )
+            replies = list(rows.select_related("report__finding").defer("report__body"))
+            marked += len(replies)
+            withdrawn += sum(reply.cancelled_at is not None for reply in replies)
+            _mark(change, replies)
+    return marked, withdrawn
+
+
+def _mark(change: Change, replies: list[Message]) -> None:
+    reports = {reply.report_id: reply.report for reply in replies}
+    for reply in replies:
+        report = reports[reply.report_id]
+        assert report is not None
+        if report.finding:
+            change.adopt(report.finding)
+        action = Action.REPLY_MARKED_LATE if reply.cancelled_at else Action.REPLY_MARKED_SENT
+        reply_sent(change, reply=reply, report=report, action=action)
+    # A job that sets a state still has that to do, and leaves out a reply that has been sent.
+    for job in Job.objects.unfinished().filter(kind=Job.Kind.REPLY, message__in=replies):
+        done = {"note": f"{change.actor} sent it by hand.", "finished_at": timezone.now()}
+        Job.objects.filter(pk=job.pk).update(state=Job.State.SKIPPED, **done)
+        unstuck(change, job)

@@ -227,6 +227,7 @@ def severity(attempt: Attempt) -> None:
     if not finding or finding.state not in VALID or report.link != Report.Link.CONFIRMED:
         raise Skip("The report is no longer accepted.")
     mode_check(attempt)
+    attempt.save(summary=finding.severity.capitalize())  # It may have been regraded while write-back was off.
     grade = platform_open(attempt).grade
     attempt.write(grade, report.external_id, severity=finding.severity, vector=finding.cvss_vector)
     with begin(job.program_id) as change:
