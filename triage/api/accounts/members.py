@@ -2,7 +2,6 @@
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,17 +13,16 @@ from triage.api.accounts.serializers import (
     NewInvitationSerializer,
 )
 from triage.api.accounts.settings import SettingsApi
+from triage.api.generic import ListApi
 from triage.programs.access import Right
 from triage.programs.models import Invitation, Membership
 from triage.workflows import members
 
 
 @extend_schema(summary="List the members")
-class Members(SettingsApi, ListAPIView):
+class Members(SettingsApi, ListApi):
+    queryset = Membership.objects.current().select_related("user").prefetch_related("assets")
     serializer_class = MemberSerializer
-
-    def get_queryset(self) -> QuerySet[Membership]:
-        return self.visible(Membership.objects.current().select_related("user").prefetch_related("assets"))
 
 
 class OneMember(SettingsApi):
@@ -45,7 +43,7 @@ class OneMember(SettingsApi):
 
 
 @extend_schema_view(get=extend_schema(summary="List the open invitations"))
-class Invitations(SettingsApi, ListAPIView):
+class Invitations(SettingsApi, ListApi):
     read_right = Right.MANAGE
     serializer_class = InvitationSerializer
 
@@ -58,9 +56,8 @@ class Invitations(SettingsApi, ListAPIView):
         summary="Invite someone", request=NewInvitationSerializer, responses={201: InvitedSerializer}
     )
     def post(self, request: Request, slug: str) -> Response:
-        given = self.given(NewInvitationSerializer)
-        invited = members.invite(actor=self.actor, program_id=self.program.pk, **given)
-        return Response(InvitedSerializer(invited).data, 201)
+        invited = members.invite(**self.acting, **self.given(NewInvitationSerializer))
+        return self.answer(InvitedSerializer, invited, 201)
 
 
 class OneInvitation(SettingsApi):

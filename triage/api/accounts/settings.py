@@ -1,13 +1,11 @@
 """A program's settings, assets and reply templates."""
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.accounts.serializers import AssetSerializer, ProgramSerializer, ReplyTemplatesSerializer
-from triage.api.base import ProgramApi
+from triage.api.generic import ListApi, ModelApi
 from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.programs.models import Asset
@@ -15,7 +13,7 @@ from triage.workflows import programs
 from triage.workflows.messages import set_templates
 
 
-class SettingsApi(ProgramApi):
+class SettingsApi(ModelApi):
     write_right = Right.MANAGE
 
 
@@ -25,44 +23,35 @@ class OneProgram(SettingsApi):
 
     @extend_schema(summary="Read the program's settings", operation_id="programs_retrieve")
     def get(self, request: Request, slug: str) -> Response:
-        return Response(ProgramSerializer(self.program).data)
+        return self.show(self.program)
 
     @extend_schema(summary="Change the program's settings", operation_id="programs_partial_update")
     def patch(self, request: Request, slug: str) -> Response:
-        given = self.given(ProgramSerializer, partial=True)
-        saved = programs.edit(actor=self.actor, program_id=self.program.pk, **given)
-        return Response(ProgramSerializer(saved).data)
+        return self.show(programs.edit(**self.acting, **self.given(ProgramSerializer, partial=True)))
 
 
 @extend_schema_view(get=extend_schema(summary="List the assets"))
-class Assets(SettingsApi, ListAPIView):
+class Assets(SettingsApi, ListApi):
+    queryset = Asset.objects.all()
     serializer_class = AssetSerializer
-
-    def get_queryset(self) -> QuerySet[Asset]:
-        return self.visible(Asset.objects.all())
 
     @extend_schema(summary="Add an asset", responses={201: AssetSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        added = programs.add_asset(
-            actor=self.actor, program_id=self.program.pk, **self.given(AssetSerializer)
-        )
-        return Response(AssetSerializer(added).data, 201)
+        return self.show(programs.add_asset(**self.acting, **self.given(AssetSerializer)), 201)
 
 
 class OneAsset(SettingsApi):
+    queryset = Asset.objects.all()
     serializer_class = AssetSerializer
 
     @extend_schema(summary="Change an asset")
     def patch(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Asset.objects.all(), pk)
-        saved = programs.edit_asset(
-            actor=self.actor, asset_id=pk, **self.given(AssetSerializer, partial=True)
-        )
-        return Response(AssetSerializer(saved).data)
+        asset, given = self.get_object(), self.given(AssetSerializer, partial=True)
+        return self.show(programs.edit_asset(actor=self.actor, asset_id=asset.pk, **given))
 
     @extend_schema(summary="Remove an asset that nothing refers to")
     def delete(self, request: Request, slug: str, pk: int) -> Response:
-        programs.remove_asset(actor=self.actor, asset_id=self.one(Asset.objects.all(), pk).pk)
+        programs.remove_asset(actor=self.actor, asset_id=self.get_object().pk)
         return Response(status=204)
 
 
@@ -75,6 +64,5 @@ class ReplyTemplates(SettingsApi):
 
     @extend_schema(summary="Reword replies; empty text restores the default")
     def patch(self, request: Request, slug: str) -> Response:
-        given = self.given(ReplyTemplatesSerializer, partial=True)
-        set_templates(actor=self.actor, program_id=self.program.pk, texts=given)
+        set_templates(**self.acting, texts=self.given(ReplyTemplatesSerializer, partial=True))
         return Response(templates_of(self.program))

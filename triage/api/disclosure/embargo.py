@@ -2,12 +2,11 @@
 
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.disclosure.serializers import EmbargoSerializer, EmbargoViewSerializer, ReleaseSerializer
+from triage.api.generic import ListApi, ModelApi
 from triage.disclosure.models import View
 from triage.disclosure.viewing import views_of
 from triage.findings.embargo import is_auto_embargoed
@@ -26,7 +25,7 @@ def _embargo_of(finding: Finding) -> Response:
     return Response(EmbargoSerializer(state).data)
 
 
-class Embargo(ProgramApi):
+class Embargo(ModelApi):
     serializer_class = EmbargoSerializer
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
@@ -47,7 +46,7 @@ class Embargo(ProgramApi):
         return _embargo_of(embargoes.lift(actor=self.actor, finding_id=pk).finding(pk))
 
 
-class Release(ProgramApi):
+class Release(ModelApi):
     serializer_class = ReleaseSerializer
 
     def post(self, request: Request, slug: str, pk: int) -> Response:
@@ -57,7 +56,7 @@ class Release(ProgramApi):
         return Response({"finding": finding.pk})
 
 
-class Views(ProgramApi, ListAPIView):
+class Views(ListApi):
     """Who looked at the finding while it was under embargo."""
 
     serializer_class = EmbargoViewSerializer

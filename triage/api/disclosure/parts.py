@@ -5,12 +5,11 @@ from typing import Any, cast
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.disclosure import serializers
+from triage.api.generic import ListApi, ModelApi
 from triage.disclosure.advisories import advisory_of, as_markdown, as_osv
 from triage.disclosure.calendar import dates_due
 from triage.disclosure.models import Part, Plan
@@ -20,7 +19,7 @@ from triage.programs.days import local_day
 from triage.workflows import disclosure
 
 
-class FindingApi(ProgramApi):
+class FindingApi(ModelApi):
     def finding(self) -> Finding:
         return self.one(Finding.objects.all(), self.kwargs["pk"])
 
@@ -41,19 +40,14 @@ class PartApi(FindingApi):
 
     def save(self, *, part_id: int | None = None, partial: bool = True, status: int = 200) -> Response:
         finding = self.finding()
-        given = self.get_serializer(data=self.request.data, partial=partial)
-        given.is_valid(raise_exception=True)
+        given = self.given(self.get_serializer_class(), partial=partial)
         part = disclosure.save(
-            actor=self.actor,
-            finding_id=finding.pk,
-            model=self.model,
-            values=given.validated_data,
-            part_id=part_id,
+            actor=self.actor, finding_id=finding.pk, model=self.model, values=given, part_id=part_id
         )
-        return Response(self.get_serializer(part).data, status=status)
+        return self.show(part, status)
 
 
-class Parts(PartApi, ListAPIView):
+class Parts(PartApi, ListApi):
     """Those of one finding."""
 
     def post(self, request: Request, slug: str, pk: int) -> Response:
@@ -77,7 +71,7 @@ class ThePlan(PartApi):
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
         """The fix and the planned day of disclosure."""
-        return Response(self.get_serializer(self.get_queryset().first() or Plan()).data)
+        return self.show(self.get_queryset().first() or Plan())
 
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         """Change the given fields."""
@@ -89,7 +83,7 @@ class TheAdvisory(PartApi):
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
         """The advisory, if one has been written."""
-        return Response(self.get_serializer(advisory_of(self.actor, self.finding())).data)
+        return self.show(advisory_of(self.actor, self.finding()))
 
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         """Change the given fields. The first call drafts the others from the finding."""
@@ -143,7 +137,7 @@ class AskForCredit(FindingApi):
         return Response({"asked": disclosure.ask_for_credit(actor=self.actor, finding_id=self.finding().pk)})
 
 
-class DatesDue(ProgramApi):
+class DatesDue(ModelApi):
     @extend_schema(responses=serializers.DatesDueSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The fixes, vendor follow-ups and disclosures that are still to come, soonest first."""

@@ -5,8 +5,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.fields import PeriodQuery
+from triage.api.generic import ModelApi
 from triage.findings.states import Severity
 from triage.programs.days import Period
 from triage.results.figures import results_of
@@ -96,7 +96,7 @@ class ResultsSerializer(s.Serializer):
     audits = AuditOverlapSerializer(many=True)
 
 
-class Results(ProgramApi):
+class Results(ModelApi):
     @extend_schema(parameters=[PeriodQuery], responses=ResultsSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The results of a period. Only disclosed findings are described; the rest are counted."""

@@ -1,26 +1,22 @@
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import LeadApi, ProgramApi
 from triage.api.evidence import serializers
+from triage.api.generic import ListApi, ManageApi, ModelApi
 from triage.evidence.models import Check, SourceTree
 from triage.evidence.questions import needs_info_text
 from triage.findings.models import Finding, Report
 from triage.workflows import evidence
 
 
-class Evidence(ProgramApi):
+class Evidence(ModelApi):
     serializer_class = serializers.EvidenceSerializer
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
         """A report's signals, and what became of each thing that it cites."""
         report = self.one(Report.objects.all(), pk)
-        return Response(
-            self.get_serializer(Check.objects.filter(report=report).first() or Check(report=report)).data
-        )
+        return self.show(Check.objects.filter(report=report).first() or Check(report=report))
 
     @extend_schema(request=None, responses={202: None})
     def post(self, request: Request, slug: str, pk: int) -> Response:
@@ -29,7 +25,7 @@ class Evidence(ProgramApi):
         return Response(status=202)
 
 
-class NeedsInfo(ProgramApi):
+class NeedsInfo(ModelApi):
     serializer_class = serializers.NeedsInfoSerializer
 
     def get(self, request: Request, slug: str, pk: int) -> Response:
@@ -37,39 +33,34 @@ class NeedsInfo(ProgramApi):
         return Response({"message": needs_info_text(self.one(Finding.objects.all(), pk))})
 
 
-class Trees(LeadApi, ListAPIView):
+class Trees(ManageApi, ListApi):
     """The assets' source trees."""
 
+    queryset = SourceTree.objects.select_related("asset")
     serializer_class = serializers.SourceTreeSerializer
-
-    def get_queryset(self) -> QuerySet[SourceTree]:
-        return self.visible(SourceTree.objects.all()).select_related("asset")
 
     def post(self, request: Request, slug: str) -> Response:
         """Give an asset a tree, in place of any that it has."""
-        tree = evidence.set_tree(
-            actor=self.actor, program_id=self.program.pk, **self.given(self.serializer_class)
-        )
-        return Response(self.get_serializer(tree).data, status=201)
+        return self.show(evidence.set_tree(**self.acting, **self.given(self.serializer_class)), 201)
 
 
-class OneTree(LeadApi):
+class OneTree(ManageApi):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         """Stop checking reports against the tree."""
-        evidence.remove_tree(actor=self.actor, program_id=self.program.pk, tree_id=pk)
+        evidence.remove_tree(**self.acting, tree_id=pk)
         return Response(status=204)
 
 
-class Refresh(LeadApi):
+class Refresh(ManageApi):
     @extend_schema(request=None, responses={202: None})
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Have the tree read again now."""
-        evidence.refresh_tree(actor=self.actor, program_id=self.program.pk, tree_id=pk)
+        evidence.refresh_tree(**self.acting, tree_id=pk)
         return Response(status=202)
 
 
-class ExcludedClasses(LeadApi):
+class ExcludedClasses(ManageApi):
     serializer_class = serializers.ExcludedClassesSerializer
 
     def get(self, request: Request, slug: str) -> Response:
@@ -79,5 +70,5 @@ class ExcludedClasses(LeadApi):
     def put(self, request: Request, slug: str) -> Response:
         """Replace them."""
         names = self.given(self.serializer_class)["classes"]
-        evidence.set_excluded(actor=self.actor, program_id=self.program.pk, names=names)
+        evidence.set_excluded(**self.acting, names=names)
         return self.get(request, slug)

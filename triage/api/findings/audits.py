@@ -5,7 +5,7 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.generic import ModelApi
 from triage.disclosure.viewing import views_log
 from triage.findings.audits.selectors import Item, audit_seen, audits_seen
 from triage.programs.access import Right
@@ -60,14 +60,14 @@ class SetPredating(s.Serializer):
     version = s.CharField(default="", help_text="The audit's, as you read it. If it has changed since: 409.")
 
 
-class Audits(ProgramApi):
+class Audits(ModelApi):
     @extend_schema(operation_id="programs_audits_list", summary="List audits", responses=AuditList)
     def get(self, request: Request, slug: str) -> Response:
         audits = audits_seen(user=self.actor, program=self.program)
         return Response(AuditList({"results": audits, "next": None}).data)
 
 
-class AuditApi(ProgramApi):
+class AuditApi(ModelApi):
     write_right = Right.MANAGE
 
     def audit(self, name: str) -> Response:
@@ -89,5 +89,5 @@ class Predates(AuditApi):
     def post(self, request: Request, slug: str, name: str) -> Response:
         given = self.given(SetPredating)
         predates = not given.pop("withdraw")
-        set_predating(actor=self.actor, program_id=self.program.pk, name=name, predates=predates, **given)
+        set_predating(**self.acting, name=name, predates=predates, **given)
         return self.audit(name)

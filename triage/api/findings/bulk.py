@@ -5,8 +5,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.fields import IdField, IdsField
+from triage.api.generic import ModelApi
 from triage.findings.states import Severity, State
 from triage.workflows import bulk
 
@@ -31,7 +31,7 @@ class BulkResultSerializer(s.Serializer):
     change = s.UUIDField(source="change.id", default=None, allow_null=True)
 
 
-class Bulk(ProgramApi):
+class Bulk(ModelApi):
     pagination_class = None
     filter_backends = ()
 

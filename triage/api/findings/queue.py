@@ -1,16 +1,14 @@
 """The queue in the desk's order, its counts, and saved views."""
 
-from django.db.models import QuerySet
 from django_filters.utils import translate_validation
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from triage.api.base import ProgramApi
 from triage.api.findings.outputs import FindingSerializer
+from triage.api.generic import ListApi, ModelApi
 from triage.api.pagination import Pages
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
@@ -41,7 +39,7 @@ class SavedViewSerializer(s.ModelSerializer):
         fields = ["id", "name", "query", "shared"]
 
 
-class Queue(ProgramApi):
+class Queue(ModelApi):
     queryset = Finding.objects.none()
     filterset_class = QueueFilter
 
@@ -67,24 +65,19 @@ class Queue(ProgramApi):
         return Response(QueueSerializer(page).data)
 
 
-class SavedViews(ProgramApi, ListAPIView):
+class SavedViews(ListApi):
     """Your saved views, and those that others have shared."""
 
     write_right = Right.VIEW
+    queryset = SavedView.objects.all()
     serializer_class = SavedViewSerializer
-
-    def get_queryset(self) -> QuerySet[SavedView]:
-        return self.visible(SavedView.objects.all())
 
     @extend_schema(summary="Save a view, replacing yours of that name", responses={201: SavedViewSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        view = saved_views.save(
-            actor=self.actor, program_id=self.program.pk, **self.given(SavedViewSerializer)
-        )
-        return Response(SavedViewSerializer(view).data, status=201)
+        return self.show(saved_views.save(**self.acting, **self.given(SavedViewSerializer)), 201)
 
 
-class OneSavedView(ProgramApi):
+class OneSavedView(ModelApi):
     write_right = Right.VIEW
     serializer_class = SavedViewSerializer
 

@@ -8,11 +8,11 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from triage.api.base import ProgramApi
 from triage.api.fields import IdField, IdsField
 from triage.api.findings.actions import changed_finding, done
 from triage.api.findings.outputs import ChangedFindingSerializer, DoneSerializer
 from triage.api.findings.queue import Stretch
+from triage.api.generic import ModelApi
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.queue.listing import FOLDED_VIEWS, in_view, keys_in_order
@@ -101,7 +101,7 @@ def _described(stack: SeenStack) -> dict[str, Any]:
     }
 
 
-class Stacks(ProgramApi):
+class Stacks(ModelApi):
     @extend_schema(parameters=[StacksQuery], responses=StacksSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Every report of a new finding and every unchecked link, each in one stack, in the queue's order."""
@@ -118,17 +118,15 @@ class Stacks(ProgramApi):
         return Response(StacksSerializer(page).data)
 
 
-class Decide(ProgramApi):
+class Decide(ModelApi):
     @extend_schema(request=StackDecision, responses=ChangedFindingSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """In one change, make these reports one finding, confirm their links, and give the verdict."""
-        result = stacks.decide(actor=self.actor, program_id=self.program.pk, **self.given(StackDecision))
-        return Response(changed_finding(*result))
+        return Response(changed_finding(*stacks.decide(**self.acting, **self.given(StackDecision))))
 
 
-class Assign(ProgramApi):
+class Assign(ModelApi):
     @extend_schema(request=StackAssignment, responses=DoneSerializer)
     def post(self, request: Request, slug: str) -> Response:
         """Give the findings of these reports to one reviewer or lead, with whom they then stay."""
-        change = stacks.assign(actor=self.actor, program_id=self.program.pk, **self.given(StackAssignment))
-        return Response(done(change))
+        return Response(done(stacks.assign(**self.acting, **self.given(StackAssignment))))

@@ -2,43 +2,47 @@ from django.urls import path
 from rest_framework.serializers import Serializer
 
 from triage.api.findings import audits, inputs, queue, stacks, views
-from triage.api.findings.actions import Undo, finding_action, row_action
+from triage.api.findings.actions import ChangeAction, FindingAction, Undo
 from triage.api.findings.bulk import Bulk
-from triage.findings.models import Flag, Merge, Report
+from triage.findings.models import Flag, Merge
 from triage.programs.access import Right
 from triage.workflows import duplicates, messages, verdicts
 
 FINDING_ACTIONS = {
-    "accept": finding_action(verdicts.accept, inputs.Accept, "Accept it, and propose its awards"),
-    "reject": finding_action(verdicts.reject, inputs.Reject, "Reject it"),
-    "decide": finding_action(verdicts.decide, inputs.Decide, "Set its state, severity or CVSS vector"),
-    "describe": finding_action(verdicts.describe, inputs.Describe, "Set its title, CWE, asset or tags"),
-    "assign": finding_action(verdicts.assign, inputs.Assign, "Give it to a reviewer or lead"),
-    "original": finding_action(
-        verdicts.overrule_original, inputs.Overrule, "Choose its original", Right.MANAGE
+    "accept": FindingAction.of(verdicts.accept, inputs.Accept, "Accept it, and propose its awards"),
+    "reject": FindingAction.of(verdicts.reject, inputs.Reject, "Reject it"),
+    "decide": FindingAction.of(verdicts.decide, inputs.Decide, "Set its state, severity or CVSS vector"),
+    "describe": FindingAction.of(verdicts.describe, inputs.Describe, "Set its title, CWE, asset or tags"),
+    "assign": FindingAction.of(verdicts.assign, inputs.Assign, "Give it to a reviewer or lead"),
+    "original": FindingAction.of(
+        verdicts.overrule_original, inputs.Overrule, "Choose its original", write_right=Right.MANAGE
     ),
-    "confirm": finding_action(duplicates.confirm, inputs.Confirm, "Confirm automatic links"),
-    "split": finding_action(
+    "confirm": FindingAction.of(duplicates.confirm, inputs.Confirm, "Confirm automatic links"),
+    "split": FindingAction.of(
         duplicates.split, inputs.Split, "Move reports to a new finding, which is returned"
     ),
-    "merge": finding_action(duplicates.merge, inputs.MergeInto, "Merge it into another finding"),
-    "dismiss": finding_action(duplicates.dismiss, inputs.Dismiss, "Say that a suggestion is a different bug"),
-    "settle-claims": finding_action(
+    "merge": FindingAction.of(duplicates.merge, inputs.MergeInto, "Merge it into another finding"),
+    "dismiss": FindingAction.of(
+        duplicates.dismiss, inputs.Dismiss, "Say that a suggestion is a different bug"
+    ),
+    "settle-claims": FindingAction.of(
         verdicts.dismiss_claims, inputs.Confirm, "Keep its severity, whatever these reports claim"
     ),
-    "correct": finding_action(
+    "correct": FindingAction.of(
         messages.correct, Serializer, "Write to those who were told what no longer holds"
     ),
-    "note": finding_action(messages.note, inputs.Text, "Add an internal note"),
+    "note": FindingAction.of(messages.note, inputs.Text, "Add an internal note"),
 }
 REPORT_ACTIONS = {
-    "reply": row_action(messages.reply, Report, inputs.Text, "Write to its reporter"),
-    "dispose": row_action(verdicts.dispose, Report, inputs.Dispose, "Mark it as spam, withdrawn or open"),
-    "appeal": row_action(messages.open_appeal, Report, None, "Open an appeal, for a different reviewer"),
-    "decide-appeal": row_action(
-        messages.decide_appeal, Report, inputs.DecideAppeal, "Uphold or deny its appeal"
+    "reply": ChangeAction.of(messages.reply, inputs.Text, "Write to its reporter"),
+    "dispose": ChangeAction.of(verdicts.dispose, inputs.Dispose, "Mark it as spam, withdrawn or open"),
+    "appeal": ChangeAction.of(messages.open_appeal, None, "Open an appeal, for a different reviewer"),
+    "decide-appeal": ChangeAction.of(
+        messages.decide_appeal, inputs.DecideAppeal, "Uphold or deny its appeal"
     ),
 }
+clear_flag = ChangeAction.of(verdicts.clear_flag, None, "Clear it", queryset=Flag.objects.all())
+unmerge = ChangeAction.of(duplicates.unmerge, None, "Undo it", queryset=Merge.objects.all())
 
 urlpatterns = [
     path("audits/", audits.Audits.as_view(), name="audits"),
@@ -65,8 +69,8 @@ urlpatterns = [
         for verb, view in REPORT_ACTIONS.items()
     ),
     path("attachments/<int:pk>/", views.AttachmentFile.as_view(), name="attachment"),
-    path("flags/<int:pk>/clear/", row_action(verdicts.clear_flag, Flag, None, "Clear it"), name="flag-clear"),
-    path("merges/<int:pk>/undo/", row_action(duplicates.unmerge, Merge, None, "Undo it"), name="merge-undo"),
+    path("flags/<int:pk>/clear/", clear_flag, name="flag-clear"),
+    path("merges/<int:pk>/undo/", unmerge, name="merge-undo"),
     path("changes/<uuid:change>/undo/", Undo.as_view(), name="undo"),
     path("events/", views.Events.as_view(), name="events"),
 ]

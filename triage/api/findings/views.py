@@ -2,36 +2,35 @@
 
 from django.db.models import Q, QuerySet
 from django.http import FileResponse
+from django_filters import rest_framework as f
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
-from triage.api.findings import filters, outputs
+from triage.api.findings import outputs
+from triage.api.generic import DetailApi, ListApi, ModelApi
 from triage.api.payouts.base import OrCsv
 from triage.api.sources.entering import CreatesReports
 from triage.findings.merging import merged_ids
 from triage.findings.models import Attachment, Event, Finding, Merge, Message, Report
 from triage.findings.reports import attachment_open
 from triage.findings.suggestions import suggestions_for
+from triage.programs.ids import IdFilter
 from triage.workflows.filters import FindingFilter, ReportFilter
 
 DOWNLOAD = "application/octet-stream"
 
 
-class Findings(ProgramApi, ListAPIView):
+class Findings(ListApi):
     """The program's findings, without those that were merged into another."""
 
+    queryset = Finding.objects.live().select_related("owner", "asset").prefetch_related("tags")
     serializer_class = outputs.FindingSerializer
     filterset_class = FindingFilter
 
-    def get_queryset(self) -> QuerySet[Finding]:
-        return self.visible(Finding.objects.live()).select_related("owner", "asset").prefetch_related("tags")
 
-
-class OneFinding(ProgramApi):
+class OneFinding(ModelApi):
     @extend_schema(responses=outputs.FindingDetailSerializer)
     def get(self, request: Request, slug: str, pk: int) -> Response:
         """A finding with its reports, suggestions, open flags and merges."""
@@ -45,24 +44,22 @@ class OneFinding(ProgramApi):
         return Response(outputs.FindingDetailSerializer(finding).data)
 
 
-class Reports(CreatesReports, ListAPIView):
+class Reports(CreatesReports, ListApi):
     """The program's reports, in order of arrival."""
 
+    queryset = Report.objects.select_related("reporter", "asset", "finding")
     serializer_class = outputs.ReportSerializer
     filterset_class = ReportFilter
 
-    def get_queryset(self) -> QuerySet[Report]:
-        return self.visible(Report.objects.all()).select_related("reporter", "asset", "finding")
+
+class OneReport(DetailApi):
+    """A report with its earlier revisions and its attachments."""
+
+    queryset = Report.objects.all()
+    serializer_class = outputs.ReportDetailSerializer
 
 
-class OneReport(ProgramApi):
-    @extend_schema(responses=outputs.ReportDetailSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        """A report with its earlier revisions and its attachments."""
-        return Response(outputs.ReportDetailSerializer(self.one(Report.objects.all(), pk)).data)
-
-
-class AttachmentFile(ProgramApi):
+class AttachmentFile(ModelApi):
     content_negotiation_class = OrCsv
 
     @extend_schema(responses={(200, DOWNLOAD): OpenApiTypes.BINARY})
@@ -73,11 +70,19 @@ class AttachmentFile(ProgramApi):
         return FileResponse(file, as_attachment=True, filename=f"attachment-{pk}", content_type=DOWNLOAD)
 
 
-class Messages(ProgramApi, ListAPIView):
+class MessageFilter(f.FilterSet):
+    report = IdFilter()
+
+    class Meta:
+        model = Message
+        fields = ["kind"]
+
+
+class Messages(ListApi):
     """A finding's internal notes, and the conversations on its reports."""
 
     serializer_class = outputs.MessageSerializer
-    filterset_class = filters.MessageFilter
+    filterset_class = MessageFilter
 
     def get_queryset(self) -> QuerySet[Message]:
         if getattr(self, "swagger_fake_view", False):
@@ -87,11 +92,19 @@ class Messages(ProgramApi, ListAPIView):
         return self.visible(Message.objects.all()).filter(about).select_related("author")
 
 
-class Events(ProgramApi, ListAPIView):
+class EventFilter(f.FilterSet):
+    finding = IdFilter()
+    report = IdFilter()
+    after = IdFilter("pk", "gt", help_text="Only events with a greater id.")
+
+    class Meta:
+        model = Event
+        fields = ["action"]
+
+
+class Events(ListApi):
     """The program's history: who did what, when and why."""
 
+    queryset = Event.objects.select_related("actor")
     serializer_class = outputs.EventSerializer
-    filterset_class = filters.EventFilter
-
-    def get_queryset(self) -> QuerySet[Event]:
-        return self.visible(Event.objects.all()).select_related("actor")
+    filterset_class = EventFilter

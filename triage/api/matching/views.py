@@ -1,10 +1,11 @@
+from functools import partial
+
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import LeadApi, ProgramApi
+from triage.api.generic import ActionApi, DetailApi, ListApi, ManageApi, ModelApi
 from triage.api.matching import serializers
 from triage.dedup.evidence import compare
 from triage.dedup.thresholds import DEFAULT_THRESHOLD
@@ -15,7 +16,7 @@ from triage.findings.reports import document_of
 from triage.workflows import reclustering
 
 
-class Matching(LeadApi):
+class Matching(ManageApi):
     @extend_schema(responses=serializers.MatchingSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """The settings for automatic links, and how often those links were overturned."""
@@ -27,7 +28,7 @@ class Matching(LeadApi):
     def patch(self, request: Request, slug: str) -> Response:
         """Set the threshold, or turn automatic links on or off."""
         settings = self._settings() | self.given(serializers.MatchingSettingsSerializer)
-        reclustering.configure_matching(actor=self.actor, program_id=self.program.pk, **settings)
+        reclustering.configure_matching(**self.acting, **settings)
         self.program.refresh_from_db()
         return self.get(request, slug)
 
@@ -35,29 +36,25 @@ class Matching(LeadApi):
         return {"automatic_links": self.program.automatic_links, "threshold": self.program.link_threshold}
 
 
-class Reclusters(LeadApi, ListAPIView):
-    """The program's reclusterings."""
-
+class ReclusterApi(ManageApi):
+    queryset = Recluster.objects.all()
     serializer_class = serializers.ReclusterSerializer
 
-    def get_queryset(self) -> QuerySet[Recluster]:
-        return self.visible(Recluster.objects.all())
+
+class Reclusters(ReclusterApi, ListApi):
+    """The program's reclusterings."""
 
     @extend_schema(request=None, responses={202: serializers.ReclusterSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Start a preview. Its moves are complete once its state is `ready`."""
-        run = reclustering.preview(actor=self.actor, program_id=self.program.pk)
-        return Response(serializers.ReclusterSerializer(run).data, status=202)
+        return self.show(reclustering.preview(**self.acting), 202)
 
 
-class OneRecluster(LeadApi):
-    @extend_schema(responses=serializers.ReclusterSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        """A reclustering's state and progress."""
-        return Response(serializers.ReclusterSerializer(self.one(Recluster.objects.all(), pk)).data)
+class OneRecluster(ReclusterApi, DetailApi):
+    """A reclustering's state and progress."""
 
 
-class Moves(LeadApi, ListAPIView):
+class Moves(ManageApi, ListApi):
     """What a reclustering would change, or did."""
 
     serializer_class = serializers.ReclusterMoveSerializer
@@ -69,25 +66,19 @@ class Moves(LeadApi, ListAPIView):
         return self.visible(ReclusterMove.objects.all()).filter(recluster=run)
 
 
-class Apply(LeadApi):
+class Apply(ReclusterApi, ActionApi):
     """Make a preview's moves, but for those that a person's verdict or an edit has overtaken."""
 
-    applies = True
-
-    @extend_schema(request=None, responses=serializers.ReclusterSerializer)
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        run = self.one(Recluster.objects.all(), pk)
-        run = reclustering.conclude(actor=self.actor, recluster_id=run.pk, apply=self.applies)
-        return Response(serializers.ReclusterSerializer(run).data)
+    workflow = staticmethod(partial(reclustering.conclude, apply=True))
 
 
 class Discard(Apply):
     """Drop a preview."""
 
-    applies = False
+    workflow = staticmethod(partial(reclustering.conclude, apply=False))
 
 
-class Comparison(ProgramApi):
+class Comparison(ModelApi):
     @extend_schema(responses=serializers.ReportComparisonSerializer)
     def get(self, request: Request, slug: str, pk: int, other: int) -> Response:
         """The routes, functions, weaknesses and phrases that two reports share, and those that differ."""

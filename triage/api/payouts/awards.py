@@ -1,8 +1,6 @@
 """Awards, differences, the budget and the ledger."""
 
-from collections.abc import Callable
-from typing import Any
-
+from django.db.models import QuerySet
 from django_filters.utils import translate_validation
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
@@ -10,14 +8,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import IdField, MomentField
-from triage.api.payouts.base import AmountField, MoneyApi
+from triage.api.generic import ActionApi, DetailApi, ListApi, ModelApi
+from triage.api.payouts.base import AmountField, MoneyAction
 from triage.common.amounts import plain
 from triage.findings.models import Finding, Report
 from triage.findings.states import Severity
 from triage.payouts.contenders import Effect
 from triage.payouts.filters import AwardFilter
 from triage.payouts.ledger import budget_of
-from triage.payouts.listing import award_listed, entries_listed, shown_with_contenders
+from triage.payouts.listing import Shown, award_listed, entries_listed, shown_with_contenders
 from triage.payouts.models import Award, Credit, Difference, Entry
 from triage.programs.access import Right
 from triage.workflows.payouts import awards
@@ -101,15 +100,20 @@ class SetCredit(s.Serializer):
     )
 
 
-class AwardApi(MoneyApi):
+class AwardApi(ModelApi):
     queryset = Award.objects.none()
+    serializer_class = AwardSerializer
 
-    def award(self, pk: int, status: int = 200) -> Response:
-        rows = shown_with_contenders(
-            self.actor, self.program, [award_listed(self.actor, self.program, pk).pk]
-        )
+    def get_object(self) -> Award:
+        return award_listed(self.actor, self.program, self.kwargs["pk"])
+
+    def shown(self, ids: list[int]) -> list[Shown]:
+        rows = shown_with_contenders(self.actor, self.program, ids)
         self._log_views(rows)
-        return self.answer(AwardSerializer, rows[0], status)
+        return rows
+
+    def show(self, row: Award, status: int = 200) -> Response:
+        return super().show(self.shown([row.pk])[0], status)
 
 
 class Awards(AwardApi):
@@ -121,57 +125,32 @@ class Awards(AwardApi):
         if not chosen.is_valid():
             raise translate_validation(chosen.errors)
         page = self.paginate_queryset(chosen.chosen(self.actor, self.program).values("pk"))
-        rows = shown_with_contenders(self.actor, self.program, [row["pk"] for row in page])
-        self._log_views(rows)
-        return self.page_of(AwardSerializer, rows)
+        rows = self.shown([row["pk"] for row in page])
+        return self.get_paginated_response(self.get_serializer(rows, many=True).data)
 
 
-class OneAward(AwardApi):
-    @extend_schema(summary="Read an award", responses=AwardSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        return self.award(pk)
+@extend_schema(summary="Read an award")
+class OneAward(AwardApi, DetailApi):
+    pass
 
 
-def award_action(
-    workflow: Callable[..., None], takes: type[s.Serializer] | None, summary: str
-) -> Callable[..., Any]:
-    class AwardAction(AwardApi):
-        write_right = Right.APPROVE
-
-        @extend_schema(summary=summary, request=takes, responses=AwardSerializer)
-        def post(self, request: Request, slug: str, pk: int) -> Response:
-            award_listed(self.actor, self.program, pk)
-            workflow(
-                actor=self.actor, program=self.program, award_id=pk, **(self.given(takes) if takes else {})
-            )
-            return self.award(pk)
-
-    return AwardAction.as_view()
+class AwardAction(AwardApi, MoneyAction):
+    pass
 
 
-class Bounty(MoneyApi):
-    @extend_schema(
-        summary="Name a finding's bounty, outside the table", request=SetBounty, responses={204: None}
-    )
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Finding.objects.all(), pk)
-        awards.price(actor=self.actor, finding_id=pk, **self.given(SetBounty))
-        return Response(status=204)
+bounty = ActionApi.of(
+    awards.price, SetBounty, "Name a finding's bounty, outside the table", queryset=Finding.objects.all()
+)
+credit = ActionApi.of(
+    awards.credit, SetCredit, "Set a report's credit or top-up", queryset=Report.objects.all()
+)
 
 
 class Bonus(AwardApi):
     @extend_schema(summary="Propose a bonus for a report", request=AddBonus, responses={201: AwardSerializer})
     def post(self, request: Request, slug: str, pk: int) -> Response:
         self.one(Report.objects.all(), pk)
-        return self.award(awards.add_bonus(actor=self.actor, report_id=pk, **self.given(AddBonus)).pk, 201)
-
-
-class ReportCredit(MoneyApi):
-    @extend_schema(summary="Set a report's credit or top-up", request=SetCredit, responses={204: None})
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Report.objects.all(), pk)
-        awards.credit(actor=self.actor, report_id=pk, **self.given(SetCredit))
-        return Response(status=204)
+        return self.show(awards.add_bonus(actor=self.actor, report_id=pk, **self.given(AddBonus)), 201)
 
 
 class DifferenceSerializer(s.ModelSerializer):
@@ -187,26 +166,19 @@ class DecideDifference(AwardReason):
     outcome = s.ChoiceField(["pay", "keep", "recovered"])
 
 
-class Differences(MoneyApi):
-    queryset = Difference.objects.none()
+@extend_schema(summary="List differences between paid and due")
+class Differences(ListApi):
+    queryset = Difference.objects.all()
+    serializer_class = DifferenceSerializer
     filterset_fields = ["state"]
 
-    @extend_schema(summary="List differences between paid and due", responses=DifferenceSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        rows = self.filter_queryset(self.visible(Difference.objects.all()))
-        return self.page_of(DifferenceSerializer, self.paginate_queryset(rows))
+
+class DifferenceAction(MoneyAction):
+    queryset = Difference.objects.all()
+    serializer_class = DifferenceSerializer
 
 
-class DifferenceDecision(MoneyApi):
-    write_right = Right.APPROVE
-
-    @extend_schema(summary="Decide a difference", request=DecideDifference, responses=DifferenceSerializer)
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Difference.objects.all(), pk)
-        awards.decide_difference(
-            actor=self.actor, program=self.program, difference_id=pk, **self.given(DecideDifference)
-        )
-        return self.answer(DifferenceSerializer, self.one(Difference.objects.all(), pk))
+decide_difference = DifferenceAction.of(awards.decide_difference, DecideDifference, "Decide a difference")
 
 
 class BudgetSerializer(s.Serializer):
@@ -217,7 +189,7 @@ class BudgetSerializer(s.Serializer):
     currency = s.CharField()
 
 
-class Budget(MoneyApi):
+class Budget(ModelApi):
     @extend_schema(summary="Read the budget", responses=BudgetSerializer)
     def get(self, request: Request, slug: str) -> Response:
         return self.answer(
@@ -236,10 +208,11 @@ class EntrySerializer(s.ModelSerializer):
         return plain(entry.amount, entry.currency)
 
 
-class Ledger(MoneyApi):
+@extend_schema(summary="List the ledger's entries")
+class Ledger(ListApi):
     read_right = Right.APPROVE
     queryset = Entry.objects.none()
+    serializer_class = EntrySerializer
 
-    @extend_schema(summary="List the ledger's entries", responses=EntrySerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        return self.page_of(EntrySerializer, self.paginate_queryset(entries_listed(self.actor, self.program)))
+    def get_queryset(self) -> QuerySet[Entry]:
+        return entries_listed(self.actor, self.program)

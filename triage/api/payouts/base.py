@@ -6,11 +6,11 @@ from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.generic import ActionApi
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
+from triage.programs.access import Right
 
 CSV = {(200, "text/csv"): OpenApiTypes.STR}
 
@@ -36,16 +36,8 @@ class OrCsv(DefaultContentNegotiation):
         return renderers[0], renderers[0].media_type
 
 
-class MoneyApi(ProgramApi):
-    def get_serializer_context(self) -> dict[str, Any]:
-        known = not getattr(self, "swagger_fake_view", False)
-        return {"currency": self.program.currency if known else ""}
+class MoneyAction(ActionApi):
+    write_right = Right.APPROVE
 
-    def answer(self, serializer: type[s.BaseSerializer], value: Any, status: int = 200) -> Response:
-        return Response(serializer(value, context=self.get_serializer_context()).data, status=status)
-
-    def page_of(self, serializer: type[s.BaseSerializer], rows: Any) -> Response:
-        """`rows` is what `paginate_queryset` gave, or something made from it."""
-        return self.get_paginated_response(
-            serializer(rows, many=True, context=self.get_serializer_context()).data
-        )
+    def arguments(self, row: Any) -> dict[str, Any]:
+        return super().arguments(row) | {"program": self.program}

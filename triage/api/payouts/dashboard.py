@@ -6,7 +6,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import PeriodQuery
-from triage.api.payouts.base import AmountField, MoneyApi
+from triage.api.generic import ModelApi
+from triage.api.payouts.base import AmountField
 from triage.payouts.dashboard import Spending, Table, burn_of, open_costs, yearly_totals
 from triage.payouts.ledger import budget_of
 from triage.payouts.rules import Rules
@@ -54,7 +55,7 @@ class SpendingSerializer(s.Serializer):
     tables = SpendingTable(many=True)
 
 
-class Dashboard(MoneyApi):
+class Dashboard(ModelApi):
     @extend_schema(summary="Read the dashboard", parameters=[PeriodQuery], responses=SpendingSerializer)
     def get(self, request: Request, slug: str) -> Response:
         period = self.asked(PeriodQuery)
@@ -96,7 +97,7 @@ class YearlyTotals(PaidYear):
     sealed = AmountField(help_text="Paid for findings under an embargo that you are outside of.")
 
 
-class Yearly(MoneyApi):
+class Yearly(ModelApi):
     read_right = Right.APPROVE
 
     @extend_schema(

@@ -1,5 +1,8 @@
 """Payees and batches: for finance only, but that a lead can release a changed payee."""
 
+from typing import Any
+
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
@@ -8,7 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import IdField, IdsField
-from triage.api.payouts.base import CSV, AmountField, MoneyApi, OrCsv
+from triage.api.generic import DetailApi, ListApi, ModelApi
+from triage.api.payouts.base import CSV, AmountField, MoneyAction, OrCsv
 from triage.common.errors import NotFound
 from triage.common.spreadsheets import download_headers
 from triage.findings.models import Reporter
@@ -19,7 +23,7 @@ from triage.programs.access import Right
 from triage.workflows.payouts import paying
 
 
-class FinanceApi(MoneyApi):
+class FinanceApi(ModelApi):
     read_right = write_right = Right.PAYEES
 
 
@@ -50,57 +54,52 @@ class ReleasePayee(s.Serializer):
     version = IdField(required=False, help_text="The version you checked. If it has changed since: 409.")
 
 
-class Payees(FinanceApi):
+@extend_schema(summary="List reporters with awards, and their payees")
+class Payees(FinanceApi, ListApi):
     queryset = Reporter.objects.none()
+    serializer_class = ReporterToPay
 
-    @extend_schema(summary="List reporters with awards, and their payees", responses=ReporterToPay(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        page = self.paginate_queryset(reporters_to_pay(self.actor, self.program))
-        return self.page_of(ReporterToPay, with_payees(self.actor, page))
+    def get_queryset(self) -> QuerySet[Reporter]:
+        return reporters_to_pay(self.actor, self.program)
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        return with_payees(self.actor, super().paginate_queryset(queryset))
 
 
-class OnePayee(FinanceApi):
-    @extend_schema(summary="Read a reporter's payee", responses=PayeeSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        payee = payee_of(reporter_listed(self.actor, self.program, pk).pk)
+class PayeeApi(FinanceApi):
+    serializer_class = PayeeSerializer
+
+    def get_object(self) -> Reporter:
+        return reporter_listed(self.actor, self.program, self.kwargs["pk"])
+
+    def show(self, row: Reporter, status: int = 200) -> Response:
+        payee = payee_of(row.pk)
         if payee is None:
             raise NotFound("That reporter has no payee details.")
-        return self.answer(PayeeSerializer, payee)
+        return super().show(payee, status)
 
-    @extend_schema(
-        summary="Set payee details; a change holds the awards",
-        request=PayeeSerializer,
-        responses=PayeeSerializer,
-    )
+
+@extend_schema(summary="Read a reporter's payee")
+class OnePayee(PayeeApi, DetailApi):
+    @extend_schema(summary="Set payee details; a change holds the awards")
     def patch(self, request: Request, slug: str, pk: int) -> Response:
-        reporter_listed(self.actor, self.program, pk)
-        details = self.given(PayeeSerializer, partial=True)
+        reporter, details = self.get_object(), self.given(PayeeSerializer, partial=True)
         paying.save_payee(actor=self.actor, program=self.program, reporter_id=pk, details=details)
-        return self.get(request, slug, pk)
+        return self.show(reporter)
 
 
-class PayeeShare(FinanceApi):
-    @extend_schema(
-        summary="Pay a reporter through an existing payee", request=SharePayee, responses=PayeeSerializer
-    )
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        reporter_listed(self.actor, self.program, pk)
-        paying.share_payee(actor=self.actor, program=self.program, reporter_id=pk, **self.given(SharePayee))
-        return self.answer(PayeeSerializer, payee_of(pk))
+class PayeeAction(PayeeApi, MoneyAction):
+    pass
 
 
-class PayeeRelease(MoneyApi):
-    write_right = Right.APPROVE
-
-    @extend_schema(
-        summary="Release someone else's change to a payee", request=ReleasePayee, responses={204: None}
-    )
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        reporter_listed(self.actor, self.program, pk)
-        paying.release_payee(
-            actor=self.actor, program=self.program, reporter_id=pk, **self.given(ReleasePayee)
-        )
-        return Response(status=204)
+share_payee = PayeeAction.of(paying.share_payee, SharePayee, "Pay a reporter through an existing payee")
+release_payee = PayeeAction.of(
+    paying.release_payee,
+    ReleasePayee,
+    "Release someone else's change to a payee",
+    write_right=Right.APPROVE,
+    serializer_class=None,
+)
 
 
 class ResultProblem(s.Serializer):
@@ -167,29 +166,29 @@ class ResultOutcome(s.Serializer):
 
 
 class BatchApi(FinanceApi):
-    queryset = Batch.objects.none()
+    queryset = Batch.objects.all()
+    serializer_class: type[BatchSerializer] = WholeBatch
 
-    def batch(self, pk: int, status: int = 200) -> Response:
-        self.one(Batch.objects.all(), pk)
-        return self.answer(WholeBatch, batches_summed(self.actor, self.program).get(pk=pk), status)
+    def get_queryset(self) -> QuerySet[Batch]:
+        return batches_summed(self.actor, self.program)
+
+    def show(self, row: Batch, status: int = 200) -> Response:
+        return self.answer(WholeBatch, self.get_queryset().get(pk=row.pk), status)
 
 
-class Batches(BatchApi):
-    @extend_schema(summary="List batches", responses=BatchSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        return self.page_of(BatchSerializer, self.paginate_queryset(batches_summed(self.actor, self.program)))
+@extend_schema(summary="List batches")
+class Batches(BatchApi, ListApi):
+    serializer_class = BatchSerializer
 
     @extend_schema(summary="Put approved awards in a batch", request=CreateBatch, responses={201: WholeBatch})
     def post(self, request: Request, slug: str) -> Response:
-        return self.batch(
-            paying.create_batch(actor=self.actor, program=self.program, **self.given(CreateBatch)).pk, 201
-        )
+        batch = paying.create_batch(actor=self.actor, program=self.program, **self.given(CreateBatch))
+        return self.show(batch, 201)
 
 
-class OneBatch(BatchApi):
-    @extend_schema(summary="Read a batch", responses=WholeBatch)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        return self.batch(pk)
+@extend_schema(summary="Read a batch")
+class OneBatch(BatchApi, DetailApi):
+    pass
 
 
 class BatchExport(BatchApi):
@@ -199,21 +198,20 @@ class BatchExport(BatchApi):
         summary="Export its payment file, which sends its awards", request=ExportBatch, responses=CSV
     )
     def post(self, request: Request, slug: str, pk: int) -> HttpResponse:
-        batch = self.one(Batch.objects.all(), pk)
+        batch = self.get_object()
         text = paying.export_batch(
             actor=self.actor, program=self.program, batch_id=pk, **self.given(ExportBatch)
         )
         return HttpResponse(text, headers=download_headers(f"{batch}-{batch.provider}"))
 
 
-class BatchCancel(BatchApi):
-    @extend_schema(
-        summary="Cancel it, freeing the awards with no result", request=CancelBatch, responses=WholeBatch
-    )
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Batch.objects.all(), pk)
-        paying.cancel_batch(actor=self.actor, program=self.program, batch_id=pk, **self.given(CancelBatch))
-        return self.batch(pk)
+class BatchAction(BatchApi, MoneyAction):
+    pass
+
+
+cancel_batch = BatchAction.of(
+    paying.cancel_batch, CancelBatch, "Cancel it, freeing the awards with no result"
+)
 
 
 class BatchResult(BatchApi):
@@ -221,7 +219,7 @@ class BatchResult(BatchApi):
 
     @extend_schema(summary="Import its result, as CSV or xlsx", request=ResultFile, responses=ResultOutcome)
     def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Batch.objects.all(), pk)
+        self.get_object()
         outcome = paying.import_result(
             actor=self.actor, program=self.program, batch_id=pk, **self.given(ResultFile)
         )

@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import MomentField
+from triage.api.generic import DetailApi, ListApi
 from triage.api.payouts.base import AmountField
 from triage.api.payouts.terms import TermsApi
 from triage.payouts.listing import statements_of
@@ -67,30 +68,26 @@ class RoundStatements(s.Serializer):
     provisional = s.BooleanField()
 
 
-class Rounds(TermsApi):
-    queryset = Round.objects.none()
+class RoundApi(TermsApi):
+    queryset = Round.objects.all()
+    serializer_class = RoundSerializer
 
-    @extend_schema(summary="List rounds", responses=RoundSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        return self.page_of(RoundSerializer, self.paginate_queryset(self.visible(Round.objects.all())))
 
-    @extend_schema(summary="Add a round", request=RoundSerializer, responses={201: RoundSerializer})
+@extend_schema(summary="List rounds")
+class Rounds(RoundApi, ListApi):
+    @extend_schema(summary="Add a round", responses={201: RoundSerializer})
     def post(self, request: Request, slug: str) -> Response:
         round_ = terms.add_round(actor=self.actor, program=self.program, **self.given(RoundSerializer))
-        return self.answer(RoundSerializer, round_, 201)
+        return self.show(round_, 201)
 
 
-class OneRound(TermsApi):
-    @extend_schema(summary="Read a round", responses=RoundSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        return self.answer(RoundSerializer, self.one(Round.objects.all(), pk))
-
-    @extend_schema(summary="Change an unsettled round", request=ChangeRound, responses=RoundSerializer)
+@extend_schema(summary="Read a round")
+class OneRound(RoundApi, DetailApi):
+    @extend_schema(summary="Change an unsettled round", request=ChangeRound)
     def patch(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Round.objects.all(), pk)
-        values = self.given(ChangeRound, partial=True)
-        return self.answer(
-            RoundSerializer, terms.change_round(actor=self.actor, program=self.program, round_id=pk, **values)
+        round_, given = self.get_object(), self.given(ChangeRound, partial=True)
+        return self.show(
+            terms.change_round(actor=self.actor, program=self.program, round_id=round_.pk, **given)
         )
 
     @extend_schema(summary="Remove an unsettled round", responses={204: None})
@@ -99,26 +96,24 @@ class OneRound(TermsApi):
         return Response(status=204)
 
 
-class Settling(TermsApi):
+class Settling(RoundApi):
     @extend_schema(summary="What settling the round waits for", responses=RoundWaits)
     def get(self, request: Request, slug: str, pk: int) -> Response:
-        waits = waits_of(Rules.of(self.program), self.one(Round.objects.all(), pk)).seen_by(self.actor)
+        waits = waits_of(Rules.of(self.program), self.get_object()).seen_by(self.actor)
         ids = {name: rows.order_by("pk").values_list("pk", flat=True) for name, rows in waits.rows().items()}
         return self.answer(RoundWaits, {"reasons": waits.sentences(), **ids})
 
-    @extend_schema(
-        summary="Settle the round, and freeze its amounts", request=SettleRound, responses=RoundSerializer
-    )
+    @extend_schema(summary="Settle the round, and freeze its amounts", request=SettleRound)
     def post(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Round.objects.all(), pk)
+        self.get_object()
         terms.settle_round(actor=self.actor, program=self.program, round_id=pk, **self.given(SettleRound))
-        return self.answer(RoundSerializer, self.one(Round.objects.all(), pk))
+        return self.show(self.get_object())
 
 
-class Statements(TermsApi):
+class Statements(RoundApi):
     @extend_schema(summary="What each reporter earns in the round", responses=RoundStatements)
     def get(self, request: Request, slug: str, pk: int) -> Response:
-        round_ = self.one(Round.objects.all(), pk)
+        round_ = self.get_object()
         found = {
             "results": statements_of(self.actor, round_),
             "next": None,

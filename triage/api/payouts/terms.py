@@ -8,7 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import DayField, MomentField
-from triage.api.payouts.base import AmountField, MoneyApi
+from triage.api.generic import ListApi, ModelApi
+from triage.api.payouts.base import AmountField
 from triage.findings.states import Severity
 from triage.payouts.models import BountyTable, Campaign, Terms
 from triage.payouts.rules import Rates, terms_of
@@ -19,7 +20,7 @@ from triage.programs.assets import asset_named
 from triage.workflows.payouts import terms
 
 
-class TermsApi(MoneyApi):
+class TermsApi(ModelApi):
     write_right = Right.MANAGE
 
     def asset(self, given: dict[str, Any]) -> Any:
@@ -51,15 +52,13 @@ class TermsSerializer(s.ModelSerializer):
 
 
 class PayoutTerms(TermsApi):
-    @extend_schema(summary="Read the budget's period, the policy and the controls", responses=TermsSerializer)
-    def get(self, request: Request, slug: str) -> Response:
-        return self.answer(TermsSerializer, terms_of(self.program))
+    serializer_class = TermsSerializer
 
-    @extend_schema(
-        summary="Change them, and recompute what is unpaid",
-        request=TermsSerializer,
-        responses=TermsSerializer,
-    )
+    @extend_schema(summary="Read the budget's period, the policy and the controls")
+    def get(self, request: Request, slug: str) -> Response:
+        return self.show(terms_of(self.program))
+
+    @extend_schema(summary="Change them, and recompute what is unpaid")
     def patch(self, request: Request, slug: str) -> Response:
         terms.set_terms(actor=self.actor, program=self.program, **self.given(TermsSerializer, partial=True))
         return self.get(request, slug)
@@ -79,19 +78,12 @@ class BountyTableSerializer(s.Serializer):
     rates = RateSerializer(many=True)
 
 
-class BountyTables(TermsApi):
-    queryset = BountyTable.objects.none()
+@extend_schema(summary="List the versions of the bounty table")
+class BountyTables(TermsApi, ListApi):
+    queryset = BountyTable.objects.prefetch_related("rates__asset")
+    serializer_class = BountyTableSerializer
 
-    @extend_schema(
-        summary="List the versions of the bounty table", responses=BountyTableSerializer(many=True)
-    )
-    def get(self, request: Request, slug: str) -> Response:
-        tables = self.visible(BountyTable.objects.all()).prefetch_related("rates__asset")
-        return self.page_of(BountyTableSerializer, self.paginate_queryset(tables))
-
-    @extend_schema(
-        summary="Add a version: the whole table", request=BountyTableSerializer, responses={204: None}
-    )
+    @extend_schema(summary="Add a version: the whole table", responses={204: None})
     def post(self, request: Request, slug: str) -> Response:
         given = self.given(BountyTableSerializer)
         rates, starts = self.rates(given["rates"]), given.get("effective_from")
@@ -110,25 +102,18 @@ class CampaignSerializer(s.ModelSerializer):
         exclude = ["program"]
 
 
-class Campaigns(TermsApi):
-    queryset = Campaign.objects.none()
+@extend_schema(summary="List campaigns")
+class Campaigns(TermsApi, ListApi):
+    queryset = Campaign.objects.select_related("asset")
+    serializer_class = CampaignSerializer
 
-    @extend_schema(summary="List campaigns", responses=CampaignSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        campaigns = self.visible(Campaign.objects.all()).select_related("asset")
-        return self.page_of(CampaignSerializer, self.paginate_queryset(campaigns))
-
-    @extend_schema(
-        summary="Add a campaign, or replace that of this name",
-        request=CampaignSerializer,
-        responses=CampaignSerializer,
-    )
+    @extend_schema(summary="Add a campaign, or replace that of this name")
     def post(self, request: Request, slug: str) -> Response:
         given = self.given(CampaignSerializer)
         campaign = terms.set_campaign(
             actor=self.actor, program=self.program, **given | {"asset": self.asset(given)}
         )
-        return self.answer(CampaignSerializer, campaign)
+        return self.show(campaign)
 
 
 class OneCampaign(TermsApi):

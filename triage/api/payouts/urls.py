@@ -3,7 +3,7 @@ from functools import partial
 from django.urls import path
 
 from triage.api.payouts import awards, dashboard, paying, rounds, terms
-from triage.api.payouts.awards import award_action
+from triage.api.payouts.awards import AwardAction
 from triage.workflows.payouts.awards import WITH_A_REASON, approve, move, pay, route
 
 MOVES = {
@@ -16,11 +16,11 @@ MOVES = {
     "retry": "Let it be paid again after a failure or return",
 }
 AWARD_ACTIONS = {
-    "approve": award_action(approve, awards.ApproveAward, "Approve it, and commit its amount"),
-    "pay": award_action(pay, awards.PayAward, "Mark it paid"),
-    "channel": award_action(route, awards.RouteAward, "Choose who pays it"),
+    "approve": AwardAction.of(approve, awards.ApproveAward, "Approve it, and commit its amount"),
+    "pay": AwardAction.of(pay, awards.PayAward, "Mark it paid"),
+    "channel": AwardAction.of(route, awards.RouteAward, "Choose who pays it"),
     **{
-        verb: award_action(
+        verb: AwardAction.of(
             partial(move, action=verb), awards.AwardReason if verb in WITH_A_REASON else None, summary
         )
         for verb, summary in MOVES.items()
@@ -31,23 +31,23 @@ urlpatterns = [
     path("awards/", awards.Awards.as_view(), name="awards"),
     path("awards/<int:pk>/", awards.OneAward.as_view(), name="award"),
     *(path(f"awards/<int:pk>/{verb}/", view, name=f"award-{verb}") for verb, view in AWARD_ACTIONS.items()),
-    path("findings/<int:pk>/bounty/", awards.Bounty.as_view(), name="finding-bounty"),
+    path("findings/<int:pk>/bounty/", awards.bounty, name="finding-bounty"),
     path("reports/<int:pk>/bonus/", awards.Bonus.as_view(), name="report-bonus"),
-    path("reports/<int:pk>/credit/", awards.ReportCredit.as_view(), name="report-credit"),
+    path("reports/<int:pk>/credit/", awards.credit, name="report-credit"),
     path("differences/", awards.Differences.as_view(), name="differences"),
-    path("differences/<int:pk>/decide/", awards.DifferenceDecision.as_view(), name="difference-decide"),
+    path("differences/<int:pk>/decide/", awards.decide_difference, name="difference-decide"),
     path("budget/", awards.Budget.as_view(), name="budget"),
     path("ledger/", awards.Ledger.as_view(), name="ledger"),
     path("spending/", dashboard.Dashboard.as_view(), name="spending"),
     path("spending/yearly/", dashboard.Yearly.as_view(), name="yearly-totals"),
     path("payees/", paying.Payees.as_view(), name="payees"),
     path("reporters/<int:pk>/payee/", paying.OnePayee.as_view(), name="payee"),
-    path("reporters/<int:pk>/payee/share/", paying.PayeeShare.as_view(), name="payee-share"),
-    path("reporters/<int:pk>/payee/release/", paying.PayeeRelease.as_view(), name="payee-release"),
+    path("reporters/<int:pk>/payee/share/", paying.share_payee, name="payee-share"),
+    path("reporters/<int:pk>/payee/release/", paying.release_payee, name="payee-release"),
     path("batches/", paying.Batches.as_view(), name="batches"),
     path("batches/<int:pk>/", paying.OneBatch.as_view(), name="batch"),
     path("batches/<int:pk>/export/", paying.BatchExport.as_view(), name="batch-export"),
-    path("batches/<int:pk>/cancel/", paying.BatchCancel.as_view(), name="batch-cancel"),
+    path("batches/<int:pk>/cancel/", paying.cancel_batch, name="batch-cancel"),
     path("batches/<int:pk>/result/", paying.BatchResult.as_view(), name="batch-result"),
     path("payout-terms/", terms.PayoutTerms.as_view(), name="payout-terms"),
     path("payout-terms/what-if/", terms.WhatIf.as_view(), name="what-if"),

@@ -5,14 +5,12 @@ from datetime import UTC, datetime
 from django.db.models import QuerySet
 from django_filters import rest_framework as f
 from rest_framework import serializers as s
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.fields import DayField
-from triage.api.findings.actions import finding_action
-from triage.api.routing.rules import RoutingApi
+from triage.api.findings.actions import FindingAction
+from triage.api.generic import ListApi, ManageApi
 from triage.common.errors import BadInput
 from triage.findings.deadlines.alarms import on_call
 from triage.findings.deadlines.editing import policy_described
@@ -22,7 +20,7 @@ from triage.findings.routing.roster import candidates_of
 from triage.programs.ids import IdFilter
 from triage.workflows import routing
 
-acknowledge = finding_action(routing.acknowledge, s.Serializer, "Acknowledge a likely critical")
+acknowledge = FindingAction.of(routing.acknowledge, s.Serializer, "Acknowledge a likely critical")
 
 
 class DeadlineSerializer(s.ModelSerializer):
@@ -99,27 +97,23 @@ class DeadlinePolicySerializer(s.Serializer):
     on_call_now = s.CharField(read_only=True, allow_null=True)
 
 
-class Deadlines(ProgramApi, ListAPIView):
+class Deadlines(ListApi):
     """Every deadline, running or done."""
 
+    queryset = Clock.objects.all()
     serializer_class = DeadlineSerializer
     filterset_class = DeadlineFilter
 
-    def get_queryset(self) -> QuerySet[Clock]:
-        return self.visible(Clock.objects.all())
 
-
-class Alarms(ProgramApi, ListAPIView):
+class Alarms(ListApi):
     """Calls about likely criticals."""
 
+    queryset = Alarm.objects.select_related("called", "acknowledged_by")
     serializer_class = AlarmSerializer
     filterset_class = AlarmFilter
 
-    def get_queryset(self) -> QuerySet[Alarm]:
-        return self.visible(Alarm.objects.all()).select_related("called", "acknowledged_by")
 
-
-class DeadlinePolicy(RoutingApi):
+class DeadlinePolicy(ManageApi):
     """The time allowed, the calendar and the on-call rota."""
 
     serializer_class = DeadlinePolicySerializer
@@ -127,8 +121,7 @@ class DeadlinePolicy(RoutingApi):
     def get(self, request: Request, slug: str) -> Response:
         policy = policy_of(self.program)
         member = on_call(policy, candidates_of(self.program))
-        described = policy_described(policy) | {"on_call_now": member and member.name}
-        return Response(DeadlinePolicySerializer(described).data)
+        return self.show(policy_described(policy) | {"on_call_now": member and member.name})
 
     def patch(self, request: Request, slug: str) -> Response:
         routing.set_policy(**self.acting, values=self.given(DeadlinePolicySerializer, partial=True))

@@ -1,15 +1,12 @@
 """Teams, capacity and time away."""
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.fields import DayField
-from triage.api.routing.rules import RoutingApi
+from triage.api.generic import DetailApi, ListApi, ManageApi, ModelApi
 from triage.findings.routing.models import Absence, Team
 from triage.findings.routing.roster import candidates_of
 from triage.programs.access import Right
@@ -35,29 +32,23 @@ class AbsenceSerializer(s.Serializer):
     last_day = DayField()
 
 
-class Teams(RoutingApi, ListAPIView):
+class Teams(ManageApi, ListApi):
     """The teams that rules can send findings to."""
 
+    queryset = Team.objects.prefetch_related("members")
     serializer_class = TeamSerializer
-
-    def get_queryset(self) -> QuerySet[Team]:
-        return self.visible(Team.objects.all()).prefetch_related("members")
 
     @extend_schema(responses={201: TeamSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        team = routing.save_team(**self.acting, **self.given(TeamSerializer))
-        return Response(TeamSerializer(team).data, status=201)
+        return self.show(routing.save_team(**self.acting, **self.given(TeamSerializer)), 201)
 
 
-class OneTeam(RoutingApi):
+class OneTeam(ManageApi, DetailApi):
+    queryset = Team.objects.all()
     serializer_class = TeamSerializer
 
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        return Response(TeamSerializer(self.one(Team.objects.all(), pk)).data)
-
     def put(self, request: Request, slug: str, pk: int) -> Response:
-        self.one(Team.objects.all(), pk)
-        routing.save_team(**self.acting, team_id=pk, **self.given(TeamSerializer))
+        routing.save_team(**self.acting, team_id=self.get_object().pk, **self.given(TeamSerializer))
         return self.get(request, slug, pk)
 
     def delete(self, request: Request, slug: str, pk: int) -> Response:
@@ -65,7 +56,7 @@ class OneTeam(RoutingApi):
         return Response(status=204)
 
 
-class Capacities(RoutingApi):
+class Capacities(ManageApi):
     """How many findings may wait for each member before new ones go elsewhere."""
 
     serializer_class = CapacitiesSerializer
@@ -79,23 +70,19 @@ class Capacities(RoutingApi):
         return self.get(request, slug)
 
 
-class Absences(ProgramApi, ListAPIView):
+class Absences(ListApi):
     """Members' time away. A reviewer may add their own, and a lead anyone's."""
 
     read_right = Right.TRIAGE
+    queryset = Absence.objects.select_related("member__user")
     serializer_class = AbsenceSerializer
-
-    def get_queryset(self) -> QuerySet[Absence]:
-        return self.visible(Absence.objects.all()).select_related("member__user")
 
     @extend_schema(responses={201: AbsenceSerializer})
     def post(self, request: Request, slug: str) -> Response:
-        given = self.given(AbsenceSerializer)
-        absence = routing.add_absence(actor=self.actor, program_id=self.program.pk, **given)
-        return Response(AbsenceSerializer(absence).data, status=201)
+        return self.show(routing.add_absence(**self.acting, **self.given(AbsenceSerializer)), 201)
 
 
-class OneAbsence(ProgramApi):
+class OneAbsence(ModelApi):
     serializer_class = AbsenceSerializer
 
     def delete(self, request: Request, slug: str, pk: int) -> Response:

@@ -1,17 +1,12 @@
 """Reporters, and a lead's decisions about them."""
 
-from collections.abc import Callable
-from typing import Any
-
 from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema, extend_schema_view
 from rest_framework import serializers as s
-from rest_framework.generics import ListAPIView
-from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.fields import IdField
+from triage.api.generic import ActionApi, DetailApi, ListApi, ModelApi
 from triage.findings.models import Reporter
 from triage.findings.reporters.profiles import people, profile_of, reporter_visible
 from triage.payouts.figures import earnings
@@ -68,7 +63,7 @@ class LinkIdentitySerializer(UnlinkIdentitySerializer):
 
 
 @extend_schema_view(get=extend_schema(parameters=[ReporterQuery]))
-class Reporters(ProgramApi, ListAPIView):
+class Reporters(ListApi):
     """Each person once, under their main identity. The counts leave out embargoed findings."""
 
     serializer_class = ReporterSerializer
@@ -79,12 +74,15 @@ class Reporters(ProgramApi, ListAPIView):
         return people(self.actor, self.program, **self.asked(ReporterQuery))
 
 
-class ProfileApi(ProgramApi):
+class ProfileApi(ModelApi):
     serializer_class = ReporterProfileSerializer
     write_right = Right.MANAGE
 
-    def profile(self, pk: int) -> Response:
-        profile = profile_of(self.actor, self.program, pk)
+    def get_object(self) -> Reporter:
+        return reporter_visible(self.actor, self.program, self.kwargs["pk"])
+
+    def show(self, row: Reporter, status: int = 200) -> Response:
+        profile = profile_of(self.actor, self.program, row.pk)
         shown = {
             **vars(profile),
             **earnings(self.actor, self.program, [identity.pk for identity in profile.identities]),
@@ -92,26 +90,21 @@ class ProfileApi(ProgramApi):
             "undecided": profile.undecided,
             "trust": profile.trust,
         }
-        return Response(ReporterProfileSerializer(shown).data)
+        return super().show(shown, status)
 
 
-class OneReporter(ProfileApi):
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        """The person behind an identity: their record, reports and earnings."""
-        return self.profile(pk)
+class OneReporter(ProfileApi, DetailApi):
+    """The person behind an identity: their record, reports and earnings."""
 
 
-def _action(workflow: Callable[..., None], takes: type[s.Serializer], summary: str) -> Callable[..., Any]:
-    class ReporterAction(ProfileApi):
-        @extend_schema(summary=summary, request=takes)
-        def post(self, request: Request, slug: str, pk: int) -> Response:
-            reporter_visible(self.actor, self.program, pk)
-            workflow(actor=self.actor, reporter_id=pk, **self.given(takes))
-            return self.profile(pk)
-
-    return ReporterAction.as_view()
+class ReporterAction(ProfileApi, ActionApi):
+    pass
 
 
-set_standing = _action(reporters.set_standing, StandingSerializer, "Throttle, block or restore a person")
-link = _action(reporters.link, LinkIdentitySerializer, "Say that another identity is this person's")
-unlink = _action(reporters.unlink, UnlinkIdentitySerializer, "Make an identity a person of its own again")
+set_standing = ReporterAction.of(
+    reporters.set_standing, StandingSerializer, "Throttle, block or restore a person"
+)
+link = ReporterAction.of(reporters.link, LinkIdentitySerializer, "Say that another identity is this person's")
+unlink = ReporterAction.of(
+    reporters.unlink, UnlinkIdentitySerializer, "Make an identity a person of its own again"
+)

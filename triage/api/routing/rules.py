@@ -3,22 +3,20 @@
 from functools import cached_property
 from typing import Any
 
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
-from rest_framework.generics import ListAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import LeadApi
 from triage.api.fields import IdField
-from triage.api.findings.actions import finding_action
+from triage.api.findings.actions import FindingAction
+from triage.api.generic import DetailApi, ListApi, ManageApi
 from triage.disclosure.viewing import views_log
 from triage.findings.routing.models import Rule
 from triage.findings.routing.rules import Draft, asset_names_of, draft_of, preview, rule_build
 from triage.workflows import routing
 
-reroute = finding_action(routing.reroute, s.Serializer, "Let the routing rules choose its owner again")
+reroute = FindingAction.of(routing.reroute, s.Serializer, "Let the routing rules choose its owner again")
 
 
 def _texts(help_text: str) -> s.ListField:
@@ -62,13 +60,8 @@ class RoutingPreviewSerializer(s.Serializer):
     results = RoutedFindingSerializer(source="outcomes", many=True)
 
 
-class RoutingApi(LeadApi):
-    @property
-    def acting(self) -> dict[str, Any]:
-        return {"actor": self.actor, "program_id": self.program.pk}
-
-
-class RuleApi(RoutingApi):
+class RuleApi(ManageApi):
+    queryset = Rule.objects.ordered_rules()
     serializer_class = RuleSerializer
 
     @cached_property
@@ -78,15 +71,12 @@ class RuleApi(RoutingApi):
     def shown(self, rule: Rule) -> dict[str, Any]:
         return {"id": rule.pk, "position": rule.position, **vars(draft_of(rule, self.asset_names))}
 
-    def rule(self, pk: int) -> Rule:
-        return self.one(Rule.objects.ordered_rules(), pk)
+    def show(self, row: Rule, status: int = 200) -> Response:
+        return Response(self.shown(row), status)
 
 
-class Rules(RuleApi, ListAPIView):
+class Rules(RuleApi, ListApi):
     """The routing rules."""
-
-    def get_queryset(self) -> QuerySet[Rule]:
-        return self.visible(Rule.objects.ordered_rules())
 
     def paginate_queryset(self, queryset: Any) -> Any:
         return [self.shown(rule) for rule in super().paginate_queryset(queryset)]
@@ -94,18 +84,13 @@ class Rules(RuleApi, ListAPIView):
     @extend_schema(responses={201: RuleSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Add a rule, after the others."""
-        rule = routing.save_rule(**self.acting, draft=Draft(**self.given(RuleSerializer)))
-        return Response(self.shown(rule), status=201)
+        return self.show(routing.save_rule(**self.acting, draft=Draft(**self.given(RuleSerializer))), 201)
 
 
-class OneRule(RuleApi):
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        return Response(self.shown(self.rule(pk)))
-
+class OneRule(RuleApi, DetailApi):
     def put(self, request: Request, slug: str, pk: int) -> Response:
-        self.rule(pk)
-        draft = Draft(**self.given(RuleSerializer))
-        return Response(self.shown(routing.save_rule(**self.acting, draft=draft, rule_id=pk)))
+        rule, draft = self.get_object(), Draft(**self.given(RuleSerializer))
+        return self.show(routing.save_rule(**self.acting, draft=draft, rule_id=rule.pk))
 
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         routing.remove_rule(**self.acting, rule_id=pk)
@@ -116,12 +101,11 @@ class MoveRule(RuleApi):
     @extend_schema(request=PlaceSerializer)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Move a rule to a place in the order. The first is 1."""
-        self.rule(pk)
-        routing.move_rule(**self.acting, rule_id=pk, **self.given(PlaceSerializer))
-        return Response(self.shown(self.rule(pk)))
+        routing.move_rule(**self.acting, rule_id=self.get_object().pk, **self.given(PlaceSerializer))
+        return self.show(self.get_object())
 
 
-class Fallback(RoutingApi):
+class Fallback(ManageApi):
     """Who gets the findings that no rule or asset places."""
 
     serializer_class = FallbackSerializer
@@ -140,7 +124,7 @@ class Preview(RuleApi):
     def post(self, request: Request, slug: str) -> Response:
         """What the rules would do with the latest findings. Nothing is changed."""
         given = self.given(TrialSerializer)
-        replacing = self.rule(given["replacing"]).pk if "replacing" in given else None
+        replacing = self.one(self.queryset, given["replacing"]).pk if "replacing" in given else None
         draft = rule_build(self.program, Draft(**given["rule"])) if "rule" in given else None
         found = preview(self.actor, self.program, draft=draft, replacing=replacing)
         views_log(user=self.actor, rows=[outcome.finding for outcome in found.outcomes], via=request.path)

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import DayField
-from triage.api.routing.rules import RoutingApi
+from triage.api.generic import ManageApi
 from triage.findings.routing.workload import ClosedPeriod, Rows, workload
 
 
@@ -53,7 +53,7 @@ class WorkloadSerializer(ArrivalsSerializer):
     loads = ReviewerLoadSerializer(many=True)
 
 
-class Workload(RoutingApi):
+class Workload(ManageApi):
     @extend_schema(parameters=[WorkloadQuery], responses=WorkloadSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Reports against findings, the backlog, deadlines met, and each reviewer's load."""

@@ -6,8 +6,8 @@ from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
 from triage.api.findings.outputs import ReportSerializer
+from triage.api.generic import ModelApi
 from triage.common.incoming import IncomingReport
 from triage.findings.reports import Stored
 from triage.findings.states import Severity
@@ -44,7 +44,7 @@ class NewReport(s.Serializer):
     known_issue = s.BooleanField(default=False)
 
 
-class CreatesReports(ProgramApi):
+class CreatesReports(ModelApi):
     @extend_schema(request=NewReport, responses={200: ReportSerializer, 201: ReportSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Enter a report. A worker then matches and routes it. 200 means that its id was known."""
@@ -55,8 +55,7 @@ class CreatesReports(ProgramApi):
             given.pop("created_at", None),
         )
         report, stored = report_enter(
-            actor=self.actor,
-            program_id=self.program.pk,
+            **self.acting,
             incoming=IncomingReport(external_id=external_id, submitted_at=submitted_at, **given),
             source_name=source_name,
             known_issue=known_issue,

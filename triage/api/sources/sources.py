@@ -1,9 +1,11 @@
+from typing import Any
+
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers as s
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import LeadApi
+from triage.api.generic import ActionApi, DetailApi, ListApi, ManageApi
 from triage.connectors.health import health_of
 from triage.connectors.models import Source
 from triage.connectors.sources import NAME_RULE
@@ -43,53 +45,46 @@ class SourceEdit(SourceValues):
     active = s.BooleanField(required=False, allow_null=True)
 
 
-class ManagingApi(LeadApi):
-    def shown(self, source_id: int, status: int = 200) -> Response:
-        return Response(SourceSerializer(health_of(self.actor, self.program)[source_id]).data, status=status)
+class SourceApi(ManageApi):
+    queryset = Source.objects.all()
+    serializer_class = SourceSerializer
+
+    def show(self, row: Source, status: int = 200) -> Response:
+        return super().show(health_of(self.actor, self.program)[row.pk], status)
 
 
-class Sources(ManagingApi):
-    queryset = Source.objects.none()
+class Sources(SourceApi, ListApi):
+    """The program's sources, each with its last delivery, lag and failures."""
 
-    @extend_schema(responses=SourceSerializer(many=True))
-    def get(self, request: Request, slug: str) -> Response:
-        """The program's sources, each with its last delivery, lag and failures."""
-        page = self.paginate_queryset(self.visible(Source.objects.all()))
-        health = health_of(self.actor, self.program)
-        return self.get_paginated_response(SourceSerializer([health[row.pk] for row in page], many=True).data)
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page, health = super().paginate_queryset(queryset), health_of(self.actor, self.program)
+        return [health[row.pk] for row in page]
 
     @extend_schema(request=NewSource, responses={201: SourceSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Add a source."""
-        source = source_add(actor=self.actor, program_id=self.program.pk, **self.given(NewSource))
-        return self.shown(source.pk, 201)
+        return self.show(source_add(**self.acting, **self.given(NewSource)), 201)
 
 
-class OneSource(ManagingApi):
-    @extend_schema(responses=SourceSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        """One source."""
-        return self.shown(self.one(Source.objects.all(), pk).pk)
+class OneSource(SourceApi, DetailApi):
+    """One source."""
 
-    @extend_schema(request=SourceEdit, responses=SourceSerializer)
+    @extend_schema(request=SourceEdit)
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         """Change it. A replaced webhook secret works for three more days."""
-        source = self.one(Source.objects.all(), pk)
+        source = self.get_object()
         source_edit(actor=self.actor, source_id=source.pk, **self.given(SourceEdit))
-        return self.shown(pk)
+        return self.show(source)
 
 
-class RetireSecret(ManagingApi):
-    @extend_schema(request=None, responses=SourceSerializer)
-    def post(self, request: Request, slug: str, pk: int) -> Response:
-        """Stop taking the replaced webhook secret now."""
-        secret_retire(actor=self.actor, source_id=self.one(Source.objects.all(), pk).pk)
-        return self.shown(pk)
+class RetireSecret(SourceApi, ActionApi):
+    """Stop taking the replaced webhook secret now."""
+
+    workflow = staticmethod(secret_retire)
 
 
-class ReplayFailures(ManagingApi):
+class ReplayFailures(SourceApi):
     @extend_schema(request=None, responses=inline_serializer("Replayed", {"replayed": s.IntegerField()}))
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Read all of its failed deliveries again."""
-        source = self.one(Source.objects.all(), pk)
-        return Response({"replayed": failures_replay(actor=self.actor, source_id=source.pk)})
+        return Response({"replayed": failures_replay(actor=self.actor, source_id=self.get_object().pk)})

@@ -1,12 +1,10 @@
-from django.db.models import QuerySet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
-from rest_framework.generics import ListAPIView
 from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from triage.api.base import ProgramApi
+from triage.api.generic import DetailApi, ListApi, ModelApi
 from triage.common.dates import DAY_FIRST, MONTH_FIRST
 from triage.common.text import storable_json
 from triage.connectors.files.reader import ReadOptions
@@ -59,36 +57,30 @@ class UploadPreviewSerializer(s.Serializer):
     complete = s.BooleanField(help_text="False if the file goes on beyond these.")
 
 
-class UploadApi(ProgramApi):
+class UploadApi(ModelApi):
     read_right = Right.TRIAGE
+    queryset = Upload.objects.all()
+    serializer_class = UploadSerializer
 
 
-class Uploads(UploadApi, ListAPIView):
+class Uploads(UploadApi, ListApi):
     """The caller's own uploads."""
 
-    serializer_class = UploadSerializer
     parser_classes = [MultiPartParser]
-
-    def get_queryset(self) -> QuerySet[Upload]:
-        return self.visible(Upload.objects.all())
 
     @extend_schema(request=NewUpload, responses={201: UploadSerializer})
     def post(self, request: Request, slug: str) -> Response:
         """Upload a file of reports. Nothing is imported until it is started."""
-        upload = upload_add(actor=self.actor, program=self.program, **self.given(NewUpload))
-        return Response(UploadSerializer(upload).data, status=201)
+        return self.show(upload_add(actor=self.actor, program=self.program, **self.given(NewUpload)), 201)
 
 
-class OneUpload(UploadApi):
-    @extend_schema(responses=UploadSerializer)
-    def get(self, request: Request, slug: str, pk: int) -> Response:
-        """How far its import has come."""
-        return Response(UploadSerializer(self.one(Upload.objects.all(), pk)).data)
+class OneUpload(UploadApi, DetailApi):
+    """How far its import has come."""
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         """Discard a file whose import has not started."""
-        upload_discard(actor=self.actor, upload_id=self.one(Upload.objects.all(), pk).pk)
+        upload_discard(actor=self.actor, upload_id=self.get_object().pk)
         return Response(status=204)
 
 
@@ -96,7 +88,7 @@ class Preview(UploadApi):
     @extend_schema(request=HowToRead, responses=UploadPreviewSerializer)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """What importing would read. It stores nothing."""
-        upload = self.one(Upload.objects.all(), pk)
+        upload = self.get_object()
         preview = upload_preview(upload, ReadOptions.from_mapping(self.given(HowToRead)))
         return Response(storable_json(UploadPreviewSerializer(preview).data))
 
@@ -105,7 +97,7 @@ class Start(UploadApi):
     @extend_schema(request=StartImport, responses={202: UploadSerializer})
     def post(self, request: Request, slug: str, pk: int) -> Response:
         """Have a worker import it."""
-        upload, given = self.one(Upload.objects.all(), pk), self.given(StartImport)
+        upload, given = self.get_object(), self.given(StartImport)
         options = ReadOptions.from_mapping(given)
         upload = upload_start(
             actor=self.actor,
@@ -114,4 +106,4 @@ class Start(UploadApi):
             source=given["source"],
             known=given["known"],
         )
-        return Response(UploadSerializer(upload).data, status=202)
+        return self.show(upload, 202)
