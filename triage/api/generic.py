@@ -57,12 +57,12 @@ class DetailApi(ModelApi):
 
 
 class ActionSchema(VersionedSchema):
-    view: "ActionApi"
+    view: Any
 
     def get_summary(self) -> str:
         return self.view.summary
 
-    def get_description(self) -> str:
+    def get_description(self) -> str:  # type: ignore[override]
         return self.view.description or super().get_description()
 
     def get_request_serializer(self) -> Any:

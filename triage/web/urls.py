@@ -1,18 +1,6 @@
 from django.urls import include, path
 
-PROGRAM_AREAS = (
-    "desk",
-    "matching",
-    "routing",
-    "settings",
-    "payouts",
-    "sources",
-    "audits",
-    "outbox",
-    "evidence",
-    "disclosure",
-    "results",
-)
+PROGRAM_AREAS = ("desk", "routing", "settings", "payouts", "sources", "outbox", "disclosure")
 
 urlpatterns = [
     path("", include("triage.web.accounts.urls")),

@@ -17,8 +17,8 @@ from triage.web.access import UserRequest, user_view
 from triage.web.accounts.forms import EmailForm, PasswordForm, TokenForm
 from triage.web.accounts.reauthentication import proven_view
 from triage.web.accounts.sso import identities_of, leave_for_provider, require_sso, sso_name, uses_sso
+from triage.web.generic import posted
 from triage.web.refusals import refusals_on
-from triage.web.settings.forms import posted
 
 
 @user_view

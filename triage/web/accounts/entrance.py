@@ -19,8 +19,9 @@ from triage.programs.credentials import invitation_find, link_redeem
 from triage.programs.models import User
 from triage.web.accounts.forms import FirstRunForm, NewcomerForm
 from triage.web.accounts.sso import leave_for_provider, require_sso, sso_name
+from triage.web.generic import posted
 from triage.web.refusals import refusals_on
-from triage.web.settings.forms import NewProgramForm, posted
+from triage.web.settings.forms import NewProgramForm
 from triage.workflows import members, programs
 
 

@@ -6,8 +6,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 
 from triage.programs.models import Membership, Program
 from triage.web.access import UserRequest, user_view
+from triage.web.generic import posted
 from triage.web.refusals import refusals_on
-from triage.web.settings.forms import NewProgramForm, posted
+from triage.web.settings.forms import NewProgramForm
 from triage.workflows import programs
 
 

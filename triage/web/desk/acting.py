@@ -11,7 +11,6 @@ from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.urls import NoReverseMatch, reverse
-from django.views.decorators.http import require_POST
 
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale, TriageError
 from triage.findings.actions import Action, Trait
@@ -20,11 +19,12 @@ from triage.findings.models import Finding
 from triage.findings.queue.listing import OWN_ROW
 from triage.findings.states import State
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, View, program_view
+from triage.web.access import ProgramRequest, View
 from triage.web.desk.filters import QueueFilter, findings_of
-from triage.web.desk.frame import desk_url, load
+from triage.web.desk.frame import desk_url
 from triage.web.desk.undoing import undo_offer
 from triage.web.forms import cleaned
+from triage.web.generic import load, post_view
 
 REFUSALS = (BadInput, Conflict, Forbidden)
 
@@ -77,8 +77,7 @@ def desk_action(
     """Make a view of `act(actor, row, **the form's values)`, for the one of `rows` that the URL names."""
 
     def decorate(act: Callable[..., Done]) -> View:
-        @program_view(right)
-        @require_POST
+        @post_view(right)
         @wraps(act)
         def view(request: ProgramRequest, pk: int) -> HttpResponse:
             row = load(request, rows, pk)

@@ -6,20 +6,19 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_POST
 
 from triage.common.errors import BadInput, NotFound
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED, Severity, State
 from triage.findings.versions import Outdated
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.acting import REFUSALS, announce, refused
 from triage.web.desk.duplicates import IdsField
 from triage.web.desk.filters import triagers_of
 from triage.web.desk.frame import desk_url, swapping
 from triage.web.forms import cleaned
+from triage.web.generic import log_views, post_view, visible
 from triage.workflows import bulk
 
 # What each button of the bulk bar asks for: its title, and the workflow's action.
@@ -59,10 +58,10 @@ def _order(values: dict[str, Any], findings: list[Finding]) -> bulk.Order | None
 def _outcome(request: ProgramRequest) -> dict[str, Any]:
     values = cleaned(BulkForm(request.POST))
     ids = list(dict.fromkeys(values["ids"]))[: bulk.MOST_FINDINGS + 1]
-    found = Finding.objects.visible_to(request.user).within(request.program).in_bulk(ids)
+    found = visible(request, Finding.objects).in_bulk(ids)
     if not found:
         raise NotFound("No such finding.")
-    views_log(user=request.user, rows=list(found.values()), via=request.path)
+    log_views(request, list(found.values()))
     order, results = _order(values, list(found.values())), []
     if order:
         results = bulk.apply(
@@ -91,8 +90,7 @@ def _outcome(request: ProgramRequest) -> dict[str, Any]:
     }
 
 
-@program_view(Right.TRIAGE)
-@require_POST
+@post_view(Right.TRIAGE)
 def bulk_action(request: ProgramRequest) -> HttpResponse:
     try:
         context = _outcome(request)

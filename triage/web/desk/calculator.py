@@ -7,7 +7,6 @@ from cvss import constants3, constants4
 from django import forms
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
 
 from triage.common.errors import BadInput
 from triage.common.text import storable
@@ -15,9 +14,10 @@ from triage.findings.models import Finding
 from triage.findings.scoring import score_vector
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.acting import Done, desk_action
-from triage.web.desk.frame import load, swapping
+from triage.web.desk.frame import swapping
+from triage.web.generic import get_view, load
 from triage.workflows import verdicts
 
 EDITIONS = {"3.1": constants3, "4.0": constants4}
@@ -58,8 +58,7 @@ def _calculation(vector: str) -> dict[str, Any]:
         return shown | {"error": error}
 
 
-@program_view(Right.TRIAGE)
-@require_GET
+@get_view(Right.TRIAGE)
 def calculator(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects, pk)
     vector, claimed = storable(request.GET.get("cvss_vector", finding.cvss_vector)).strip(), False

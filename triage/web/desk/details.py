@@ -6,18 +6,16 @@ from typing import Any, cast
 from django import forms
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
 
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.programs.access import Right
 from triage.programs.models import Asset, User
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.acting import Done, desk_action
 from triage.web.desk.filters import tags_of
-from triage.web.desk.frame import load
 from triage.web.desk.weaknesses import cwe_label, cwe_names
 from triage.web.forms import untouched
+from triage.web.generic import get_view, load, log_views
 from triage.workflows import verdicts
 
 _CWE = re.compile(r"(?:CWE-?)?([0-9]{1,5})\b", re.IGNORECASE)
@@ -50,11 +48,10 @@ class DetailsForm(forms.Form):
         return changed | {"no_cwe": changed.get("cwe", 0) is None}
 
 
-@program_view(Right.TRIAGE)
-@require_GET
+@get_view(Right.TRIAGE)
 def details(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects, pk)
-    views_log(user=request.user, rows=[finding], via=request.path)
+    log_views(request, [finding])
     context = {
         "finding": finding,
         "weakness": cwe_label(finding.cwe),

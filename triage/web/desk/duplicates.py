@@ -5,18 +5,17 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
 
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Merge
 from triage.findings.search.selectors import search_findings
 from triage.findings.suggestions import suggestions_for
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.acting import Done, desk_action, id_field
 from triage.web.desk.filters import findings_of
-from triage.web.desk.frame import load, swapping
+from triage.web.desk.frame import swapping
+from triage.web.generic import get_view, load, log_views
 from triage.workflows import duplicates, verdicts
 
 MOST_TARGETS = 8
@@ -90,8 +89,7 @@ def unmerge(actor: User, merged: Merge) -> Done:
     return Done(change, f"Took F-{merged.source_id} out of F-{merged.target_id}.", merged.source_id)
 
 
-@program_view(Right.TRIAGE)
-@require_GET
+@get_view(Right.TRIAGE)
 def merge_picker(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects, pk)
     if text := request.GET.get("find", "").strip():
@@ -99,6 +97,6 @@ def merge_picker(request: ProgramRequest, pk: int) -> HttpResponse:
         targets = list(found.order_by("-report_count", "pk")[:MOST_TARGETS])
     else:
         targets = [each.finding for each in suggestions_for(user=request.user, finding=finding)]
-    views_log(user=request.user, rows=[finding, *targets], via=request.path)
+    log_views(request, [finding, *targets])
     template = "merge_targets" if swapping(request) == "merge-targets" else "merge"
     return render(request, f"desk/dialogs/{template}.html", {"finding": finding, "targets": targets})

@@ -10,13 +10,14 @@ from triage.findings.queue.listing import FOLDED_VIEWS
 from triage.findings.routing.roster import triagers
 from triage.programs.models import Asset
 from triage.web.access import ProgramRequest
+from triage.web.generic import visible
 from triage.workflows import filters
 
 OFFERED = ("state", "effective_severity", "claimed", "owner", "asset", "tag", "has", "signal")
 
 
 def findings_of(request: ProgramRequest) -> QuerySet[Finding]:
-    return Finding.objects.visible_to(request.user).within(request.program).live()
+    return visible(request, Finding.objects).live()
 
 
 def triagers_of(request: ProgramRequest) -> list[str]:

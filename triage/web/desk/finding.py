@@ -6,9 +6,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
 
-from triage.disclosure.viewing import views_log
 from triage.findings.appeals import can_appeal
 from triage.findings.models import Finding, Flag, Merge, Report
 from triage.findings.replies import misinformed
@@ -18,32 +16,31 @@ from triage.findings.states import REJECTED, State, severity_rank
 from triage.findings.suggestions import LIKELY, suggestions_for
 from triage.findings.wording import templates_of
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.choices import decision_choices
 from triage.web.desk.filters import findings_of
-from triage.web.desk.frame import desk_url, load, render_desk
+from triage.web.desk.frame import desk_url, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.report_text import report_text
 from triage.web.desk.timeline import DEPTH, changes_since, timeline
 from triage.web.desk.weaknesses import cwe_label
+from triage.web.generic import get_view, load, log_views
 
 MEMBERS_SHOWN = 10
 MOST_LISTED = 10
 
 
-@program_view()
-@require_GET
+@get_view()
 def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects.select_related("owner", "asset"), pk)
     if finding.merged_into_id:
         return redirect(desk_url(request, "finding", finding.merged_into_id))
     return _show(
-        request, finding, load(request, Report.objects.select_related("reporter"), finding.original_id)
+        request, finding, load(request, Report.objects.select_related("reporter"), finding.original_id or 0)
     )
 
 
-@program_view()
-@require_GET
+@get_view()
 def report_page(request: ProgramRequest, pk: int) -> HttpResponse:
     report = load(request, Report.objects.select_related("reporter"), pk)
     if report.finding_id is None:
@@ -55,8 +52,7 @@ def report_page(request: ProgramRequest, pk: int) -> HttpResponse:
     )
 
 
-@program_view()
-@require_GET
+@get_view()
 def changes(request: ProgramRequest, pk: int) -> HttpResponse:
     """What has happened to the finding since it was opened."""
     finding = load(request, Finding.objects, pk)
@@ -74,7 +70,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
     suggestions = suggestions_for(user=request.user, finding=finding)
     strong = [each for each in suggestions if each.probability >= LIKELY]
     likely = strong[:1] + [each for each in strong[1:] if each.finding.state in REJECTED][:1]
-    views_log(user=request.user, rows=[finding, *(each.finding for each in suggestions)], via=request.path)
+    log_views(request, [finding, *(each.finding for each in suggestions)])
     flags = Flag.objects.visible_to(request.user).filter(finding=finding, cleared_at=None)
     merges = Merge.objects.visible_to(request.user).filter(target=finding, undone_at=None)
     others = findings_of(request)

@@ -26,12 +26,8 @@ from triage.findings.queue.models import SavedView
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
 from triage.web.desk.paging import Window, window, window_of
+from triage.web.generic import visible
 from triage.workflows.filters import DUE_SOON
-
-
-def load(request: ProgramRequest, rows: Any, pk: int) -> Any:
-    """The row of this program that the user may see, or 404."""
-    return rows.within(request.program).get_visible(request.user, pk=pk)
 
 
 def swapping(request: ProgramRequest) -> str:
@@ -60,7 +56,7 @@ def listing(request: ProgramRequest) -> dict[str, Any]:
     regressions_mark(rows.rows, filters.findings)
     shown = (finding for row in rows.rows for finding in row.findings)
     views_log(user=request.user, rows=shown, via=reverse("queue", args=[request.program.slug]))
-    reports = Report.objects.visible_to(request.user).within(request.program)
+    reports = visible(request, Report.objects)
     return {
         "progress": filters.folded and report_counts(reports) | {"bugs": counts["bugs"]},
         "filters": filters,
@@ -84,5 +80,5 @@ def render_desk(request: ProgramRequest, pane: str, context: Mapping[str, Any]) 
     context = {"pane": pane, **context}
     if swapping(request) == "pane":
         return render(request, "desk/pane.html", context)
-    saved = SavedView.objects.visible_to(request.user).within(request.program)
+    saved = visible(request, SavedView.objects)
     return render(request, "desk/desk.html", {**listing(request), "saved_views": saved, **context})

@@ -6,18 +6,17 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.views.decorators.http import require_GET
 
 from triage.dedup.evidence import Item, compare
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Match, Report
 from triage.findings.queue.listing import in_view
 from triage.findings.reports import document_of
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.filters import findings_of
-from triage.web.desk.frame import load, render_desk
+from triage.web.desk.frame import render_desk
 from triage.web.desk.paging import number_in
+from triage.web.generic import get_view, load, log_views
 from triage.web.rendering.markdown import render_markdown
 from triage.web.rendering.text import Marker
 
@@ -42,7 +41,7 @@ def side_against(report: Report, other: Report) -> dict[str, Any]:
 
 
 def _pair(request: ProgramRequest, report: Report, other: Report) -> dict[str, Any]:
-    views_log(user=request.user, rows=[report, other], via=request.path)
+    log_views(request, [report, other])
     evidence = compare(document_of(report), document_of(other))
     matches = Match.objects.visible_to(request.user).filter(report=report, probability__gt=0)
     return {
@@ -58,15 +57,13 @@ def _pair(request: ProgramRequest, report: Report, other: Report) -> dict[str, A
     }
 
 
-@program_view()
-@require_GET
+@get_view()
 def side_by_side(request: ProgramRequest, pk: int, other: int) -> HttpResponse:
     pair = _pair(request, load(request, _reports(), pk), load(request, _reports(), other))
     return render_desk(request, "desk/pairs/compare.html", {"heading": f"R-{pk} and R-{other}", **pair})
 
 
-@program_view(Right.TRIAGE)
-@require_GET
+@get_view(Right.TRIAGE)
 def sweep(request: ProgramRequest) -> HttpResponse:
     """Links are checked in their stacks. This leads to the first that has any."""
     slug = request.program.slug

@@ -5,12 +5,12 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_GET, require_POST
 
 from triage.findings.queue.models import SavedView
-from triage.web.access import ProgramRequest, program_view
-from triage.web.desk.frame import listing, load, render_desk, swapping
+from triage.web.access import ProgramRequest
+from triage.web.desk.frame import listing, render_desk, swapping
 from triage.web.forms import cleaned
+from triage.web.generic import get_view, go_to, load, post_view
 from triage.web.refusals import refusals_as_messages
 from triage.workflows import saved_views
 
@@ -21,14 +21,12 @@ class ViewForm(forms.Form):
     shared = forms.BooleanField(required=False)
 
 
-@program_view()
-@require_GET
+@get_view()
 def start(request: ProgramRequest) -> HttpResponse:
-    return redirect("queue", request.program.slug)
+    return go_to(request, "queue")
 
 
-@program_view()
-@require_GET
+@get_view()
 def queue(request: ProgramRequest) -> HttpResponse:
     if swapping(request) == "listing":
         response = render(request, "desk/queue/refresh.html", listing(request))
@@ -37,8 +35,7 @@ def queue(request: ProgramRequest) -> HttpResponse:
     return render_desk(request, "desk/queue/nothing_open.html", {"heading": "Queue"})
 
 
-@program_view()
-@require_POST
+@post_view()
 def view_save(request: ProgramRequest) -> HttpResponse:
     url = reverse("queue", args=[request.program.slug])
     with refusals_as_messages(request):
@@ -49,10 +46,8 @@ def view_save(request: ProgramRequest) -> HttpResponse:
     return redirect(url)
 
 
-@program_view()
-@require_POST
+@post_view()
 def view_delete(request: ProgramRequest, pk: int) -> HttpResponse:
     view = load(request, SavedView.objects, pk)
     saved_views.delete(actor=request.user, view_id=view.pk)
-    messages.success(request, f"Deleted the view “{view.name}”.")
-    return redirect("queue", request.program.slug)
+    return go_to(request, "queue", saying=f"Deleted the view “{view.name}”.")

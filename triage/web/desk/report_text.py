@@ -7,15 +7,13 @@ from urllib.parse import urlsplit
 
 from csp.decorators import csp_update
 from django.http import FileResponse
-from django.views.decorators.http import require_GET
 
 from triage.common.errors import BadInput
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Attachment, Report, Revision
 from triage.findings.reports import attachment_open
 from triage.findings.scoring import score_vector
-from triage.web.access import ProgramRequest, program_view
-from triage.web.desk.frame import load
+from triage.web.access import ProgramRequest
+from triage.web.generic import get_view, load, log_views
 from triage.web.rendering.diff import render_diff
 from triage.web.rendering.text import render_plain, reveal
 
@@ -48,11 +46,10 @@ def report_text(request: ProgramRequest, report: Report) -> dict[str, Any]:
 
 
 @csp_update({"sandbox": True})
-@program_view()
-@require_GET
+@get_view()
 def attachment(request: ProgramRequest, pk: int) -> FileResponse:
     stored = load(request, Attachment.objects.select_related("report"), pk)
-    views_log(user=request.user, rows=[stored.report], via=request.path)
+    log_views(request, [stored.report])
     file = attachment_open(stored)
     start = file.read(8)
     file.seek(0)

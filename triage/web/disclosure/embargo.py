@@ -1,26 +1,24 @@
 """A finding's embargo page, with its view log, and the buttons that lift and release."""
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
 
-from triage.disclosure.viewing import views_log, views_of
+from triage.disclosure.viewing import views_of
 from triage.findings.embargo import is_auto_embargoed, lookalikes
 from triage.findings.models import Report
 from triage.programs.access import Right, check
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.disclosure.forms import EmbargoForm
 from triage.web.disclosure.parts import viewed
-from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.generic import button_view, form_view, go_to, load, log_views, paginate
+from triage.web.refusals import refusals_on
 from triage.workflows import embargoes
 
 LOOKALIKES_SHOWN = 20
 
 
-@program_view()
-@require_http_methods(["GET", "POST"])
+@form_view()
 def embargo(request: ProgramRequest, pk: int) -> HttpResponse:
     posted = request.method == "POST"
     if posted:
@@ -35,37 +33,31 @@ def embargo(request: ProgramRequest, pk: int) -> HttpResponse:
                 actor=request.user, finding_id=pk, usernames=names, reason=form.cleaned_data["reason"]
             )
             messages.success(request, f"Only {', '.join(names)} can see {finding} now.")
-            return redirect(request.path) if me in names else redirect("disclosure", request.program.slug)
+            return redirect(request.path) if me in names else go_to(request, "disclosure")
     similar = list(
         lookalikes(finding).visible_to(request.user).order_by("embargoed", "pk")[:LOOKALIKES_SHOWN]
     )
-    views_log(user=request.user, rows=similar, via=request.path)
+    log_views(request, similar)
     context = {
         "finding": finding,
         "form": form,
         "members": members,
         "held": is_auto_embargoed(finding),
         "lookalikes": similar,
-        "page": Paginator(views_of(request.user, finding), 25).get_page(request.GET.get("page")),
+        "page": paginate(request, views_of(request.user, finding), 25),
     }
     return render(request, "disclosure/embargo.html", context)
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def lift(request: ProgramRequest, pk: int) -> HttpResponse:
+@button_view(Right.TRIAGE, "finding-embargo", same_pk=True)
+def lift(request: ProgramRequest, pk: int) -> str:
     finding = viewed(request, pk)
-    with refusals_as_messages(request):
-        embargoes.lift(actor=request.user, finding_id=pk)
-        messages.success(request, f"Every member can see {finding} again.")
-    return redirect("finding-embargo", request.program.slug, pk)
+    embargoes.lift(actor=request.user, finding_id=pk)
+    return f"Every member can see {finding} again."
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def release(request: ProgramRequest, pk: int) -> HttpResponse:
-    report = Report.objects.within(request.program).get_visible(request.user, pk=pk)
-    with refusals_as_messages(request):
-        finding = embargoes.release(actor=request.user, report_id=pk)
-        messages.success(request, f"{report} is released: every member can see {finding}.")
-    return redirect("disclosure", request.program.slug)
+@button_view(Right.TRIAGE, "disclosure")
+def release(request: ProgramRequest, pk: int) -> str:
+    report = load(request, Report.objects, pk)
+    finding = embargoes.release(actor=request.user, report_id=pk)
+    return f"{report} is released: every member can see {finding}."

@@ -1,38 +1,35 @@
 """Everything on its way from accepted to disclosed."""
 
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
 
 from triage.disclosure.calendar import dates_due
 from triage.disclosure.models import Advisory, Cve, Plan, Vendor
-from triage.disclosure.viewing import views_log
 from triage.findings.embargo import auto_embargoed
 from triage.findings.models import Finding, Report
 from triage.programs.days import local_day
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
+from triage.web.generic import get_view, log_views, paginate, visible
 
 SHOWN = 25
 
 
-@program_view()
-@require_GET
+@get_view()
 def overview(request: ProgramRequest) -> HttpResponse:
-    findings = Finding.objects.live().visible_to(request.user).within(request.program)
+    findings = visible(request, Finding.objects.live())
     automatic = auto_embargoed(findings)
     followed = Q(embargoed=True) & ~Q(pk__in=automatic)
     for model in (Plan, Vendor, Cve, Advisory):
         followed |= Q(pk__in=model.objects.within(request.program).values("finding"))
     tracked = findings.filter(followed).prefetch_related("plan_set", "cve_set", "vendor_set", "advisory_set")
-    page = Paginator(tracked.order_by("-embargoed", "-pk"), 50).get_page(request.GET.get("page"))
+    page = paginate(request, tracked.order_by("-embargoed", "-pk"), 50)
     unchecked = Q(finding__in=findings.filter(embargoed=True), link=Report.Link.AUTOMATIC)
     waiting = Report.objects.standing().filter(unchecked | Q(finding__in=automatic)).defer("body").in_line()
     reports = list(waiting[:SHOWN])
     dates = dates_due(findings, local_day(request.program))
     shown = [*page, *reports, *(due.finding for due in dates[:SHOWN])]
-    views_log(user=request.user, rows=shown, via=request.path)
+    log_views(request, shown)
     context = {
         "page": page,
         "reports": reports,

@@ -2,33 +2,31 @@
 
 import json
 
-from django.contrib import messages
 from django.db.models import QuerySet
 from django.forms import model_to_dict
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.http import content_disposition_header
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from triage.common.errors import NotFound
 from triage.disclosure.advisories import advisory_id, advisory_of, as_markdown, as_osv, draft_for, facts_of
 from triage.disclosure.models import Advisory, Part
 from triage.disclosure.parts import PARTS
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.programs.access import Right
 from triage.programs.days import local_day
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.disclosure.forms import part_form
-from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.generic import button_view, form_view, get_view, go_to, load, log_views, posted
+from triage.web.refusals import refusals_on
 from triage.workflows import disclosure
 
 TITLES = {"plan": "Fix and disclosure date", "cve": "CVE id", "vendor": "Upstream vendor"}
 
 
 def viewed(request: ProgramRequest, pk: int) -> Finding:
-    finding = Finding.objects.within(request.program).get_visible(request.user, pk=pk)
-    views_log(user=request.user, rows=[finding], via=request.path)
+    finding = load(request, Finding.objects, pk)
+    log_views(request, [finding])
     return finding
 
 
@@ -38,16 +36,11 @@ def _model(kind: str) -> type[Part]:
     return PARTS[kind]
 
 
-def _back(request: ProgramRequest, finding: Finding) -> HttpResponse:
-    return redirect("finding-disclosure", request.program.slug, finding.pk)
-
-
-@program_view()
-@require_GET
+@get_view()
 def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = viewed(request, pk)
     if finding.merged_into_id:
-        return redirect("finding-disclosure", request.program.slug, finding.merged_into_id)
+        return go_to(request, "finding-disclosure", finding.merged_into_id)
     rows: dict[str, QuerySet] = {
         kind: model.objects.visible_to(request.user).filter(finding=finding) for kind, model in PARTS.items()
     }
@@ -65,8 +58,7 @@ def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
     return render(request, "disclosure/finding.html", context)
 
 
-@program_view(Right.TRIAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.TRIAGE)
 def edit(request: ProgramRequest, pk: int, kind: str, part_id: int | None = None) -> HttpResponse:
     finding, model = viewed(request, pk), _model(kind)
     rows = model.objects.filter(finding=finding)
@@ -75,47 +67,37 @@ def edit(request: ProgramRequest, pk: int, kind: str, part_id: int | None = None
         part = rows.get_visible(request.user, pk=part_id)
     fresh = {"report": finding.original_id, "agreed_on": local_day(request.program)}
     initial = model_to_dict(part) if part else draft_for(finding) if model is Advisory else fresh
-    form = part_form(model, finding, request.POST if request.method == "POST" else None, dict(initial))
+    form = part_form(model, finding, posted(request), dict(initial))
     if form.is_valid():
         with refusals_on(form):
             disclosure.save(
                 actor=request.user, finding_id=pk, model=model, values=form.cleaned_data, part_id=part_id
             )
-            return _back(request, finding)
+            return go_to(request, "finding-disclosure", pk)
     context = {"finding": finding, "form": form, "kind": kind, "part": part}
     return render(request, "disclosure/part.html", context | {"title": TITLES.get(kind, kind.capitalize())})
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def remove(request: ProgramRequest, pk: int, kind: str, part_id: int) -> HttpResponse:
-    finding = viewed(request, pk)
-    with refusals_as_messages(request):
-        disclosure.remove(actor=request.user, finding_id=pk, model=_model(kind), part_id=part_id)
-    return _back(request, finding)
+@button_view(Right.TRIAGE, "finding-disclosure", same_pk=True)
+def remove(request: ProgramRequest, pk: int, kind: str, part_id: int) -> None:
+    viewed(request, pk)
+    disclosure.remove(actor=request.user, finding_id=pk, model=_model(kind), part_id=part_id)
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def ask_for_credit(request: ProgramRequest, pk: int) -> HttpResponse:
-    finding = viewed(request, pk)
-    with refusals_as_messages(request):
-        asked = disclosure.ask_for_credit(actor=request.user, finding_id=pk)
-        messages.success(request, f"Asked {asked}. Record each credit when its answer comes.")
-    return _back(request, finding)
+@button_view(Right.TRIAGE, "finding-disclosure", same_pk=True)
+def ask_for_credit(request: ProgramRequest, pk: int) -> str:
+    viewed(request, pk)
+    asked = disclosure.ask_for_credit(actor=request.user, finding_id=pk)
+    return f"Asked {asked}. Record each credit when its answer comes."
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def disclose(request: ProgramRequest, pk: int) -> HttpResponse:
-    finding = viewed(request, pk)
-    with refusals_as_messages(request):
-        disclosure.disclose(actor=request.user, finding_id=pk, disclosed="withdraw" not in request.POST)
-    return _back(request, finding)
+@button_view(Right.MANAGE, "finding-disclosure", same_pk=True)
+def disclose(request: ProgramRequest, pk: int) -> None:
+    viewed(request, pk)
+    disclosure.disclose(actor=request.user, finding_id=pk, disclosed="withdraw" not in request.POST)
 
 
-@program_view()
-@require_GET
+@get_view()
 def download(request: ProgramRequest, pk: int, osv: bool) -> HttpResponse:
     advisory = advisory_of(request.user, viewed(request, pk))
     if osv:

@@ -1,6 +1,7 @@
 from django.urls import path
 
 from triage.web.disclosure import embargo, overview, parts
+from triage.web.results.views import results
 
 FINDING = "disclosure/<int:pk>"
 
@@ -17,4 +18,5 @@ urlpatterns = [
     path(f"{FINDING}/<slug:kind>/", parts.edit, name="part-add"),
     path(f"{FINDING}/<slug:kind>/<int:part_id>/", parts.edit, name="part-edit"),
     path(f"{FINDING}/<slug:kind>/<int:part_id>/remove/", parts.remove, name="part-remove"),
+    path("results/", results, name="results"),
 ]

@@ -8,15 +8,14 @@ from typing import Any
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.common.errors import BadInput
-from triage.disclosure.viewing import views_log
 from triage.payouts.listing import Shown, award_listed, shown_with_contenders
 from triage.payouts.models import Award
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
-from triage.web.payouts.shared import PAGE_SIZE, link, next_or
+from triage.web.access import ProgramRequest
+from triage.web.generic import form_view, link, log_views, next_or, post_view
+from triage.web.payouts.shared import PAGE_SIZE
 from triage.web.refusals import refusals_as_messages
 from triage.workflows.payouts import awards
 
@@ -26,8 +25,7 @@ _TICKED = re.compile(f"({_ID}):([0-9.]{{1,30}})((?::{_ID})*)")
 """An award, the amount that was shown, and the contenders that were shown and overridden."""
 
 
-@program_view(Right.APPROVE)
-@require_POST
+@post_view(Right.APPROVE)
 def approve_one(request: ProgramRequest, pk: int) -> HttpResponse:
     actor, program = request.user, request.program
     award = award_listed(actor, program, pk)
@@ -39,8 +37,7 @@ def approve_one(request: ProgramRequest, pk: int) -> HttpResponse:
     return _onward(request, [pk], next_or(request, "award", pk))
 
 
-@program_view(Right.APPROVE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.APPROVE)
 def approve_many(request: ProgramRequest) -> HttpResponse:
     if request.method == "GET":
         return _warnings(request)
@@ -84,6 +81,6 @@ def _warnings(request: ProgramRequest) -> HttpResponse:
     for row in rows:
         by_finding[row.finding_id].append(row)
     contenders = [each.report for own in by_finding.values() for each in own[0].contenders]
-    views_log(user=request.user, rows=[*rows, *contenders], via=request.path)
+    log_views(request, [*rows, *contenders])
     context: dict[str, Any] = {"groups": list(by_finding.values()), "count": len(rows)}
     return render(request, "payouts/warnings.html", context | {"next": next_or(request, "awards")})

@@ -3,23 +3,20 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.common.amounts import plain
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Report, Reporter
 from triage.findings.states import Severity, severity_rank
 from triage.payouts.cases import Case, cases_of
 from triage.payouts.models import Credit, Terms
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm, cleaned
-from triage.web.payouts.shared import back
-from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.generic import button_view, form_view, go_to, load, log_views
+from triage.web.refusals import refusals_on
 from triage.workflows.payouts import awards
 
 
@@ -52,11 +49,10 @@ class CreditForm(EditForm):
     raised_from = forms.ChoiceField(choices=Severity.choices, required=False)
 
 
-@program_view(Right.TRIAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.TRIAGE)
 def bounty(request: ProgramRequest, pk: int) -> HttpResponse:
-    finding = Finding.objects.within(request.program).get_visible(request.user, pk=pk)
-    views_log(user=request.user, rows=[finding], via=request.path)
+    finding = load(request, Finding.objects, pk)
+    log_views(request, [finding])
     case, rules = cases_of(Finding.objects.filter(pk=pk))[pk], Rules.of(request.program)
     sent = request.POST.get("form")
     stored = case.pricing and {
@@ -68,8 +64,7 @@ def bounty(request: ProgramRequest, pk: int) -> HttpResponse:
     if price.is_valid():
         with refusals_on(price):
             awards.price(actor=request.user, finding_id=pk, **price.cleaned_data)
-            messages.success(request, "The bounty is set.")
-            return back(request, "finding-bounty", pk)
+            return go_to(request, "finding-bounty", pk, saying="The bounty is set.")
     if bonus.is_valid():
         with refusals_on(bonus):
             given = bonus.cleaned_data
@@ -77,8 +72,7 @@ def bounty(request: ProgramRequest, pk: int) -> HttpResponse:
             award = awards.add_bonus(
                 actor=request.user, report_id=report_id, reporter_id=reporter_id, **given
             )
-            messages.success(request, f"{award} is proposed.")
-            return back(request, "finding-bounty", pk)
+            return go_to(request, "finding-bounty", pk, saying=f"{award} is proposed.")
     policy = case.paid_under or rules.policy
     context = {
         "finding": finding,
@@ -102,14 +96,9 @@ def _claims(case: Case) -> list[tuple[Report, Reporter | None, Credit]]:
     ]
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def credit(request: ProgramRequest, pk: int) -> HttpResponse:
-    report = Report.objects.within(request.program).get_visible(request.user, pk=pk)
-    with refusals_as_messages(request):
-        stored = Credit.objects.filter(report=report).first() or Credit()
-        awards.credit(
-            actor=request.user, report_id=pk, **cleaned(CreditForm(request.POST, initial=vars(stored)))
-        )
-        messages.success(request, f"Saved for {report}.")
-    return back(request, "report", pk)
+@button_view(Right.TRIAGE, "report", same_pk=True)
+def credit(request: ProgramRequest, pk: int) -> str:
+    report = load(request, Report.objects, pk)
+    stored = Credit.objects.filter(report=report).first() or Credit()
+    awards.credit(actor=request.user, report_id=pk, **cleaned(CreditForm(request.POST, initial=vars(stored))))
+    return f"Saved for {report}."

@@ -9,7 +9,6 @@ from django import forms
 from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_GET
 
 from triage.common.amounts import pretty, to_decimal
 from triage.common.errors import NotFound
@@ -30,18 +29,18 @@ from triage.payouts.models import Difference, Entry
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import local_day
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.charts import Chart, Series
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.forms import PeriodForm, cleaned
-from triage.web.payouts.shared import download, link, page_of
+from triage.web.generic import get_view, link, visible
+from triage.web.payouts.shared import download, page_of
 
 MOST_ROWS = 10
 LONGEST_FORECAST = 90
 
 
-@program_view()
-@require_GET
+@get_view()
 def dashboard(request: ProgramRequest) -> HttpResponse:
     program, form = request.program, PeriodForm(request.GET)
     period = form.cleaned_data if form.is_valid() else {"start": None, "end": None}
@@ -59,9 +58,7 @@ def dashboard(request: ProgramRequest) -> HttpResponse:
         if name not in sheets:
             raise NotFound("The dashboard has no such table.")
         return download(f"{program.slug}-{name}", sheets[name])
-    differences = (
-        Difference.objects.visible_to(request.user).within(program).filter(state=Difference.State.OPEN)
-    )
+    differences = visible(request, Difference.objects).filter(state=Difference.State.OPEN)
     context = {
         "form": form,
         "budget": budget,
@@ -163,8 +160,7 @@ class YearForm(forms.Form):
     year = forms.IntegerField(required=False)
 
 
-@program_view(Right.APPROVE)
-@require_GET
+@get_view(Right.APPROVE)
 def yearly(request: ProgramRequest) -> HttpResponse:
     program, years = request.program, years_paid(request.program)
     year = cleaned(YearForm(request.GET))["year"] or next(iter(years), local_day(program).year)
@@ -182,8 +178,7 @@ def yearly(request: ProgramRequest) -> HttpResponse:
     return render(request, "payouts/yearly.html", context)
 
 
-@program_view(Right.APPROVE)
-@require_GET
+@get_view(Right.APPROVE)
 def ledger(request: ProgramRequest) -> HttpResponse:
     form = PeriodForm(request.GET)
     period = form.cleaned_data if form.is_valid() else {}

@@ -5,7 +5,6 @@ from django.contrib import messages
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from triage.common.errors import BadInput
 from triage.common.spreadsheets import download_headers
@@ -17,9 +16,10 @@ from triage.payouts.models import Batch, Payee
 from triage.payouts.movement import payee_of
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm, cleaned
-from triage.web.payouts.shared import back, page_of
+from triage.web.generic import button_view, form_view, get_view, go_to, load, post_view, posted
+from triage.web.payouts.shared import page_of
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts import paying
 
@@ -40,8 +40,7 @@ class IdForm(forms.Form):
     id = forms.IntegerField(label="Number", min_value=1, max_value=2**31 - 1)
 
 
-@program_view(Right.PAYEES)
-@require_GET
+@get_view(Right.PAYEES)
 def payees(request: ProgramRequest) -> HttpResponse:
     reporters = reporters_to_pay(request.user, request.program)
     ours = Payee.objects.visible_to(request.user)
@@ -60,46 +59,37 @@ def payees(request: ProgramRequest) -> HttpResponse:
     )
 
 
-@program_view(Right.PAYEES)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.PAYEES)
 def payee_page(request: ProgramRequest, pk: int) -> HttpResponse:
     reporter = reporter_listed(request.user, request.program, pk)
     payee = payee_of(pk)
     initial = {name: getattr(payee or Payee(), name) for name in Payee.DETAILS}
-    form = PayeeForm(request.POST if request.method == "POST" else None, initial=initial)
+    form = PayeeForm(posted(request), initial=initial)
     if form.is_valid():
         with refusals_on(form):
             paying.save_payee(
                 actor=request.user, program=request.program, reporter_id=pk, details=form.cleaned_data
             )
-            messages.success(request, "Saved.")
-            return back(request, "payee", pk)
+            return go_to(request, "payee", pk, saying="Saved.")
     return render(request, "payouts/payee.html", {"reporter": reporter, "payee": payee, "form": form})
 
 
-@program_view(Right.PAYEES)
-@require_POST
-def payee_share(request: ProgramRequest, pk: int) -> HttpResponse:
+@button_view(Right.PAYEES, "payee", same_pk=True)
+def payee_share(request: ProgramRequest, pk: int) -> None:
     reporter_listed(request.user, request.program, pk)
-    with refusals_as_messages(request):
-        payee_id = cleaned(IdForm(request.POST))["id"]
-        paying.share_payee(actor=request.user, program=request.program, reporter_id=pk, payee_id=payee_id)
-    return back(request, "payee", pk)
+    payee_id = cleaned(IdForm(request.POST))["id"]
+    paying.share_payee(actor=request.user, program=request.program, reporter_id=pk, payee_id=payee_id)
 
 
-@program_view(Right.APPROVE)
-@require_POST
-def payee_release(request: ProgramRequest, pk: int) -> HttpResponse:
+@button_view(Right.APPROVE, "awards")
+def payee_release(request: ProgramRequest, pk: int) -> str:
     reporter_listed(request.user, request.program, pk)
-    with refusals_as_messages(request):
-        version = cleaned(IdForm(request.POST))["id"]
-        paying.release_payee(actor=request.user, program=request.program, reporter_id=pk, version=version)
-        messages.success(request, "The change is released.")
-    return back(request, "awards")
+    version = cleaned(IdForm(request.POST))["id"]
+    paying.release_payee(actor=request.user, program=request.program, reporter_id=pk, version=version)
+    return "The change is released."
 
 
-@program_view(Right.PAYEES)
-@require_GET
+@get_view(Right.PAYEES)
 def batches(request: ProgramRequest) -> HttpResponse:
     provider = request.GET.get("provider", "")
     provider = provider if provider in Batch.Provider.values else Batch.Provider.PAYPAL
@@ -121,8 +111,7 @@ def batches(request: ProgramRequest) -> HttpResponse:
     return render(request, "payouts/batches.html", context)
 
 
-@program_view(Right.PAYEES)
-@require_POST
+@post_view(Right.PAYEES)
 def batch_create(request: ProgramRequest) -> HttpResponse:
     with refusals_as_messages(request):
         ids = [cleaned(IdForm({"id": value}))["id"] for value in request.POST.getlist("awards")]
@@ -134,18 +123,13 @@ def batch_create(request: ProgramRequest) -> HttpResponse:
             provider=request.POST.get("provider", ""),
             award_ids=None if "all" in request.POST else ids,
         )
-        return back(request, "batch", batch.pk)
-    return back(request, "batches")
+        return go_to(request, "batch", batch.pk)
+    return go_to(request, "batches")
 
 
-def _batch(request: ProgramRequest, pk: int) -> Batch:
-    return Batch.objects.within(request.program).get_visible(request.user, pk=pk)
-
-
-@program_view(Right.PAYEES)
-@require_GET
+@get_view(Right.PAYEES)
 def batch_page(request: ProgramRequest, pk: int) -> HttpResponse:
-    page = page_of(request, _batch(request, pk).items.select_related("payee"))
+    page = page_of(request, load(request, Batch.objects, pk).items.select_related("payee"))
     awards = shown(request.user, request.program, [item.award_id for item in page])
     batch = batches_summed(request.user, request.program).get(pk=pk)
     return render(
@@ -153,42 +137,35 @@ def batch_page(request: ProgramRequest, pk: int) -> HttpResponse:
     )
 
 
-@program_view(Right.PAYEES)
-@require_POST
+@post_view(Right.PAYEES)
 def batch_export(request: ProgramRequest, pk: int) -> HttpResponse:
-    batch = _batch(request, pk)
+    batch = load(request, Batch.objects, pk)
     with refusals_as_messages(request):
         text = paying.export_batch(
             actor=request.user, program=request.program, batch_id=pk, again="again" in request.POST
         )
         return HttpResponse(text, headers=download_headers(f"{batch}-{batch.provider}"))
-    return back(request, "batch", pk)
+    return go_to(request, "batch", pk)
 
 
-@program_view(Right.PAYEES)
-@require_POST
-def batch_cancel(request: ProgramRequest, pk: int) -> HttpResponse:
-    with refusals_as_messages(request):
-        reason = request.POST.get("reason", "")
-        paying.cancel_batch(actor=request.user, program=request.program, batch_id=pk, reason=reason)
-        messages.success(request, f"B-{pk} is cancelled.")
-    return back(request, "batch", pk)
+@button_view(Right.PAYEES, "batch", same_pk=True)
+def batch_cancel(request: ProgramRequest, pk: int) -> str:
+    reason = request.POST.get("reason", "")
+    paying.cancel_batch(actor=request.user, program=request.program, batch_id=pk, reason=reason)
+    return f"B-{pk} is cancelled."
 
 
-@program_view(Right.PAYEES)
-@require_POST
-def batch_result(request: ProgramRequest, pk: int) -> HttpResponse:
-    _batch(request, pk)
-    with refusals_as_messages(request):
-        if "file" not in request.FILES:
-            raise BadInput("Choose the result file.")
-        file = request.FILES.getlist("file")[0]
-        outcome = paying.import_result(actor=request.user, program=request.program, batch_id=pk, file=file)
-        counts = [f"{count} {name}" for name, count in outcome.counts.items()]
-        counts += [f"{len(outcome.problems)} not applied"] * bool(outcome.problems)
-        messages.add_message(
-            request,
-            messages.WARNING if outcome.problems else messages.SUCCESS,
-            f"Lines: {', '.join(counts)}.",
-        )
-    return back(request, "batch", pk)
+@button_view(Right.PAYEES, "batch", same_pk=True)
+def batch_result(request: ProgramRequest, pk: int) -> None:
+    load(request, Batch.objects, pk)
+    if "file" not in request.FILES:
+        raise BadInput("Choose the result file.")
+    file = request.FILES.getlist("file")[0]
+    outcome = paying.import_result(actor=request.user, program=request.program, batch_id=pk, file=file)
+    counts = [f"{count} {name}" for name, count in outcome.counts.items()]
+    counts += [f"{len(outcome.problems)} not applied"] * bool(outcome.problems)
+    messages.add_message(
+        request,
+        messages.WARNING if outcome.problems else messages.SUCCESS,
+        f"Lines: {', '.join(counts)}.",
+    )

@@ -1,22 +1,20 @@
 """Rounds and their statements."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from triage.common.errors import NotFound
-from triage.disclosure.viewing import views_log
 from triage.payouts.listing import statement_cells, statements_of
 from triage.payouts.models import Round
 from triage.payouts.rounds import WAITS, waits_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import MomentField, model_field
-from triage.web.payouts.shared import AmountField, MoneyForm, back, download, page_of
-from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.generic import button_view, form_view, get_view, go_to, load, log_views, visible
+from triage.web.payouts.shared import AmountField, MoneyForm, download, page_of
+from triage.web.refusals import refusals_on
 from triage.workflows.payouts import terms
 
 MOST_WAITS = 8
@@ -33,22 +31,16 @@ class RoundForm(MoneyForm):
     appeal_hours = forms.IntegerField(label="Appeal window, in hours after the close", initial=0)
 
 
-def _round(request: ProgramRequest, pk: int) -> Round:
-    return Round.objects.within(request.program).get_visible(request.user, pk=pk)
-
-
-@program_view()
-@require_GET
+@get_view()
 def rounds(request: ProgramRequest) -> HttpResponse:
-    found = Round.objects.visible_to(request.user).within(request.program)
+    found = visible(request, Round.objects)
     return render(request, "payouts/rounds.html", {"rounds": list(found)[::-1]})
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def round_form(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     actor, program = request.user, request.program
-    round_ = None if pk is None else _round(request, pk)
+    round_ = None if pk is None else load(request, Round.objects, pk)
     form = RoundForm(program.currency, request.POST or None, initial=vars(round_) if round_ else {})
     if round_:
         del form.fields["name"]
@@ -56,23 +48,18 @@ def round_form(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
         with refusals_on(form):
             if round_:
                 terms.change_round(actor=actor, program=program, round_id=round_.pk, **form.cleaned_data)
-            return back(
-                request,
-                "round",
-                (round_ or terms.add_round(actor=actor, program=program, **form.cleaned_data)).pk,
-            )
+            else:
+                round_ = terms.add_round(actor=actor, program=program, **form.cleaned_data)
+            return go_to(request, "round", round_.pk)
     return render(request, "payouts/round_form.html", {"form": form, "round": round_})
 
 
-@program_view()
-@require_GET
+@get_view()
 def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
-    round_ = _round(request, pk)
+    round_ = load(request, Round.objects, pk)
     statements = statements_of(request.user, round_)
     if "csv" in request.GET:
-        views_log(
-            user=request.user, rows=[line for each in statements for line in each.lines], via=request.path
-        )
+        log_views(request, [line for each in statements for line in each.lines])
         return download(
             f"{request.program.slug}-round-{pk}", statement_cells(statements, request.program.currency)
         )
@@ -97,16 +84,15 @@ def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
     return render(request, "payouts/round.html", context)
 
 
-@program_view()
-@require_GET
+@get_view()
 def statement(request: ProgramRequest, pk: int, reporter_id: int) -> HttpResponse:
-    round_ = _round(request, pk)
+    round_ = load(request, Round.objects, pk)
     found = next(
         (each for each in statements_of(request.user, round_) if each.reporter_id == reporter_id), None
     )
     if found is None:
         raise NotFound("That reporter has no statement in this round.")
-    views_log(user=request.user, rows=found.lines, via=request.path)
+    log_views(request, found.lines)
     if "csv" in request.GET:
         return download(
             f"round-{pk}-reporter-{reporter_id}", statement_cells([found], request.program.currency)
@@ -114,20 +100,12 @@ def statement(request: ProgramRequest, pk: int, reporter_id: int) -> HttpRespons
     return render(request, "payouts/statement.html", {"round": round_, "statement": found})
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def round_settle(request: ProgramRequest, pk: int) -> HttpResponse:
-    with refusals_as_messages(request):
-        terms.settle_round(
-            actor=request.user, program=request.program, round_id=pk, tell="tell" in request.POST
-        )
-        messages.success(request, "The round is settled. Its awards can now be approved.")
-    return back(request, "round", pk)
+@button_view(Right.MANAGE, "round", same_pk=True)
+def round_settle(request: ProgramRequest, pk: int) -> str:
+    terms.settle_round(actor=request.user, program=request.program, round_id=pk, tell="tell" in request.POST)
+    return "The round is settled. Its awards can now be approved."
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def round_remove(request: ProgramRequest, pk: int) -> HttpResponse:
-    with refusals_as_messages(request):
-        terms.remove_round(actor=request.user, program=request.program, round_id=pk)
-    return back(request, "rounds")
+@button_view(Right.MANAGE, "rounds")
+def round_remove(request: ProgramRequest, pk: int) -> None:
+    terms.remove_round(actor=request.user, program=request.program, round_id=pk)

@@ -4,11 +4,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from django import forms
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.http import HttpResponse
-from django.shortcuts import redirect
-from django.urls import reverse
-from django.utils.http import url_has_allowed_host_and_scheme, urlencode
 from django.utils.text import capfirst
 
 from triage.common.amounts import plain, to_minor
@@ -16,28 +13,13 @@ from triage.common.errors import BadInput
 from triage.common.spreadsheets import csv_download, download_headers
 from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm
+from triage.web.generic import paginate
 
 PAGE_SIZE = 100
 
 
-def link(request: ProgramRequest, name: str, *args: object, **query: object) -> str:
-    given = urlencode({key: str(value) for key, value in query.items() if value is not None})
-    return reverse(name, args=[request.program.slug, *args]) + (f"?{given}" if given else "")
-
-
-def next_or(request: ProgramRequest, name: str, *args: object) -> str:
-    """The page that the person came from, if the request says so; else `name`."""
-    target = request.POST.get("next") or request.GET.get("next", "")
-    ours = target.startswith("/") and target.isprintable() and url_has_allowed_host_and_scheme(target, None)
-    return target if ours else link(request, name, *args)
-
-
-def back(request: ProgramRequest, name: str, *args: object) -> HttpResponse:
-    return redirect(next_or(request, name, *args))
-
-
 def page_of(request: ProgramRequest, rows: Any) -> Page:
-    return Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    return paginate(request, rows, PAGE_SIZE)
 
 
 def download(name: str, rows: Iterable[Sequence[object]]) -> HttpResponse:

@@ -3,19 +3,17 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.payouts.models import Campaign
 from triage.payouts.rules import Rules, in_force
 from triage.payouts.what_if import Comparison, cost_compare
 from triage.programs.access import Right
 from triage.programs.models import Asset
-from triage.web.access import ProgramRequest, program_view
-from triage.web.payouts.shared import back
+from triage.web.access import ProgramRequest
+from triage.web.generic import form_view, go_to, post_view
 from triage.web.payouts.terms_forms import (
     SEVERITIES,
     BudgetForm,
@@ -28,8 +26,7 @@ from triage.web.refusals import refusals_on
 from triage.workflows.payouts import terms
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def bounties(request: ProgramRequest) -> HttpResponse:
     program, rules, sent = request.program, Rules.of(request.program), request.POST.get("form", "")
 
@@ -50,8 +47,7 @@ def bounties(request: ProgramRequest) -> HttpResponse:
                 comparison = _compare(request, form)
             else:
                 _save(request, form)
-                messages.success(request, "Saved.")
-                return back(request, "settings-bounties")
+                return go_to(request, "settings-bounties", saying="Saved.")
     names = dict(Asset.objects.within(program).values_list("pk", "name"))
     versions = [
         (
@@ -95,8 +91,7 @@ def _save(request: ProgramRequest, form: forms.Form) -> None:
         terms.set_terms(actor=actor, program=program, **given)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def campaign_remove(request: ProgramRequest, pk: int) -> HttpResponse:
     terms.remove_campaign(actor=request.user, program=request.program, campaign_id=pk)
-    return back(request, "settings-bounties")
+    return go_to(request, "settings-bounties")

@@ -9,12 +9,12 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 from django.utils.safestring import mark_safe
-from django.views.decorators.http import require_GET
 
 from triage.programs.days import Period
 from triage.results.figures import results_of
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import PeriodForm
+from triage.web.generic import get_view
 from triage.web.results.sections import charts_of
 
 STATIC = Path(__file__).parent.parent / "static"
@@ -33,8 +33,7 @@ STYLES = _styles()
 STYLES_HASH = base64.b64encode(hashlib.sha256(STYLES.encode()).digest()).decode()
 
 
-@program_view()
-@require_GET
+@get_view()
 @csp_replace({"style-src": [f"'sha256-{STYLES_HASH}'"], "font-src": ["data:"]})  # type: ignore[arg-type]
 def results(request: ProgramRequest) -> HttpResponse:
     form, context = PeriodForm(request.GET), {}

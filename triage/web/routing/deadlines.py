@@ -1,13 +1,10 @@
 """The list of deadlines, and acknowledging a likely critical."""
 
 from django import forms
-from django.contrib import messages
 from django.db.models import QuerySet
-from django.http import HttpResponse, HttpResponseBase
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.http import HttpResponseBase
+from django.shortcuts import render
 
-from triage.disclosure.viewing import views_log
 from triage.findings.deadlines.alarms import on_call
 from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
@@ -15,8 +12,8 @@ from triage.findings.models import Finding
 from triage.findings.routing.roster import candidates_of
 from triage.findings.routing.workload import CLOCK_VIEWS, Rows
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
-from triage.web.refusals import refusals_as_messages
+from triage.web.access import ProgramRequest
+from triage.web.generic import button_view, get_view, load, log_views, visible
 from triage.web.routing.forms import PeriodFilters
 from triage.web.routing.listing import csv_file, page_of, wants_csv
 from triage.workflows import routing
@@ -34,8 +31,7 @@ class ClockFilters(PeriodFilters):
     member = forms.CharField()
 
 
-@program_view()
-@require_GET
+@get_view()
 def deadlines(request: ProgramRequest) -> HttpResponseBase:
     program, form = request.program, ClockFilters(request.GET)
     view = form.cleaned_data["view"] or "running"
@@ -44,11 +40,9 @@ def deadlines(request: ProgramRequest) -> HttpResponseBase:
     clocks = clocks.order_by("-due_at" if view in Clock.STOPPED else "due_at", "finding", "pk")
     if wants_csv(request):
         return _csv(request, clocks)
-    alarms = (
-        Alarm.objects.visible_to(request.user).within(program).sounding().select_related("finding", "called")
-    )
+    alarms = visible(request, Alarm.objects).sounding().select_related("finding", "called")
     shown, members = list(alarms.order_by("pk")[:ALARMS_SHOWN]), candidates_of(program)
-    views_log(user=request.user, rows=shown, via=request.path)
+    log_views(request, shown)
     context = {
         "form": form,
         "view": view,
@@ -81,11 +75,8 @@ def _csv(request: ProgramRequest, clocks: QuerySet[Clock]) -> HttpResponseBase:
     return csv_file(request, "deadlines", header, rows)
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def acknowledge(request: ProgramRequest, pk: int) -> HttpResponse:
-    finding = Finding.objects.within(request.program).get_visible(request.user, pk=pk)
-    with refusals_as_messages(request):
-        routing.acknowledge(actor=request.user, finding_id=pk)
-        messages.success(request, f"{finding} is acknowledged. Its deadlines run on.")
-    return redirect("finding", request.program.slug, pk)
+@button_view(Right.TRIAGE, "finding", same_pk=True)
+def acknowledge(request: ProgramRequest, pk: int) -> str:
+    finding = load(request, Finding.objects, pk)
+    routing.acknowledge(actor=request.user, finding_id=pk)
+    return f"{finding} is acknowledged. Its deadlines run on."

@@ -4,20 +4,20 @@ from collections.abc import Iterable, Sequence
 from itertools import chain
 from typing import Any
 
-from django.core.paginator import Page, Paginator
+from django.core.paginator import Page
 from django.db.models import QuerySet
 from django.http import StreamingHttpResponse
 
 from triage.common.spreadsheets import csv_download, download_headers
-from triage.disclosure.viewing import views_log
 from triage.web.access import ProgramRequest
+from triage.web.generic import log_views, paginate
 
 PAGE_SIZE = 50
 
 
 def page_of(request: ProgramRequest, rows: QuerySet) -> Page:
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
-    views_log(user=request.user, rows=page, via=request.path)
+    page = paginate(request, rows, PAGE_SIZE)
+    log_views(request, page)
     return page
 
 

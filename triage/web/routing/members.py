@@ -3,17 +3,16 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.shortcuts import render
 
 from triage.findings.routing.models import Absence, Team
 from triage.programs.access import Right
 from triage.programs.days import local_day
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import DayField, EditForm, untouched
+from triage.web.generic import button_view, form_view, go_to, load, post_view, posted, visible
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.web.routing.forms import choices_set, member_choices
-from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 
@@ -28,35 +27,29 @@ class AwayForm(forms.Form):
     last_day = DayField()
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def team(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     program = request.program
-    stored = None if pk is None else Team.objects.within(program).get_visible(request.user, pk=pk)
+    stored = None if pk is None else load(request, Team.objects, pk)
     initial = {"name": stored.name, "usernames": stored.usernames} if stored else None
     form = TeamForm(posted(request), initial=initial)
     choices_set(form, "usernames", member_choices(program))
     if form.is_valid():
         with refusals_on(form):
             routing.save_team(actor=request.user, program_id=program.pk, team_id=pk, **form.cleaned_data)
-            messages.success(request, "The team is saved.")
-            return redirect("settings-routing", program.slug)
+            return go_to(request, "settings-routing", saying="The team is saved.")
     return render(
         request, "routing/team.html", {"form": form, "team": stored}, status=422 if form.errors else 200
     )
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def team_remove(request: ProgramRequest, pk: int) -> HttpResponse:
-    with refusals_as_messages(request):
-        routing.remove_team(actor=request.user, program_id=request.program.pk, team_id=pk)
-        messages.success(request, "The team is removed.")
-    return redirect("settings-routing", request.program.slug)
+@button_view(Right.MANAGE, "settings-routing")
+def team_remove(request: ProgramRequest, pk: int) -> str:
+    routing.remove_team(actor=request.user, program_id=request.program.pk, team_id=pk)
+    return "The team is removed."
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def capacity(request: ProgramRequest) -> HttpResponse:
     form = forms.Form(request.POST, prefix="capacity")
     for username, _ in member_choices(request.program):
@@ -73,11 +66,10 @@ def capacity(request: ProgramRequest) -> HttpResponse:
         messages.error(
             request, f"The capacity of {next(iter(form.errors))} must be a whole number, or empty."
         )
-    return redirect("settings-routing", request.program.slug)
+    return go_to(request, "settings-routing")
 
 
-@program_view(Right.TRIAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.TRIAGE)
 def away(request: ProgramRequest) -> HttpResponse:
     program, me = request.program, request.user.username
     form = AwayForm(posted(request), initial={"username": me})
@@ -85,9 +77,8 @@ def away(request: ProgramRequest) -> HttpResponse:
     if form.is_valid():
         with refusals_on(form):
             routing.add_absence(actor=request.user, program_id=program.pk, **form.cleaned_data)
-            messages.success(request, "Saved. Waiting work is rerouted on the first day away.")
-            return redirect("away", program.slug)
-    absences = Absence.objects.visible_to(request.user).within(program).select_related("member__user")
+            return go_to(request, "away", saying="Saved. Waiting work is rerouted on the first day away.")
+    absences = visible(request, Absence.objects).select_related("member__user")
     context = {
         "form": form,
         "absences": absences.filter(last_day__gte=local_day(program), member__active=True),
@@ -95,9 +86,8 @@ def away(request: ProgramRequest) -> HttpResponse:
     return render(request, "routing/away.html", context, status=422 if form.errors else 200)
 
 
-@program_view(Right.TRIAGE)
-@require_POST
+@post_view(Right.TRIAGE)
 def away_remove(request: ProgramRequest, pk: int) -> HttpResponse:
-    Absence.objects.within(request.program).get_visible(request.user, pk=pk)
+    load(request, Absence.objects, pk)
     routing.remove_absence(actor=request.user, absence_id=pk)
-    return redirect("away", request.program.slug)
+    return go_to(request, "away")

@@ -7,8 +7,7 @@ from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods
+from django.shortcuts import render
 
 from triage.findings.deadlines.alarms import on_call
 from triage.findings.deadlines.editing import WEEKDAYS, policy_described
@@ -17,10 +16,10 @@ from triage.findings.deadlines.policy import policy_of
 from triage.findings.routing.roster import candidates_of, triagers
 from triage.findings.states import Severity
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import DayField, EditForm, LinesField
+from triage.web.generic import form_view, go_to, posted
 from triage.web.refusals import refusals_on
-from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 SEVERITIES = Severity.values[::-1]
@@ -87,8 +86,7 @@ def _days(label: str, *, required: bool) -> forms.FloatField:
     return forms.FloatField(required=required, widget=widget)
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def edit(request: ProgramRequest) -> HttpResponse:
     program, policy = request.program, policy_of(request.program)
     form = PolicyForm(posted(request), policy_described(policy))
@@ -96,7 +94,7 @@ def edit(request: ProgramRequest) -> HttpResponse:
         with refusals_on(form):
             routing.set_policy(actor=request.user, program_id=program.pk, values=form.values())
             messages.success(request, "Saved. Running deadlines follow the new settings.")
-            return redirect("settings-deadlines", program.slug)
+            return go_to(request, "settings-deadlines")
     context = {
         "form": form,
         "severities": SEVERITIES,

@@ -3,14 +3,14 @@
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.shortcuts import render
 
 from triage.findings.models import Reporter
 from triage.findings.reporters.profiles import SORTS, people, profile_of, ranked, reporter_visible
 from triage.payouts.figures import earnings
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
+from triage.web.generic import button_view, get_view, go_to, post_view
 from triage.web.refusals import refusals_as_messages
 from triage.web.routing.forms import Filters
 from triage.web.routing.listing import page_of
@@ -37,8 +37,7 @@ class LinkForm(forms.Form):
     other = forms.IntegerField()
 
 
-@program_view()
-@require_GET
+@get_view()
 def reporters(request: ProgramRequest) -> HttpResponse:
     form = ReporterFilters(request.GET)
     given = form.cleaned_data
@@ -48,8 +47,7 @@ def reporters(request: ProgramRequest) -> HttpResponse:
     return render(request, "routing/reporters.html", context)
 
 
-@program_view()
-@require_GET
+@get_view()
 def reporter(request: ProgramRequest, pk: int) -> HttpResponse:
     user, program = request.user, request.program
     profile = profile_of(user, program, pk)
@@ -67,19 +65,15 @@ def reporter(request: ProgramRequest, pk: int) -> HttpResponse:
     return render(request, "routing/reporter.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def standing(request: ProgramRequest, pk: int) -> HttpResponse:
+@button_view(Right.MANAGE, "reporter", same_pk=True)
+def standing(request: ProgramRequest, pk: int) -> str:
     reporter_visible(request.user, request.program, pk)
     given = {name: request.POST.get(name, "") for name in ("standing", "reason")}
-    with refusals_as_messages(request):
-        workflows.set_standing(actor=request.user, reporter_id=pk, **given)
-        messages.success(request, f"Their standing is now {given['standing']}.")
-    return redirect("reporter", request.program.slug, pk)
+    workflows.set_standing(actor=request.user, reporter_id=pk, **given)
+    return f"Their standing is now {given['standing']}."
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def link(request: ProgramRequest, pk: int) -> HttpResponse:
     reporter_visible(request.user, request.program, pk)
     form = LinkForm(request.POST)
@@ -90,14 +84,11 @@ def link(request: ProgramRequest, pk: int) -> HttpResponse:
             messages.success(request, "They are one person now.")
     else:
         messages.error(request, "Choose the identity to link.")
-    return redirect("reporter", request.program.slug, pk)
+    return go_to(request, "reporter", pk)
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def unlink(request: ProgramRequest, pk: int) -> HttpResponse:
-    identity = reporter_visible(request.user, request.program, pk)
-    with refusals_as_messages(request):
-        workflows.unlink(actor=request.user, reporter_id=pk, reason=request.POST.get("reason", ""))
-        messages.success(request, "That identity is a person of its own again.")
-    return redirect("reporter", request.program.slug, identity.pk)
+@button_view(Right.MANAGE, "reporter", same_pk=True)
+def unlink(request: ProgramRequest, pk: int) -> str:
+    reporter_visible(request.user, request.program, pk)
+    workflows.unlink(actor=request.user, reporter_id=pk, reason=request.POST.get("reason", ""))
+    return "That identity is a person of its own again."

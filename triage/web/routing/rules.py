@@ -3,13 +3,10 @@
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.shortcuts import render
 
 from triage.common.errors import BadInput
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.routing.choice import LOAD_LIMIT
 from triage.findings.routing.models import Rule, Team
@@ -25,11 +22,11 @@ from triage.findings.routing.rules import (
 )
 from triage.programs.access import Right
 from triage.programs.models import Asset, Program
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm, LinesField
-from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.generic import button_view, form_view, get_view, go_to, load, log_views, post_view, posted
+from triage.web.refusals import refusals_on
 from triage.web.routing.forms import choices_set, destination_choices
-from triage.web.settings.forms import posted
 from triage.workflows import routing
 
 
@@ -53,18 +50,13 @@ class RuleForm(EditForm):
         choices_set(self, "assets", [(asset.name, asset.name) for asset in Asset.objects.within(program)])
 
 
-def _rule(request: ProgramRequest, pk: int) -> Rule:
-    return Rule.objects.within(request.program).ordered_rules().get_visible(request.user, pk=pk)
-
-
 def _preview(request: ProgramRequest, **options: Any) -> Preview:
     found = preview(request.user, request.program, **options)
-    views_log(user=request.user, rows=[outcome.finding for outcome in found.outcomes], via=request.path)
+    log_views(request, [outcome.finding for outcome in found.outcomes])
     return found
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def overview(request: ProgramRequest) -> HttpResponse:
     program, user = request.program, request.user
     rules, assets = Rule.objects.visible_to(user).within(program), asset_names_of(program)
@@ -80,10 +72,9 @@ def overview(request: ProgramRequest) -> HttpResponse:
     return render(request, "routing/settings.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def edit(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
-    program, rule = request.program, None if pk is None else _rule(request, pk)
+    program, rule = request.program, None if pk is None else load(request, Rule.objects.ordered_rules(), pk)
     initial = vars(draft_of(rule, asset_names_of(program))) if rule else None
     form, tried = RuleForm(program, posted(request), initial=initial), None
     if form.is_valid():
@@ -93,52 +84,41 @@ def edit(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
                 tried = _preview(request, draft=rule_build(program, draft), replacing=pk)
             else:
                 routing.save_rule(actor=request.user, program_id=program.pk, draft=draft, rule_id=pk)
-                messages.success(request, "Saved. The rule applies to new findings.")
-                return redirect("settings-routing", program.slug)
+                return go_to(request, "settings-routing", saying="Saved. The rule applies to new findings.")
     context = {"form": form, "rule": rule, "preview": tried}
     return render(request, "routing/rule.html", context, status=422 if form.errors else 200)
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def preview_all(request: ProgramRequest) -> HttpResponse:
     return render(request, "routing/preview.html", {"preview": _preview(request)})
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def move(request: ProgramRequest, pk: int) -> HttpResponse:
-    _rule(request, pk)
+    load(request, Rule.objects.ordered_rules(), pk)
     try:
         place = int(request.POST.get("place", ""))
     except ValueError:
         raise BadInput("place: Enter a whole number.") from None
     routing.move_rule(actor=request.user, program_id=request.program.pk, rule_id=pk, place=place)
-    return redirect("settings-routing", request.program.slug)
+    return go_to(request, "settings-routing")
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def remove(request: ProgramRequest, pk: int) -> HttpResponse:
     routing.remove_rule(actor=request.user, program_id=request.program.pk, rule_id=pk)
-    messages.success(request, "The rule is removed.")
-    return redirect("settings-routing", request.program.slug)
+    return go_to(request, "settings-routing", saying="The rule is removed.")
 
 
-@program_view(Right.MANAGE)
-@require_POST
-def fallback(request: ProgramRequest) -> HttpResponse:
-    with refusals_as_messages(request):
-        routing.set_fallback(actor=request.user, program_id=request.program.pk, to=request.POST.get("to", ""))
-        messages.success(request, "The fallback is saved.")
-    return redirect("settings-routing", request.program.slug)
+@button_view(Right.MANAGE, "settings-routing")
+def fallback(request: ProgramRequest) -> str:
+    routing.set_fallback(actor=request.user, program_id=request.program.pk, to=request.POST.get("to", ""))
+    return "The fallback is saved."
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def reroute(request: ProgramRequest, pk: int) -> HttpResponse:
-    Finding.objects.within(request.program).get_visible(request.user, pk=pk)
-    with refusals_as_messages(request):
-        finding = routing.reroute(actor=request.user, finding_id=pk).finding(pk)
-        messages.success(request, f"The rules give {finding} to {finding.owner}.")
-    return redirect("finding", request.program.slug, pk)
+@button_view(Right.TRIAGE, "finding", same_pk=True)
+def reroute(request: ProgramRequest, pk: int) -> str:
+    load(request, Finding.objects, pk)
+    finding = routing.reroute(actor=request.user, finding_id=pk).finding(pk)
+    return f"The rules give {finding} to {finding.owner}."

@@ -11,15 +11,14 @@ from django.http import HttpResponseBase
 from django.shortcuts import render
 from django.urls import reverse
 from django.utils import dateformat, timezone
-from django.views.decorators.http import require_GET
 
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Report
 from triage.findings.routing.workload import AGES, ROW_SETS, Rows, Workload, workload
 from triage.programs.access import Right
 from triage.programs.days import EARLIEST, local_day
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.charts import Chart, Series
+from triage.web.generic import get_view, log_views
 from triage.web.routing.forms import PeriodFilters
 from triage.web.routing.listing import csv_file, page_of, wants_csv
 
@@ -41,8 +40,7 @@ class RowFilters(PeriodFilters):
     age = forms.ChoiceField(choices=[(age, age) for age in AGES])
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def dashboard(request: ProgramRequest) -> HttpResponseBase:
     form = DashboardFilters(request.GET)
     source = Rows(request.user, request.program, form.period(request.program))
@@ -109,8 +107,7 @@ def _charts(figures: Workload, rows_url: str) -> dict[str, Chart]:
     }
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def rows(request: ProgramRequest) -> HttpResponseBase:
     form = RowFilters(request.GET)
     name, member, age = (
@@ -147,7 +144,7 @@ def _csv(request: ProgramRequest, name: str, found: QuerySet) -> HttpResponseBas
     else:
         embargoed, prefix = found.filter(embargoed=True), "F"
         columns = {"state": "state", "severity": "severity", "owner": "owner__username", "due": "due_at"}
-    views_log(user=request.user, rows=embargoed, via=request.path)
+    log_views(request, embargoed)
     values = found.values_list("pk", "title", "submitted_at", *columns.values()).iterator()
     lines = ((f"{prefix}-{pk}", *rest) for pk, *rest in values)
     return csv_file(request, name, ("reference", "title", "submitted", *columns), lines)

@@ -4,7 +4,6 @@ from typing import Any
 
 from babel.numbers import get_currency_name, list_currencies
 from django import forms
-from django.http import HttpRequest, QueryDict
 
 from triage.findings.wording import DEFAULTS
 from triage.programs.access import ROLE_PURPOSES, Role
@@ -12,10 +11,6 @@ from triage.programs.models import Asset, Program
 from triage.programs.validation import time_zones
 from triage.web.forms import EditForm, LinesField, model_field
 from triage.web.routing.forms import choices_set
-
-
-def posted(request: HttpRequest) -> QueryDict | None:
-    return request.POST if request.method == "POST" else None
 
 
 def _currencies() -> list[tuple[str, str]]:

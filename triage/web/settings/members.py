@@ -5,20 +5,19 @@ from django.contrib import messages
 from django.db.models import Exists, OuterRef
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.programs.access import ROLE_PURPOSES, Right
 from triage.programs.admission import authenticator_apps
 from triage.programs.credentials import LINK_DAYS
 from triage.programs.models import Invitation, Membership
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
+from triage.web.generic import form_view, go_to, load, post_view, posted
 from triage.web.refusals import refusals_as_messages, refusals_on
-from triage.web.settings.forms import InvitationForm, MemberForm, posted
+from triage.web.settings.forms import InvitationForm, MemberForm
 from triage.workflows import members
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def team(request: ProgramRequest) -> HttpResponse:
     """Lists members and invitations, and invites. A new link is shown in this one response, and not kept."""
     form, invited = InvitationForm(posted(request), program=request.program), None
@@ -41,21 +40,16 @@ def team(request: ProgramRequest) -> HttpResponse:
     return render(request, "settings/members.html", context)
 
 
-def _member(request: ProgramRequest, pk: int) -> Membership:
-    return Membership.objects.within(request.program).current().get_visible(request.user, pk=pk)
-
-
 def _back(request: ProgramRequest, changed: Membership) -> HttpResponse:
     """A lead who changed their own place may no longer be allowed in the settings."""
     if changed.user == request.user and not Membership.objects.having(Right.MANAGE).filter(pk=changed.pk):
         return redirect("home")
-    return redirect("settings-members", request.program.slug)
+    return go_to(request, "settings-members")
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def member(request: ProgramRequest, pk: int) -> HttpResponse:
-    row = _member(request, pk)
+    row = load(request, Membership.objects.current(), pk)
     stored = {"role": row.role, "assets": [asset.name for asset in row.assets.all()]}
     form = MemberForm(posted(request), program=request.program, initial=stored)
     if form.is_valid():
@@ -66,20 +60,17 @@ def member(request: ProgramRequest, pk: int) -> HttpResponse:
     return render(request, "settings/member.html", {"form": form, "member": row, "roles": ROLE_PURPOSES})
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def remove(request: ProgramRequest, pk: int) -> HttpResponse:
-    row = _member(request, pk)
+    row = load(request, Membership.objects.current(), pk)
     with refusals_as_messages(request):
         members.remove(actor=request.user, member_id=row.pk)
         messages.success(request, f"{row.user} is removed, and their findings have new owners.")
     return _back(request, row)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def withdraw(request: ProgramRequest, pk: int) -> HttpResponse:
-    row = Invitation.objects.within(request.program).get_visible(request.user, pk=pk)
+    row = load(request, Invitation.objects, pk)
     members.withdraw(actor=request.user, invitation_id=row.pk)
-    messages.success(request, "The invitation no longer works.")
-    return redirect("settings-members", request.program.slug)
+    return go_to(request, "settings-members", saying="The invitation no longer works.")

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.web.settings import members, views
+from triage.web.settings import evidence, matching, members, views
 
 urlpatterns = [
     path("settings/", views.program, name="settings"),
@@ -12,4 +12,23 @@ urlpatterns = [
     path("settings/members/<int:pk>/", members.member, name="settings-member"),
     path("settings/members/<int:pk>/remove/", members.remove, name="settings-member-remove"),
     path("settings/invitations/<int:pk>/withdraw/", members.withdraw, name="settings-invitation-withdraw"),
+    path("settings/matching/", matching.matching_settings, name="settings-matching"),
+    path("settings/matching/recluster/", matching.recluster_preview, name="recluster-preview"),
+    path("settings/matching/recluster/<int:pk>/", matching.recluster, name="recluster"),
+    path(
+        "settings/matching/recluster/<int:pk>/apply/",
+        matching.conclude,
+        {"apply": True},
+        name="recluster-apply",
+    ),
+    path(
+        "settings/matching/recluster/<int:pk>/discard/",
+        matching.conclude,
+        {"apply": False},
+        name="recluster-discard",
+    ),
+    path("settings/evidence/", evidence.settings, name="settings-evidence"),
+    path("settings/evidence/<int:pk>/refresh/", evidence.refresh_tree, name="tree-refresh"),
+    path("settings/evidence/<int:pk>/remove/", evidence.remove_tree, name="tree-remove"),
+    path("reports/<int:pk>/check/", evidence.check_again, name="evidence-check"),
 ]

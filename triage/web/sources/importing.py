@@ -2,9 +2,8 @@
 
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.utils.text import slugify
-from django.views.decorators.http import require_http_methods, require_POST
 
 from triage.connectors.files import audit_files
 from triage.connectors.files.reader import ReadOptions
@@ -13,8 +12,9 @@ from triage.connectors.registry import PLATFORM_CONNECTORS
 from triage.findings.audits.selectors import audits_seen
 from triage.findings.models import Report
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
-from triage.web.refusals import refusals_as_messages, refusals_on
+from triage.web.access import ProgramRequest
+from triage.web.generic import button_view, form_view, go_to, load, visible
+from triage.web.refusals import refusals_on
 from triage.web.sources.forms import ImportForm, ReportForm, UploadForm
 from triage.workflows.importing import KNOWN_ISSUES, report_enter
 from triage.workflows.uploads import (
@@ -26,10 +26,6 @@ from triage.workflows.uploads import (
 )
 
 
-def _upload(request: ProgramRequest, pk: int) -> Upload:
-    return Upload.objects.within(request.program).get_visible(request.user, pk=pk)
-
-
 def _audit_of(request: ProgramRequest, row: Upload) -> str:
     """The audit that it went into, once there is something of it to see."""
     name = row.options.get("known") and (row.options["source"] or KNOWN_ISSUES)
@@ -37,15 +33,14 @@ def _audit_of(request: ProgramRequest, row: Upload) -> str:
     return name if name and audits.filter(source_name=name).exists() else ""
 
 
-@program_view(Right.TRIAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.TRIAGE)
 def choose_file(request: ProgramRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
         with refusals_on(form):
             added = upload_add(actor=request.user, program=request.program, file=form.cleaned_data["file"])
-            return redirect("upload", request.program.slug, added.pk)
-    uploads = Upload.objects.visible_to(request.user).within(request.program).order_by("-pk")[:20]
+            return go_to(request, "upload", added.pk)
+    uploads = visible(request, Upload.objects).order_by("-pk")[:20]
     audits = audits_seen(user=request.user, program=request.program)
     context = {
         "form": form,
@@ -57,10 +52,9 @@ def choose_file(request: ProgramRequest) -> HttpResponse:
     return render(request, "sources/import.html", context)
 
 
-@program_view(Right.TRIAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.TRIAGE)
 def upload(request: ProgramRequest, pk: int) -> HttpResponse:
-    row = _upload(request, pk)
+    row = load(request, Upload.objects, pk)
     if row.state != Upload.State.PREVIEW:
         return render(request, "sources/upload.html", {"upload": row, "audit": _audit_of(request, row)})
     form = ImportForm(request.POST or None)
@@ -74,24 +68,20 @@ def upload(request: ProgramRequest, pk: int) -> HttpResponse:
                 source=given["source"],
                 known=given["known"],
             )
-            return redirect("upload", request.program.slug, pk)
+            return go_to(request, "upload", pk)
     preview = upload_preview(row, form.options() if form.is_bound else ReadOptions())
     if audit_files.FORMAT in preview.formats:
         form.initial = {"known": True, "source": slugify(row.name.partition(".")[0]).strip("_-")[:100]}
     return render(request, "sources/preview.html", {"upload": row, "form": form, "preview": preview})
 
 
-@program_view(Right.TRIAGE)
-@require_POST
-def discard(request: ProgramRequest, pk: int) -> HttpResponse:
-    row = _upload(request, pk)
-    with refusals_as_messages(request):
-        upload_discard(actor=request.user, upload_id=row.pk)
-    return redirect("import", request.program.slug)
+@button_view(Right.TRIAGE, "import")
+def discard(request: ProgramRequest, pk: int) -> None:
+    row = load(request, Upload.objects, pk)
+    upload_discard(actor=request.user, upload_id=row.pk)
 
 
-@program_view(Right.TRIAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.TRIAGE)
 def enter_report(request: ProgramRequest) -> HttpResponse:
     form = ReportForm(request.POST or None, request.FILES or None, program=request.program)
     if form.is_valid():
@@ -106,6 +96,6 @@ def enter_report(request: ProgramRequest) -> HttpResponse:
             messages.success(request, f"Entered as {report}. It is matched and routed in a moment.")
             # While an embargo runs, a report is hidden until it has been matched.
             if Report.objects.visible_to(request.user).filter(pk=report.pk).exists():
-                return redirect("report", request.program.slug, report.pk)
-            return redirect("report-enter", request.program.slug)
+                return go_to(request, "report", report.pk)
+            return go_to(request, "report-enter")
     return render(request, "sources/enter.html", {"form": form})

@@ -3,10 +3,9 @@
 from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
 
 from triage.common.errors import NotFound
 from triage.connectors.health import Health, health_of
@@ -14,7 +13,8 @@ from triage.connectors.models import Delivery, Source
 from triage.connectors.registry import SOURCE_CONNECTORS, takes_webhooks
 from triage.connectors.webhooks.signing import secret_create
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
+from triage.web.generic import form_view, get_view, go_to, load, post_view, visible
 from triage.web.refusals import refusals_on
 from triage.web.sources.forms import SourceForm
 from triage.workflows.sources import secret_retire, source_add, source_edit
@@ -27,22 +27,17 @@ KINDS = {
 }
 
 
-def source_of(request: ProgramRequest, pk: int) -> Source:
-    return Source.objects.within(request.program).get_visible(request.user, pk=pk)
-
-
 def _health(request: ProgramRequest, pk: int) -> Health:
-    return health_of(request.user, request.program)[source_of(request, pk).pk]
+    return health_of(request.user, request.program)[load(request, Source.objects, pk).pk]
 
 
 def _listed(request: ProgramRequest, **lookup: object) -> list[Delivery]:
     """The newest, and one more if there are any."""
-    rows = Delivery.objects.visible_to(request.user).within(request.program).filter(**lookup)
+    rows = visible(request, Delivery.objects).filter(**lookup)
     return list(rows.defer("body").select_related("source").order_by("-pk")[: PAGE + 1])
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def sources(request: ProgramRequest) -> HttpResponse:
     context = {
         "healths": health_of(request.user, request.program).values(),
@@ -52,8 +47,7 @@ def sources(request: ProgramRequest) -> HttpResponse:
     return render(request, "sources/list.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def source(request: ProgramRequest, pk: int) -> HttpResponse:
     health = _health(request, pk)
     row, state, before = health.source, request.GET.get("state"), request.GET.get("before", "")
@@ -75,8 +69,7 @@ def source(request: ProgramRequest, pk: int) -> HttpResponse:
     return render(request, "sources/source.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def new_source(request: ProgramRequest, kind: str) -> HttpResponse:
     if kind not in KINDS:
         raise NotFound("No such kind of source.")
@@ -92,13 +85,11 @@ def new_source(request: ProgramRequest, kind: str) -> HttpResponse:
                 kind=kind,
                 values=form.values(),
             )
-            messages.success(request, f"Added {added}.")
-            return redirect("source", request.program.slug, added.pk)
+            return go_to(request, "source", added.pk, saying=f"Added {added}.")
     return render(request, "sources/form.html", {"form": form, "kind": Source.Kind(kind)})
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def edit_source(request: ProgramRequest, pk: int) -> HttpResponse:
     health = _health(request, pk)
     row = health.source
@@ -114,13 +105,11 @@ def edit_source(request: ProgramRequest, pk: int) -> HttpResponse:
                 messages.warning(request, f"The address changed, so enter the {dropped[0]} again.")
             else:
                 messages.success(request, "Saved." if changed else "Nothing changed.")
-            return redirect("source", request.program.slug, pk)
+            return go_to(request, "source", pk)
     return render(request, "sources/form.html", {"form": form, "source": row})
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def retire_secret(request: ProgramRequest, pk: int) -> HttpResponse:
-    secret_retire(actor=request.user, source_id=source_of(request, pk).pk)
-    messages.success(request, "The old secret no longer works.")
-    return redirect("source", request.program.slug, pk)
+    secret_retire(actor=request.user, source_id=load(request, Source.objects, pk).pk)
+    return go_to(request, "source", pk, saying="The old secret no longer works.")

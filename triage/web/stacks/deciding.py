@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.views.decorators.http import require_POST
 
 from triage.common.errors import BadInput
 from triage.findings.models import Finding
@@ -14,11 +13,11 @@ from triage.findings.stacks.selectors import waiting_reports_of
 from triage.findings.states import VALID, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.acting import Done, desk_action
 from triage.web.desk.duplicates import IdsField
-from triage.web.desk.frame import load
 from triage.web.forms import cleaned
+from triage.web.generic import load, post_view
 from triage.workflows import stacks
 
 
@@ -97,8 +96,7 @@ def assign(actor: User, address: Finding, *, username: str, reason: str, **ticks
     return Done(change, f"Assigned {_reports(len(members))} to {username}.", address.pk)
 
 
-@program_view(Right.TRIAGE)
-@require_POST
+@post_view(Right.TRIAGE)
 def preview(request: ProgramRequest, pk: int) -> HttpResponse:
     load(request, Finding.objects, pk)
     try:

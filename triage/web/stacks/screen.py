@@ -6,9 +6,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET
 
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.selectors import search_reports
 from triage.findings.stacks.selectors import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
@@ -16,13 +14,14 @@ from triage.findings.stacks.storing import stack_keep_open
 from triage.findings.states import State, severity_rank
 from triage.findings.versions import versions_of
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.choices import owner_choices, verdict_choices
 from triage.web.desk.filters import findings_of
-from triage.web.desk.frame import desk_url, load, render_desk
+from triage.web.desk.frame import desk_url, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.pairs import side_against
 from triage.web.desk.report_text import report_text
+from triage.web.generic import get_view, load, log_views, visible
 from triage.web.stacks.lines import arrange, lines_of
 
 MOST_SHOWN = 500
@@ -48,8 +47,7 @@ def _fingerprint(stack: SeenStack | None) -> str:
     return hashlib.sha256(f"{ranked} {sorted(versions_of(rows).items())}".encode()).hexdigest()[:16]
 
 
-@program_view()
-@require_GET
+@get_view()
 def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
     """A stack has no id of its own: it is reached through any of its findings."""
     finding = load(request, Finding.objects, pk)
@@ -59,7 +57,7 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
     if stack is None or not stack.needs_grouping or not (members := _members(stack)):
         return redirect(desk_url(request, "finding", pk))
     shown = [*stack.findings, *stack.suggested, *(report.finding for report in stack.nearby)]
-    views_log(user=request.user, rows=shown, via=request.path)
+    log_views(request, shown)
 
     own, nearby, decided = lines_of(members, stack.nearby, stack.suggested)
     severity = stack.target.severity if stack.target else ""
@@ -102,8 +100,7 @@ def _choices(request: ProgramRequest, stack: SeenStack, main: Report, count: int
     return {**verdict_choices(request.program, gathered), "owners": owner_choices(stack.findings[0])}
 
 
-@program_view()
-@require_GET
+@get_view()
 def changes(request: ProgramRequest, pk: int) -> HttpResponse:
     """Whether the stack is still what the screen shows."""
     finding = load(request, Finding.objects, pk)
@@ -112,17 +109,15 @@ def changes(request: ProgramRequest, pk: int) -> HttpResponse:
     return render(request, "stacks/changed.html", {"address": finding})
 
 
-@program_view()
-@require_GET
+@get_view()
 def row_text(request: ProgramRequest, pk: int, other: int) -> HttpResponse:
     """A report in full, marked with what it shares with the one that is being read."""
     report, main = (load(request, Report.objects.select_related("reporter"), each) for each in (pk, other))
-    views_log(user=request.user, rows=[report, main], via=request.path)
+    log_views(request, [report, main])
     return render(request, "stacks/text.html", {"side": side_against(report, main)})
 
 
-@program_view(Right.TRIAGE)
-@require_GET
+@get_view(Right.TRIAGE)
 def search(request: ProgramRequest, pk: int) -> HttpResponse:
     """Waiting reports come as rows to tick, and the others as the findings that they are in."""
     stack = _stack(request, load(request, Finding.objects, pk))
@@ -137,12 +132,12 @@ def search(request: ProgramRequest, pk: int) -> HttpResponse:
     found = list(search_reports(new, text).order_by("-pk")[:MOST_FOUND])
     grouped = {report.finding_id for report in found if report.link == Report.Link.CONFIRMED}
     together = waiting.filter(finding__in=grouped, link=Report.Link.CONFIRMED)[:MOST_SHOWN]
-    hits = search_reports(Report.objects.visible_to(request.user).within(request.program), text)
+    hits = search_reports(visible(request, Report.objects), text)
     judged = (
         findings_of(request).exclude(state=State.NEW).exclude(pk__in=[each.pk for each in stack.suggested])
     )
     findings = list(judged.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND])
     _, reports, decided = lines_of(members, list(dict.fromkeys([*found, *together])), findings)
-    views_log(user=request.user, rows=[*findings, *(line.report for line in reports)], via=request.path)
+    log_views(request, [*findings, *(line.report for line in reports)])
     context = {"found": [*decided, *reports], "text": text, "main_id": number_in(request, "main")}
     return render(request, "stacks/found.html", context)

@@ -1,10 +1,8 @@
 """The evidence settings, and asking for a report to be checked again."""
 
 from django import forms
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_POST
+from django.shortcuts import render
 
 from triage.evidence.checks import WEIGHTS
 from triage.evidence.configuration import on_shelf, shelf_of
@@ -12,8 +10,9 @@ from triage.evidence.models import SourceTree
 from triage.evidence.signals import Kind
 from triage.findings.models import Report
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm, LinesField
+from triage.web.generic import form_view, go_to, load, post_view, visible
 from triage.web.refusals import refusals_on
 from triage.workflows import evidence
 
@@ -32,8 +31,7 @@ class ExcludedForm(EditForm):
     )
 
 
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def settings(request: ProgramRequest) -> HttpResponse:
     program, folders = request.program, on_shelf(request.program)
     tree_form = TreeForm(request.POST if "asset" in request.POST else None)
@@ -46,19 +44,14 @@ def settings(request: ProgramRequest) -> HttpResponse:
     if tree_form.is_valid():
         with refusals_on(tree_form):
             evidence.set_tree(actor=request.user, program_id=program.pk, **tree_form.cleaned_data)
-            messages.success(request, "Saved. The tree is being indexed.")
-            return redirect(request.path)
+            return go_to(request, "settings-evidence", saying="Saved. The tree is being indexed.")
     if excluded_form.is_valid():
         with refusals_on(excluded_form):
             names = excluded_form.cleaned_data["classes"]
             evidence.set_excluded(actor=request.user, program_id=program.pk, names=names)
-            messages.success(request, "Saved. Open reports are being checked again.")
-            return redirect(request.path)
+            return go_to(request, "settings-evidence", saying="Saved. Open reports are being checked again.")
     context = {
-        "trees": SourceTree.objects.visible_to(request.user)
-        .within(program)
-        .select_related("asset")
-        .order_by("pk"),
+        "trees": visible(request, SourceTree.objects).select_related("asset").order_by("pk"),
         "tree_form": tree_form,
         "excluded_form": excluded_form,
         "folders": folders,
@@ -68,25 +61,20 @@ def settings(request: ProgramRequest) -> HttpResponse:
     return render(request, "evidence/settings.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def refresh_tree(request: ProgramRequest, pk: int) -> HttpResponse:
     evidence.refresh_tree(actor=request.user, program_id=request.program.pk, tree_id=pk)
-    messages.success(request, "The tree is being read again.")
-    return redirect("settings-evidence", request.program.slug)
+    return go_to(request, "settings-evidence", saying="The tree is being read again.")
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def remove_tree(request: ProgramRequest, pk: int) -> HttpResponse:
     evidence.remove_tree(actor=request.user, program_id=request.program.pk, tree_id=pk)
-    return redirect("settings-evidence", request.program.slug)
+    return go_to(request, "settings-evidence")
 
 
-@program_view(Right.TRIAGE)
-@require_POST
+@post_view(Right.TRIAGE)
 def check_again(request: ProgramRequest, pk: int) -> HttpResponse:
-    Report.objects.within(request.program).get_visible(request.user, pk=pk)
+    load(request, Report.objects, pk)
     evidence.check_again(actor=request.user, report_id=pk)
-    messages.success(request, "It is being checked. Reload in a moment.")
-    return redirect("report", request.program.slug, pk)
+    return go_to(request, "report", pk, saying="It is being checked. Reload in a moment.")

@@ -2,18 +2,17 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_http_methods, require_POST
+from django.shortcuts import render
 
 from triage.dedup.thresholds import DEFAULT_THRESHOLD, LOWEST_THRESHOLD
 from triage.findings.matching.reclustering import RUNNING, move_counts
 from triage.findings.matching.record import track_record
 from triage.findings.models import Recluster, ReclusterMove
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm
+from triage.web.generic import form_view, get_view, go_to, load, paginate, post_view, posted, visible
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows import reclustering
 
@@ -35,57 +34,49 @@ class MatchingForm(EditForm):
     )
 
 
-def _run(request: ProgramRequest, pk: int) -> Recluster:
-    return Recluster.objects.within(request.program).get_visible(request.user, pk=pk)
-
-
-@program_view(Right.MANAGE)
-@require_http_methods(["GET", "POST"])
+@form_view(Right.MANAGE)
 def matching_settings(request: ProgramRequest) -> HttpResponse:
     program = request.program
     current = {"automatic_links": program.automatic_links, "threshold": program.link_threshold}
-    form = MatchingForm(request.POST if request.method == "POST" else None, initial=current)
+    form = MatchingForm(posted(request), initial=current)
     if form.is_valid():
         with refusals_on(form):
             reclustering.configure_matching(actor=request.user, program_id=program.pk, **form.cleaned_data)
             messages.success(
                 request, "Saved. It holds for reports from now on; recluster to apply it to earlier ones."
             )
-            return redirect("settings-matching", program.slug)
+            return go_to(request, "settings-matching")
     total, bands = track_record(user=request.user, program=program)
-    runs = Recluster.objects.visible_to(request.user).within(program).exclude(state=Recluster.State.DISCARDED)
+    runs = visible(request, Recluster.objects).exclude(state=Recluster.State.DISCARDED)
     context = {"form": form, "total": total, "bands": bands, "run": runs.order_by("pk").last()}
     return render(request, "matching/settings.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def recluster_preview(request: ProgramRequest) -> HttpResponse:
     with refusals_as_messages(request):
         run = reclustering.preview(actor=request.user, program_id=request.program.pk)
-        return redirect("recluster", request.program.slug, run.pk)
-    return redirect("settings-matching", request.program.slug)
+        return go_to(request, "recluster", run.pk)
+    return go_to(request, "settings-matching")
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def recluster(request: ProgramRequest, pk: int) -> HttpResponse:
-    run = _run(request, pk)
+    run = load(request, Recluster.objects, pk)
     moves = ReclusterMove.objects.visible_to(request.user).filter(recluster=run)
     rows = moves.select_related("report", "other").defer("report__body", "other__body")
     context = {
         "run": run,
         "running": run.state in RUNNING,
         "counts": move_counts(moves),
-        "page": Paginator(rows, MOVES_PER_PAGE).get_page(request.GET.get("page")),
+        "page": paginate(request, rows, MOVES_PER_PAGE),
     }
     return render(request, "matching/recluster.html", context)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def conclude(request: ProgramRequest, pk: int, apply: bool) -> HttpResponse:
+    run = load(request, Recluster.objects, pk)
     with refusals_as_messages(request):
-        reclustering.conclude(actor=request.user, recluster_id=_run(request, pk).pk, apply=apply)
-    slug = request.program.slug
-    return redirect("recluster", slug, pk) if apply else redirect("settings-matching", slug)
+        reclustering.conclude(actor=request.user, recluster_id=run.pk, apply=apply)
+    return go_to(request, "recluster", pk) if apply else go_to(request, "settings-matching")

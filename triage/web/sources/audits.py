@@ -2,18 +2,16 @@
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Sum
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_GET, require_POST
+from django.shortcuts import render
 
-from triage.disclosure.viewing import views_log
 from triage.findings.audits.selectors import audit_seen
 from triage.payouts.figures import NET
 from triage.payouts.models import Award
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
+from triage.web.generic import get_view, go_to, log_views, paginate, post_view
 from triage.web.refusals import refusals_on
 from triage.workflows.audits import set_predating
 from triage.workflows.stacking import is_fresh
@@ -27,14 +25,12 @@ class PredatingForm(forms.Form):
     version = forms.CharField(error_messages={"required": "Load the page again."})
 
 
-@program_view()
-@require_GET
+@get_view()
 def audit_page(request: ProgramRequest, name: str) -> HttpResponse:
     return _render(request, name, PredatingForm())
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def predates(request: ProgramRequest, name: str) -> HttpResponse:
     form = PredatingForm(request.POST)
     if form.is_valid():
@@ -49,7 +45,7 @@ def predates(request: ProgramRequest, name: str) -> HttpResponse:
             )
             said = f"{name} {'no longer predates' if withdraw else 'predates'} the program."
             messages.success(request, said if change.events else f"That was recorded already: {said}")
-            return redirect("audit", request.program.slug, name)
+            return go_to(request, "audit", name)
     return _render(request, name, form)
 
 
@@ -57,10 +53,8 @@ def _render(request: ProgramRequest, name: str, form: PredatingForm) -> HttpResp
     user, program = request.user, request.program
     fresh = is_fresh(program)
     audit = audit_seen(user=user, program=program, name=name)
-    page = Paginator(sorted(audit.items, key=lambda item: not item.is_open), PAGE_SIZE).get_page(
-        request.GET.get("page")
-    )
-    views_log(user=user, rows=[row for item in page for row in item.rows], via=request.path)
+    page = paginate(request, sorted(audit.items, key=lambda item: not item.is_open), PAGE_SIZE)
+    log_views(request, [row for item in page for row in item.rows])
     awards = (
         Award.objects.visible_to(user).filter(kind=Award.Kind.BOUNTY).exclude(state=Award.State.CANCELLED)
     )
