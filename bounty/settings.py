@@ -85,7 +85,7 @@ TEMPLATES = [
         "DIRS": [_packaged_templates if _packaged_templates.is_dir() else _package.parent / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
-            "builtins": ["triage.web.templatetags.versions"],
+            "builtins": [f"triage.web.templatetags.{name}" for name in ("ui", "panels", "versions")],
             "context_processors": [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",

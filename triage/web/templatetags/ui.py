@@ -1,4 +1,4 @@
-"""The tags and filters that pages are built from."""
+"""The tags and filters that pages are built from. They are built in, so no template loads them."""
 
 import re
 import zlib
@@ -17,12 +17,18 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
+from triage.common.amounts import plain, pretty
+from triage.findings.history import sentence
+from triage.findings.models import Finding
+from triage.findings.states import REJECTED
 from triage.web.charts import Chart
 from triage.web.rendering.markdown import render_markdown
 from triage.web.rendering.text import reveal
 
 register = template.Library()
 register.filter("markdown", render_markdown)
+register.filter("plain_amount", plain)
+register.filter(sentence)
 
 SPRITE = Path(__file__).parent.parent / "static/vendor/lucide/sprite.svg"
 NOTHING = "–"
@@ -38,6 +44,7 @@ STATES_BY_TONE = {
 }
 STATE_TONES = {state: tone for tone, states in STATES_BY_TONE.items() for state in states.split()}
 TIME_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+_OPTION = re.compile(r"--(date-order|date|timezone|encoding|source)\b(?: dmy or --date-order mdy)?")
 
 
 @cache
@@ -156,6 +163,11 @@ def money(amount: Decimal | None, currency: str) -> str:
 
 
 @register.filter
+def amount(minor: int | None, currency: str) -> str:
+    return NOTHING if minor is None else pretty(minor, currency)
+
+
+@register.filter
 def figure(value: Decimal | int, currency: str) -> str:
     """A count, or with a currency an exact amount, without a fraction that is all zeros."""
     text = money(Decimal(value), currency) if currency else f"{value:,}"
@@ -192,3 +204,41 @@ def _distance(moment: datetime | None, *, past: str, future: str) -> str:
         if count := int(abs(seconds) // length):
             return _time(moment, (past if seconds > 0 else future).format(f"{count}{unit}"))
     return _time(moment, "just now")
+
+
+@register.filter
+def is_rejected(finding: Finding | None) -> bool:
+    return finding is not None and finding.state in REJECTED
+
+
+@register.filter
+def telling_reasons(finding: Finding) -> list[dict[str, Any]]:
+    """What moved its priority, strongest first. A row shows severity and deadline in other ways."""
+    reasons = [each for each in finding.priority_reasons if each["key"] not in {"severity", "deadline"}]
+    alarms = [each for each in reasons if each["key"] == "critical"]
+    moved = [each for each in reasons if each["factor"] != 1]
+    moved.sort(key=lambda each: min(each["factor"], 1 / (each["factor"] or 1)))
+    return alarms + moved if finding.needs_attention else []
+
+
+@register.filter
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+@register.filter
+def for_page(message: object) -> str:
+    """Name the form's field where a reader's message names the command's option."""
+    return _OPTION.sub(
+        lambda found: f"“{found[1].replace('-', ' ').replace('zone', ' zone').capitalize()}”", str(message)
+    )
+
+
+@register.filter
+def lag(seconds: float | None) -> str:
+    if seconds is None:
+        return NOTHING
+    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:.0f} {unit}"
+    return f"{seconds:.1f} s"
