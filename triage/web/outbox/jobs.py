@@ -22,7 +22,8 @@ from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
 from triage.web.desk.duplicates import IdsField
 from triage.web.forms import cleaned
-from triage.web.payouts.shared import download, next_or
+from triage.web.generic import next_or
+from triage.web.payouts.shared import download
 from triage.web.refusals import refusals_as_messages
 from triage.workflows.outbox import by_hand, managing
 
