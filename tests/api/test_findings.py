@@ -6,8 +6,6 @@ from triage.findings.reports import attachment_add
 from triage.workflows import duplicates, embargoes, verdicts
 from triage.workflows.change import begin
 
-pytestmark = pytest.mark.postgres
-
 ROOT = "/api/v1/programs/kiln"
 
 
@@ -26,6 +24,7 @@ def ids(client, path):
     return [row["id"] for row in client.get(f"{ROOT}/{path}").json()["results"]]
 
 
+@pytest.mark.postgres
 def test_lists_page_through_everything_once(kiln, api):
     made = [kiln.submit().pk for _ in range(5)]
     seen, url = [], f"{ROOT}/reports/?limit=2"
@@ -35,6 +34,7 @@ def test_lists_page_through_everything_once(kiln, api):
     assert seen == made
 
 
+@pytest.mark.postgres
 def test_a_finding_is_accepted_filtered_and_undone(kiln, api):
     finding, _ = kiln.finding(), kiln.finding()
 
@@ -84,6 +84,7 @@ def test_refusals_name_their_cause(kiln, api):
     assert "reviewer or lead" in post(kiln.api(kiln.viewer), f"{path}/accept", 403, severity="low")["detail"]
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     "query", ["reports/?finding=" + "9" * 30, "reports/?reporter=%00", "findings/?state=x"]
 )
@@ -104,6 +105,7 @@ def test_a_list_takes_the_same_queries_however_long(kiln, api, path, django_asse
         assert len(ids(api, path)) >= 12
 
 
+@pytest.mark.postgres
 def test_q_searches_findings_and_reports(kiln, api):
     report, _ = kiln.submit(body="GET /v1/teams leaks ownerId"), kiln.submit()
     assert ids(api, "findings/?q=ownerId") == [report.finding_id]
@@ -125,6 +127,7 @@ def test_a_bulk_action_previews_then_reports_each_failure(kiln, api):
     assert ids(api, "findings/?state=resolved") == [first.pk]
 
 
+@pytest.mark.postgres
 def test_the_queue_is_in_order_of_priority_and_a_saved_view_filters_it(kiln, api):
     low, critical, high = (kiln.finding(severity=claim).pk for claim in ("low", "critical", "high"))
 
@@ -153,6 +156,7 @@ def test_an_attachment_is_a_download_whatever_it_claims_to_be(kiln, api):
     assert answer["Content-Disposition"].startswith("attachment;")
 
 
+@pytest.mark.postgres
 def test_notes_follow_a_finding_through_a_chain_of_merges(kiln, api):
     first, second, third = (kiln.finding().pk for _ in range(3))
     post(api, f"findings/{third}/note", body="Reproduced")
@@ -163,6 +167,7 @@ def test_notes_follow_a_finding_through_a_chain_of_merges(kiln, api):
     assert "Reproduced" in kiln.client(kiln.lead).get(f"/p/kiln/findings/{first}/").text
 
 
+@pytest.mark.postgres
 def test_history_does_not_name_an_embargoed_finding(kiln, api):
     finding = kiln.finding()
     new = post(api, f"findings/{finding.pk}/split", reports=[kiln.copy(finding).pk])
@@ -171,6 +176,7 @@ def test_history_does_not_name_an_embargoed_finding(kiln, api):
     assert ids(api, "events/?action=finding.split") == []
 
 
+@pytest.mark.postgres
 def test_an_undone_merge_leaves_no_embargoed_reason_in_the_history(kiln, api):
     secret, public = kiln.finding(), kiln.finding()
     verdicts.decide(

@@ -8,8 +8,6 @@ from tests.support.intake import Hook, ingest
 from triage.connectors.models import Delivery
 from triage.findings.models import Event, Report
 
-pytestmark = pytest.mark.postgres
-
 
 def lines(*rows):
     return "".join(json.dumps(row) + "\n" for row in rows)
@@ -19,6 +17,7 @@ def row(number, **fields):
     return {"id": number, "title": f"Bug {number}", "reporter": "finch", "created_at": p.at(number)} | fields
 
 
+@pytest.mark.postgres
 def test_reports_are_stored_matched_and_routed_once(kiln, other, tmp_path):
     content = gzip.compress(lines(*(row(number, program="other") for number in range(1, 25))).encode())
     assert ingest(kiln, tmp_path, content) == (True, "24 new, 0 already known, 0 refused.\n")
@@ -38,6 +37,7 @@ def test_only_an_id_and_a_title_are_required(kiln, tmp_path):
     assert Report.objects.values_list("external_id", "title", "body").get() == ("a␀", "b�", "")
 
 
+@pytest.mark.postgres
 def test_a_broken_line_or_file_is_named_and_the_rest_imported(kiln, tmp_path):
     broken = lines(row(1)) + "{oops\n" + lines(row(2), row(3, created_at="\x1b[2J"))
     succeeded, output = ingest(kiln, tmp_path, b"%PDF", broken)
@@ -49,6 +49,7 @@ def test_a_broken_line_or_file_is_named_and_the_rest_imported(kiln, tmp_path):
     assert Report.objects.count() == 2
 
 
+@pytest.mark.postgres
 def test_a_known_id_with_another_reporter_or_date_points_to_source(kiln, tmp_path):
     ingest(kiln, tmp_path, lines(row(1), row(2)), {"data": p.h1_report(3)})
     clashing = lines(

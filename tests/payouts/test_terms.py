@@ -11,11 +11,10 @@ from triage.payouts.rules import Rules
 from triage.payouts.what_if import cost_compare
 from triage.workflows import verdicts
 
-pytestmark = pytest.mark.postgres
-
 DAY = timedelta(days=1)
 
 
+@pytest.mark.postgres
 def test_a_report_is_paid_by_the_table_in_force_when_it_was_submitted(kiln, bank):
     kiln.configure(bounty_versions=[{"effective_from": START + DAY, "high": 15_000}])
     amounts = [bank.proposed(submitted_at=START + days * DAY).amount for days in (-4000, 0, 1)]
@@ -63,6 +62,7 @@ def test_an_award_explains_its_range_and_campaign(kiln):
     )
 
 
+@pytest.mark.postgres
 def test_configuring_twice_changes_nothing(kiln):
     keys = {
         "budget": 5_000,
@@ -77,6 +77,7 @@ def test_configuring_twice_changes_nothing(kiln):
     assert kiln.configure(**keys) == []
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("keys", "cause"),
     [
@@ -95,6 +96,7 @@ def test_a_mistake_names_its_key(kiln, keys, cause):
         kiln.configure(**keys)
 
 
+@pytest.mark.postgres
 def test_a_new_currency_keeps_face_values_until_awards_exist(kiln, bank):
     kiln.configure(currency="JPY")
     assert (budget_of(kiln.program).total, bank.proposed().amount) == (1_000_000, 10_000)
@@ -102,6 +104,7 @@ def test_a_new_currency_keeps_face_values_until_awards_exist(kiln, bank):
         kiln.configure(currency="EUR")
 
 
+@pytest.mark.postgres
 def test_a_currency_that_cannot_hold_an_amount_is_refused(kiln, bank):
     kiln.configure(payouts={"thanks": "0.50"})
     with pytest.raises(Conflict, match="does not fit JPY"):

@@ -10,8 +10,6 @@ from tests.support.money import Bank
 from triage.disclosure.models import Advisory, Impact, Plan
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
 
-pytestmark = pytest.mark.postgres
-
 PAGE, API = reverse("results", args=["kiln"]), reverse("api:results", args=["kiln"])
 
 
@@ -36,6 +34,7 @@ def assess(kiln, finding, answer, severity="high", confirmed=True):
     save(kiln, finding, Impact, **impact, customer_data=answer, confirmed=confirmed)
 
 
+@pytest.mark.postgres
 def test_reports_findings_outcomes_and_duplicates_are_counted_by_day(kiln, other):
     other.finding()
     first = accepted(kiln)
@@ -62,6 +61,7 @@ def test_reports_findings_outcomes_and_duplicates_are_counted_by_day(kiln, other
     assert {name for name, count in got["outcomes"].items() if count} == {"accepted", "out_of_scope"}
 
 
+@pytest.mark.postgres
 def test_a_period_is_whole_days_in_the_programs_time_zone(kiln):
     kiln.configure(timezone="Asia/Tokyo")
     for hour in (14, 15):
@@ -78,6 +78,7 @@ def test_a_bad_period_is_refused(kiln, period):
     assert kiln.client(kiln.viewer).get(PAGE, period | {"download": 1}).status_code == 400
 
 
+@pytest.mark.postgres
 def test_times_run_from_submission(kiln):
     finding = kiln.finding(submitted_at=START)
     with time_machine.travel(START + timedelta(hours=6), tick=False):
@@ -140,6 +141,7 @@ def test_only_disclosed_findings_are_described_and_embargoed_ones_are_counted(ki
     assert re.findall(r"[&\w;]+-(?:title|summary)", page) == ["&lt;public-summary"]
 
 
+@pytest.mark.postgres
 def test_each_audit_is_compared_with_the_researchers(kiln):
     shared, _ = accepted(kiln), accepted(kiln)
     kiln.finding()
@@ -162,6 +164,7 @@ def test_the_download_is_one_file_that_needs_nothing_else(kiln, days, unit):
     assert not re.search(r"<script|<form|(src=\"|href=\"|url\()(?!data:)", answer.text)
 
 
+@pytest.mark.postgres
 @pytest.mark.browser
 def test_the_page_keeps_its_styles_under_the_content_security_policy(kiln, transactional_db, page_as):
     accepted(kiln)
@@ -173,6 +176,7 @@ def test_the_page_keeps_its_styles_under_the_content_security_policy(kiln, trans
     assert page.evaluate("document.documentElement.scrollWidth") == 390
 
 
+@pytest.mark.postgres
 def test_money_is_set_against_the_pool_with_embargoed_awards_counted(kiln):
     bank = Bank(kiln)
     secret = bank.paid("critical").report.finding

@@ -16,13 +16,12 @@ from triage.workflows.health import WORKERS, backlogs
 from triage.workflows.intake import parse_waiting
 from triage.workflows.sources import failures_replay
 
-pytestmark = pytest.mark.postgres
-
 
 def page(kiln):
     return kiln.client(kiln.lead).get("/p/kiln/status/").text
 
 
+@pytest.mark.postgres
 def test_a_banner_says_which_workers_are_not_running(kiln):
     assert "No worker is running" in page(kiln)
     worker_beat("general")
@@ -32,6 +31,7 @@ def test_a_banner_says_which_workers_are_not_running(kiln):
     assert 'class="banner"' not in page(kiln)
 
 
+@pytest.mark.postgres
 def test_a_banner_says_when_a_report_has_waited_too_long(kiln):
     with time_machine.travel(timezone.now() - timedelta(minutes=7, seconds=5)):
         kiln.store()
@@ -42,6 +42,7 @@ def test_a_banner_says_when_a_report_has_waited_too_long(kiln):
     assert 'class="banner"' not in page(kiln)
 
 
+@pytest.mark.postgres
 def test_an_old_report_that_was_just_edited_or_a_replayed_delivery_is_not_late(kiln):
     source = Source.objects.create(program=kiln.program, name="hackerone", kind="hackerone")
     with time_machine.travel(timezone.now() - timedelta(days=3)):
@@ -60,6 +61,7 @@ def test_an_old_report_that_was_just_edited_or_a_replayed_delivery_is_not_late(k
         assert [each.late for each in backlogs(kiln.program)] == [True, False, True]
 
 
+@pytest.mark.postgres
 def test_metrics_cover_the_programs_that_the_token_leads(kiln, other, client):
     kiln.submit(), kiln.store(), other.store()
     worker_beat("matching")

@@ -19,8 +19,6 @@ from triage.workflows import embargoes, tasks
 from triage.workflows.intake import MAX_CRASHES, parse_waiting
 from triage.workflows.sources import delivery_replay
 
-pytestmark = pytest.mark.postgres
-
 H1_EVENTS = """created new triaged needs_more_info reopened retesting resolved closed_as_duplicate
 closed_as_informative closed_as_not_applicable closed_as_spam comment_created comments_closed bounty_suggested
 bounty_awarded not_eligible_for_bounty swag_awarded user_assigned group_assigned custom_field_value_updated
@@ -54,6 +52,7 @@ def test_any_event_brings_a_report_whose_first_delivery_was_lost(hook):
     assert Delivery.objects.filter(state="done", report__isnull=False).count() == len(names)
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("kind", "body", "event", "state", "reason"),
     [
@@ -81,6 +80,7 @@ def test_what_brings_no_report_is_kept_with_the_reason(kiln, kind, body, event, 
     assert not Report.objects.exists()
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("sent", "stored"),
     [(None, ""), ("a\x00b\ud800c", "a␀b�c"), ("脆弱性 ثغرة 🐛", None), ("long " * 210_000, None)],
@@ -157,6 +157,7 @@ def failing_on(monkeypatch, external_id, error):
     monkeypatch.setattr(arrivals, "report_store", faulty)
 
 
+@pytest.mark.postgres
 def test_a_poisonous_delivery_blocks_nothing_and_can_be_replayed(kiln, hook, monkeypatch):
     for number in (1, 2, 3):
         hook.post(p.h1_event(number))
@@ -171,6 +172,7 @@ def test_a_poisonous_delivery_blocks_nothing_and_can_be_replayed(kiln, hook, mon
     assert (Report.objects.count(), Delivery.objects.exclude(state="done").count()) == (3, 0)
 
 
+@pytest.mark.postgres
 def test_an_outage_leaves_deliveries_for_the_sweep(kiln, hook, monkeypatch):
     hook.post(p.h1_event(1))
     with monkeypatch.context() as patch:
@@ -183,6 +185,7 @@ def test_an_outage_leaves_deliveries_for_the_sweep(kiln, hook, monkeypatch):
     assert Delivery.objects.get().report.external_id == "1"
 
 
+@pytest.mark.postgres
 def test_a_delivery_that_kills_its_worker_is_set_aside(kiln, hook, monkeypatch):
     for number in (1, 2, 3):
         hook.post(p.h1_event(number))
@@ -195,6 +198,7 @@ def test_a_delivery_that_kills_its_worker_is_set_aside(kiln, hook, monkeypatch):
     assert list(Delivery.objects.order_by("pk").values_list("state", flat=True)) == ["done", "failed", "done"]
 
 
+@pytest.mark.postgres
 def test_live_deliveries_go_before_a_backfill(kiln, hook):
     for number in (1, 2):
         delivery_store(
@@ -217,6 +221,7 @@ def test_a_flood_costs_few_queries_for_each_report(kiln, hook):
     assert (cost(range(10, 20)) - cost([2])) / 9 <= 5
 
 
+@pytest.mark.postgres
 def test_deliveries_fall_under_an_embargo(kiln, hook):
     hidden, shown, _ = (
         hook.deliver(body) for body in (p.h1_event(1), p.h1_event(2), b"about the hidden flaw")

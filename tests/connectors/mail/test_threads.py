@@ -9,8 +9,6 @@ from triage.connectors.models import Source
 from triage.findings.models import Report
 from triage.workflows.intake import parse_waiting
 
-pytestmark = pytest.mark.postgres
-
 PARENT = "<a@mail.example>"
 
 
@@ -23,6 +21,7 @@ def conversation():
     ]
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize("as_mbox", [True, False])
 def test_replies_find_their_report_even_newest_first(kiln, tmp_path, as_mbox):
     messages = conversation()[::-1]
@@ -67,6 +66,7 @@ def test_the_senders_date_is_never_used():
     assert parsing.mail_record(mbox(message)).report.submitted_at == START
 
 
+@pytest.mark.postgres
 def test_attachments_are_kept_up_to_the_limit(kiln, tmp_path, settings):
     settings.BOUNTY_MAX_ATTACHMENT_BYTES = 100
     message = mail()

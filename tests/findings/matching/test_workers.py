@@ -13,8 +13,6 @@ from triage.findings.matching import index
 from triage.findings.models import Finding, IndexEntry, Report
 from triage.workflows import duplicates, intake
 
-pytestmark = pytest.mark.postgres
-
 
 @pytest.fixture
 def extracted(monkeypatch):
@@ -31,6 +29,7 @@ def extracted(monkeypatch):
     return restart
 
 
+@pytest.mark.postgres
 def test_twenty_copies_on_four_workers_make_one_finding(kiln, transactional_db, monkeypatch):
     own = threading.local()
     monkeypatch.setattr(intake, "index_for", lambda _: vars(own).setdefault("index", index.ProgramIndex()))
@@ -58,6 +57,7 @@ def test_programs_never_match_against_each_other(kiln, other):
     assert (report.finding.program, report.matches.count()) == (other.program, 0)
 
 
+@pytest.mark.postgres
 def test_a_restarted_worker_reads_no_text_again_and_knows_the_verdicts(kiln, extracted):
     source, target = kiln.finding(*STORY), kiln.finding()
     duplicates.merge(actor=kiln.lead, finding_id=source.pk, into_id=target.pk)
@@ -66,6 +66,7 @@ def test_a_restarted_worker_reads_no_text_again_and_knows_the_verdicts(kiln, ext
     assert (report.finding, read) == (target, [report.pk])
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize("fault", [{"features_version": "0"}, {"features": b"\x01"}], ids=["old", "damaged"])
 def test_features_that_cannot_be_used_are_made_again_once(kiln, extracted, fault):
     finding = kiln.finding()

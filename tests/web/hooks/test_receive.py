@@ -18,8 +18,6 @@ from triage.web.hooks import views
 from triage.web.hooks.bodies import TooLarge
 from triage.workflows.sources import secret_retire, source_edit
 
-pytestmark = pytest.mark.postgres
-
 KINDS = ["hackerone", "bugcrowd", "intigriti", "github", "generic"]
 NOTE = '{"note":"café"}'.encode()
 HEX = "b4a766e98e1c6041f63ac5befb284924c9de654b04c64b01eb54aadabd338e19"
@@ -83,6 +81,7 @@ def test_a_source_that_cannot_sign_answers_like_one_that_does_not_exist(kiln, ot
     assert not Delivery.objects.exists()
 
 
+@pytest.mark.postgres
 def test_acknowledging_is_one_read_and_one_insert_with_no_lock(hook):
     with CaptureQueriesContext(connection) as queries:
         assert hook.post(h1_event(), "report_created").status_code == 202
@@ -91,6 +90,7 @@ def test_acknowledging_is_one_read_and_one_insert_with_no_lock(hook):
     assert not Report.objects.exists()
 
 
+@pytest.mark.postgres
 def test_a_repeat_is_acknowledged_and_changes_nothing(hook):
     hook.deliver(h1_event(), "report_created")
     events = Event.objects.count()
@@ -131,6 +131,7 @@ def test_only_bad_signatures_are_slowed_down(hook, monkeypatch):
     assert {hook.post(h1_event(number)).status_code for number in range(5)} == {202}
 
 
+@pytest.mark.postgres
 def test_what_cannot_be_stored_is_not_acknowledged(hook):
     def full_disk(execute, sql, *args):
         if "INSERT" in sql:

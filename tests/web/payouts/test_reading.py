@@ -16,8 +16,6 @@ from triage.web.desk.filters import QueueFilter
 from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import paying, terms
 
-pytestmark = pytest.mark.postgres
-
 ROOT = "/p/kiln"
 
 
@@ -25,6 +23,7 @@ def table(response):
     return list(csv.reader(io.StringIO(response.content.decode("utf-8-sig"))))
 
 
+@pytest.mark.postgres
 def test_every_number_on_the_dashboard_is_the_sum_of_the_rows_it_links_to(kiln, bank):
     bank.paid(asset=API, cwe=79, reporter="finch")
     bank.paid("low", reporter="wren")
@@ -45,6 +44,7 @@ def test_every_number_on_the_dashboard_is_the_sum_of_the_rows_it_links_to(kiln, 
     assert len(table(client.get(f"{ROOT}/dashboard/", {"csv": "earner", "end": yesterday}))) == 1
 
 
+@pytest.mark.postgres
 def test_the_forecast_and_the_likely_cost(kiln, bank):
     kiln.configure(budget=17_500)
     bank.approve(bank.live(bank.accept(kiln.finding(severity="critical"), "medium"))[0])
@@ -138,6 +138,7 @@ def test_text_stays_text_in_every_export(kiln, bank):
         assert starts & set("'=+-@") == {"'"}, path
 
 
+@pytest.mark.postgres
 def test_the_open_findings_link_to_as_many_rows_in_the_queue(kiln, bank):
     for claim in ({"severity": "critical"}, {"severity": "critical"}, {}):
         kiln.finding(**claim)

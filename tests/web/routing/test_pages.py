@@ -16,8 +16,6 @@ from triage.payouts.models import Award
 from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import awards
 
-pytestmark = pytest.mark.postgres
-
 SETTINGS = "/p/kiln/settings/routing/"
 
 
@@ -47,6 +45,7 @@ def table(response):
     return list(csv.reader(text[1:].splitlines()))
 
 
+@pytest.mark.postgres
 def test_the_dashboards_figures(lead, busy):
     figures = lead.get("/p/kiln/workload/").context["figures"]
     assert (figures.reports, figures.findings, figures.saved) == (6, 4, 2)
@@ -57,6 +56,7 @@ def test_the_dashboards_figures(lead, busy):
     ]
 
 
+@pytest.mark.postgres
 def test_each_number_links_to_as_many_rows(lead, busy):
     response = lead.get("/p/kiln/workload/?start=2026-03-01")
     cells = re.findall(r'<td class="num"><a href="([^"]+)">(\d+)</a>', response.text)
@@ -69,6 +69,7 @@ def test_each_number_links_to_as_many_rows(lead, busy):
     assert [(url, len(table(lead.get(f"{url}&format=csv"))) - 1) for url, _ in links] == links
 
 
+@pytest.mark.postgres
 def test_days_are_the_programs(lead, kiln):
     kiln.configure(timezone="America/Los_Angeles")
     kiln.finding(submitted_at=START - timedelta(hours=2))
@@ -100,6 +101,7 @@ def test_lists_hide_an_embargo_and_cost_the_same_with_more_rows(lead, kiln, busy
     assert {page: load(page) for page in pages} == few
 
 
+@pytest.mark.postgres
 @pytest.mark.parametrize(
     ("page", "status"),
     [
@@ -180,6 +182,7 @@ def test_acknowledging_from_the_findings_page(lead, kiln):
     assert Alarm.objects.get().acknowledged_by == kiln.lead
 
 
+@pytest.mark.postgres
 def test_a_profile_shows_earnings_and_a_leads_decisions(lead, kiln):
     kiln.configure(budget=10_000, bounties={"high": 1234})
     finding = fresh(kiln, reporter="<b>ada</b>")
