@@ -177,6 +177,18 @@ def test_whatever_stopped_a_reply_it_is_listed_and_once_marked_never_sent(wired,
     assert (fake.public_texts(report.external_id), Flag.objects.filter(cleared_at=None).count()) == ([], 0)
 
 
+def test_a_failed_reply_whose_attempt_may_have_arrived_says_so(wired, lead):
+    fake = wired.source(FakeHackerOne, "on")
+    say(wired, wired.arrive(fake))
+    fake.once(Reply({}, 503), "POST")
+    wired.later(40)
+    fake.refusal = lambda request: Reply({}, 401)
+    wired.later(40)
+    assert by_hand.UNCERTAIN in lead.get(url("outbox"), {"state": "unsent"}).text
+    assert by_hand.UNCERTAIN in lead.get(url("replies-export")).text
+    assert lead.get(url("api:replies-unsent")).json()["results"][0]["uncertain"]
+
+
 def test_a_reply_that_someone_pasted_on_the_platform_marks_itself(wired):
     report = filed(wired)
     say(wired, report, "Thank  you.")

@@ -51,6 +51,7 @@ class UnsentSerializer(serializers.ModelSerializer):
     url = serializers.CharField(source="report.url")
     reporter = serializers.CharField(source="report.reporter.handle", default="")
     address = serializers.CharField(source="report.reporter.email", default="")
+    uncertain = serializers.BooleanField(help_text="An attempt may have arrived, so look there first.")
 
     class Meta:
         model = Message
@@ -63,6 +64,7 @@ class UnsentSerializer(serializers.ModelSerializer):
             "reporter",
             "address",
             "body",
+            "uncertain",
             "created_at",
         )
 

@@ -22,7 +22,19 @@ from triage.programs.models import Program, User
 from triage.workflows.change import acting
 from triage.workflows.outbox.writing import unstuck
 
-COLUMNS = ("reply_id", "report", "platform", "platform_id", "url", "reporter", "address", "title", "text")
+COLUMNS = (
+    "reply_id",
+    "report",
+    "platform",
+    "platform_id",
+    "url",
+    "reporter",
+    "address",
+    "title",
+    "text",
+    "warning",
+)
+UNCERTAIN = "An attempt may have arrived: look there first."
 MARKED_AT_ONCE = 50
 """In one change, so that a large export does not keep the program locked."""
 
@@ -32,7 +44,10 @@ def replies_unsent(user: User, program: Program) -> Messages:
     jobs = Job.objects.filter(message=OuterRef("pk"))
     leaving = jobs.pending().switched_on().filter(data__dry_run=False)
     rows = Message.objects.visible_to(user).within(program).unsent().filter(~Exists(leaving))
-    rows = rows.annotate(job_state=Subquery(jobs.order_by("-pk").values("state")[:1]))
+    rows = rows.annotate(
+        job_state=Subquery(jobs.order_by("-pk").values("state")[:1]),
+        uncertain=Exists(jobs.filter(uncertain=True)),
+    )
     return rows.select_related("report__reporter").defer("report__body").order_by("pk")
 
 
@@ -45,7 +60,14 @@ def replies_export(user: User, program: Program, *, via: str) -> Iterator[Sequen
         assert report is not None
         person = (report.reporter.handle, report.reporter.email) if report.reporter else ("", "")
         place = (report.reference, report.platform, report.external_id, report.url)
-        yield (reply.pk, *place, *person, report.title, reply.body)
+        yield (
+            reply.pk,
+            *place,
+            *person,
+            report.title,
+            reply.body,
+            UNCERTAIN if vars(reply)["uncertain"] else "",
+        )
 
 
 def exported_ids(export: IO[bytes]) -> list[int]:
