@@ -107,7 +107,7 @@ def test_only_the_latest_finished_preview_can_be_applied_and_only_by_a_lead(kiln
 
 @pytest.mark.parametrize("threshold", [0.2, 1.5, float("nan")])
 def test_a_threshold_out_of_range_is_refused(kiln, threshold):
-    with pytest.raises(BadInput, match="between"):
+    with pytest.raises(BadInput, match=r"^threshold: "):
         reclustering.configure_matching(
             actor=kiln.lead, program_id=kiln.program.pk, automatic_links=True, threshold=threshold
         )

@@ -3,6 +3,7 @@
 A rule about one stored value is a validator on its model field. Migrations name those defined here.
 """
 
+import math
 from functools import cache
 from zoneinfo import available_timezones
 
@@ -24,6 +25,9 @@ def validate(row: Model, *names: str, **renamed: str) -> None:
     """
     every = {field.name for field in row._meta.fields}
     for shown, name in [*zip(names, names, strict=True), *renamed.items()]:
+        # NaN is neither above nor below any limit, so Django's validators would let it through.
+        if isinstance(value := row.serializable_value(name), float) and math.isnan(value):
+            raise BadInput("Enter a number.", field=shown)
         try:
             row.clean_fields(exclude=every - {name})
         except ValidationError as error:
