@@ -34,9 +34,9 @@ def load(monkeypatch):
     def load(**variables):
         for name, value in variables.items():
             monkeypatch.setenv(name, value)
-        monkeypatch.delattr(bounty, "settings")
-        for module in [module for module in sys.modules if module.startswith("bounty.settings")]:
-            monkeypatch.delitem(sys.modules, module)
+        for module in ("settings", "environment"):
+            monkeypatch.delattr(bounty, module)
+            monkeypatch.delitem(sys.modules, f"bounty.{module}")
         return import_module("bounty.settings")
 
     return load
