@@ -5,6 +5,7 @@ from django.urls import reverse
 
 from triage.findings.models import Finding, Merge
 from triage.workflows import duplicates, embargoes, messages, verdicts
+from triage.workflows.undo import remains
 
 SECRET = "zanzibar"
 WORDS = {
@@ -46,8 +47,10 @@ def test_what_was_written_while_they_were_one_stays_hidden(kiln, pair, words, di
     public, (source, target) = pair[0], pair[::direction]
     duplicates.merge(actor=kiln.lead, finding_id=source.pk, into_id=target.pk, reason=SECRET)
     WORDS[words](kiln.lead, target.pk, public.original_id)
-    duplicates.unmerge(actor=kiln.lead, merge_id=Merge.objects.get().pk)
+    change = duplicates.unmerge(actor=kiln.lead, merge_id=Merge.objects.get().pk)
     assert SECRET not in seen_outside(kiln, public)
+    public.refresh_from_db()
+    assert (f"{public} stays under the embargo" in " ".join(remains(change))) == public.embargoed
 
 
 def test_an_embargoed_verdict_leaves_no_trace_on_the_finding_that_inherited_it(kiln, pair):

@@ -308,3 +308,12 @@ def test_the_api_takes_an_etag_in_if_match(kiln, finding):
     assert (accept("high").status_code, accept("medium", if_match="*").status_code) == (200, 200)
     token = f"/api/v1/tokens/{kiln.lead.api_tokens.get().pk}/"
     assert api.delete(token, headers={"If-Match": api.get("/api/v1/tokens/")["ETag"]}).status_code == 204
+
+
+def test_a_refusal_excuses_only_what_it_named(kiln):
+    finding, *targets = (kiln.finding() for _ in range(3))
+    tab = Tab(kiln, kiln.lead, "finding", finding.pk)
+    for target in targets:
+        verdicts.reject(actor=kiln.reviewer, finding_id=target.pk, state="spam")
+    answers = [tab.act("finding-merge", finding.pk, into_id=each.pk) for each in (*targets, targets[1])]
+    assert [answer.status_code == 409 for answer in answers] == [True, True, False]

@@ -2,12 +2,21 @@
 
 import uuid
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from triage.common.text import storable, storable_json
 from triage.findings.actions import Action, Subject, Trait
 from triage.findings.models import Event, Finding, Report
 from triage.programs.models import Program, User
+
+
+class Ask(NamedTuple):
+    """What a person who gave a verdict asked of its reply."""
+
+    message: str = ""
+    send: bool = True
+    again: bool = False
+    """They named the state that the finding had already."""
 
 
 @dataclass
@@ -27,8 +36,9 @@ class Change:
     """The findings that the effects bring up to date before the commit."""
     reprioritised: dict[int, None] = field(default_factory=dict)
     """Other findings whose priority and deadlines are out of date, the most urgent first."""
-    asked: dict[int, tuple[str, bool]] = field(default_factory=dict)
-    """For each finding that the actor decided, the reply that they typed, and whether to send any."""
+    asked: dict[int, Ask] = field(default_factory=dict)
+    undoes: list[uuid.UUID] = field(default_factory=list)
+    """The changes that this one takes back."""
     told: dict[int, Report] = field(default_factory=dict)
     """The reports whose verdict changed, whether or not a reply says so."""
     claims_seen: set[int] = field(default_factory=set)

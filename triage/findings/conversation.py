@@ -2,6 +2,7 @@
 
 from datetime import datetime, timedelta
 
+from django.db.models import F
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
@@ -39,16 +40,18 @@ def reply_add(
     automatic: bool = False,
     verdict: str = "",
     wording: str | None = None,
+    replaces: Message | None = None,
 ) -> Message:
     """Write to a reporter. The reply leaves after the undo window, if its source sends replies.
 
     `verdict` is the one that it tells, if any, and `wording` what was typed in place of its template.
+    One that `replaces` an unsent reply takes its place in the outbox.
     """
     if report.known_issue:
         raise Conflict(f"{report} is a known issue, and has no reporter to reply to.")
     if report.link != Report.Link.CONFIRMED:
         raise Conflict(f"{report} gets no reply until someone checks its link. Confirm it or split it off.")
-    now = timezone.now()
+    now, finding = timezone.now(), change.finding_of(report)
     reply = Message.objects.create(
         program=change.program,
         kind=Message.Kind.REPLY,
@@ -56,9 +59,10 @@ def reply_add(
         author=change.actor,
         body=_text(body),
         verdict=verdict,
+        severity=finding.severity if finding and verdict == State.ACCEPTED else "",
         wording=_text(body) if verdict and wording is None else wording or "",
         automatic=automatic,
-        send_after=now + UNDO_WINDOW,
+        send_after=replaces.send_after if replaces else now + UNDO_WINDOW,
     )
     change.record(
         Action.REPLY_ADDED,
@@ -67,9 +71,10 @@ def reply_add(
         typed=wording != "",
         verdict=verdict,
         owed_since=_iso(report.reply_owed_since),
+        replaces=replaces and replaces.pk,
     )
     if not automatic:
-        _answered(change, report, now)
+        _answered(change, report, replaces.created_at if replaces else now)
     return reply
 
 
@@ -153,7 +158,9 @@ def message_import(
     external_id = fitted(external_id, 255)
     if external_id and report.messages.filter(external_id=external_id).exists():
         return None
-    copied = report.messages.unsent().filter(created_at__lte=at) if kind == Message.Kind.REPLY else ()
+    ours = report.messages.filter(kind=Message.Kind.REPLY, sent_at=None, created_at__lte=at)
+    # One that was withdrawn may have been pasted first.
+    copied = ours.order_by(F("cancelled_at").desc(nulls_first=True)) if kind == Message.Kind.REPLY else ()
     if reply := next((reply for reply in copied if reply.body.split() == body.split()), None):
         report.messages.filter(pk=reply.pk).update(external_id=external_id)
         reply_sent(change, reply=reply, report=report, at=at)  # Someone has pasted it there by hand.

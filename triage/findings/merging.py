@@ -11,7 +11,7 @@ from triage.findings.decisions import verdict_of, verdict_restore
 from triage.findings.embargo import allowlist_apply, allowlist_of, stricter
 from triage.findings.flags import flag_raise
 from triage.findings.grouping import index_regroup, matches_between, reports_move
-from triage.findings.models import Event, Finding, Flag, Match, Merge, Report
+from triage.findings.models import Finding, Flag, Match, Merge, Report
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State, severity_rank
 
 
@@ -104,7 +104,10 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
     _repoint_regressions(change, before["regressions"], to=source)
     if before.get("inherited") == verdict_of(target):
         verdict_restore(change, finding=target, verdict=before["target_verdict"], source=source.pk)
-    words = _words_since(merge, target)
+    absorbed = target.events.get(action=Action.FINDING_ABSORBED, data__merge=merge.pk)
+    change.undoes.append(absorbed.change)
+    # What people wrote while the two were one may tell either's secret, so where it is stays hidden.
+    words = [event for event in target.events.filter(pk__gt=absorbed.pk) if event.holds_words]
     if not words:
         target.asset_id, target.cwe = before.get("described", [target.asset_id, target.cwe])
     allowlists = [None if ids is None else frozenset(ids) for ids in before["circles"]]
@@ -117,14 +120,9 @@ def merge_undo(change: Change, *, merge: Merge) -> None:
             allowlist_apply(change, finding=target, allowlist=allowlists[1])
     merge.undone_at = timezone.now()
     merge.save()
-    for finding in (source, target):
-        change.record(Action.FINDING_UNMERGED, finding=finding, merge=merge.pk)
-
-
-def _words_since(merge: Merge, target: Finding) -> list[Event]:
-    """What people wrote while the two were one. It may tell either's secret, so where it is stays hidden."""
-    absorbed = target.events.get(action=Action.FINDING_ABSORBED, data__merge=merge.pk)
-    return [event for event in target.events.filter(pk__gt=absorbed.pk) if event.holds_words]
+    for finding, allowlist in zip((source, target), allowlists, strict=True):
+        kept = allowlist_of(finding) != allowlist
+        change.record(Action.FINDING_UNMERGED, finding=finding, merge=merge.pk, embargo_kept=kept)
 
 
 def merged_ids(finding: Finding) -> list[int]:

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from functools import cached_property
 
-from django.db.models import F, OuterRef, Prefetch, QuerySet, Subquery
+from django.db.models import F, OuterRef, Prefetch, Q, QuerySet, Subquery
 
 from triage.common.errors import Conflict
 from triage.common.text import storable
 from triage.findings.actions import Action
-from triage.findings.change import Change
+from triage.findings.change import Ask, Change
 from triage.findings.conversation import note_add, reply_add, reply_cancel
-from triage.findings.models import Finding, Message, Report
+from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.states import VALID, State
 from triage.findings.summary import choose_original
 from triage.findings.wording import fill, templates_of
@@ -31,9 +31,9 @@ def _verdict(state: str, original_id: int | None, report: Report) -> str:
     return {State.NEW.value: "", State.FIXING.value: State.ACCEPTED.value}.get(state, state)
 
 
-def verdict_tell(change: Change, *, finding: Finding, message: str, reply: bool) -> None:
+def verdict_tell(change: Change, *, finding: Finding, message: str, reply: bool, again: bool = False) -> None:
     """Have the reporters answered as the person who has just decided asked."""
-    change.asked[finding.pk] = (message, reply)
+    change.asked[finding.pk] = Ask(message, reply, again)
     change.touch(finding)
 
 
@@ -47,13 +47,15 @@ def reporters_answer(
     """
     if finding.original is None:
         return
-    told = Prefetch("messages", Message.objects.exclude(verdict="").order_by("pk"), "verdict_replies")
+    told = Prefetch("messages", Message.objects.filter(kind=Message.Kind.REPLY).order_by("pk"), "replies")
     rows = finding.reports.filter(known_issue=False, **({"pk": report_id} if report_id else {}))
     reports = list(rows.select_related("reporter").defer("body").prefetch_related(told).in_line())
     Comparison(change, finding, reports, message, send=send).apply()
 
 
 class Comparison:
+    """One finding's reports, each with its `replies`, in one change."""
+
     def __init__(
         self, change: Change, finding: Finding, reports: Sequence[Report], message: str, *, send: bool
     ) -> None:
@@ -61,6 +63,7 @@ class Comparison:
         self.change, self.finding, self.original, self.reports = change, finding, finding.original, reports
         self.send = send and not change.quiet
         self.asked = finding.pk in change.asked or bool(message)
+        self.again = change.asked.get(finding.pk, Ask()).again and not finding.decided_elsewhere
         self.decided = any(e.finding_id == finding.pk for e in change.recorded(Action.FINDING_STATE_CHANGED))
         # Until the earliest report's link is checked, nobody knows who is whose duplicate.
         self.waits = finding.state in VALID and self.original.link == Report.Link.AUTOMATIC
@@ -85,15 +88,20 @@ class Comparison:
         reports = list(self.finding.reports.confirmed().defer("body").in_line())
         return choose_original(reports).pk if reports else None
 
+    @cached_property
+    def restored(self) -> set[int]:
+        """The replies that were withdrawn by what this change takes back."""
+        withdrawn = Event.objects.filter(change__in=self.change.undoes, action=Action.REPLY_CANCELLED)
+        return {event.data["message"] for event in withdrawn}
+
     def _holds(self, report: Report) -> str:
         if report.disposition in Report.VOID:
             return report.verdict_told
         if report.link != Report.Link.CONFIRMED:
             return ""
-        if self.waits:  # Nobody is told anything new, and nobody is the duplicate of an unchecked report.
-            if report.verdict_told.startswith(DUPLICATE):
-                return _verdict(self.finding.state, self.first_confirmed, report)
-            return report.verdict_told if report.verdict_told in VALID else ""
+        if self.waits:  # No new reporter is answered, and nobody is the duplicate of an unchecked report.
+            answered = report.verdict_told.partition(":")[0] in {*VALID, DUPLICATE}
+            return _verdict(self.finding.state, self.first_confirmed, report) if answered else ""
         return verdict_due(self.finding, report)
 
     def apply(self) -> None:
@@ -115,9 +123,9 @@ class Comparison:
         originals = {self.original.pk, *([self.first_confirmed] if self.waits else [])}
         verdicts = {}
         for report in standing:
-            if report.pk in self.moved or (self.decided and not self.change.quiet):
+            if report.pk in self.moved or self.again or (self.decided and not self.change.quiet):
                 news = {_verdict(self.finding.state, pk, report) for pk in originals}
-                news -= {"", report.verdict_told}
+                news -= {""} if self.again else {"", report.verdict_told}
                 waived = set(report.verdicts_waived)
                 if switched := news & waived if self.send else news - waived:
                     verdicts[str(report.pk)] = sorted(switched)
@@ -127,68 +135,95 @@ class Comparison:
             self.change.record(action, finding=self.finding, verdicts=verdicts)
 
     def _answer(self, report: Report) -> str:
-        """Returns the wording of the last reply that stands."""
-        due, replies = self.due[report.pk], vars(report)["verdict_replies"]
-        answerable = report.link == Report.Link.CONFIRMED and report.disposition not in Report.VOID
-        # Typed text goes to those whose verdict it explains, or to all if it is the only news.
-        mine = (report.pk in self.moved or not self.moved) and (due or self.decided)
-        typed = self.typed if mine and not due.startswith(DUPLICATE) else ""
+        """Returns the typed text that it has now been given, if any."""
+        due, typed = self.due[report.pk], self._typed_for(report)
         standing: list[Message] = []
         overtaken: list[Message] = []
-        for reply in (reply for reply in replies if not reply.cancelled_at):
-            replaced = typed and reply.verdict == due and not reply.wording
-            stands = reply.sent_at or (answerable and not replaced and self._true(report, reply, standing))
-            (standing if stands else overtaken).append(reply)
-        last = standing[-1] if standing else Message()
-        wording = typed or self._wording(report, due, replies)
-        written = (
-            answerable and not self.change.quiet and self._owed(report, last, wording, typed=bool(typed))
-        )
+        for reply in vars(report)["replies"]:
+            if not reply.cancelled_at:
+                stands = reply.sent_at or self._may_leave(report, reply, standing, typed)
+                (standing if stands else overtaken).append(reply)
+        # The same verdict in other words: for a new severity, embargo or template.
+        draft = None if typed else next((each for each in overtaken if each.verdict == due), None)
+        wording = typed or self._wording(report, draft)
+        written = self._answerable(report) and self._owed(report, standing, wording)
         if written:
-            last = self.write(report, wording, automatic=all(reply.automatic for reply in overtaken))
+            self.write(report, wording, replaces=None if report.pk in self.moved else draft)
         for reply in overtaken:
             reply_cancel(self.change, reply=reply, report=report)
-        if report.pk in self.moved or (written and overtaken):
+        if report.pk in self.moved or (written and typed and overtaken):
             verdict_mark(self.change, report=report, verdict=due)
-        return last.wording
+        return typed if self._answerable(report) else ""
 
-    def _true(self, report: Report, reply: Message, before: Sequence[Message]) -> bool:
-        """Whether an unsent reply may still leave: it is true, word for word, and it is news."""
+    def _answerable(self, report: Report) -> bool:
+        return report.link == Report.Link.CONFIRMED and report.disposition not in Report.VOID
+
+    def _typed_for(self, report: Report) -> str:
+        """Typed text goes to those whose verdict it explains, or to all if it is the only news."""
+        due = self.due[report.pk]
+        only_news = not self.moved and not self.change.recorded(Action.STACK_DECIDED)
+        meant = (report.pk in self.moved or only_news) and (due or self.decided)
+        return self.typed if meant and not due.startswith(DUPLICATE) else ""
+
+    def _may_leave(self, report: Report, reply: Message, before: Sequence[Message], typed: str) -> bool:
+        """Whether an unsent reply is true, word for word, and is news."""
         due = self.due[report.pk] or State.NEW
+        if not reply.verdict:
+            return report.link == Report.Link.CONFIRMED
+        if not self._answerable(report) or (typed and not reply.wording and reply.verdict == due):
+            return False
+        if reply.verdict == State.NEEDS_INFO and due == State.NEW:
+            # Its reporter wrote before it left, which reopened the finding and did not answer it.
+            return bool(report.reply_owed_since and report.reply_owed_since >= reply.created_at)
         if reply.verdict != due and not (reply.verdict == State.ACCEPTED and due in AFTER_ACCEPTANCE):
             return False
         if due == State.NEEDS_INFO and reply not in self.questions:
             return False
         repeats = before and before[-1].body == reply.body and due not in QUESTIONS
-        return not repeats and reply.body == self._text(report, reply.verdict, reply.wording)
+        current = reply.body == self._text(report, reply.verdict, reply.wording)
+        return current and not repeats and reply.severity in {"", self.finding.severity}
 
-    def _wording(self, report: Report, due: str, replies: Sequence[Message]) -> str:
-        """A verdict that is told late or again keeps the words that were typed for it."""
+    def _wording(self, report: Report, draft: Message | None) -> str:
+        """A verdict that is told late or again keeps the words that were typed for it, while they hold."""
+        due = self.due[report.pk]
         if self.asked and self.decided:
             return ""
-        return _last_wording(self.questions if due == State.NEEDS_INFO else replies, due)
+        if due == State.NEEDS_INFO:
+            return _last_wording(self.questions)
+        earlier = [
+            each for each in vars(report)["replies"] if each.verdict == due and each.pk in self.restored
+        ]
+        draft = earlier[-1] if earlier else draft
+        # Words that name no placeholder for the severity may state the old one outright.
+        if draft and (draft.severity in {"", self.finding.severity} or "{severity}" in draft.wording):
+            return draft.wording
+        return ""
 
-    def _owed(self, report: Report, last: Message, wording: str, *, typed: bool) -> bool:
+    def _owed(self, report: Report, standing: Sequence[Message], wording: str) -> bool:
         due = self.due[report.pk]
-        asked_anew = due in QUESTIONS and self.asked and self.decided and report.pk in self.moved
-        if typed:
-            return asked_anew or (last.verdict, last.wording) != (due or State.NEW, wording)
-        if not due or due in report.verdicts_waived:
+        last = next((reply for reply in reversed(standing) if reply.verdict), Message())
+        typed = wording and wording == self.typed
+        backwards = due == State.ACCEPTED and last.verdict in AFTER_ACCEPTANCE
+        if self.change.quiet or (not typed and (not due or due in report.verdicts_waived or backwards)):
             return False
-        if due == State.ACCEPTED and last.verdict in AFTER_ACCEPTANCE:
-            return False
+        regraded = self.again and last.severity not in {"", self.finding.severity}
+        if typed or regraded or (self.asked and report.pk in self.moved):
+            # A person saw this reply and chose to send it, so it goes unless it was our last word.
+            repeats = standing and standing[-1].body == self._text(report, due or State.NEW, wording)
+            return not repeats or (due in QUESTIONS and self.decided and report.pk in self.moved)
         another_question = due == State.NEEDS_INFO and wording not in {"", last.wording} and not self.typed
-        return last.verdict != due or asked_anew or another_question
+        return last.verdict != due or another_question
 
-    def write(self, report: Report, wording: str = "", *, automatic: bool = True) -> Message:
+    def write(self, report: Report, wording: str = "", *, replaces: Message | None = None) -> None:
         verdict = self.due[report.pk] or State.NEW
-        return reply_add(
+        reply_add(
             self.change,
             report=report,
             body=self._text(report, verdict, wording),
-            automatic=automatic and self.change.actor is None,
+            automatic=replaces.automatic if replaces else self.change.actor is None,
             verdict=verdict,
             wording=wording,
+            replaces=replaces,
         )
 
     def _text(self, report: Report, verdict: str, wording: str) -> str:
@@ -208,13 +243,11 @@ def questions_of(finding: Finding) -> list[Message]:
 
 
 def question_of(finding: Finding) -> str:
-    return _last_wording(questions_of(finding), State.NEEDS_INFO)
+    return _last_wording(questions_of(finding))
 
 
-def _last_wording(replies: Sequence[Message], verdict: str) -> str:
-    kept = [
-        reply for reply in replies if reply.verdict == verdict and (reply.wording or not reply.cancelled_at)
-    ]
+def _last_wording(questions: Sequence[Message]) -> str:
+    kept = [question for question in questions if question.wording or not question.cancelled_at]
     return kept[-1].wording if kept else ""
 
 
@@ -229,13 +262,11 @@ def misinformed(finding: Finding) -> QuerySet[Report]:
     if finding.decided_elsewhere:
         return Report.objects.none()
     replies = Message.objects.filter(report=OuterRef("pk"), kind=Message.Kind.REPLY, cancelled_at=None)
-    reports = finding.reports.confirmed().annotate(
-        heard=Subquery(replies.order_by("-pk").values("verdict")[:1])
-    )
+    last = {name: Subquery(replies.order_by("-pk").values(name)[:1]) for name in ("verdict", "severity")}
+    reports = finding.reports.confirmed().annotate(heard=last["verdict"], rated=last["severity"])
+    holds = Q(heard=F("verdict_told")) | Q(heard=State.ACCEPTED, verdict_told__in=AFTER_ACCEPTANCE)
     reports = reports.filter(heard__gt="").exclude(heard__in=[State.NEW, *QUESTIONS])
-    return reports.exclude(heard=F("verdict_told")).exclude(
-        heard=State.ACCEPTED, verdict_told__in=AFTER_ACCEPTANCE
-    )
+    return reports.exclude(holds & Q(rated__in=["", finding.severity]))
 
 
 def reporters_correct(change: Change, *, finding: Finding) -> None:

@@ -24,6 +24,8 @@ from triage.programs.models import Program, User
 from triage.programs.sealing import Unsealable, seal, unseal
 
 MOST_NAMED = 5
+MOST_TOLD = 100
+"""A version that remembered more refused findings than this would not fit in a header."""
 AGAIN = "Nothing was saved. Check what is new, then send it again."
 
 
@@ -51,6 +53,10 @@ class Visit:
     """All that the request says, by which a repeat of it is known."""
     seen: Any = None
     """The point that `given` stands for, if it can be read."""
+    told: dict[str, int] = field(default_factory=dict)
+    """What refusals have told them since: for a finding or another subject, up to which event."""
+    telling: dict[str, int] = field(default_factory=dict)
+    """The same, of this request's refusals."""
     present: Any = None
     """The point that the answer shows."""
     caught_up: bool = False
@@ -59,7 +65,7 @@ class Visit:
 
     def __post_init__(self) -> None:
         with suppress(Unsealable, ValueError, TypeError):
-            scope, point = unseal(self.given.replace(".", "-") + "=" * (-len(self.given) % 4))
+            scope, point, self.told = unseal(self.given.replace(".", "-") + "=" * (-len(self.given) % 4))
             self.seen = point if scope == self._scope else None
 
     @property
@@ -80,12 +86,12 @@ class Visit:
         It is encrypted and never the same twice, or it would tell outsiders of work under an embargo.
         """
         if self.seen is not None and (keep or not self.caught_up):
-            point = self.seen
+            point, told = self.seen, self.told if keep else self.told | self.telling
         else:
             if self.present is None:
                 self.look()
-            point = self.present
-        return seal([self._scope, point]).rstrip("=").replace("-", ".")  # So that none reads like F-12.
+            point, told = self.present, {}
+        return seal([self._scope, point, told]).rstrip("=").replace("-", ".")  # So that none reads like F-12.
 
     def refuse(self, *told: Any) -> Outdated:
         self.caught_up = True
@@ -179,10 +185,15 @@ def _require_seen(visit: Visit, change: Change, advice: str) -> None:
         subject = _subject(event)
         # A split or a merge has no event for each report that it moves.
         moved = subject[0] is Subject.REPORT and event.finding_id not in {None, event.now_in}
-        if subject in subjects or (moved and (Subject.FINDING, event.now_in) in subjects):
+        key = str(event.finding_id or subject)
+        concerns = subject in subjects or (moved and (Subject.FINDING, event.now_in) in subjects)
+        if concerns and event.pk > visit.told.get(key, 0):
             missed.append(event.pk)
+            visit.telling[key] = event.pk
     if missed:
-        raise visit.refuse("This changed while you had it open.", _told(visit.user, missed), advice)
+        # Only this is now seen: the same old page may go on to act on something else that has moved.
+        visit.caught_up |= len(visit.told | visit.telling) > MOST_TOLD
+        raise Outdated("This changed while you had it open.", _told(visit.user, missed), advice)
 
 
 def _told(user: User, event_ids: list[int]) -> list[str]:

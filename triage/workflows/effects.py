@@ -12,7 +12,7 @@ from triage.disclosure.impacts import severity_check, severity_follow
 from triage.disclosure.parts import impacts_follow_reports, parts_carry, parts_return
 from triage.evidence.checks import checks_request, reports_weigh
 from triage.findings.actions import Action, Trait
-from triage.findings.change import Change
+from triage.findings.change import Ask, Change
 from triage.findings.embargo import embargoes_keep_staffed
 from triage.findings.models import Collaborator, Merge, Report
 from triage.findings.replies import reporters_answer
@@ -64,7 +64,7 @@ def originals(change: Change) -> None:
 def replies(change: Change) -> None:
     if change.asked or change.having(Trait.REPLIES):
         for finding in list(change.touched.values()):
-            message, send = change.asked.get(finding.pk, ("", True))
+            message, send, _ = change.asked.get(finding.pk, Ask())
             reporters_answer(change, finding=finding, message=message, send=send)
 
 

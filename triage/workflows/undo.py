@@ -1,6 +1,7 @@
 """Taking back one's own change."""
 
 from collections.abc import Callable
+from itertools import islice
 from uuid import UUID
 
 from django.db.models import Q
@@ -15,9 +16,10 @@ from triage.findings.flags import flags_restore
 from triage.findings.grouping import index_regroup, reports_move
 from triage.findings.merging import finding_merge, merge_undo
 from triage.findings.models import Event, Finding, Flag, Match, Merge, Message, Report
-from triage.findings.replies import waivers_toggle
+from triage.findings.replies import misinformed, waivers_toggle
 from triage.findings.routing.assignment import finding_assign
 from triage.findings.stacks.storing import stack_restore
+from triage.findings.versions import MOST_NAMED
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.workflows.change import acting
@@ -154,10 +156,8 @@ def undo(*, actor: User, change_id: UUID) -> Change:
         if Event.objects.filter(change=change_id).count() > len(events):
             raise Conflict("The finding has been changed since, so this can no longer be undone.")
         _refuse_if_built_on(events)
-        added = [event.data["message"] for event in steps if event.declared.undo == Undo.REPLY]
-        # An attempt whose answer was lost may have delivered it.
-        gone = Message.objects.filter(Q(sent_at__isnull=False) | Q(jobs__uncertain=True), pk__in=added)
-        sent = gone.distinct().count()
+        change.undoes.append(change_id)
+        sent = _left([event for event in steps if event.declared.undo == Undo.REPLY])
         if sent and events[0].declared.undo == Undo.REPLY:
             raise Conflict("That reply has already gone out.")
         for event in steps:
@@ -165,6 +165,29 @@ def undo(*, actor: User, change_id: UUID) -> Change:
         finding = _finding(change, events[0])
         change.record(Action.CHANGE_UNDONE, finding=finding, undone=str(change_id), replies_sent=sent)
     return change
+
+
+def _left(added: list[Event]) -> int:
+    """How many of these replies have left, in these words or later ones, or may have."""
+    ids = [event.data["message"] for event in added]
+    later = Event.objects.filter(action=Action.REPLY_ADDED, report__in=[event.report_id for event in added])
+    for event in later.filter(pk__gt=added[-1].pk) if added else ():
+        if event.data.get("replaces") in ids:
+            ids.append(event.data["message"])
+    gone = Q(sent_at__isnull=False) | Q(jobs__uncertain=True)
+    return Message.objects.filter(gone, pk__in=ids).distinct().count()
+
+
+def remains(change: Change) -> list[str]:
+    """What an undo, or taking a merge apart, could not put back."""
+    kept = [event.finding for event in change.recorded(Action.FINDING_UNMERGED) if event.data["embargo_kept"]]
+    said = [f"{finding} stays under the embargo, because of what came to it meanwhile." for finding in kept]
+    if sent := replies_sent(change):
+        said.append(f"{sent} {'reply' if sent == 1 else 'replies'} had already left.")
+        said += ["The verdict that holds now is on its way."] * bool(change.recorded(Action.REPLY_ADDED))
+        told = (each for each in change.touched.values() if each.original_id and misinformed(each).exists())
+        said += [f"{finding} offers a correction." for finding in islice(told, MOST_NAMED)]
+    return said
 
 
 def replies_sent(change: Change) -> int:

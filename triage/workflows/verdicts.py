@@ -38,6 +38,7 @@ def decide(
     with acting_on(actor, finding_id, version=version) as (change, finding):
         # Accepting again must not take a finding that is being fixed a step back.
         unmoved = state == State.ACCEPTED and finding.state in VALID and (severity or cvss_vector)
+        again = bool(unmoved or state == finding.state)
         finding_decide(
             change,
             finding=finding,
@@ -49,7 +50,7 @@ def decide(
         reason_keep(change, finding=finding, reason=reason)
         if severity or state in REJECTED:
             claims_dismiss(change, reports=finding.reports.all())
-        verdict_tell(change, finding=finding, message=message, reply=reply)
+        verdict_tell(change, finding=finding, message=message, reply=reply, again=again)
     return change
 
 

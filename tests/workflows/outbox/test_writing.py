@@ -12,6 +12,7 @@ from triage.common.errors import Conflict
 from triage.connectors.outbox.fetching import fetch_want
 from triage.connectors.outbox.models import Job
 from triage.findings.models import Flag, Merge, Message
+from triage.findings.replies import misinformed
 from triage.workflows import duplicates, embargoes, messages, sources, verdicts
 from triage.workflows.outbox import managing
 from triage.workflows.outbox.running import BACKOFF
@@ -509,3 +510,27 @@ def test_a_verdict_that_was_overtaken_while_write_back_was_off_stays_here(wired,
     wired.sync(h1, write_back="on")
     wired.later(150)
     assert h1.writes == []
+
+
+@pytest.mark.parametrize("mode", ["off", "dry_run", "discarded"])
+def test_a_reworded_reply_stays_here_if_the_first_did(wired, mode):
+    fake = wired.source(FakeHackerOne, "on" if mode == "discarded" else mode)
+    report = wired.arrive(fake)
+    accept(wired, report)
+    for job in wired.jobs(lane=Job.Lane.WRITE) if mode == "discarded" else ():
+        managing.job_discard(actor=wired.lead, job_id=job.pk)
+    wired.later(40)
+    wired.sync(fake, write_back="on")
+    decide(wired, report, None, severity="low")
+    wired.later(40, 2)
+    assert (fake.public_texts(report.external_id), Message.objects.unsent().get().severity) == ([], "low")
+
+
+def test_a_reply_that_was_pasted_before_its_undo_is_known_to_have_left(wired):
+    fake = wired.source(FakeHackerOne)
+    report = wired.arrive(fake)
+    change = decide(wired, report, "spam")
+    fake.act(report.external_id, "comment", Message.objects.get().body)
+    undo(actor=wired.lead, change_id=change.id)
+    wired.later(150, 2)
+    assert list(misinformed(report.finding)) == [report]

@@ -6,14 +6,14 @@ from uuid import UUID
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.serializers import IntegerField
+from rest_framework.serializers import CharField, IntegerField, ListField
 
 from triage.api.findings.outputs import ChangedFindingSerializer, DoneSerializer, FindingSerializer
 from triage.api.generic import ActionApi, ModelApi
 from triage.common.errors import NotFound
 from triage.findings.change import Change
 from triage.findings.models import Event, Finding, Report
-from triage.workflows.undo import can_undo, replies_sent, undo
+from triage.workflows.undo import can_undo, remains, replies_sent, undo
 
 
 def done(change: Change) -> dict[str, Any]:
@@ -46,6 +46,7 @@ class ChangeAction(ActionApi):
 
 class UndoneSerializer(DoneSerializer):
     replies_sent = IntegerField(help_text="How many of its replies had left, and could not be withdrawn.")
+    warnings = ListField(child=CharField(), help_text="What could not be put back.")
 
 
 class Undo(ModelApi):
@@ -54,4 +55,4 @@ class Undo(ModelApi):
         if not self.visible(Event.objects.all()).filter(change=change).exists():
             raise NotFound("No such change of yours.")
         undone = undo(actor=self.actor, change_id=change)
-        return Response(done(undone) | {"replies_sent": replies_sent(undone)})
+        return Response(done(undone) | {"replies_sent": replies_sent(undone), "warnings": remains(undone)})

@@ -14,7 +14,7 @@ from triage.connectors.remotes import PLATFORMS, REMOTES
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
-from triage.findings.models import Finding, Message, Report
+from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.states import VALID
 
 WRITE_BACK_OFF = "Write-back is off."
@@ -34,7 +34,8 @@ def sources_of(program_id: int) -> list[Source]:
 
 
 def write_back_queue(change: Change) -> None:
-    replies = {event.data["message"]: event.report_id for event in change.recorded(Action.REPLY_ADDED)}
+    added = [event for event in change.recorded(Action.REPLY_ADDED) if not _takes_over(event)]
+    replies = {event.data["message"]: event.report_id for event in added}
     moved = set(change.told) | _moved_alone(change)
     graded = {finding.original_id for finding in _graded(change)}
     awards = [
@@ -56,6 +57,17 @@ def write_back_queue(change: Change) -> None:
             jobs += writer.decisions(own, moved=report.pk in moved, graded=report.pk in graded)
         jobs += [job for owner, award in awards if owner == report.pk for job in writer.award(award)]
     jobs_add(jobs)
+
+
+def _takes_over(added: Event) -> bool:
+    """A reworded reply goes, stays or is discarded as the one that it replaces, unless that may have left."""
+    if not added.data["replaces"]:
+        return False
+    jobs = Job.objects.filter(message=added.data["replaces"])
+    if jobs.filter(uncertain=True).exists():
+        return False
+    jobs.update(message=added.data["message"])
+    return True
 
 
 def verdict_resend(change: Change, *, source: Source, report: Report) -> None:

@@ -16,6 +16,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="message",
+            name="severity",
+            field=models.CharField(blank=True, help_text="The one that an acceptance tells.", max_length=10),
+        ),
+        migrations.AddField(
+            model_name="message",
             name="wording",
             field=models.TextField(
                 blank=True, help_text="What was typed in place of the verdict's template."

@@ -31,6 +31,7 @@ class Message(models.Model):
     author_name = models.CharField(max_length=255, blank=True, help_text="For an author who is not a user.")
     body = models.TextField()
     verdict = models.CharField(max_length=40, blank=True, help_text="The one that this reply tells, if any.")
+    severity = models.CharField(max_length=10, blank=True, help_text="The one that an acceptance tells.")
     wording = models.TextField(blank=True, help_text="What was typed in place of the verdict's template.")
     automatic = models.BooleanField(default=False, help_text="No person sent it, so it stops no clock.")
     external_id = models.CharField(max_length=255, blank=True)

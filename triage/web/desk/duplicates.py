@@ -17,6 +17,7 @@ from triage.web.desk.filters import findings_of
 from triage.web.desk.frame import swapping
 from triage.web.generic import get_view, load, log_views
 from triage.workflows import duplicates, verdicts
+from triage.workflows.undo import remains
 
 MOST_TARGETS = 8
 
@@ -86,7 +87,8 @@ def dismiss(actor: User, finding: Finding, other_id: int) -> Done:
 @desk_action(Merge.objects)
 def unmerge(actor: User, merged: Merge) -> Done:
     change = duplicates.unmerge(actor=actor, merge_id=merged.pk)
-    return Done(change, f"Took F-{merged.source_id} out of F-{merged.target_id}.", merged.source_id)
+    said = [f"Took F-{merged.source_id} out of F-{merged.target_id}.", *remains(change)]
+    return Done(change, " ".join(said), merged.source_id)
 
 
 @get_view(Right.TRIAGE)

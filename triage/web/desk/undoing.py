@@ -14,7 +14,7 @@ from triage.common.errors import TriageError
 from triage.findings.change import Change
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest, program_view
-from triage.workflows.undo import can_undo, replies_sent, undo
+from triage.workflows.undo import can_undo, remains, undo
 
 DEPTH = 20
 LIFETIME_SECONDS = 15 * 60
@@ -51,22 +51,19 @@ def undo_last(request: ProgramRequest) -> HttpResponse:
     step = steps.pop()
     request.session[_key(request)] = steps
     failures = [] if step["changes"] else ["That change cannot be undone."]
-    sent = 0
+    left = []
     for change_id in reversed(step["changes"]):
         try:
-            sent += replies_sent(undo(actor=request.user, change_id=UUID(change_id)))
+            left += remains(undo(actor=request.user, change_id=UUID(change_id)))
         except TriageError as error:
             failures.append(str(error))
     if failures:
         share = f"{len(failures)} of {len(step['changes'])} not" if len(step["changes"]) > 1 else "Not"
-        messages.error(request, f"{share} undone: “{step['text']}” {' '.join(dict.fromkeys(failures))}")
-    elif not sent:
-        messages.success(request, f"Undone: “{step['text']}”")
-    if sent:
-        replies = "1 reply" if sent == 1 else f"{sent} replies"
-        messages.warning(
-            request,
-            f"Undone here: “{step['text']}” But {replies} had already left. "
-            "Whoever now has another verdict is told it. For the rest, the finding offers a correction.",
+        messages.error(
+            request, f"{share} undone: “{step['text']}” {' '.join(dict.fromkeys(failures + left))}"
         )
+    elif left:
+        messages.warning(request, f"Undone in part: “{step['text']}” {' '.join(left)}")
+    else:
+        messages.success(request, f"Undone: “{step['text']}”")
     return HttpResponseRedirect(step["back"], status=303)

@@ -70,8 +70,8 @@ def _sendable(job: Job) -> Message | None:
         return None
     with begin(job.program_id) as change:
         _compare(change, job)
-        unsent = Message.objects.unsent()
-        return unsent.filter(pk=job.message_id, send_after__lte=timezone.now()).first()
+    # The comparison may have given the job a reworded reply.
+    return Message.objects.unsent().filter(jobs=job, send_after__lte=timezone.now()).first()
 
 
 def _compare(change: Change, job: Job) -> None:
