@@ -190,3 +190,8 @@ def test_an_undone_merge_leaves_no_embargoed_reason_in_the_history(kiln, api):
 
     assert "finding.unmerged" in history
     assert "zanzibar" not in history
+
+
+@pytest.mark.parametrize("path", ["findings/", "findings/bulk/", "routing/fallback/", "outbox/retry-all/"])
+def test_options_is_answered(kiln, path):
+    assert kiln.api(kiln.lead).options(f"/api/v1/programs/kiln/{path}").status_code == 200

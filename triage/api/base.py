@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponseBase
 from drf_spectacular.openapi import AutoSchema
 from drf_spectacular.utils import OpenApiParameter
 from rest_framework.generics import GenericAPIView
+from rest_framework.metadata import SimpleMetadata
 from rest_framework.permissions import SAFE_METHODS
 from rest_framework.request import Request
 from rest_framework.serializers import BaseSerializer
@@ -34,10 +35,17 @@ class VersionedSchema(AutoSchema):
         return [*super().get_override_parameters(), header]
 
 
+class Metadata(SimpleMetadata):
+    def determine_actions(self, request: Request, view: Any) -> dict[str, Any]:
+        """DRF would fail on an OPTIONS request to an endpoint with no `serializer_class`."""
+        return super().determine_actions(request, view) if view.serializer_class else {}
+
+
 class VersionedApi(APIView):
     # A GET has an ETag. A write that names it in If-Match gets 412 if what it rests on has moved.
 
     schema = VersionedSchema()
+    metadata_class = Metadata
     visit: Visit | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:

@@ -9,7 +9,7 @@ from triage.dedup.overlap import Overlap
 from triage.dedup.renaming import Edit, edit_between
 
 IDENTICAL = "The same text"
-_ALIKE = {
+ALIKE = {
     Channel.ADVISORIES: "Same advisory",
     Channel.ROUTES: "Same route",
     Channel.PARAMETERS: "Same parameter",
@@ -89,7 +89,7 @@ def facts_of(overlap: Overlap, by_others: np.ndarray) -> Facts:
     different[Channel.PARAMETERS] &= same[Channel.ROUTES]
 
     reasons = {IDENTICAL: identical, "Copied passages": copied}
-    reasons |= {name: same[channel] for channel, name in _ALIKE.items()}
+    reasons |= {name: same[channel] for channel, name in ALIKE.items()}
     reasons["Similar wording"] = same[Channel.WORDS] & ~copied
     cautions = {name: different[channel] for channel, name in _DIFFERENT.items()}
     cautions["The same text with another name in it"] = other_name

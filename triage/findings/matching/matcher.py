@@ -13,6 +13,8 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 
 from triage.dedup.engine import Engine, Features, Search
+from triage.dedup.facts import ALIKE
+from triage.dedup.features import Channel
 from triage.dedup.types import Candidate, Outcome
 from triage.findings.change import Change
 from triage.findings.embargo import EMBARGO_PROBABILITY
@@ -140,8 +142,8 @@ def _undiluted(
 
 def _by_facts(candidate: Candidate) -> Candidate:
     """Shared words weigh less as copies pile up, so the same title, weakness and place suffice to embargo."""
-    reasons = set(candidate.evidence["reasons"])
-    if reasons >= {"Similar title", "Same weakness"} and reasons & {"Same route", "Same functions"}:
+    alike = {channel for channel, label in ALIKE.items() if label in candidate.evidence["reasons"]}
+    if alike >= {Channel.TITLE, Channel.WEAKNESSES} and alike & {Channel.ROUTES, Channel.FUNCTIONS}:
         return replace(candidate, probability=max(candidate.probability, EMBARGO_PROBABILITY))
     return candidate
 
