@@ -8,11 +8,13 @@ from django.test import Client
 from playwright.sync_api import expect, sync_playwright
 
 PATIENCE_MS = 30_000
+# The headless shell is the same engine without a browser window to build for each test.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 @pytest.fixture(scope="session")
 def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         pytest.skip("Chromium is not installed")
     expect.set_options(timeout=PATIENCE_MS)

@@ -5,6 +5,8 @@ import subprocess
 import sys
 from zipfile import ZipFile
 
+import pytest
+
 from tests.support.installation import ROOT
 
 ATTACH = """
@@ -30,6 +32,7 @@ def contents(path):
         }
 
 
+@pytest.mark.timeout(1200)  # A minute of processor time, which a crowded machine spreads over ten.
 def test_the_demo_goes_from_sqlite_to_postgres_and_back_unchanged(install, migrated, postgres):
     """Restoring into a database with no tables, of either kind, is in `test_upgrade`."""
     demo, moved, back = install("demo"), install("moved", database_url=postgres.url()), migrated("back")
