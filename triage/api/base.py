@@ -37,8 +37,9 @@ class VersionedSchema(AutoSchema):
 
 class Metadata(SimpleMetadata):
     def determine_actions(self, request: Request, view: Any) -> dict[str, Any]:
-        """DRF would fail on an OPTIONS request to an endpoint with no `serializer_class`."""
-        return super().determine_actions(request, view) if view.serializer_class else {}
+        """DRF fails here on a view with no `serializer_class`, or with a PUT that is not on one row."""
+        plain = getattr(view, "serializer_class", None) and "PUT" not in view.allowed_methods
+        return super().determine_actions(request, view) if plain else {}
 
 
 class VersionedApi(APIView):
