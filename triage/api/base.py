@@ -46,7 +46,6 @@ class VersionedApi(APIView):
     # A GET has an ETag. A write that names it in If-Match gets 412 if what it rests on has moved.
 
     schema = VersionedSchema()
-    metadata_class = Metadata
     visit: Visit | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
