@@ -46,6 +46,7 @@ class VersionedApi(APIView):
     # A GET has an ETag. A write that names it in If-Match gets 412 if what it rests on has moved.
 
     schema = VersionedSchema()
+    metadata_class: Any = Metadata
     visit: Visit | None = None
 
     def dispatch(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
