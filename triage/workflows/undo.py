@@ -184,7 +184,9 @@ def remains(change: Change) -> list[str]:
     said = [f"{finding} stays under the embargo, because of what came to it meanwhile." for finding in kept]
     if sent := replies_sent(change):
         said.append(f"{sent} {'reply' if sent == 1 else 'replies'} had already left.")
-        said += ["The verdict that holds now is on its way."] * bool(change.recorded(Action.REPLY_ADDED))
+        said += ["A reply with the verdict that holds now has been written."] * bool(
+            change.recorded(Action.REPLY_ADDED)
+        )
         told = (each for each in change.touched.values() if each.original_id and misinformed(each).exists())
         said += [f"{finding} offers a correction." for finding in islice(told, MOST_NAMED)]
     return said

@@ -111,7 +111,9 @@ def test_an_export_marks_its_own_rows_and_no_later_reply(wired, lead):
         return lead.post(url("replies-sent"), {"export": file}, follow=True).text
 
     assert "no reply_id column" in upload(b"id,text\n1,a\n")
-    assert "On line 3, reply_id is not a number" in upload(b"reply_id,text\n%d,a\nx,b\n" % later.pk)
+    assert "On line 3, the reply_id “x” is not plain digits" in upload(
+        b"reply_id,text\n%d,a\nx,b\n" % later.pk
+    )
     assert "Marked 1 as sent." in upload(export)
     assert "Marked 0 as sent. Left 1" in upload(export)
     assert listed(wired) == [later]

@@ -80,9 +80,8 @@ def exported_ids(export: IO[bytes]) -> list[int]:
     for row in rows:
         text = row.cells.get("reply_id", "")
         if not (text.isascii() and text.isdigit() and len(text) < len(str(MAX_ID))):
-            raise BadInput(
-                f"Nothing was marked. On {row.place}, {row.problem or 'reply_id is not a number'}."
-            )
+            cause = row.problem or f"the reply_id “{text[:40]}” is not plain digits"
+            raise BadInput(f"Nothing was marked. On {row.place}, {cause}.")
     return [int(row.cells["reply_id"]) for row in rows]
 
 
