@@ -42,11 +42,11 @@ def sign_in(site: Installation) -> None:
 
 def _timed(http: httpx.Client, paths: list[str]) -> list[float]:
     for path in paths[:8]:
-        http.get(f"/p/kiln/{path}").raise_for_status()
+        http.get(f"/p/kiln/{path}", follow_redirects=True).raise_for_status()
     times = []
     for number in range(REQUESTS):
         with stopwatch() as seconds:
-            http.get(f"/p/kiln/{paths[number % len(paths)]}").raise_for_status()
+            http.get(f"/p/kiln/{paths[number % len(paths)]}", follow_redirects=True).raise_for_status()
         times += seconds
     return times
 
