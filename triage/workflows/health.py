@@ -14,6 +14,7 @@ from triage.connectors.outbox.models import Job
 from triage.findings.actions import Action, Trait
 from triage.findings.models import Event, Lease, Report
 from triage.programs.models import Program, User
+from triage.workflows.intake import waiting_reports
 
 WORKERS = {
     "general": "Reads deliveries, stacks the backlog and keeps deadlines",
@@ -93,7 +94,7 @@ def _waiting(program: Program) -> dict[tuple[str, str], QuerySet]:
             program=program, history=False
         ),
         ("history", "Past reports to read"): Delivery.objects.waiting().filter(program=program, history=True),
-        ("reports", "Reports to match"): Report.objects.filter(program=program, awaits_matching=True),
+        ("reports", "Reports to match"): waiting_reports(program.pk),
     }
 
 

@@ -332,7 +332,8 @@ def _history_apply(change: Change, result: Result) -> None:
 
 
 def waiting_reports(program_id: int) -> QuerySet[Report]:
-    return Report.objects.filter(program=program_id, awaits_matching=True).order_by("pk")
+    # The range of ids makes SQLite use the index of waiting reports. Without it, it may read every report.
+    return Report.objects.filter(program=program_id, awaits_matching=True, pk__gt=0).order_by("pk")
 
 
 def lease_name(program_id: int) -> str:

@@ -15,7 +15,7 @@ __test__ = connection.vendor == "sqlite"
 LARGE = "findings_finding|findings_report|deadlines_clock|deadlines_wakeup|routing_record"
 # Partial indexes that hold only the work to be done.
 SMALL = "wakeup_settles|record_stale|finding_links"
-WALK = re.compile(rf"SCAN ({LARGE})\b|SEARCH ({LARGE}) (?!.*({SMALL})).*\(program_id=\?\)")
+WALK = re.compile(rf"SCAN ({LARGE})\b|SEARCH ({LARGE}) (?!.*({SMALL})).*\((program|merged_into)_id=\?\)")
 
 
 def test_arrivals_and_the_sweep_never_walk_a_program(watch, kiln):
@@ -31,6 +31,7 @@ def test_arrivals_and_the_sweep_never_walk_a_program(watch, kiln):
             finding_route(change, finding=change.finding(finding.pk))
             urgency.claims_refresh(change, person_ids=[finding.original.reporter_id])
         watch.advance(days=3)
+        kiln.copy(finding)
     with connection.cursor() as cursor:
         plans = [
             (row[3], sql)

@@ -85,18 +85,20 @@ def _may_leave(change: Change, report: Report) -> bool:
     return unplaced_reports(change.program).filter(pk=report.pk).exists()
 
 
-def _families(groups: list[int]) -> QuerySet[Finding]:
-    return Finding.objects.live().filter(Q(pk__in=groups) | Q(regression_of__in=groups)).order_by("pk")
+def _families(groups: list[int]) -> list[Finding]:
+    # Merged findings are dropped here: given that condition, SQLite reads all that are not merged.
+    family = Finding.objects.filter(Q(pk__in=groups) | Q(regression_of__in=groups)).order_by("pk")
+    return [finding for finding in family if finding.merged_into_id is None]
 
 
 def _embargo_near(candidates: list[Candidate]) -> Allowlist:
     near = [int(each.group) for each in candidates if each.probability >= EMBARGO_PROBABILITY]
-    return strictest(_families(near).filter(embargoed=True)) if near else None
+    return strictest(each for each in _families(near) if each.embargoed) if near else None
 
 
 def family_of(group: str) -> list[Finding]:
     """A flaw and its regressions, oldest first."""
-    return list(_families([int(group)]))
+    return _families([int(group)])
 
 
 def open_target(report: Report, family: list[Finding]) -> Finding | None:
