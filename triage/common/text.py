@@ -28,3 +28,8 @@ def fitted(text: str, limit: int) -> str:
     if len(text) <= limit:
         return text
     return f"{text[: limit - 13]}…{hashlib.sha256(text.encode()).hexdigest()[:12]}"
+
+
+def same_text(first: str, second: str) -> bool:
+    """Browsers and platforms rewrite white space."""
+    return first.split() == second.split()

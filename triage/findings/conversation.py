@@ -6,7 +6,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
-from triage.common.text import fitted, storable
+from triage.common.text import fitted, same_text, storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
@@ -118,7 +118,7 @@ def reply_cancel(change: Change, *, reply: Message, report: Report) -> None:
 
 def reply_withdraw(change: Change, *, added: Event) -> None:
     """Take back the reply that an event added, unless it has left."""
-    reply = Message.objects.filter(pk=added.data["message"], sent_at=None, cancelled_at=None).first()
+    reply = Message.objects.unsent().filter(pk=added.data["message"]).first()
     if reply and reply.report:
         reply_cancel(change, reply=reply, report=reply.report)
         # Its words were taken back, so they are not used again if its verdict still holds.
@@ -161,7 +161,7 @@ def message_import(
     ours = report.messages.filter(kind=Message.Kind.REPLY, sent_at=None, created_at__lte=at)
     # One that was withdrawn may have been pasted first.
     copied = ours.order_by(F("cancelled_at").desc(nulls_first=True)) if kind == Message.Kind.REPLY else ()
-    if reply := next((reply for reply in copied if reply.body.split() == body.split()), None):
+    if reply := next((reply for reply in copied if same_text(reply.body, body)), None):
         report.messages.filter(pk=reply.pk).update(external_id=external_id)
         reply_sent(change, reply=reply, report=report, at=at)  # Someone has pasted it there by hand.
         return None

@@ -6,7 +6,7 @@ from functools import cached_property
 from django.db.models import F, OuterRef, Prefetch, Q, QuerySet, Subquery
 
 from triage.common.errors import Conflict
-from triage.common.text import storable
+from triage.common.text import same_text, storable
 from triage.findings.actions import Action
 from triage.findings.change import Ask, Change
 from triage.findings.conversation import note_add, reply_add, reply_cancel
@@ -69,7 +69,7 @@ class Comparison:
         self.waits = finding.state in VALID and self.original.link == Report.Link.AUTOMATIC
         stock = State.ACCEPTED if finding.state in VALID else finding.state
         untouched = message.strip() and any(
-            message.split() == self.templates.get(key, "").split() for key in (finding.state, stock)
+            same_text(message, self.templates.get(key, "")) for key in (finding.state, stock)
         )
         self.typed = storable(message).strip() if self.send and not untouched else ""
         self.due = {report.pk: self._holds(report) for report in reports}

@@ -19,7 +19,7 @@ from triage.findings.actions import Action, Subject
 from triage.findings.change import Change
 from triage.findings.history import sentence
 from triage.findings.models import Event, Finding, Report
-from triage.programs.ids import MAX_ID
+from triage.programs.ids import is_id
 from triage.programs.models import Program, User
 from triage.programs.sealing import Unsealable, seal, unseal
 
@@ -230,7 +230,7 @@ def require_unchanged(*, user: User, program: Program, seen: Seen) -> None:
     ids: dict[str, list[int]] = {"F": [], "R": []}
     for reference in seen:
         kind, _, number = reference.partition("-")
-        if kind not in ids or not (number.isascii() and number.isdigit() and len(number) < len(str(MAX_ID))):
+        if kind not in ids or not is_id(number):
             raise BadInput("A version is named by a reference such as F-3 or R-12.")
         ids[kind].append(int(number))
     findings = Finding.objects.visible_to(user).within(program).filter(pk__in=ids["F"])

@@ -9,6 +9,10 @@ from django.db.models import Q, QuerySet
 MAX_ID = 2**63 - 1
 
 
+def is_id(text: str) -> bool:
+    return text.isascii() and text.isdigit() and len(text) < len(str(MAX_ID))
+
+
 class IdFilter(filters.NumberFilter):
     field_class = forms.IntegerField
 

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db.models import Q, QuerySet
 
-from triage.common.text import fitted
+from triage.common.text import fitted, same_text
 from triage.connectors.models import Standing
 from triage.connectors.outbox.models import Job, Mirror
 from triage.connectors.records import DUPLICATE
@@ -13,10 +13,6 @@ from triage.findings.change import Change
 from triage.findings.flags import flag_raise, flags_clear
 from triage.findings.models import Flag, Message, Report
 from triage.findings.states import UNDECIDED, VALID, State
-
-
-def same_text(first: str, second: str) -> bool:
-    return first.split() == second.split()
 
 
 def verdict_of(report: Report) -> str:

@@ -5,24 +5,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.views.decorators.http import require_GET, require_POST
 
 from triage.common.errors import BadInput
 from triage.connectors.outbox.jobs import sync_of
 from triage.connectors.outbox.models import Job
 from triage.connectors.outbox.write_back import sources_of
-from triage.disclosure.viewing import views_log
 from triage.findings.models import Report
 from triage.programs.access import Right
-from triage.web.access import ProgramRequest, program_view
+from triage.web.access import ProgramRequest
 from triage.web.desk.duplicates import IdsField
 from triage.web.forms import cleaned
-from triage.web.generic import next_or
+from triage.web.generic import get_view, log_views, next_or, paginate, post_view
 from triage.web.payouts.shared import download
 from triage.web.refusals import refusals_as_messages
 from triage.workflows.outbox import by_hand, managing
@@ -45,8 +42,7 @@ EMPTY = {
 }
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def outbox(request: ProgramRequest) -> HttpResponse:
     jobs = Job.objects.visible_to(request.user).within(request.program).listed()
     part = request.GET.get("part", "")
@@ -60,9 +56,9 @@ def outbox(request: ProgramRequest) -> HttpResponse:
         state = next((state for state in EMPTY if counts.get(state)), Job.State.FAILED)
     order = ("due_at", "pk") if state in Job.UNFINISHED else ("-pk",)
     rows: Any = replies if state == UNSENT and counts[UNSENT] else jobs.filter(state=state).order_by(*order)
-    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = paginate(request, rows, PAGE_SIZE)
     if state == UNSENT:
-        views_log(user=request.user, rows=page, via=request.path)
+        log_views(request, page)
     context = {
         "state": state,
         "part": part if part in PARTS else "",
@@ -83,8 +79,7 @@ def _back(request: ProgramRequest, state: str) -> HttpResponse:
     return redirect(f"{reverse('outbox', args=[request.program.slug])}?state={state}")
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def retry(request: ProgramRequest, pk: int) -> HttpResponse:
     job = _job(request, pk)
     with refusals_as_messages(request):
@@ -93,8 +88,7 @@ def retry(request: ProgramRequest, pk: int) -> HttpResponse:
     return _back(request, job.state)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def retry_all(request: ProgramRequest) -> HttpResponse:
     count = managing.failures_retry(actor=request.user, program_id=request.program.pk)
     left = Counter(
@@ -107,8 +101,7 @@ def retry_all(request: ProgramRequest) -> HttpResponse:
     return _back(request, Job.State.FAILED)
 
 
-@program_view(Right.MANAGE)
-@require_POST
+@post_view(Right.MANAGE)
 def discard(request: ProgramRequest, pk: int) -> HttpResponse:
     job = _job(request, pk)
     with refusals_as_messages(request):
@@ -117,8 +110,7 @@ def discard(request: ProgramRequest, pk: int) -> HttpResponse:
     return _back(request, job.state)
 
 
-@program_view(Right.MANAGE)
-@require_GET
+@get_view(Right.MANAGE)
 def replies_export(request: ProgramRequest) -> HttpResponse:
     rows = by_hand.replies_export(request.user, request.program, via=request.path)
     return download(f"{request.program.slug}-replies", rows)
@@ -130,8 +122,7 @@ class SentForm(forms.Form):
     export = forms.FileField(required=False)
 
 
-@program_view(Right.TRIAGE)
-@require_POST
+@post_view(Right.TRIAGE)
 def replies_sent(request: ProgramRequest) -> HttpResponse:
     with refusals_as_messages(request):
         given = cleaned(SentForm(request.POST, request.FILES))
@@ -150,8 +141,7 @@ def replies_sent(request: ProgramRequest) -> HttpResponse:
     return redirect(next_or(request, "outbox"))
 
 
-@program_view(Right.TRIAGE)
-@require_POST
+@post_view(Right.TRIAGE)
 def insist(request: ProgramRequest, pk: int) -> HttpResponse:
     Report.objects.within(request.program).get_visible(request.user, pk=pk)
     with refusals_as_messages(request):

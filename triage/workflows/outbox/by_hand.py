@@ -17,7 +17,7 @@ from triage.findings.conversation import reply_sent
 from triage.findings.models import Message
 from triage.findings.models.message import Messages
 from triage.programs.access import Right
-from triage.programs.ids import MAX_ID
+from triage.programs.ids import is_id
 from triage.programs.models import Program, User
 from triage.workflows.change import acting
 from triage.workflows.outbox.writing import unstuck
@@ -79,7 +79,7 @@ def exported_ids(export: IO[bytes]) -> list[int]:
             raise BadInput("That is not an export of replies: it has no reply_id column.") from None
     for row in rows:
         text = row.cells.get("reply_id", "")
-        if not (text.isascii() and text.isdigit() and len(text) < len(str(MAX_ID))):
+        if not is_id(text):
             cause = row.problem or f"the reply_id “{text[:40]}” is not plain digits"
             raise BadInput(f"Nothing was marked. On {row.place}, {cause}.")
     return [int(row.cells["reply_id"]) for row in rows]

@@ -7,11 +7,11 @@ from django.conf import settings
 from django.db.models import Q
 from django.utils import timezone
 
-from triage.common.text import fitted, storable
+from triage.common.text import fitted, same_text, storable
 from triage.connectors.http.errors import Refused
 from triage.connectors.mail.smtp import mail_compose, mail_send, mail_transcript
 from triage.connectors.models import Source
-from triage.connectors.outbox.echo import conflict_clear, conflict_flag, conflicts_of, same_text, verdict_of
+from triage.connectors.outbox.echo import conflict_clear, conflict_flag, conflicts_of, verdict_of
 from triage.connectors.outbox.models import Job, Mirror
 from triage.connectors.outbox.write_back import REPLACED
 from triage.connectors.records import DUPLICATE
