@@ -13,6 +13,7 @@ from triage.payouts.movement import payee_of
 from triage.payouts.rules import terms_of
 from triage.workflows import verdicts
 from triage.workflows.payouts import awards, paying, terms
+from triage.workflows.payouts.payees import save_payee
 
 APPROVAL_DAYS = range(2, 13)
 BATCH_DAYS = {5: Batch.Provider.WISE, 8: Batch.Provider.WISE, 11: Batch.Provider.PAYPAL}
@@ -68,7 +69,7 @@ def _approve(demo: Demo, *, before: datetime) -> None:
                 "email": f"payee{award.reporter.pk}@example.com",
                 "tax_form": "cleared" if award.reporter.pk % 4 else "requested",
             }
-            paying.save_payee(
+            save_payee(
                 actor=demo.finance, program=demo.program, reporter_id=award.reporter.pk, details=details
             )
 

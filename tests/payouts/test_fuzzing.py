@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tests.support.fuzzing import seeded, text_of
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
-from triage.payouts.results import read_result
+from triage.payouts.result_files import read_result
 
 FIGURES = ("1", "00", "000", "9" * 5000, "٣", "²", ".", ",", " ", "'", "-", "(", ")", "$", "USD", "e9", "NaN")
 CELLS = st.sampled_from(["B1-A1", "paid", "Failed", "10.00", "USD", "2026-03-02"]) | text_of(

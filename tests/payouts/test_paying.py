@@ -10,9 +10,10 @@ from triage.findings.models import Event
 from triage.payouts import files
 from triage.payouts.models import Batch, BatchItem, Entry, Payee
 from triage.payouts.payees import payee_erase
-from triage.payouts.results import read_result
+from triage.payouts.result_files import read_result
 from triage.workflows.change import begin
 from triage.workflows.payouts import paying
+from triage.workflows.payouts.payees import release_payee, save_payee, share_payee
 
 IBAN = "DE89 3704 0044 0532 0130 00"
 
@@ -119,11 +120,11 @@ def test_a_changed_payee_is_held_until_a_second_person_releases_it(kiln, bank):
     with pytest.raises(Conflict, match="second person"):
         bank.move(award, "release")
     with pytest.raises(Forbidden, match="You made this change"):
-        paying.release_payee(**bank.finance, reporter_id=award.reporter_id)
+        release_payee(**bank.finance, reporter_id=award.reporter_id)
     with pytest.raises(Stale):
-        paying.release_payee(**bank.lead, reporter_id=award.reporter_id, version=1)
+        release_payee(**bank.lead, reporter_id=award.reporter_id, version=1)
 
-    paying.release_payee(**bank.lead, reporter_id=award.reporter_id, version=2)
+    release_payee(**bank.lead, reporter_id=award.reporter_id, version=2)
     assert states(bank) == ["approved", "proposed"]
     assert "elsewhere@" not in str(list(Event.objects.values()))
 
@@ -143,10 +144,10 @@ def test_a_shared_payee_is_held_in_every_program(kiln, other, bank):
     ours, theirs = bank.payee(bank.approved()), elsewhere.approved()
     other.configure(members=[{"username": "finance", "role": "finance"}])
     share = {"program": other.program, "reporter_id": theirs.reporter_id}
-    paying.share_payee(actor=kiln.finance, payee_id=Payee.objects.get().pk, **share)
+    share_payee(actor=kiln.finance, payee_id=Payee.objects.get().pk, **share)
     assert states(bank) + states(elsewhere) == ["held", "held"]
     with pytest.raises(Forbidden, match="same role in both"):
-        paying.save_payee(actor=other.finance, details={"email": "mine@example.com"}, **share)
+        save_payee(actor=other.finance, details={"email": "mine@example.com"}, **share)
     assert ours.reporter.payee_link.payee.email != "mine@example.com"
 
 

@@ -7,6 +7,7 @@ from tests.payouts.test_platform import hear
 from triage.common.errors import Conflict, Forbidden
 from triage.workflows import duplicates, reporters
 from triage.workflows.payouts import awards, paying
+from triage.workflows.payouts.payees import release_payee
 
 
 def given_up(bank, award):
@@ -95,6 +96,6 @@ def test_a_link_that_redirects_money_takes_a_second_person(kiln, bank, own_payee
     if not own_payee:
         assert states(bank) == ["paid", "held"]
         with pytest.raises(Forbidden, match="You made this change"):
-            paying.release_payee(**bank.lead, reporter_id=other.reporter_id)
-        paying.release_payee(**bank.finance, reporter_id=other.reporter_id)
+            release_payee(**bank.lead, reporter_id=other.reporter_id)
+        release_payee(**bank.finance, reporter_id=other.reporter_id)
     assert states(bank) == ["paid", "approved"]

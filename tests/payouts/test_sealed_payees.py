@@ -33,7 +33,7 @@ def test_the_database_holds_none_of_them_and_finance_still_finds_them(kiln, bank
 
 def test_details_are_decrypted_once_and_follow_a_change(db):
     payee = Payee.objects.create(**ADA)
-    with patch("triage.payouts.models.paying.unseal", wraps=unseal) as decrypt:
+    with patch("triage.payouts.models.payees.unseal", wraps=unseal) as decrypt:
         assert (Payee.objects.named("finch"), decrypt.call_count) == ([payee.pk], 1)
 
     assert payee.name == "Ada Finch"

@@ -4,7 +4,8 @@ from triage.payouts.audit import ledger_faults
 from triage.payouts.ledger import budget_of
 from triage.payouts.models import Award, Difference
 from triage.workflows import verdicts
-from triage.workflows.payouts import awards, paying
+from triage.workflows.payouts import awards
+from triage.workflows.payouts.payees import save_payee
 
 TABLE = {"critical": 50_000, "high": 10_000, "medium": 2_500, "low": 500}
 
@@ -64,7 +65,7 @@ class Bank:
     def payee(self, award, **details):
         handle = award.reporter.handle
         details = details or {"name": handle.title(), "email": f"{handle}@example.com"}
-        paying.save_payee(**self.finance, reporter_id=award.reporter_id, details=details)
+        save_payee(**self.finance, reporter_id=award.reporter_id, details=details)
         return award
 
     def differences(self):

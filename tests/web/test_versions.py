@@ -13,7 +13,8 @@ from triage.payouts.models import Award
 from triage.payouts.movement import payee_of
 from triage.programs.models import Invitation, Membership
 from triage.workflows import duplicates, embargoes, members, messages, routing, verdicts
-from triage.workflows.payouts import awards, paying
+from triage.workflows.payouts import awards
+from triage.workflows.payouts.payees import save_payee, share_payee
 
 HTMX = {"HX-Request": "true", "HX-Target": "pane"}
 
@@ -183,9 +184,9 @@ def test_an_advisory_keeps_both_peoples_text(kiln, finding):
 def test_a_payees_old_address_does_not_come_back(kiln, finding):
     verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
     who = {"actor": kiln.finance, "program": kiln.program, "reporter_id": finding.original.reporter_id}
-    paying.save_payee(**who, details={"name": "Ada", "email": "wrong@example.com"})
+    save_payee(**who, details={"name": "Ada", "email": "wrong@example.com"})
     b = Tab(kiln, kiln.finance, "payee", who["reporter_id"])
-    paying.save_payee(**who, details={"email": "right@example.com"})
+    save_payee(**who, details={"email": "right@example.com"})
     assert "Payee changed: email" in b.save("iban", country="DE").text
     b.save("iban")
     payee = payee_of(who["reporter_id"])
@@ -199,10 +200,10 @@ def test_a_shared_payee_changed_in_another_program_refuses_too(kiln, other):
         {"actor": kiln.finance, "program": each.program, "reporter_id": each.original.reporter_id}
         for each in (ours, theirs)
     )
-    paying.save_payee(**here, details={"name": "Ada"})
-    paying.share_payee(**there, payee_id=payee_of(here["reporter_id"]).pk)
+    save_payee(**here, details={"name": "Ada"})
+    share_payee(**there, payee_id=payee_of(here["reporter_id"]).pk)
     b = Tab(kiln, kiln.finance, "payee", here["reporter_id"])
-    paying.save_payee(**there, details={"name": "Ada Lovelace"})
+    save_payee(**there, details={"name": "Ada Lovelace"})
     refusal = b.save("iban", name="Ada L.").text
     assert "Payee changed: name" in refusal
     assert refusal.count("Saved meanwhile") == refusal.count("Saved meanwhile: Ada Lovelace") == 1
@@ -233,7 +234,7 @@ def test_an_award_is_not_batched_or_held_unseen_and_the_reason_comes_back(kiln, 
     award = Award.objects.get()
     b = Tab(kiln, kiln.finance, "award", award.pk)
     awards.approve(actor=kiln.lead, program=kiln.program, award_id=award.pk)
-    paying.save_payee(
+    save_payee(
         actor=kiln.finance,
         program=kiln.program,
         reporter_id=award.reporter_id,

@@ -19,7 +19,8 @@ from triage.payouts.models import Award
 from triage.workflows import disclosure, messages, verdicts
 from triage.workflows.change import begin
 from triage.workflows.intake import parse_waiting
-from triage.workflows.payouts import awards, paying
+from triage.workflows.payouts import awards
+from triage.workflows.payouts.payees import save_payee
 
 pytestmark = pytest.mark.postgres
 
@@ -55,7 +56,7 @@ def paid(kiln):
     messages.note(actor=kiln.lead, finding_id=report.finding_id, body="Zanzibar is right.")
     verdicts.accept(actor=kiln.lead, finding_id=report.finding_id, severity="low")
     money = {"actor": kiln.finance, "program": kiln.program}
-    paying.save_payee(reporter_id=report.reporter_id, details={"name": "Z. Zanzibar"}, **money)
+    save_payee(reporter_id=report.reporter_id, details={"name": "Z. Zanzibar"}, **money)
     awards.approve(award_id=Award.objects.get().pk, **money)
     awards.pay(award_id=Award.objects.get().pk, **money)
     return report

@@ -6,65 +6,19 @@ from typing import Any
 
 from django.utils import timezone
 
-from triage.common.amounts import pretty
-from triage.common.errors import BadInput, Conflict, Forbidden, Stale
+from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.blockers import PAYEE_HELD, require_unblocked
-from triage.payouts.contenders import contenders_of
 from triage.payouts.ledger import ledger_post
-from triage.payouts.models import Account, Award, Pricing
+from triage.payouts.models import Account, Award
 from triage.payouts.movement import UNAPPROVED, UNPAID, State, as_paid, award_move, resting_state
-from triage.payouts.rules import terms_of
-from triage.programs.models import User
 from triage.programs.validation import required_reason, validate
 
 
-def _require_state(award: Award, states: Collection[str], verb: str) -> None:
+def require_state(award: Award, states: Collection[str], verb: str) -> None:
     if award.state not in states:
         raise Conflict(f"{award} is {award.state}, so it cannot be {verb}.")
-
-
-def proposed_by(award: Award, user: User) -> bool:
-    """An amount named outside the table stays its author's, whoever caused the latest recount."""
-    named = Pricing.objects.filter(finding__reports=award.report_id, set_by=user)
-    return award.proposed_by_id == user.pk or (
-        award.kind == Award.Kind.BOUNTY
-        and any(pricing.severity == pricing.finding.severity for pricing in named.select_related("finding"))
-    )
-
-
-def award_approve(
-    change: Change, *, award: Award, amount: int | None = None, despite: Collection[int] | None = None
-) -> None:
-    """Commit the amount. `amount` is the one that the approver was looking at.
-
-    `despite` holds the contending reports that they chose to override. With None, contenders stop nothing.
-    """
-    if amount is not None and amount != award.amount:
-        now = pretty(award.amount, change.program.currency)
-        raise Stale(f"{award} is now for {now}. Check it, then approve it again.")
-    if award.state in {State.APPROVED, *Award.GONE}:
-        return
-    _require_state(award, {State.PROPOSED}, "approved")
-    require_unblocked(award)
-    terms = terms_of(change.program)
-    if change.actor and not terms.self_approval and proposed_by(award, change.actor):
-        raise Forbidden(f"{award} is your own proposal. Another lead, or finance, has to approve it.")
-    warned = contenders_of(change.actor, change.program, [award.pk]) if change.actor else {}
-    if despite is not None and any(each.report.pk not in despite for each in warned.get(award.pk, ())):
-        raise Conflict(f"{award} was not approved: what waits on its finding could change who is paid.")
-    award_move(
-        change,
-        award,
-        Action.AWARD_APPROVED,
-        capped=terms.budget is not None,
-        state=State.APPROVED,
-        approved_at=timezone.now(),
-        approved_by=change.actor,
-    )
-    if warned:  # It names no contender, which a later embargo might hide from the event's readers.
-        change.record(Action.AWARD_WARNING_OVERRIDDEN, report=award.report, award=award.pk)
 
 
 def award_pay(
@@ -73,7 +27,7 @@ def award_pay(
     """Record a payment that was made outside a batch, or whose result came without a file."""
     if award.state == State.PAID:
         return
-    _require_state(award, {State.APPROVED, State.SENT}, "marked paid")
+    require_state(award, {State.APPROVED, State.SENT}, "marked paid")
     require_unblocked(award)
     validate(Award(payment_reference=reference), reference="payment_reference")
     if at and at > timezone.now():
@@ -98,7 +52,7 @@ def fee_post(change: Change, *, award: Award, amount: int) -> None:
 def award_hold(change: Change, *, award: Award, reason: str) -> None:
     if award.held_by_hand:
         return
-    _require_state(award, {State.PROPOSED, State.APPROVED, State.HELD}, "held")
+    require_state(award, {State.PROPOSED, State.APPROVED, State.HELD}, "held")
     note = required_reason(reason, "Holding an award")
     award_move(change, award, Action.AWARD_HELD, reason=note, state=State.HELD, held_by_hand=True, note=note)
 
@@ -106,7 +60,7 @@ def award_hold(change: Change, *, award: Award, reason: str) -> None:
 def award_release(change: Change, *, award: Award) -> None:
     if award.state in {State.PROPOSED, State.APPROVED}:
         return
-    _require_state(award, {State.HELD}, "released")
+    require_state(award, {State.HELD}, "released")
     state = resting_state(award, approved=award.approved_at is not None, held_by_hand=False)
     if state == State.HELD and not award.held_by_hand:
         raise Conflict(f"{award} has to wait. {PAYEE_HELD}")
@@ -116,7 +70,7 @@ def award_release(change: Change, *, award: Award) -> None:
 def award_cancel(change: Change, *, award: Award, reason: str) -> None:
     if award.state == State.CANCELLED:
         return
-    _require_state(award, Award.UNPAID, "cancelled")
+    require_state(award, Award.UNPAID, "cancelled")
     note = required_reason(reason, "Cancelling an award")
     values: dict[str, Any] = {"state": State.CANCELLED, "declined": True, "held_by_hand": False, "note": note}
     award_move(change, award, Action.AWARD_CANCELLED, reason=note, **values | UNAPPROVED)
@@ -144,7 +98,7 @@ def award_fail(change: Change, *, award: Award, reason: str) -> None:
     """The money never left. It is still owed, so it stays committed."""
     if award.state == State.FAILED:
         return
-    _require_state(award, {State.SENT}, "marked failed")
+    require_state(award, {State.SENT}, "marked failed")
     note = required_reason(reason, "Marking a payment failed")
     award_move(change, award, Action.AWARD_FAILED, reason=note, state=State.FAILED, note=note)
 
@@ -153,7 +107,7 @@ def award_return(change: Change, *, award: Award, reason: str) -> None:
     """The money came back, and is owed again."""
     if award.state == State.RETURNED:
         return
-    _require_state(award, Award.GONE, "marked returned")
+    require_state(award, Award.GONE, "marked returned")
     if award.paid_by_platform or award.recovered:
         cause = "was paid by a platform" if award.paid_by_platform else "has been paid back, in whole or part"
         raise Conflict(f"{award} {cause}, so it cannot be marked returned.")
@@ -166,7 +120,7 @@ def award_retry(change: Change, *, award: Award) -> None:
     """Let a failed or returned award be paid again, under the approval that it has."""
     if award.state == State.APPROVED:
         return
-    _require_state(award, {State.FAILED, State.RETURNED}, "tried again")
+    require_state(award, {State.FAILED, State.RETURNED}, "tried again")
     state = resting_state(award, approved=True)
     award_move(change, award, Action.AWARD_RETRIED, state=state, note="", payment_reference="")
 
@@ -175,5 +129,5 @@ def award_route(change: Change, *, award: Award, on_platform: bool) -> None:
     """Choose the award's one channel: ours, or that of its report's platform."""
     channel = award.report.platform if on_platform else ""
     if channel != award.channel:
-        _require_state(award, Award.UNPAID, "moved to another channel")
+        require_state(award, Award.UNPAID, "moved to another channel")
         award_move(change, award, Action.AWARD_CHANNEL_SET, channel=channel)

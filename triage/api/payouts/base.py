@@ -7,7 +7,7 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers as s
 from rest_framework.negotiation import DefaultContentNegotiation
 
-from triage.api.generic import ActionApi
+from triage.api.generic import ActionApi, ModelApi
 from triage.common.amounts import plain, to_minor
 from triage.common.errors import BadInput
 from triage.programs.access import Right
@@ -41,3 +41,7 @@ class MoneyAction(ActionApi):
 
     def arguments(self, row: Any) -> dict[str, Any]:
         return super().arguments(row) | {"program": self.program}
+
+
+class FinanceApi(ModelApi):
+    read_right = write_right = Right.PAYEES

@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import path
 
-from triage.api.payouts import awards, dashboard, paying, rounds, terms
+from triage.api.payouts import awards, dashboard, payees, paying, rounds, terms
 from triage.api.payouts.awards import AwardAction
 from triage.workflows.payouts.awards import WITH_A_REASON, approve, move, pay, route
 
@@ -40,10 +40,10 @@ urlpatterns = [
     path("ledger/", awards.Ledger.as_view(), name="ledger"),
     path("spending/", dashboard.Dashboard.as_view(), name="spending"),
     path("spending/yearly/", dashboard.Yearly.as_view(), name="yearly-totals"),
-    path("payees/", paying.Payees.as_view(), name="payees"),
-    path("reporters/<int:pk>/payee/", paying.OnePayee.as_view(), name="payee"),
-    path("reporters/<int:pk>/payee/share/", paying.share_payee, name="payee-share"),
-    path("reporters/<int:pk>/payee/release/", paying.release_payee, name="payee-release"),
+    path("payees/", payees.Payees.as_view(), name="payees"),
+    path("reporters/<int:pk>/payee/", payees.OnePayee.as_view(), name="payee"),
+    path("reporters/<int:pk>/payee/share/", payees.share_payee, name="payee-share"),
+    path("reporters/<int:pk>/payee/release/", payees.release_payee, name="payee-release"),
     path("batches/", paying.Batches.as_view(), name="batches"),
     path("batches/<int:pk>/", paying.OneBatch.as_view(), name="batch"),
     path("batches/<int:pk>/export/", paying.BatchExport.as_view(), name="batch-export"),

@@ -1,6 +1,7 @@
 from triage.payouts.models.award import Award, Credit, Difference, Pricing
 from triage.payouts.models.ledger import Account, Entry
-from triage.payouts.models.paying import Batch, BatchItem, Payee, PayeeLink
+from triage.payouts.models.payees import Payee, PayeeLink
+from triage.payouts.models.paying import Batch, BatchItem
 from triage.payouts.models.rounds import Round, Share
 from triage.payouts.models.terms import BountyTable, Campaign, Rate, Terms
 

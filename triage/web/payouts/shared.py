@@ -52,3 +52,7 @@ class MoneyForm(EditForm):
         for field in self.fields.values():
             if isinstance(field, AmountField):
                 field.currency, field.label = currency, f"{field.label} ({currency})"
+
+
+class IdForm(forms.Form):
+    id = forms.IntegerField(label="Number", min_value=1, max_value=2**31 - 1)

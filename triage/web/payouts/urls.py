@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.web.payouts import approving, awards, bounty, dashboard, paying, rounds, terms
+from triage.web.payouts import approving, awards, bounty, dashboard, payees, paying, rounds, terms
 from triage.workflows.payouts.awards import PLAIN, WITH_A_REASON
 
 urlpatterns = [
@@ -19,10 +19,10 @@ urlpatterns = [
     ),
     path("awards/finding/<int:pk>/", bounty.bounty, name="finding-bounty"),
     path("awards/report/<int:pk>/credit/", bounty.credit, name="report-credit"),
-    path("payees/", paying.payees, name="payees"),
-    path("payees/<int:pk>/", paying.payee_page, name="payee"),
-    path("payees/<int:pk>/share/", paying.payee_share, name="payee-share"),
-    path("payees/<int:pk>/release/", paying.payee_release, name="payee-release"),
+    path("payees/", payees.payees, name="payees"),
+    path("payees/<int:pk>/", payees.payee_page, name="payee"),
+    path("payees/<int:pk>/share/", payees.payee_share, name="payee-share"),
+    path("payees/<int:pk>/release/", payees.payee_release, name="payee-release"),
     path("batches/", paying.batches, name="batches"),
     path("batches/new/", paying.batch_create, name="batch-create"),
     path("batches/<int:pk>/", paying.batch_page, name="batch"),

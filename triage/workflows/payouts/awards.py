@@ -8,7 +8,7 @@ from triage.common.amounts import require_currency, to_minor
 from triage.common.errors import Conflict, Forbidden
 from triage.findings.change import Change
 from triage.findings.models import Reporter
-from triage.payouts import adjustments, awards
+from triage.payouts import adjustments, approval, awards
 from triage.payouts.listing import award_listed
 from triage.payouts.models import Award, Difference
 from triage.programs.access import Right
@@ -52,7 +52,7 @@ def approve(
     with _acting_on_award(actor, program, award_id) as (change, award):
         require_currency(currency, change.program.currency)
         seen = _minor(change, amount) if amount else None
-        awards.award_approve(change, award=award, amount=seen, despite=despite)
+        approval.award_approve(change, award=award, amount=seen, despite=despite)
 
 
 def approve_each(
