@@ -1,24 +1,16 @@
-"""The list of awards, one award, and the differences that await a decision."""
+"""The list of awards, and the differences that await a decision."""
 
-from datetime import datetime
-
-from django import forms
 from django.db.models import Case, Count, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.findings.actions import Action, Trait
-from triage.findings.history import sentence
-from triage.findings.models import Event
 from triage.payouts.figures import NET
 from triage.payouts.filters import STAGES, AwardFilter
-from triage.payouts.listing import award_listed, award_rows, shown_with_contenders
-from triage.payouts.models import Award, BatchItem, Difference
-from triage.payouts.movement import payee_of
+from triage.payouts.listing import award_rows, shown_with_contenders
+from triage.payouts.models import Award, Difference
 from triage.programs.access import Right
-from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest
-from triage.web.forms import DayField, cleaned
+from triage.web.forms import cleaned
 from triage.web.generic import button_view, get_view, log_views, visible
 from triage.web.payouts.shared import download, page_of
 from triage.workflows.payouts import awards
@@ -65,59 +57,6 @@ def award_list(request: ProgramRequest) -> HttpResponse:
         "approvable": any(row.may_approve for row in rows),
     }
     return render(request, "payouts/awards.html", context)
-
-
-@get_view()
-def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
-    stored = award_listed(request.user, request.program, pk)
-    (award,) = shown_with_contenders(request.user, request.program, [pk])
-    log_views(request, [award, *(each.report for each in award.contenders)])
-    context: dict[str, object] = {"award": award, "today": local_day(request.program)}
-    if Right.APPROVE in request.rights:
-        context["entries"] = stored.entries.order_by("number")
-    if Right.PAYEES in request.rights:
-        context["items"] = stored.items.exclude(state=BatchItem.State.DROPPED)
-    if not award.sealed:
-        events = visible(request, Event.objects)
-        events = events.filter(action__in=Action.having(Trait.AWARD), data__award=pk).select_related("actor")
-        context["history"] = [(event, sentence(event)) for event in events]
-        context["differences"] = stored.differences.filter(state=Difference.State.OPEN)
-        if Right.APPROVE in request.rights and (payee := payee_of(stored.reporter_id)) and payee.held:
-            context["payee_hold"] = {"version": payee.version, "by": list(payee.changed_by.all())}
-    return render(request, "payouts/award.html", context)
-
-
-class ActionForm(forms.Form):
-    reason = forms.CharField(required=False)
-    reference = forms.CharField(required=False)
-    fee = forms.CharField(required=False)
-    paid_on = DayField(label="Paid on", required=False)
-    on_platform = forms.BooleanField(required=False)
-
-
-@button_view(Right.APPROVE, "award", same_pk=True)
-def award_act(request: ProgramRequest, pk: int, action: str) -> str:
-    actor, program = request.user, request.program
-    award = award_listed(actor, program, pk)
-    given = cleaned(ActionForm(request.POST))
-    if action == "pay":
-        day: datetime | None = None
-        if given["paid_on"] not in {None, local_day(program)}:
-            day = local_start(program, given["paid_on"])
-        awards.pay(
-            actor=actor,
-            program=program,
-            award_id=pk,
-            reference=given["reference"],
-            fee=given["fee"],
-            paid_at=day,
-        )
-    elif action == "channel":
-        awards.route(actor=actor, program=program, award_id=pk, on_platform=given["on_platform"])
-    else:
-        awards.move(actor=actor, program=program, award_id=pk, action=action, reason=given["reason"])
-    award.refresh_from_db()
-    return "The channel is set." if action == "channel" else f"{award} is {award.state}."
 
 
 @get_view()

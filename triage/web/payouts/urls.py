@@ -1,6 +1,6 @@
 from django.urls import path
 
-from triage.web.payouts import approving, awards, bounty, dashboard, payees, paying, rounds, terms
+from triage.web.payouts import approving, award, awards, bounty, dashboard, payees, paying, rounds, terms
 from triage.workflows.payouts.awards import PLAIN, WITH_A_REASON
 
 urlpatterns = [
@@ -11,10 +11,10 @@ urlpatterns = [
     path("awards/approve/", approving.approve_many, name="awards-approve"),
     path("awards/differences/", awards.differences, name="differences"),
     path("awards/differences/<int:pk>/", awards.difference_decide, name="difference-decide"),
-    path("awards/<int:pk>/", awards.award_page, name="award"),
+    path("awards/<int:pk>/", award.award_page, name="award"),
     path("awards/<int:pk>/approve/", approving.approve_one, name="award-approve"),
     *(
-        path(f"awards/<int:pk>/{action}/", awards.award_act, {"action": action}, name=f"award-{action}")
+        path(f"awards/<int:pk>/{action}/", award.award_act, {"action": action}, name=f"award-{action}")
         for action in ("pay", "channel", *WITH_A_REASON, *PLAIN)
     ),
     path("awards/finding/<int:pk>/", bounty.bounty, name="finding-bounty"),
