@@ -2,8 +2,9 @@
 
 import re
 from dataclasses import dataclass
+from enum import StrEnum
 from itertools import islice
-from typing import IO
+from typing import IO, Literal
 
 from triage.common.amounts import column_mark, require_currency, to_minor
 from triage.common.errors import BadInput
@@ -11,7 +12,17 @@ from triage.common.inputs import opened
 from triage.common.tables import NoHeader, Row, column_name, pick, read_table
 
 MOST_LINES = 50_000
-PENDING = "pending"
+
+
+class LineOutcome(StrEnum):
+    PAID = "paid"
+    FAILED = "failed"
+    RETURNED = "returned"
+    PENDING = "pending"
+    """The provider holds the money: it has left us, and may still arrive."""
+
+
+PENDING = LineOutcome.PENDING
 
 # Providers do not publish their result columns, so each is known by several names, likeliest first.
 REFERENCE = (
@@ -30,9 +41,9 @@ TRANSACTION = ("transaction_id", "transfer_id", "transfer_wise_id", "payout_item
 EMAIL = ("recipient_email", "email", "e_mail", "recipient", "receiver", "to_email_address", "email_address")
 
 _WORDS = {
-    "paid": "paid success successful succeeded completed complete claimed outgoing_payment_sent",
-    "failed": "failed failure denied blocked rejected declined cancelled canceled error",
-    "returned": "returned refunded reversed funds_refunded bounced_back charged_back",
+    LineOutcome.PAID: "paid success successful succeeded completed complete claimed outgoing_payment_sent",
+    LineOutcome.FAILED: "failed failure denied blocked rejected declined cancelled canceled error",
+    LineOutcome.RETURNED: "returned refunded reversed funds_refunded bounced_back charged_back",
     PENDING: "pending onhold on_hold held unclaimed processing sent new in_progress funds_converted "
     "incoming_payment_waiting waiting_for_recipient",
 }
@@ -44,12 +55,18 @@ class Line:
     place: str
     reference: str = ""
     email: str = ""
-    outcome: str = ""
+    outcome: LineOutcome | Literal[""] = ""
+    """Empty if the line has a problem."""
     status: str = ""
     amount: int = 0
+    """In minor units of the program's currency, and never negative, whichever way the money went."""
     fee: int | None = None
+    """In minor units of `fee_currency`."""
     transaction: str = ""
+    """The provider's id for the payment. A reversal has that of the payment which it reverses."""
     problem: str = ""
+    fee_currency: str = ""
+    """Set whenever there is a fee."""
 
 
 def _is_header(names: set[str]) -> bool:
@@ -108,7 +125,10 @@ def _line(row: Row, currency: str, amount_mark: str | None, fee_mark: str | None
     except BadInput as error:
         return Line(row.place, reference, problem=str(error))
     email, transaction = pick(cells, *EMAIL).casefold(), pick(cells, *TRANSACTION).lstrip("'")
-    return Line(row.place, reference, email, outcome, column_name(status), amount, fee, transaction)
+    fee_currency = "" if fee is None else currency
+    return Line(
+        row.place, reference, email, outcome, column_name(status), amount, fee, transaction, "", fee_currency
+    )
 
 
 def _fee(cells: dict[str, str], currency: str, mark: str | None) -> int | None:
