@@ -1,12 +1,10 @@
-"""The money dashboard, yearly totals and the ledger."""
+"""The money dashboard."""
 
 from collections.abc import Iterator
-from datetime import date, timedelta
+from datetime import timedelta
 from decimal import Decimal
 from typing import Any
 
-from django import forms
-from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -19,13 +17,9 @@ from triage.payouts.dashboard import (
     Table,
     burn_of,
     open_costs,
-    yearly_cells,
-    yearly_totals,
-    years_paid,
 )
 from triage.payouts.ledger import Budget, budget_of
-from triage.payouts.listing import entries_listed
-from triage.payouts.models import Difference, Entry
+from triage.payouts.models import Difference
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import local_day
@@ -34,7 +28,7 @@ from triage.web.charts import Chart, Series
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.forms import PeriodForm, cleaned
 from triage.web.generic import get_view, link, visible
-from triage.web.payouts.shared import download, page_of
+from triage.web.payouts.shared import download
 
 MOST_ROWS = 10
 LONGEST_FORECAST = 90
@@ -154,55 +148,3 @@ def _open_cells(costs: list[OpenCost], currency: str) -> Iterator[tuple[object, 
     yield ("claimed_severity", "findings", "past_verdicts", "likely", "as_claimed", "currency")
     for cost in costs:
         yield (*cost[:3], to_decimal(cost.likely, currency), to_decimal(cost.as_claimed, currency), currency)
-
-
-class YearForm(forms.Form):
-    year = forms.IntegerField(required=False)
-
-
-@get_view(Right.APPROVE)
-def yearly(request: ProgramRequest) -> HttpResponse:
-    program, years = request.program, years_paid(request.program)
-    year = cleaned(YearForm(request.GET))["year"] or next(iter(years), local_day(program).year)
-    rows, sealed = yearly_totals(request.user, program, year)
-    if "csv" in request.GET:
-        return download(f"{program.slug}-paid-{year}", yearly_cells(rows, sealed, year, program.currency))
-    context = {
-        "year": year,
-        "years": years,
-        "page": page_of(request, rows),
-        "sealed": sealed,
-        "total": sum(row.total for row in rows) + sealed,
-        "rows_url": link(request, "awards", stage="paid", start=date(year, 1, 1), end=date(year, 12, 31)),
-    }
-    return render(request, "payouts/yearly.html", context)
-
-
-@get_view(Right.APPROVE)
-def ledger(request: ProgramRequest) -> HttpResponse:
-    form = PeriodForm(request.GET)
-    period = form.cleaned_data if form.is_valid() else {}
-    entries = entries_listed(request.user, request.program)
-    entries = entries.filter(day__range=(period.get("start") or date.min, period.get("end") or date.max))
-    if "csv" in request.GET:
-        cleaned(form)
-        return download(f"{request.program.slug}-ledger", _entry_cells(entries))
-    context = {
-        "form": form,
-        "page": page_of(request, entries.order_by("-number")),
-        "budget": budget_of(request.program),
-    }
-    return render(request, "payouts/ledger.html", context)
-
-
-def _entry_cells(entries: QuerySet[Entry]) -> Iterator[tuple[object, ...]]:
-    amounts = ("amount", "total", "committed", "paid", "remaining")
-    yield ("number", "day", "recorded_at", "action", "award", "from", "to", *amounts, "currency")
-    for entry in entries.order_by("number").iterator():
-        award = entry.award_id and f"A-{entry.award_id}"
-        facts = (entry.number, entry.day, entry.created_at, entry.action, award, entry.source, entry.target)
-        yield (
-            *facts,
-            *(to_decimal(getattr(entry, name), entry.currency) for name in amounts),
-            entry.currency,
-        )

@@ -1,12 +1,24 @@
 from django.urls import path
 
-from triage.web.payouts import approving, award, awards, bounty, dashboard, payees, paying, rounds, terms
+from triage.web.payouts import (
+    approving,
+    award,
+    awards,
+    bounty,
+    dashboard,
+    ledger,
+    payees,
+    paying,
+    rounds,
+    terms,
+    yearly,
+)
 from triage.workflows.payouts.awards import PLAIN, WITH_A_REASON
 
 urlpatterns = [
     path("dashboard/", dashboard.dashboard, name="dashboard"),
-    path("dashboard/yearly/", dashboard.yearly, name="yearly-totals"),
-    path("ledger/", dashboard.ledger, name="ledger"),
+    path("dashboard/yearly/", yearly.yearly, name="yearly-totals"),
+    path("ledger/", ledger.ledger, name="ledger"),
     path("awards/", awards.award_list, name="awards"),
     path("awards/approve/", approving.approve_many, name="awards-approve"),
     path("awards/differences/", awards.differences, name="differences"),
