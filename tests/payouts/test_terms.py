@@ -125,3 +125,8 @@ def test_a_lead_sees_what_other_terms_would_have_cost(kiln, bank):
     assert other({"duplicate_policy": "sherlock"}) == (1_000_000_00, 3)
     assert other({}, {(None, "high"): (1_00, 1_00)}) == (1_00, 1)
     assert len(bank.live()) == 2
+
+
+def test_a_minimum_payout_is_set_in_the_program_file(kiln):
+    kiln.configure(payouts={"minimum_payout": "20.50"})
+    assert Rules.of(kiln.program).terms.minimum_payout == 20_50

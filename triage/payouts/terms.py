@@ -23,7 +23,7 @@ from triage.programs.days import period_check
 from triage.programs.models import Asset
 from triage.programs.validation import validate
 
-AMOUNTS = ("budget", "thanks", "paypal_item_limit")
+AMOUNTS = ("budget", "thanks", "minimum_payout", "paypal_item_limit")
 POLICY_FIELDS = frozenset(field.name for field in fields(Policy))
 MAX_MULTIPLIER = 100
 

@@ -41,6 +41,7 @@ class TermsSerializer(s.ModelSerializer):
     budget_starts = DayField(allow_null=True)
     budget_ends = DayField(allow_null=True)
     thanks = AmountField()
+    minimum_payout = AmountField()
     paypal_item_limit = AmountField(allow_null=True)
     platform_channels = s.ListField(child=s.CharField())
     wise_columns = s.ListField(child=s.CharField())

@@ -36,6 +36,9 @@ class Terms(models.Model):
     platform_channels = models.JSONField(
         default=list, blank=True, validators=[validate_names], help_text="Platforms that pay for us."
     )
+    minimum_payout = models.PositiveBigIntegerField(
+        default=0, help_text="A person's approved awards wait until together they reach it."
+    )
     paypal_item_limit = models.PositiveBigIntegerField(null=True, blank=True)
     decimal_comma = models.BooleanField(default=False, help_text="The PayPal account writes 100,50.")
     wise_columns = models.JSONField(default=list, blank=True, help_text="Empty for the usual header.")

@@ -63,12 +63,20 @@ class ControlsForm(MoneyForm):
         required=False,
         help_text=f"Such as {', '.join(_PAYING)}. New awards for their reports stay out of batches.",
     )
+    minimum_payout = AmountField(
+        label="Minimum payout",
+        required=False,
+        help_text="A person's approved awards stay out of batches until together they reach it.",
+    )
     paypal_item_limit = AmountField(
         label="Largest PayPal payment", required=False, help_text="By default 20,000 for USD."
     )
     wise_columns = NamesField(
         label="Wise header", required=False, help_text="If your template's differs from the usual one."
     )
+
+    def clean_minimum_payout(self) -> int:
+        return self.cleaned_data["minimum_payout"] or 0
 
 
 class RateField(AmountField):

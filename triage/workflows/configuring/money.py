@@ -77,6 +77,7 @@ class PayoutKeys(Section):
     self_approval: bool | None = None
     require_clearance: bool | None = None
     platform_channels: list[Name] | None = None
+    minimum_payout: Amount | None = None
     paypal_item_limit: Amount | None = None
     decimal_comma: bool | None = None
     wise_columns: list[Name] | None = None
