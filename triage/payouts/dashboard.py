@@ -27,8 +27,8 @@ from triage.common.errors import under
 from triage.findings.models import Finding, Reporter
 from triage.findings.states import UNDECIDED, VALID, Severity
 from triage.payouts.blockers import PAYEE
-from triage.payouts.figures import COMMITTED, NET, PAID, PERSON, paid_between
-from triage.payouts.filters import NONE, SPANS, STAGES, aged, in_period
+from triage.payouts.figures import COMMITTED, NET, PAID, PERSON, in_period, paid_between
+from triage.payouts.filters import NONE, SPANS, STAGES, aged
 from triage.payouts.ledger import Budget
 from triage.payouts.models import Account, Award, Entry, Payee
 from triage.payouts.rules import Rules

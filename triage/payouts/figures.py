@@ -1,24 +1,211 @@
-"""Money figures for other parts of the product, as decimal amounts."""
+"""Every sum of money that a page, an export or the API shows.
 
-from collections.abc import Collection
+    figures = Figures(Period(program, start, end), viewer)
+    figures.total().paid              # With what is under embargo.
+    figures.by("finding")             # {finding's id: Sums}, of what the viewer may see.
+    figures.sealed()                  # The rest: the rows of any `by` and this add up to `total`.
+    figures.of_round(round_).total()
+    figures.about(report__finding=7).by("person")
+
+What is committed or paid is added up from the ledger. What is only proposed is not in the ledger, and comes
+from the awards.
+
+An award counts once, as it stands today, on one day: that of its payment, else of its approval, else of its
+proposal. So periods add up, and the list of awards shows the rows of any figure. A payment that was returned
+was never received: it is committed again, and paid on the day of the payment that arrives. Money that a
+reporter paid back comes off the payment that it corrects, in that payment's period. Which budget a payment
+was charged to plays no part here: see `triage.payouts.budgets`.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
-from typing import TypedDict
+from typing import Any, Self, TypedDict
+from zoneinfo import ZoneInfo
 
-from django.db.models import Count, F, Q, QuerySet, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import BigIntegerField, Case, Count, Expression, F, Q, QuerySet, Sum, When
+from django.db.models.functions import Coalesce, TruncDate, TruncMonth
 
 from triage.common.amounts import to_decimal
-from triage.payouts.blockers import unblocked
-from triage.payouts.models import Award
+from triage.payouts.blockers import PAYEE, unblocked
+from triage.payouts.models import Account, Award, Round
 from triage.payouts.rules import terms_of
 from triage.programs.days import Period
 from triage.programs.models import Program, User
 
 NET = F("amount") - F("recovered")
 PERSON = Coalesce("reporter__same_as", "reporter")
+PROPOSED = Q(state__in=Award.UNPAID, approved_at=None)
 PAID = Q(state=Award.State.PAID)
 COMMITTED = Q(approved_at__isnull=False) & ~PAID
+KEPT = PAID & Q(recovered__lt=F("amount"))
+"""Paid, and not paid back in full."""
+PAID_BACK = PAID & Q(recovered__gt=0)
+
+KEYS: dict[str, Any] = {
+    "award": "pk",
+    "finding": "report__finding",
+    "severity": "report__finding__severity",
+    "asset": "report__finding__asset",
+    "weakness": "report__finding__cwe",
+    "reporter": "reporter",
+    "person": PERSON,
+    "payee": PAYEE,
+    "round": "round",
+    "channel": "channel",
+    "kind": "kind",
+}
+"""What `Figures.by` groups by, beside "day" and "month". A person includes linked identities."""
+
+
+@dataclass(frozen=True)
+class Sums:
+    """Amounts are in minor units. Sums can be added, and are false when there is nothing in them."""
+
+    proposed: int = 0
+    """Awaiting approval, held ones and a round's provisional ones included."""
+    committed: int = 0
+    """Approved and unpaid: also while on its way, and after it failed or was returned."""
+    paid: int = 0
+    """What reporters received and kept, from us or a platform, under any budget. Without fees."""
+    paid_back: int = 0
+    """Already taken off `paid`."""
+    proposed_awards: int = 0
+    committed_awards: int = 0
+    paid_awards: int = 0
+    """Without those that were paid back in full."""
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True)))
+
+    def __bool__(self) -> bool:
+        return any(vars(self).values())
+
+    @property
+    def spent(self) -> int:
+        return self.committed + self.paid
+
+    @property
+    def spent_awards(self) -> int:
+        return self.committed_awards + self.paid_awards
+
+    @property
+    def awarded(self) -> int:
+        return self.proposed + self.spent
+
+    @property
+    def awards(self) -> int:
+        return self.proposed_awards + self.spent_awards
+
+
+def added(sums: Iterable[Sums]) -> Sums:
+    return sum(sums, Sums())
+
+
+def paid_between(start: date | None, end: date | None) -> Q:
+    """Both days are included."""
+    return PAID & Q(paid_on__range=(start or date.min, end or date.max))
+
+
+def in_period(program: Program, start: date | None, end: date | None) -> Q:
+    """An award is dated by its payment, else by its approval, else by its proposal."""
+    if not start and not end:
+        return Q()
+    period = Period(program, start, end)
+    approved = COMMITTED & Q(**period.lookup("approved_at"))
+    proposed = ~PAID & Q(approved_at=None, **period.lookup("proposed_at"))
+    return paid_between(start, end) | approved | proposed
+
+
+def _balance(*accounts: Account) -> Sum:
+    """What the entries of some awards have left in these accounts. No entry joins two of them."""
+    amount = F("entries__amount")
+    flow = Case(
+        When(entries__target__in=accounts, then=amount),
+        When(entries__source__in=accounts, then=-amount),
+        output_field=BigIntegerField(),
+    )
+    return Sum(flow, default=0)
+
+
+def _summed(awards: QuerySet[Award], keys: Collection[Any]) -> dict[tuple[Any, ...], Sums]:
+    """Two queries, since joining the entries would repeat an award's own amount for each of them."""
+    in_ledger = {
+        "committed": _balance(Account.COMMITTED),
+        "paid": _balance(Account.PAID, Account.OUTSIDE),
+        "committed_awards": Count("pk", filter=COMMITTED, distinct=True),
+        "paid_awards": Count("pk", filter=KEPT, distinct=True),
+    }
+    on_awards = {
+        "proposed": Sum("amount", filter=PROPOSED, default=0),
+        "paid_back": Sum("recovered", default=0),
+        "proposed_awards": Count("pk", filter=PROPOSED),
+    }
+    found: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
+    for rows, sums in ((awards, in_ledger), (awards.filter(PROPOSED | PAID_BACK), on_awards)):
+        lines = rows.values_list(*keys).annotate(**sums) if keys else [(*rows.aggregate(**sums).values(),)]
+        for line in lines:
+            if any(values := line[len(keys) :]):
+                found[line[: len(keys)]].update(zip(sums, map(int, values), strict=True))
+    return {key: Sums(**values) for key, values in found.items()}
+
+
+@dataclass(frozen=True)
+class Figures:
+    """A program's money in a period. Each method takes a fixed number of queries."""
+
+    period: Period
+    viewer: User | None = None
+    """Whose embargoes apply. With none, nothing is sealed: show only what says nothing of a finding."""
+    where: Q = field(default_factory=Q)
+    """A condition on awards. Set it only if it tells nothing of a finding or reporter; else use `about`."""
+    with_sealed: bool = True
+
+    def of_round(self, round_: Round) -> Self:
+        return replace(self, where=self.where & Q(round=round_))
+
+    def about(self, *conditions: Q, **lookups: Any) -> Self:
+        """Narrowed like `Award.objects.filter`, with no remainder, which would describe what is sealed."""
+        return replace(self, where=self.where & Q(*conditions, **lookups), with_sealed=False)
+
+    def total(self) -> Sums:
+        return added(_summed(self._all() if self.with_sealed else self.awards(), ()).values())
+
+    def sealed(self) -> Sums:
+        """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer."""
+        if not self.viewer or not self.with_sealed:
+            return Sums()
+        return added(_summed(self._all().hidden_from(self.viewer), ()).values())
+
+    def by(self, *keys: str | Expression) -> dict[Any, Sums]:
+        """By one of `KEYS`, "day", "month" or an expression on awards; by several, with tuples as keys.
+
+        Rows are in no order, and empty ones are left out. Awards with no such value are under None or "".
+        """
+        moment = Coalesce("approved_at", "proposed_at")
+        day = Coalesce("paid_on", TruncDate(moment, tzinfo=ZoneInfo(self.period.program.timezone)))
+        known = KEYS | {"day": day, "month": TruncMonth(day)}
+        rows = _summed(self.awards(), [known[key] if isinstance(key, str) else key for key in keys])
+        return {key if len(keys) > 1 else key[0]: sums for key, sums in rows.items()}
+
+    def awards(self) -> QuerySet[Award]:
+        """The awards behind the rows of `by`, and the cancelled ones, which count for nothing."""
+        return self._all().visible_to(self.viewer) if self.viewer else self._all()
+
+    def _all(self) -> Any:
+        program, start, end = self.period.program, self.period.start, self.period.end
+        return Award.objects.within(program).filter(in_period(program, start, end), self.where)
+
+
+def earnings(user: User, program: Program, reporter_ids: Collection[int]) -> dict[str, Decimal]:
+    """`paid`, and `owed`: approved but not paid yet."""
+    sums = Figures(Period(program), user).about(reporter__in=reporter_ids).total()
+    return {
+        "paid": to_decimal(sums.paid, program.currency),
+        "owed": to_decimal(sums.committed, program.currency),
+    }
 
 
 class AgainstPool(TypedDict):
@@ -29,49 +216,32 @@ class AgainstPool(TypedDict):
     reporters: int
 
 
-def paid_between(start: date | None, end: date | None) -> Q:
-    """Both days are included."""
-    return PAID & Q(paid_on__range=(start or date.min, end or date.max))
+def paid_against_pool(period: Period) -> AgainstPool:
+    """What was paid in a period, and approved in it but is unpaid. Embargoed findings are counted."""
+    figures, currency = Figures(period), period.program.currency
+    sums, budget = figures.total(), terms_of(period.program).budget
+    return {
+        "pool": None if budget is None else to_decimal(budget, currency),
+        "paid": to_decimal(sums.paid, currency),
+        "committed": to_decimal(sums.committed, currency),
+        "awards": sums.paid_awards,
+        "reporters": figures.awards().filter(KEPT).aggregate(count=Count(PERSON, distinct=True))["count"],
+    }
+
+
+def days_to_payment(period: Period) -> list[int]:
+    """Whole days from submission to payment, for each award paid in the period."""
+    paid = Figures(period).awards().filter(KEPT)
+    return [days or 0 for days in paid.values_list("days_to_pay", flat=True)]
+
+
+def paid_by_finding(program: Program, finding_ids: Collection[int]) -> dict[int, Decimal]:
+    """Over all time."""
+    rows = Figures(Period(program)).about(report__finding__in=finding_ids).by("finding")
+    return {pk: to_decimal(sums.paid, program.currency) for pk, sums in rows.items() if sums.paid}
 
 
 def awaiting_approval(finding_ids: Collection[int]) -> set[int]:
     """Those of the findings with an award that someone could approve now."""
     proposed = Award.objects.filter(report__finding__in=finding_ids, state=Award.State.PROPOSED)
     return set(unblocked(proposed).values_list("report__finding", flat=True))
-
-
-def earnings(user: User, program: Program, reporter_ids: Collection[int]) -> dict[str, Decimal]:
-    """`paid`, and `owed`: approved but not paid yet."""
-    awards = Award.objects.visible_to(user).within(program).filter(reporter__in=reporter_ids)
-    sums = awards.aggregate(paid=Sum(NET, filter=PAID), owed=Sum("amount", filter=COMMITTED))
-    return {name: to_decimal(amount or 0, program.currency) for name, amount in sums.items()}
-
-
-def _paid(period: Period) -> QuerySet[Award]:
-    return Award.objects.within(period.program).filter(paid_between(period.start, period.end))
-
-
-def paid_against_pool(period: Period) -> AgainstPool:
-    """What was paid in a period, and approved in it but is unpaid. Embargoed findings are counted."""
-    program, paid = period.program, _paid(period).filter(in_budget=True)
-    sums = paid.aggregate(paid=Sum(NET), awards=Count("pk"), reporters=Count(PERSON, distinct=True))
-    committed = Award.objects.within(program).filter(COMMITTED, **period.lookup("approved_at"))
-    budget, currency = terms_of(program).budget, program.currency
-    return {
-        "pool": None if budget is None else to_decimal(budget, currency),
-        "paid": to_decimal(sums["paid"] or 0, currency),
-        "committed": to_decimal(committed.aggregate(total=Sum("amount"))["total"] or 0, currency),
-        "awards": sums["awards"],
-        "reporters": sums["reporters"],
-    }
-
-
-def days_to_payment(period: Period) -> list[int]:
-    """Whole days from submission to payment, for each award paid in the period."""
-    return [days or 0 for days in _paid(period).values_list("days_to_pay", flat=True)]
-
-
-def paid_by_finding(program: Program, finding_ids: Collection[int]) -> dict[int, Decimal]:
-    paid = _paid(Period(program)).filter(report__finding__in=finding_ids)
-    rows = paid.values_list("report__finding").annotate(total=Sum(NET))
-    return {finding_id: to_decimal(total, program.currency) for finding_id, total in rows}

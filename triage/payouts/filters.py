@@ -8,17 +8,18 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from triage.findings.states import Severity
-from triage.payouts.figures import COMMITTED, PAID, paid_between
+from triage.payouts.figures import COMMITTED, KEPT, PAID_BACK, PROPOSED, in_period
 from triage.payouts.models import Award
-from triage.programs.days import Period, day_validator
+from triage.programs.days import day_validator
 from triage.programs.ids import IdFilter, PersonFilter
 from triage.programs.models import Program, User
 
 STAGES = {
-    "waiting": Q(state__in=Award.UNPAID, approved_at=None),
+    "waiting": PROPOSED,
     "committed": COMMITTED,
-    "paid": PAID,
-    "spent": COMMITTED | PAID,
+    "paid": KEPT,
+    "paid_back": PAID_BACK,
+    "spent": COMMITTED | KEPT,
     "stuck": Q(state__in=[Award.State.HELD, Award.State.FAILED, Award.State.RETURNED]),
 }
 SPANS = {
@@ -35,16 +36,6 @@ NONE = "-"
 
 # Filtering by anything else could tell finance something about an embargoed finding.
 _TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget"})
-
-
-def in_period(program: Program, start: date | None, end: date | None) -> Q:
-    """An award is dated by its payment, else by its approval, else by its proposal."""
-    if not start and not end:
-        return Q()
-    period = Period(program, start, end)
-    approved = COMMITTED & Q(**period.lookup("approved_at"))
-    proposed = ~PAID & Q(approved_at=None, **period.lookup("proposed_at"))
-    return paid_between(start, end) | approved | proposed
 
 
 def aged(span: str) -> Q:

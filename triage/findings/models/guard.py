@@ -74,11 +74,18 @@ class GuardedRows(ProgramRows[_Row]):
     """
 
     def visible_to(self, user: User) -> Self:
+        rows = super().visible_to(user)
+        for hidden in self._embargoes(user):
+            rows = rows.exclude(hidden)
+        return rows
+
+    def hidden_from(self, user: User) -> Self:
+        """What an embargo keeps from a member. Only a sum of these rows may be shown."""
+        return self.filter(reduce(or_, self._embargoes(user)))
+
+    def _embargoes(self, user: User) -> list[Q]:
         paths = [(path, _findings) for path in getattr(self.model, "finding_paths", ())]
         paths += [(path, _reports) for path in getattr(self.model, "report_paths", ())]
         if self.model._meta.label == "findings.Event":
             paths.append(("", _events))
-        rows = super().visible_to(user)
-        for path, ids in paths:
-            rows = rows.exclude(**{f"{path or 'pk'}__in": _hidden(ids, user.pk)})
-        return rows
+        return [Q(**{f"{path or 'pk'}__in": _hidden(ids, user.pk)}) for path, ids in paths]
