@@ -420,6 +420,8 @@ class Action(StrEnum):
     PAYEE_ADDED = _Is("payee.added", about=S.PAYEE)
     PAYEE_CHANGED = _Is("payee.changed", about=S.PAYEE)
     PAYEE_RELEASED = _Is("payee.released", about=S.PAYEE)
+    PAYEE_TURNED_DOWN = _Is("payee.turned_down", about=S.PAYEE)
+    PAYEE_UNSHARED = _Is("payee.unshared", about=S.PAYEE)
     PAYEE_ERASED = _Is("payee.erased", about=S.PAYEE)
     BATCH_CREATED = _Is("batch.created", about=S.BATCH)
     BATCH_EXPORTED = _Is("batch.exported", about=S.BATCH)

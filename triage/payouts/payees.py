@@ -1,12 +1,14 @@
 """Payees' details. Events name the fields that changed, never their values."""
 
 import re
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale
 from triage.common.spreadsheets import safe_cell
@@ -16,11 +18,14 @@ from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE
 from triage.payouts.models import Award, Batch, BatchItem, Payee, PayeeLink
-from triage.payouts.movement import State, award_move, resting_state
+from triage.payouts.movement import State, award_move, payee_of
 from triage.programs.validation import length_check
 
+WAITING = (State.PROPOSED, State.APPROVED, State.HELD)
+"""The states of the awards that a payee's hold moves."""
 
-def _checked(details: dict[str, Any]) -> dict[str, Any]:
+
+def details_checked(details: dict[str, Any]) -> dict[str, Any]:
     details = {
         name: " ".join(storable(v).split()) if isinstance(v, str) else v for name, v in details.items()
     }
@@ -53,61 +58,194 @@ def awards_of(payee: Payee) -> QuerySet[Award]:
     return Award.objects.alias(payee=PAYEE).filter(Q(payee=payee.pk))
 
 
-def _holds_follow(changes: Sequence[Change], payee: Payee) -> None:
-    """`changes` has one change for each program that pays this payee."""
-    waiting = awards_of(payee).filter(state__in=[State.PROPOSED, State.APPROVED, State.HELD])
+def with_payee_ids(reporters: QuerySet[Reporter]) -> QuerySet[Any]:
+    """Annotate each with `payee_id`, by the rule of `payee_of`."""
+    return reporters.annotate(payee_id=Coalesce("payee_link__payee", "same_as__payee_link__payee"))
+
+
+def reporters_of(payees: Iterable[Payee]) -> defaultdict[int, list[Reporter]]:
+    """By payee, all whom it stands for, whoever may see them."""
+    found = defaultdict(list)
+    reporters = with_payee_ids(Reporter.objects.select_related("program").order_by("pk"))
+    for reporter in reporters.filter(payee_id__in=[payee.pk for payee in payees]):
+        found[reporter.payee_id].append(reporter)
+    return found
+
+
+def _holds_follow(changes: Sequence[Change], reporters: Iterable[Reporter]) -> None:
+    """`resting_state` for many awards at once. `changes` has one change for each program that is locked."""
+    held = Coalesce("reporter__payee_link__payee__held", "reporter__same_as__payee_link__payee__held")
+    awards = Award.objects.filter(reporter__in=list(reporters), state__in=WAITING, held_by_hand=False)
+    awards = awards.annotate(payee_held=held).select_related("report").defer("report__body").order_by("pk")
     for change in changes:
-        for award in waiting.filter(program=change.program).select_related("report").defer("report__body"):
-            state = resting_state(award, approved=award.approved_at is not None)
-            if state != award.state:
-                award_move(
-                    change, award, Action.AWARD_HELD if payee.held else Action.AWARD_RELEASED, state=state
-                )
+        for award in awards.filter(program=change.program):
+            if vars(award)["payee_held"]:
+                if award.state != State.HELD:
+                    award_move(change, award, Action.AWARD_HELD, state=State.HELD)
+            elif award.state == State.HELD:
+                state = State.APPROVED if award.approved_at else State.PROPOSED
+                award_move(change, award, Action.AWARD_RELEASED, state=state)
 
 
-def _hold(changes: Sequence[Change], payee: Payee, fields: list[str]) -> None:
+def _hold(payee: Payee) -> None:
+    """Call before changing it, so that what was last released is kept."""
+    if not payee.held:
+        payee.sealed_released = payee.sealed_details
+        payee.released = {"is_company": payee.is_company, "tax_form": payee.tax_form}
     payee.held, payee.version = True, payee.version + 1
+
+
+def _unhold(payee: Payee) -> None:
+    payee.held, payee.sealed_released, payee.released, payee.joined = False, "", {}, {}
+
+
+def _wipe(payee: Payee) -> None:
+    _unhold(payee)
+    for name, value in Payee().details.items():
+        setattr(payee, name, value)
+    payee.version += 1
     payee.save()
+    payee.changed_by.clear()
+
+
+def _store(
+    changes: Sequence[Change],
+    action: Action,
+    payees: Mapping[Payee, dict[str, Any]],
+    *,
+    left: Mapping[int, list[Reporter]] | None = None,
+) -> None:
+    """Save payees, record `action` with each one's data in its programs, and move their awards.
+
+    `left` has, by payee, the reporters that it has just ceased to stand for.
+    """
+    reporters = reporters_of(payees)
+    for payee in payees:
+        present = {str(reporter.pk) for reporter in reporters[payee.pk]}
+        payee.joined = {pk: earlier for pk, earlier in payee.joined.items() if pk in present}
+        if not (payee.joined or payee.unreleased()):
+            _unhold(payee)  # It is again as it was released.
+        reporters[payee.pk] += (left or {}).get(payee.pk, [])
+    columns = [field.name for field in Payee._meta.fields if not field.primary_key]
+    # As an upsert, since `bulk_update` takes seconds to build its query for a thousand rows.
+    Payee.objects.bulk_create(payees, update_conflicts=True, update_fields=columns, unique_fields=["id"])
+    changers = Payee.changed_by.through
+    changers.objects.filter(payee__in=[payee for payee in payees if not payee.held]).delete()
+    if action is Action.PAYEE_CHANGED and (actor := changes[0].actor):
+        rows = [changers(payee=payee, user=actor) for payee in payees if payee.held]
+        changers.objects.bulk_create(rows, ignore_conflicts=True)
     for change in changes:
-        if change.actor:
-            payee.changed_by.add(change.actor)
-        change.record(Action.PAYEE_CHANGED, payee=payee.pk, fields=fields)
-    _holds_follow(changes, payee)
+        for payee, data in payees.items():
+            if any(reporter.program_id == change.program.pk for reporter in reporters[payee.pk]):
+                change.record(action, payee=payee.pk, **data)
+    _holds_follow(changes, (reporter for each in reporters.values() for reporter in each))
 
 
 def payee_create(change: Change, *, reporter: Reporter, details: dict[str, Any]) -> Payee:
     """A reporter's first details change nothing, so they hold nothing."""
-    payee = Payee.objects.create(**_checked(details))
+    payee = Payee.objects.create(**details_checked(details))
     PayeeLink.objects.create(reporter=reporter, payee=payee)
     change.record(Action.PAYEE_ADDED, payee=payee.pk, reporter=reporter.pk)
     return payee
 
 
+def payees_start(change: Change, *, reporters: Sequence[Reporter]) -> list[Payee]:
+    """Give each a payee of their own with no details, so that entering some is a change, and is held."""
+    earlier = Payee.objects.filter(
+        Q(links__reporter__in=reporters) | Q(links__reporter__identities__in=reporters)
+    )
+    # A release names a reporter and a version, which must not fit their next payee too.
+    version = max(earlier.values_list("version", flat=True), default=0) + 1
+    payees = Payee.objects.bulk_create(Payee(version=version) for _ in reporters)
+    PayeeLink.objects.filter(reporter__in=reporters).delete()
+    links = [PayeeLink(reporter=each, payee=payee) for each, payee in zip(reporters, payees, strict=True)]
+    for link in PayeeLink.objects.bulk_create(links):
+        change.record(Action.PAYEE_ADDED, payee=link.payee_id, reporter=link.reporter_id)
+    return payees
+
+
 def payee_update(changes: Sequence[Change], *, payee: Payee, details: dict[str, Any]) -> None:
-    changed = {name: value for name, value in _checked(details).items() if getattr(payee, name) != value}
-    for name, value in changed.items():
-        setattr(payee, name, value)
-    if changed:
-        _hold(changes, payee, sorted(changed))
+    payees_update(changes, details={payee: details})
+
+
+def payees_update(changes: Sequence[Change], *, details: Mapping[Payee, dict[str, Any]]) -> None:
+    edited = {}
+    for payee, given in details.items():
+        changed = {name: new for name, new in details_checked(given).items() if getattr(payee, name) != new}
+        if changed:
+            _hold(payee)
+            for name, value in changed.items():
+                setattr(payee, name, value)
+            edited[payee] = {"fields": sorted(changed)}
+    if edited:
+        _store(changes, Action.PAYEE_CHANGED, edited)
+
+
+def _join(
+    changes: Sequence[Change], payee: Payee, reporter_ids: Iterable[int], earlier: Payee | None
+) -> None:
+    _hold(payee)
+    for pk in map(str, reporter_ids):
+        # Turning this down must not lead back to a payee for which they were never released.
+        payee.joined.setdefault(pk, earlier.pk if earlier and pk not in earlier.joined else None)
+    _store(changes, Action.PAYEE_CHANGED, {payee: {"fields": ["reporters"]}})
+
+
+def may_share(reporter: Reporter) -> bool:
+    """Whether they have no details of their own, which sharing would throw away."""
+    own = Payee.objects.filter(links__reporter=reporter).first()
+    return own is None or not (own.sealed_details or own.held or own.links.count() > 1)
+
+
+def followers_of(reporter: Reporter) -> QuerySet[Reporter]:
+    """The identities that are paid wherever this one is, having no payee of their own."""
+    return reporter.identities.filter(payee_link=None)
 
 
 def payee_share(changes: Sequence[Change], *, payee: Payee, reporter: Reporter) -> None:
     """Pay a further reporter through an existing payee. That redirects money, so it counts as a change."""
-    if not payee.links.filter(reporter=reporter).exists():
-        if PayeeLink.objects.filter(reporter=reporter).exists():
-            raise Conflict("That reporter has payee details already. Change those instead.")
-        PayeeLink.objects.create(reporter=reporter, payee=payee)
-        _hold(changes, payee, ["reporters"])
+    earlier = payee_of(reporter.pk)
+    if earlier == payee:
+        return
+    if not may_share(reporter):
+        raise Conflict("That reporter has payee details already. Change those instead.")
+    PayeeLink.objects.update_or_create(reporter=reporter, defaults={"payee": payee})
+    payee.version = max(payee.version, earlier.version if earlier else 0)
+    _join(changes, payee, [reporter.pk, *followers_of(reporter).values_list("pk", flat=True)], earlier)
 
 
-def payee_follow_link(change: Change, *, person_id: int) -> None:
+def _change_for(changes: Sequence[Change], reporter: Reporter) -> Change:
+    return next(change for change in changes if change.program.pk == reporter.program_id)
+
+
+def payee_unshare(changes: Sequence[Change], *, payee: Payee, reporter: Reporter) -> None:
+    """Take one reporter off a shared payee, which keeps its details for the others."""
+    if len(reporters_of([payee])[payee.pk]) < 2:
+        raise Conflict(f"{reporter} shares a payee with nobody.")
+    PayeeLink.objects.bulk_create(PayeeLink(reporter=each, payee=payee) for each in followers_of(reporter))
+    payee.version += 1
+    payees_start(_change_for(changes, reporter), reporters=[reporter])
+    _store(changes, Action.PAYEE_UNSHARED, {payee: {"reporter": reporter.pk}}, left={payee.pk: [reporter]})
+
+
+def payee_follow_link(change: Change, *, person_id: int, linked: Collection[int] | None = None) -> None:
     """A linked identity with no payee is paid through the main one's, so the link counts as a change.
 
-    Other programs are not locked here. Their awards keep their state, and `blockers` stops them.
+    `linked` has the identities that are new to the person. Other programs are not locked here.
+    Their awards keep their state, and `blockers` stops them.
     """
     payee = Payee.objects.filter(links__reporter=person_id).first()
-    if payee and Reporter.objects.filter(same_as=person_id, payee_link=None).exists():
-        _hold([change], payee, ["reporters"])
+    followers = Reporter.objects.filter(same_as=person_id, payee_link=None)
+    joining = [each.pk for each in followers if linked is None or each.pk in linked]
+    if payee and joining:
+        _join([change], payee, joining, None)
+    else:
+        _holds_follow([change], followers)
+
+
+def payee_follow_unlink(change: Change, *, reporter_id: int) -> None:
+    """An identity that was paid through a held payee no longer waits for it."""
+    _holds_follow([change], Reporter.objects.filter(pk=reporter_id))
 
 
 def payee_release(changes: Sequence[Change], *, payee: Payee, version: int | None = None) -> None:
@@ -116,14 +254,39 @@ def payee_release(changes: Sequence[Change], *, payee: Payee, version: int | Non
         return
     if version is not None and version != payee.version:
         raise Stale("The payee was changed again while you had it open. Check it, then release it.")
-    if any(change.actor and change.actor in payee.changed_by.all() for change in changes):
+    payees_release(changes, payees=[payee])
+
+
+def payees_release(changes: Sequence[Change], *, payees: Collection[Payee]) -> None:
+    if Payee.changed_by.through.objects.filter(payee__in=payees, user=changes[0].actor).exists():
         raise Forbidden("You made this change. A second person, from finance or a lead, has to release it.")
-    payee.held = False
-    payee.save()
-    payee.changed_by.clear()
-    for change in changes:
-        change.record(Action.PAYEE_RELEASED, payee=payee.pk)
-    _holds_follow(changes, payee)
+    for payee in payees:
+        _unhold(payee)
+    _store(changes, Action.PAYEE_RELEASED, {payee: {} for payee in payees})
+
+
+def payees_turn_down(changes: Sequence[Change], *, payees: Collection[Payee]) -> None:
+    """Put back what was last released: the details, and whom they stood for."""
+    reporters, left = reporters_of(payees), {}
+    for payee in payees:
+        if not payee.released:
+            raise Conflict(
+                "That payee's earlier details were not kept. Enter them again, and have that released."
+            )
+        left[payee.pk] = [each for each in reporters[payee.pk] if str(each.pk) in payee.joined]
+        # Main identities first, since where the others are paid depends on them.
+        for reporter in sorted(left[payee.pk], key=lambda each: each.same_as_id is not None):
+            PayeeLink.objects.filter(reporter=reporter).delete()
+            now = payee_of(reporter.pk)
+            if (now.pk if now else None) != payee.joined[str(reporter.pk)]:
+                payees_start(_change_for(changes, reporter), reporters=[reporter])
+        if len(left[payee.pk]) == len(reporters[payee.pk]):
+            _wipe(payee)  # With nobody left, no erasure would ever find its details.
+            continue
+        payee.sealed_details, payee.version = payee.sealed_released, payee.version + 1
+        payee.is_company, payee.tax_form = payee.released["is_company"], payee.released["tax_form"]
+        _unhold(payee)
+    _store(changes, Action.PAYEE_TURNED_DOWN, {payee: {} for payee in payees}, left=left)
 
 
 def payee_erase(change: Change, *, reporter: Reporter) -> None:
@@ -143,9 +306,6 @@ def payee_erase(change: Change, *, reporter: Reporter) -> None:
         link.save()
         BatchItem.objects.filter(award__reporter=reporter).update(payee=link.payee, payee_version=0)
     else:
-        blank = Payee()
-        for name in Payee.DETAILS:
-            setattr(payee, name, getattr(blank, name))
-        payee.version += 1
-        payee.save()
+        _wipe(payee)
+    _holds_follow([change], Reporter.objects.filter(Q(pk=reporter.pk) | Q(same_as=reporter)))
     change.record(Action.PAYEE_ERASED, reporter=reporter.pk)

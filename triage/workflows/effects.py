@@ -23,7 +23,7 @@ from triage.findings.states import VALID
 from triage.findings.summary import attention_refresh, members_refresh
 from triage.payouts.adjustments import pricing_carry, pricing_return
 from triage.payouts.models import Award
-from triage.payouts.payees import payee_follow_link
+from triage.payouts.payees import payee_follow_link, payee_follow_unlink
 from triage.payouts.platform import uncounted_follow
 from triage.payouts.recount import awards_recount
 from triage.payouts.terms import currency_follow
@@ -102,7 +102,9 @@ def money(change: Change) -> None:
     if change.recorded(Action.PROGRAM_CHANGED):
         currency_follow(change)
     for linked in change.recorded(Action.REPORTER_LINKED):
-        payee_follow_link(change, person_id=linked.data["person"])
+        payee_follow_link(change, person_id=linked.data["person"], linked=linked.data["linked"])
+    for unlinked in change.recorded(Action.REPORTER_UNLINKED):
+        payee_follow_unlink(change, reporter_id=unlinked.data["reporter"])
     for merge in _merges(change, Action.FINDING_ABSORBED):
         pricing_carry(change, merge=merge)
     for merge in _merges(change, Action.FINDING_UNMERGED):

@@ -18,7 +18,8 @@ def secrets_reseal(change: Change) -> None:
     _reseal_column(program.sources.all(), "sealed_credentials")
     _reseal_column(program.channels.all(), "sealed_credentials")
     links = PayeeLink.objects.filter(reporter__program=program)
-    _reseal_column(Payee.objects.filter(pk__in=links.values("payee")), "sealed_details")
+    for column in ("sealed_details", "sealed_released"):
+        _reseal_column(Payee.objects.filter(pk__in=links.values("payee")), column)
     authenticators = Authenticator.objects.filter(user__in=program.memberships.values("user"))
     for row in authenticators.select_for_update():
         row.data |= {name: _resealed(row.data[name]) for name in AUTHENTICATOR_SECRETS if name in row.data}

@@ -77,7 +77,7 @@ def test_a_lead_decides_a_difference_and_releases_a_payee_on_the_awards_page(kil
     bank.payee(paid, email="new@example.com")
     page = client.get(f"{ROOT}/awards/{bank.live()[1].pk}/").text
     assert "The payee was changed by finance" in page
-    assert "new@example.com" not in page
+    assert "new@example.com" in page
     client.post(f"{ROOT}/payees/{paid.reporter_id}/release/", {"id": 2})
     assert [row[1:] for row in bank.owed()] == [(10_000, "paid"), (40_000, "proposed")]
 

@@ -46,11 +46,14 @@ def identity_link(change: Change, *, main: Reporter, other: Reporter, reason: st
     _need(reason, "Linking identities")
     if main.person_id == other.person_id:
         raise Conflict(f"{main} and {other} are one person already.")
-    identities_of([other.person_id]).update(same_as=main.person_id)
+    linked = sorted(identities_of([other.person_id]).values_list("pk", flat=True))
+    Reporter.objects.filter(pk__in=linked).update(same_as=main.person_id)
     Record.objects.filter(pk=other.person_id).delete()
     identities = identities_of([main.person_id])
     identities.update(standing=max(main.standing, other.standing, key=Reporter.Standing.values.index))
-    change.record(Action.REPORTER_LINKED, reason=reason, reporter=other.pk, person=main.person_id)
+    change.record(
+        Action.REPORTER_LINKED, reason=reason, reporter=other.pk, person=main.person_id, linked=linked
+    )
     _touch(change, identities)
 
 

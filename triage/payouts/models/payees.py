@@ -44,9 +44,10 @@ class Payee(models.Model):
         EXEMPT = "exempt", "Not required"
 
     CLEAR = (TaxForm.CLEARED, TaxForm.EXEMPT)
-    DETAILS = ("name", "email", "iban", "country", "is_company", "tax_form")
+    PERSONAL = ("name", "email", "iban", "country")
+    DETAILS = (*PERSONAL, "is_company", "tax_form")
 
-    name, email, iban, country = map(_personal, ("name", "email", "iban", "country"))
+    name, email, iban, country = map(_personal, PERSONAL)
     sealed_details = models.TextField(blank=True)
     is_company = models.BooleanField(default=False)
     tax_form = models.CharField(max_length=10, choices=TaxForm, default=TaxForm.MISSING)
@@ -55,6 +56,17 @@ class Payee(models.Model):
         User, blank=True, related_name="+", help_text="Since the last release."
     )
     held = models.BooleanField(default=False, help_text="A change awaits a second person.")
+    sealed_released = models.TextField(blank=True, help_text="While held: `sealed_details` as last released.")
+    released = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="While held: the other details as last released, if they were kept.",
+    )
+    joined = models.JSONField(
+        default=dict,
+        blank=True,
+        help_text="While held: the reporters added since the last release, each with their earlier payee.",
+    )
 
     objects = Payees.as_manager()
 
@@ -71,6 +83,24 @@ class Payee(models.Model):
             except Unsealable:
                 self._opened = (sealed, None)
         return self._opened[1]
+
+    @property
+    def details(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.DETAILS}
+
+    def last_released(self) -> "Payee | None":
+        """An unsaved copy of a held payee as it was. None if it was held before such copies were kept."""
+        return Payee(sealed_details=self.sealed_released, **self.released) if self.released else None
+
+    def unreleased(self) -> dict[str, tuple[Any, Any]]:
+        """The old and new value of each detail that awaits release. The old is None if it cannot be known."""
+        if not self.held:
+            return {}
+        before = self.last_released()
+        old = before.details if before else dict.fromkeys(self.DETAILS)
+        if before and before.personal is None and before.sealed_details != self.sealed_details:
+            old |= dict.fromkeys(self.PERSONAL)
+        return {name: (old[name], new) for name, new in self.details.items() if old[name] != new}
 
 
 class PayeeLink(models.Model):

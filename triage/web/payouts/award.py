@@ -11,12 +11,12 @@ from triage.findings.history import sentence
 from triage.findings.models import Event
 from triage.payouts.listing import award_listed, shown_with_contenders
 from triage.payouts.models import BatchItem, Difference
-from triage.payouts.movement import payee_of
 from triage.programs.access import Right
 from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest
 from triage.web.forms import DayField, cleaned
 from triage.web.generic import button_view, get_view, log_views, visible
+from triage.web.payouts.payees import payee_hold_context
 from triage.workflows.payouts import awards
 
 
@@ -35,8 +35,7 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
         events = events.filter(action__in=Action.having(Trait.AWARD), data__award=pk).select_related("actor")
         context["history"] = [(event, sentence(event)) for event in events]
         context["differences"] = stored.differences.filter(state=Difference.State.OPEN)
-        if Right.APPROVE in request.rights and (payee := payee_of(stored.reporter_id)) and payee.held:
-            context["payee_hold"] = {"version": payee.version, "by": list(payee.changed_by.all())}
+        context |= payee_hold_context(request, stored.reporter_id)
     return render(request, "payouts/award.html", context)
 
 

@@ -1,0 +1,202 @@
+"""Payees as one person may see them: whom each stands for, and what awaits a second person.
+
+A reporter who is known only through an embargoed finding is never named, and their awards are never counted.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum, prefetch_related_objects
+
+from triage.findings.models import Collaborator, Report, Reporter
+from triage.payouts.models import Award, Payee
+from triage.payouts.payees import reporters_of, with_payee_ids
+from triage.programs.access import Right
+from triage.programs.models import Membership, Program, User
+
+PAID_ELSEWHERE = "This payee is also paid by another program, so this takes the same role in both."
+LABELS = {
+    "name": "Legal name",
+    "email": "E-mail",
+    "iban": "IBAN",
+    "country": "Country",
+    "is_company": "Company",
+    "tax_form": "Tax form",
+}
+
+
+def programs_with(user: User, right: Right) -> set[int]:
+    return set(Membership.objects.having(right).filter(user=user).values_list("program", flat=True))
+
+
+def reporters_known(user: User) -> QuerySet[Any]:
+    """Those that `reporter_listed` gives, in all the user's programs, annotated with `payee_id`."""
+    reports = Report.objects.visible_to(user)
+    helped = Collaborator.objects.filter(
+        Exists(reports.filter(pk=OuterRef("report"))), reporter=OuterRef("pk")
+    )
+    known = Exists(reports.filter(reporter=OuterRef("pk"))) | Exists(helped)
+    return with_payee_ids(Reporter.objects.visible_to(user).filter(known))
+
+
+def payees_known(user: User) -> QuerySet[Payee]:
+    """Those whose details the user may read whole, and so choose among."""
+    reporters = reporters_known(user).filter(program__in=programs_with(user, Right.PAYEES))
+    return Payee.objects.filter(pk__in=reporters.values("payee_id"))
+
+
+def held_payees(user: User, program: Program) -> QuerySet[Payee]:
+    reporters = reporters_known(user).filter(program=program)
+    return Payee.objects.filter(held=True, pk__in=reporters.values("payee_id")).order_by("pk")
+
+
+@dataclass(frozen=True)
+class Names:
+    """Some reporters, in words, for someone who works in `program`."""
+
+    program: Program
+    reporters: list[Reporter]
+    unnamed: int = 0
+    """How many more there are, whom the reader may not know of."""
+
+    def __len__(self) -> int:
+        return len(self.reporters) + self.unnamed
+
+    def __str__(self) -> str:
+        names = [self._name(reporter) for reporter in self.reporters]
+        if self.unnamed:
+            names.append(f"{self.unnamed} other{'s' * (self.unnamed > 1)} whom you cannot see")
+        return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+
+    def _name(self, reporter: Reporter) -> str:
+        elsewhere = "" if reporter.program_id == self.program.pk else f", in {reporter.program.name}"
+        return f"{reporter.handle} ({reporter.platform}{elsewhere})"
+
+    def without(self, reporter_ids: Collection[int]) -> "Names":
+        return Names(
+            self.program, [each for each in self.reporters if each.pk not in reporter_ids], self.unnamed
+        )
+
+
+def names_of(user: User, program: Program, groups: Mapping[int, list[Reporter]]) -> dict[int, Names]:
+    everyone = [reporter.pk for group in groups.values() for reporter in group]
+    known = set(reporters_known(user).filter(pk__in=everyone).values_list("pk", flat=True))
+    named = {key: [each for each in group if each.pk in known] for key, group in groups.items()}
+    return {key: Names(program, named[key], len(group) - len(named[key])) for key, group in groups.items()}
+
+
+def stands_for(user: User, program: Program, payees: Iterable[Payee]) -> dict[int, Names]:
+    """By payee."""
+    return names_of(user, program, reporters_of(payees))
+
+
+@dataclass(frozen=True)
+class Edit:
+    field: str
+    old: Any
+    """None if it cannot be known."""
+    new: Any
+
+    @property
+    def label(self) -> str:
+        return LABELS[self.field]
+
+    @property
+    def old_text(self) -> str:
+        return self._text(self.old)
+
+    @property
+    def new_text(self) -> str:
+        return self._text(self.new)
+
+    def _text(self, value: Any) -> str:
+        if isinstance(value, bool):
+            return "Yes" if value else "No"
+        return Payee.TaxForm(value).label if value and self.field == "tax_form" else value or ""
+
+
+@dataclass(frozen=True)
+class Pending:
+    """A held payee, as whoever decides on it sees it: only what changed."""
+
+    id: int
+    version: int
+    names: Names
+    joined: list[Reporter]
+    """Those of `names` whose money went elsewhere, or nowhere, at the last release."""
+    edits: list[Edit]
+    changed_by: list[User]
+    unpaid: list[tuple[Program, int]]
+    may_release: bool
+    may_turn_down: bool
+    paid_elsewhere: bool
+    """By a program in which the reader may not release it. They then see none of its values."""
+    same_destination: int
+    """How many other changes in the list lead to the same new address or IBAN."""
+
+    @property
+    def waiting(self) -> int:
+        """What is unpaid in the reader's present program."""
+        return dict(self.unpaid).get(self.names.program, 0)
+
+    @property
+    def joined_names(self) -> Names:
+        return Names(self.names.program, self.joined)
+
+    @property
+    def earlier_names(self) -> Names:
+        return self.names.without([reporter.pk for reporter in self.joined])
+
+
+def unpaid_awards(user: User) -> QuerySet[Award]:
+    """Those that will go to a payee. A platform pays to the details that it has itself."""
+    return Award.objects.visible_to(user).filter(Q(state__in=Award.UNPAID), channel="")
+
+
+def unpaid_by_reporter(user: User, reporters: Iterable[Reporter]) -> Counter[int]:
+    awards = unpaid_awards(user).filter(reporter__in=list(reporters))
+    return Counter(dict(awards.values_list("reporter").annotate(total=Sum("amount")).order_by()))
+
+
+def _destinations(edits: list[Edit]) -> list[str]:
+    return [edit.new.casefold() for edit in edits if edit.field in {"email", "iban"} and edit.new]
+
+
+def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list[Pending]:
+    """The most money first. The caller checks that the user may release payees in `program`."""
+    payees = list(held)
+    prefetch_related_objects(payees, "changed_by")
+    everyone, allowed = reporters_of(payees), programs_with(user, Right.APPROVE)
+    names = names_of(user, program, everyone)
+    unpaid = unpaid_by_reporter(user, (each for group in names.values() for each in group.reporters))
+    edits = {
+        payee.pk: [Edit(name, *values) for name, values in payee.unreleased().items()]
+        for payee in payees
+        if all(reporter.program_id in allowed for reporter in everyone[payee.pk])
+    }
+    destinations = Counter(each for found in edits.values() for each in _destinations(found))
+    pending = []
+    for payee in payees:
+        named, changers, open_ = names[payee.pk], list(payee.changed_by.all()), payee.pk in edits
+        sums: defaultdict[Program, int] = defaultdict(int)
+        for reporter in named.reporters:
+            sums[reporter.program] += unpaid[reporter.pk]
+        own = edits.get(payee.pk, [])
+        pending.append(
+            Pending(
+                id=payee.pk,
+                version=payee.version,
+                names=named,
+                joined=[each for each in named.reporters if str(each.pk) in payee.joined],
+                edits=own,
+                changed_by=changers,
+                unpaid=[(each, total) for each, total in sums.items() if total],
+                may_release=open_ and user not in changers,
+                may_turn_down=open_ and bool(payee.released),
+                paid_elsewhere=not open_,
+                same_destination=max((destinations[each] - 1 for each in _destinations(own)), default=0),
+            )
+        )
+    return sorted(pending, key=lambda each: (-each.waiting, each.id))
