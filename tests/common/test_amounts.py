@@ -1,9 +1,23 @@
 from decimal import Decimal
 
 import pytest
+from babel.numbers import list_currencies
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
 
-from triage.common.amounts import column_mark, plain, pretty, to_minor
+from tests.support.fuzzing import seeded
+from triage.common.amounts import (
+    LARGEST,
+    column_mark,
+    decimals,
+    plain,
+    pretty,
+    split_sign,
+    to_decimal,
+    to_minor,
+)
 from triage.common.errors import BadInput
+from triage.web.templatetags.ui import figure, money
 
 
 @pytest.mark.parametrize(
@@ -21,6 +35,11 @@ from triage.common.errors import BadInput
         ("400.0 usd", "USD", 40_000),
         ("0,500", "USD", 50),
         ("1500.000", "USD", 150_000),
+        ("20,000", "USD", 2_000_000),
+        ("$20,000.00", "USD", 2_000_000),
+        ("USD 20,000", "USD", 2_000_000),
+        ("\u200e$20,000\u00a0", "USD", 2_000_000),
+        ("€1,500", "EUR", 150_000),
         ("1,500", "JPY", 1500),
         ("１５００", "JPY", 1500),
         ("1.500", "KWD", 1500),
@@ -48,7 +67,10 @@ def test_reads_amounts_as_people_write_them(written, currency, minor):
         ("10.5", "JPY", "JPY has no decimals"),
         ("€5", "USD", "not an amount in USD"),
         ("5 CAD", "USD", "not an amount in USD"),
-        ("1,500", "USD", "“1,500” is ambiguous"),
+        ("1,500", "KWD", "“1,500” is ambiguous"),
+        ("1.500", "USD", "For thousands, write 1500"),
+        ("–5", "USD", "negative"),
+        ("$1.5K", "USD", "not an amount"),
         ("1.500", "EUR", "“1.500” is ambiguous"),
     ],
 )
@@ -72,3 +94,34 @@ def test_a_column_that_disagrees_with_itself_settles_nothing():
 )
 def test_writes_the_currencys_own_decimals(currency, for_machines, for_people):
     assert (plain(150_000, currency), pretty(150_000, currency)) == (for_machines, for_people)
+
+
+@settings(seeded, max_examples=10)
+@given(st.integers(0, LARGEST))
+@example(1_500)
+@example(20_000)
+def test_whatever_is_printed_is_read_back_in_every_currency(number):
+    for currency in list_currencies():
+        for minor in (number, number * 10 ** decimals(currency)):
+            exact = to_decimal(minor, currency)
+            printed = (
+                plain(minor, currency),
+                pretty(minor, currency),
+                money(exact, currency),
+                figure(exact, currency),
+            )
+            assert {to_minor(text, currency) for text in printed} == {minor}, printed
+
+
+@pytest.mark.parametrize(
+    ("written", "negative", "rest"),
+    [
+        ("'-5.00", True, "5.00"),
+        ("($5.00)", True, "$5.00"),
+        ("5,00- €", True, "5,00 €"),
+        ("+5", False, "5"),
+        ("2026-03-02", False, "2026-03-02"),
+    ],
+)
+def test_a_sign_is_told_from_its_amount(written, negative, rest):
+    assert split_sign(written) == (negative, rest)

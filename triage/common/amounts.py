@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from babel.numbers import format_currency, get_currency_symbol
 
@@ -19,6 +20,8 @@ _DECIMALS = {
 LARGEST = 10**12
 _WRITTEN = re.compile(r"(?P<before>[^\d.,]*)(?P<number>[\d.,](?:[\d.,'’ ]*\d)?)(?P<after>[^\d.,]*)")
 _AMBIGUOUS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_MINUS = re.compile(r"[-−–(]")
+_SIGNS = re.compile(r"[-−–+()]")
 _GROUPED = re.compile(r"\d*|[1-9]\d{0,2}(_\d{3})+|[1-9]\d?(_\d{2})+_\d{3}")
 
 
@@ -59,6 +62,15 @@ def to_minor(value: Decimal | int | str, currency: str, *, mark: str | None = No
     return int(number.scaleb(places))
 
 
+def split_sign(text: str) -> tuple[bool, str]:
+    """Whether it is negative, as `-5`, `5-` or `(5)` are, and the amount without its sign."""
+    text = _normal(text)
+    written = _WRITTEN.fullmatch(text)
+    if written is None:
+        return False, text
+    return bool(_MINUS.search(text)), _SIGNS.sub("", text).strip()
+
+
 def require_currency(given: str | None, currency: str) -> None:
     if given and _normal(given).rstrip(".").upper() != currency:
         raise BadInput(f"The amount is in {given.strip()[:20]}, but the program pays in {currency}.")
@@ -72,7 +84,9 @@ def column_mark(cells: Iterable[str]) -> str | None:
 
 
 def _normal(text: str) -> str:
-    return unicodedata.normalize("NFKC", text).strip().removeprefix("'")
+    # Copied text brings along invisible marks of its direction.
+    visible = re.sub("[\u200b-\u200f\u202a-\u202e\u2066-\u2069\ufeff]", "", text)
+    return unicodedata.normalize("NFKC", visible).strip().removeprefix("'")
 
 
 def _evident_mark(number: str) -> str | None:
@@ -87,18 +101,20 @@ def _evident_mark(number: str) -> str | None:
 def _read(text: str, currency: str, mark: str | None) -> Decimal:
     if not text.strip():
         raise BadInput("The amount is missing.")
-    written = _WRITTEN.fullmatch(_normal(text))
+    # A few symbols hold a dot or a space: Cg. and F CFA.
+    symbol = _symbol(currency)
+    written = _WRITTEN.fullmatch(_normal(text).replace(symbol, re.sub(r"[. ]", "", symbol)))
     shown = f"“{text.strip()[:40]}”"
     unreadable = BadInput(f"{shown} is not an amount. Write a finite number, such as 1500.00.")
     if written is None or not re.search(r"\d", written["number"]):
         raise unreadable
     number, around = written["number"], f"{written['before']} {written['after']}"
-    for unit in re.sub(r"[-−+()]", " ", around).split():
+    for unit in _SIGNS.sub(" ", around).split():
         if not _names(unit, currency):
             raise BadInput(f"{shown} is not an amount in {currency}, the program's currency.")
     if _AMBIGUOUS.fullmatch(number) and mark is None:
-        # 1,500 yen can only be thousands, and 1.500 is how dinars are written.
-        if (decimals(currency), number[-4]) not in {(0, ","), (3, ".")}:
+        # We print 1,500 dollars and 1.500 dinars. With the other mark, either could be meant.
+        if number[-4] != ("," if decimals(currency) < 3 else "."):
             raise BadInput(
                 f"{shown} is ambiguous: its mark may set off thousands or decimals. "
                 f"For thousands, write {number[:-4]}{number[-3:]}."
@@ -107,11 +123,16 @@ def _read(text: str, currency: str, mark: str | None) -> Decimal:
     whole, _, fraction = number.partition(_evident_mark(number) or mark or ".")
     if not _GROUPED.fullmatch(re.sub(r"\D", "_", whole)) or re.search(r"\D", fraction):
         raise unreadable
-    sign = "-" if re.search(r"[-−(]", around) else ""
+    sign = "-" if _MINUS.search(around) else ""
     return Decimal(sign + re.sub(r"\D", "", whole) + "." + (fraction or "0"))
 
 
+@lru_cache
+def _symbol(currency: str) -> str:
+    return _normal(get_currency_symbol(currency, locale="en_US"))
+
+
 def _names(unit: str, currency: str) -> bool:
-    symbol = get_currency_symbol(currency, locale="en_US")
+    symbol = re.sub(r"[. ]", "", _symbol(currency)).upper()
     short = symbol.lstrip("ABCDEFGHIJKLMNOPQRSTUVWXYZ")
     return unit.upper() in {currency, symbol, short, currency[:2] + short}

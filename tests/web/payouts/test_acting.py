@@ -16,7 +16,7 @@ def test_a_lead_edits_and_compares_the_table(kiln, bank):
     asset = kiln.program.assets.get(name=API).pk
     form = {"form": "table", "None-high": "1.500,00", "spare": asset, "spare-high": "4000 - 8,000.00"}
     assert client.post(url, form | {"compare": ""}).context["comparison"].other.total == 4_000_00
-    assert "is ambiguous" in client.post(url, form | {"None-low": "1,500"}).text
+    assert "is ambiguous" in client.post(url, form | {"None-low": "1.500"}).text
     assert len(Rules.of(kiln.program).versions) == 1
 
     client.post(url, form)

@@ -8,7 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from babel.numbers import format_currency
 from django import template
 from django.core.paginator import Page
 from django.forms import BaseForm, BoundField
@@ -17,7 +16,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
-from triage.common.amounts import plain, pretty
+from triage.common.amounts import decimals, plain, pretty
 from triage.findings.history import sentence
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED
@@ -159,7 +158,7 @@ def percent(share: float | None) -> str:
 
 @register.filter
 def money(amount: Decimal | None, currency: str) -> str:
-    return NOTHING if amount is None else format_currency(amount, currency, locale="en_US")
+    return NOTHING if amount is None else pretty(round(amount * 10 ** decimals(currency)), currency)
 
 
 @register.filter
@@ -171,7 +170,8 @@ def amount(minor: int | None, currency: str) -> str:
 def figure(value: Decimal | int, currency: str) -> str:
     """A count, or with a currency an exact amount, without a fraction that is all zeros."""
     text = money(Decimal(value), currency) if currency else f"{value:,}"
-    return text.rpartition(".")[0] if value == int(value) and text.rstrip("0").endswith(".") else text
+    # Without its fraction, KWD1,500 could be read as one dinar and a half.
+    return text.removesuffix(".00") if value == int(value) else text
 
 
 def _time(moment: datetime, text: str) -> SafeString:
