@@ -28,6 +28,9 @@ class Round(models.Model):
     appeal_hours = models.PositiveIntegerField(
         default=0, validators=[MaxValueValidator(MAX_HOURS)], help_text="Counted from the close."
     )
+    stand_in = models.BooleanField(
+        default=False, help_text="Made from the budget for a policy that needs a pool, and not edited since."
+    )
     settled_at = models.DateTimeField(null=True, blank=True)
     settled_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
 
