@@ -1,7 +1,9 @@
+from typing import Any
+
 from django.db import migrations, models
 
 
-def mark(apps, schema_editor):
+def mark(apps: Any, schema_editor: Any) -> None:
     """Until now, only its name and its lack of dates told such a round from a lead's own."""
     apps.get_model("payouts", "Round").objects.filter(
         name="Main",
