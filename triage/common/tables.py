@@ -181,6 +181,7 @@ def _sheet_lines(title: str, rows: Iterable[tuple[object, ...]]) -> Iterator[_Li
 def _cell_text(value: object) -> str:
     if isinstance(value, date):
         return value.isoformat()
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e15:
-        return str(int(value))
+    if isinstance(value, float) and abs(value) < 1e15:
+        # A sheet shows 15 digits. Beyond them a formula leaves noise, as in 0.30000000000000004.
+        return f"{value:.15g}"
     return "" if value is None else str(value).replace("_x000D_", "").replace("\r\n", "\n")

@@ -1,53 +1,23 @@
-"""Reading a provider's result file into lines."""
+"""Reading a provider's result file into lines, in the order in which to apply them."""
 
-import re
-from dataclasses import dataclass
-from enum import StrEnum
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import IO, Literal
 
-from triage.common.amounts import column_mark, require_currency, to_minor
+from triage.common.amounts import pretty
 from triage.common.errors import BadInput
 from triage.common.inputs import opened
-from triage.common.tables import NoHeader, Row, column_name, pick, read_table
+from triage.common.tables import NoHeader, Row, read_table
+from triage.payouts.result_rows import Kind, Layout, LineOutcome, ResultRow, is_header
 
 MOST_LINES = 50_000
-
-
-class LineOutcome(StrEnum):
-    PAID = "paid"
-    FAILED = "failed"
-    RETURNED = "returned"
-    PENDING = "pending"
-    """The provider holds the money: it has left us, and may still arrive."""
-
-
 PENDING = LineOutcome.PENDING
 
-# Providers do not publish their result columns, so each is known by several names, likeliest first.
-REFERENCE = (
-    "sender_item_id", "reference", "reference_id", "payment_reference", "reference_number",
-    "unique_identifier", "customer_id", "custom_number", "our_reference", "award", "award_id",
-)  # fmt: skip
-STATUS = ("transaction_status", "status", "state", "result", "payment_status", "item_status")
-AMOUNT = (
-    "amount", "payout_amount", "payout_item_amount", "amount_paid", "target_amount_after_fees",
-    "target_amount", "gross", "value",
-)  # fmt: skip
-CURRENCY = ("currency", "currency_code", "target_currency")
-FEE = ("fee", "fees", "payout_item_fee", "source_fee_amount", "total_fees", "fee_amount")
-FEE_CURRENCY = ("fee_currency", "source_fee_currency")
-TRANSACTION = ("transaction_id", "transfer_id", "transfer_wise_id", "payout_item_id", "payment_id", "id")
-EMAIL = ("recipient_email", "email", "e_mail", "recipient", "receiver", "to_email_address", "email_address")
-
-_WORDS = {
-    LineOutcome.PAID: "paid success successful succeeded completed complete claimed outgoing_payment_sent",
-    LineOutcome.FAILED: "failed failure denied blocked rejected declined cancelled canceled error",
-    LineOutcome.RETURNED: "returned refunded reversed funds_refunded bounced_back charged_back",
-    PENDING: "pending onhold on_hold held unclaimed processing sent new in_progress funds_converted "
-    "incoming_payment_waiting waiting_for_recipient",
-}
-OUTCOMES = {word: outcome for outcome, words in _WORDS.items() for word in words.split()}
+_UNEXPLAINED = (
+    "Its money comes in, and nothing says that it reverses the payment. If the money came back, mark the "
+    "award returned. If this is the payment itself, write all payments with the same sign."
+)
 
 
 @dataclass(frozen=True)
@@ -69,23 +39,27 @@ class Line:
     """Set whenever there is a fee."""
 
 
-def _is_header(names: set[str]) -> bool:
-    names = {_bare(name) for name in names}
-    return all(names.intersection(group) for group in (REFERENCE + EMAIL, STATUS, AMOUNT))
-
-
-def _bare(name: str) -> str:
-    """`Amount (USD)` is the amount."""
-    return re.sub(r"^(amount|fees?)_[a-z]{3}$", r"\1", name)
-
-
 def read_result(source: bytes | IO[bytes], currency: str) -> list[Line]:
+    """A statement's rows about other business are left out."""
+    layout = Layout(_table(source), currency)
+    rows = [layout.read(row) for row in layout.rows]
+    lines = _Reader(rows, layout).lines()
+    if rows and not lines:
+        raise BadInput(
+            "No line of this statement is the result of a payment of ours. Check its dates, and that it "
+            "lists each payment with its reference (at PayPal, Custom Number) or its recipient's e-mail."
+        )
+    return lines
+
+
+def _table(source: bytes | IO[bytes]) -> list[Row]:
     with opened(source) as file:
         try:
-            rows = list(islice(read_table(file, _is_header), MOST_LINES + 1))
+            rows = list(islice(read_table(file, is_header), MOST_LINES + 1))
         except NoHeader:
             raise BadInput(
-                "A result file needs a header with a reference (or e-mail), a status and an amount."
+                "A result file needs a header with a reference (or e-mail), a status and an amount, "
+                "named in English."
             ) from None
         if file.damage:
             raise BadInput(f"The file cannot be used: {file.damage}.")
@@ -93,51 +67,114 @@ def read_result(source: bytes | IO[bytes], currency: str) -> list[Line]:
         raise BadInput(f"The file has over {MOST_LINES:,} lines. Split it.")
     if not rows:
         raise BadInput("The file has a header, but no lines under it.")
-    for name in rows[0].cells:
-        if name != _bare(name):
-            require_currency(name[-3:].upper(), currency)
-    rows = [
-        Row(row.place, {_bare(name): cell for name, cell in row.cells.items()}, row.problem) for row in rows
-    ]
-    rows = [row for row in rows if not _is_total(row)]
-    amount_mark, fee_mark = (column_mark(pick(row.cells, *names) for row in rows) for names in (AMOUNT, FEE))
-    return [_line(row, currency, amount_mark, fee_mark) for row in rows]
+    return rows
 
 
-def _is_total(row: Row) -> bool:
-    words = {column_name(cell) for cell in row.cells.values()}
-    return not pick(row.cells, *STATUS) and bool(words & {"total", "totals", "sum", "grand_total"})
+class _Reader:
+    """Joins each reversal to its payment. A false return would be paid again, so a doubt is a problem."""
 
+    def __init__(self, rows: list[ResultRow], layout: Layout) -> None:
+        self.rows, self.layout = rows, layout
+        self.has_references = any(row.reference for row in rows)
+        self.payments = {
+            n: row for n, row in enumerate(rows) if row.kind is Kind.PAYMENT and self._is_ours(row)
+        }
+        self.transactions = {row.transaction for row in rows if row.kind is not Kind.REVERSAL} - {""}
+        self.by_transaction: dict[str, list[int]] = defaultdict(list)
+        self.by_reference: dict[str, list[int]] = defaultdict(list)
+        for number, row in self.payments.items():
+            if row.transaction:
+                self.by_transaction[row.transaction].append(number)
+            if row.reference and row.outcome is not LineOutcome.FAILED:
+                self.by_reference[row.reference].append(number)
 
-def _line(row: Row, currency: str, amount_mark: str | None, fee_mark: str | None) -> Line:
-    cells = row.cells
-    reference, status = pick(cells, *REFERENCE).lstrip("'"), pick(cells, *STATUS)
-    if row.problem:
-        return Line(row.place, problem=f"The line cannot be read: {row.problem}.")
-    outcome = OUTCOMES.get(column_name(status))
-    if outcome is None:
-        said = f"The status “{status[:40]}” is not known." if status else "It has no status."
-        return Line(row.place, reference, problem=f"{said} Write paid, failed, returned or pending.")
-    try:
-        require_currency(pick(cells, *CURRENCY), currency)
-        amount = to_minor(pick(cells, *AMOUNT), currency, mark=amount_mark)
-        fee = _fee(cells, currency, fee_mark)
-    except BadInput as error:
-        return Line(row.place, reference, problem=str(error))
-    email, transaction = pick(cells, *EMAIL).casefold(), pick(cells, *TRANSACTION).lstrip("'")
-    fee_currency = "" if fee is None else currency
-    return Line(
-        row.place, reference, email, outcome, column_name(status), amount, fee, transaction, "", fee_currency
-    )
+    def _is_ours(self, row: ResultRow) -> bool:
+        if row.reference or row.unreadable or not self.layout.is_statement:
+            return True
+        return bool(row.email) and (row.is_payout or not self.has_references)
 
+    def lines(self) -> list[Line]:
+        lines = {number: self._payment(row) for number, row in self.payments.items()}
+        order = {number: (number, 1, number, 0) for number in range(len(self.rows))}
+        for number, row in enumerate(self.rows):
+            found = self._payments_of(row)
+            payments = [self.rows[each] for each in found[:2]]
+            if row.kind is Kind.PAYMENT or self._is_aside(row, payments):
+                continue
+            lines[number] = line = self._reversal(row, payments)
+            if line.outcome:
+                # A payment and then its reversal go before the award's other attempts, which still stand.
+                paid = found[0] if found else number
+                first = self.by_reference.get(line.reference, [paid])[0]
+                order[paid], order[number] = (first, 0, paid, 0), (first, 0, paid, 1)
+        return [lines[number] for number in sorted(lines, key=order.__getitem__)]
 
-def _fee(cells: dict[str, str], currency: str, mark: str | None) -> int | None:
-    """Statements write a fee as money going out, with a minus."""
-    text = pick(cells, *FEE).lstrip("'").lstrip("-−")
-    if not text or text.casefold() in {"n/a", "–"}:
-        return None
-    try:
-        require_currency(pick(cells, *FEE_CURRENCY), currency)
-        return to_minor(text, currency, mark=mark)
-    except BadInput as error:
-        raise BadInput(f"Its fee: {error}") from None
+    def _payment(self, row: ResultRow) -> Line:
+        if row.problem or row.outcome is None:
+            return Line(row.place, row.reference, problem=row.problem)
+        line = Line(
+            row.place, row.reference, row.email, row.outcome, row.status, row.amount, None, row.transaction
+        )
+        # A statement shows the fee that a cancelled transfer would have cost.
+        if self.layout.is_statement and row.outcome is LineOutcome.FAILED:
+            return line
+        return replace(line, fee=row.fee, fee_currency=row.fee_currency)
+
+    def _payments_of(self, row: ResultRow) -> list[int]:
+        """The payments in this file that it may be about."""
+        if found := self.by_transaction.get(row.related) or self.by_transaction.get(row.transaction):
+            return found
+        earlier = row.related and row.related not in self.transactions
+        return [] if earlier else self.by_reference.get(row.reference, [])
+
+    def _is_aside(self, row: ResultRow, payments: list[ResultRow]) -> bool:
+        """Whether a row that is not a payment tells nothing about one of ours."""
+        if not self.layout.is_statement:
+            return False
+        if row.kind is Kind.OTHER or row.outcome is LineOutcome.FAILED:
+            return True
+        if payments or row.reference:
+            return False
+        if row.kind is Kind.CREDIT:
+            return bool(row.type) or not row.email
+        # Its payment may be in an earlier download, unless it is in this one and is not ours.
+        return row.related in self.transactions or not (row.related or row.email)
+
+    def _reversal(self, row: ResultRow, payments: list[ResultRow]) -> Line:
+        paid = payments[0] if payments else replace(row, transaction=row.related)
+        if problem := self._doubt(row, payments):
+            return Line(row.place, paid.reference, problem=problem)
+        said = row.status if row.outcome is LineOutcome.RETURNED else row.type
+        # One person is often paid one amount twice, so an address cannot tell which payment came back.
+        email = "" if self.layout.is_statement and not payments else paid.email
+        outcome = LineOutcome.RETURNED
+        return Line(
+            row.place, paid.reference, email, outcome, said or outcome, paid.amount, None, paid.transaction
+        )
+
+    def _doubt(self, row: ResultRow, payments: list[ResultRow]) -> str:
+        if row.problem:
+            return row.problem
+        if row.kind is Kind.OTHER:
+            return "By its type it is a hold, a fee or a conversion, which is not the result of a payment."
+        if row.kind is Kind.CREDIT and row.transaction not in self.by_transaction:
+            return _UNEXPLAINED
+        if row.outcome in {PENDING, LineOutcome.FAILED}:
+            return "It is a reversal that has not been completed, so the payment still stands."
+        if len(payments) > 1:
+            return "It reverses one of several payments in this file, and does not say which."
+        if payments:
+            return self._amount_doubt(row, payments[0])
+        if self.layout.is_statement and not (row.reference or row.related):
+            return "It reverses a payment, but gives neither its reference nor its transaction."
+        return ""
+
+    def _amount_doubt(self, row: ResultRow, payment: ResultRow) -> str:
+        if payment.problem:
+            return f"It reverses the payment of {payment.place}, which cannot be used."
+        currency = self.layout.currency
+        fee = payment.fee if payment.fee and payment.fee_currency == currency else 0
+        if row.amount in {payment.amount, payment.amount + fee}:
+            return ""
+        back, paid = pretty(row.amount, currency), pretty(payment.amount, currency)
+        return f"{back} came back of the {paid} that was paid. Only a whole payment can be returned."
