@@ -1,20 +1,30 @@
 import re
 from datetime import UTC, date, datetime, timedelta
+from decimal import Decimal
 
 import pytest
 import time_machine
 from django.urls import reverse
+from django.utils.html import strip_tags
 
 from tests.support.cast import START
 from tests.support.money import Bank
 from triage.disclosure.models import Advisory, Impact, Plan
+from triage.payouts.platform import bounty_import
 from triage.workflows import disclosure, duplicates, embargoes, verdicts
+from triage.workflows.change import begin
+from triage.workflows.payouts import awards
 
 PAGE, API = reverse("results", args=["kiln"]), reverse("api:results", args=["kiln"])
 
 
 def figures(kiln, **period):
     return kiln.api(kiln.viewer).get(API, period).json()
+
+
+def words(kiln, **period):
+    page = kiln.client(kiln.viewer).get(PAGE, period).text.partition("<main>")[2]
+    return " ".join(strip_tags(re.sub("</(span|dt|dd)>", " ", page)).split())
 
 
 def accepted(kiln, severity="high", customer_data=None, **fields):
@@ -55,8 +65,8 @@ def test_reports_findings_outcomes_and_duplicates_are_counted_by_day(kiln, other
     ]
     assert got["duplicate_share"] == 0.25
     assert got["by_day"] == [
-        {"day": "2026-03-02", "reports": 2, "findings": 1},
-        {"day": "2026-03-04", "reports": 2, "findings": 1},
+        {"day": "2026-03-02", "reports": 2, "findings": 1, "decided_findings": 1},
+        {"day": "2026-03-04", "reports": 2, "findings": 1, "decided_findings": 1},
     ]
     assert {name for name, count in got["outcomes"].items() if count} == {"accepted", "out_of_scope"}
 
@@ -67,7 +77,9 @@ def test_a_period_is_whole_days_in_the_programs_time_zone(kiln):
     for hour in (14, 15):
         kiln.finding(submitted_at=datetime(2026, 3, 2, hour, tzinfo=UTC))
     assert figures(kiln, start="2026-03-02", end="2026-03-02")["reports"] == 1
-    assert figures(kiln, start="2026-03-03")["by_day"] == [{"day": "2026-03-03", "reports": 1, "findings": 1}]
+    assert figures(kiln, start="2026-03-03")["by_day"] == [
+        {"day": "2026-03-03", "reports": 1, "findings": 1, "decided_findings": 0}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -183,8 +195,65 @@ def test_money_is_set_against_the_pool_with_embargoed_awards_counted(kiln):
     bank.approved("high")
     embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
     money = {"pool": "1000000.00", "paid": "50000.00", "committed": "10000.00", "awards": 1, "reporters": 1}
-    assert figures(kiln)["money"] == money
+    assert figures(kiln)["money"].items() >= money.items()
     assert figures(kiln, end="2026-03-31")["money"]["paid"] == "0.00"
-    assert (
-        "$50,000 was paid in 1 award: 5% of the $1,000,000 pool." in kiln.client(kiln.viewer).get(PAGE).text
-    )
+    page = words(kiln)
+    assert "$50,000 was paid in this period, in 1 award. $10,000 was approved in it" in page
+    assert re.search(r"Budget of \$1,000,000, from [\w ]+: 5% paid", page)
+    assert "pool" not in page
+
+
+def test_what_is_proposed_is_not_left_in_the_budget(kiln):
+    bank = Bank(kiln)
+    kiln.configure(budget=50_000)
+    bank.proposed("critical")
+    assert "Paid $0 Proposed $50,000 Left $0" in words(kiln)
+    bank.proposed("low")
+    assert figures(kiln)["money"]["budgets"][0]["left"] == "-500.00"
+    assert "$500 over" in words(kiln)
+
+
+@pytest.mark.postgres
+def test_a_past_period_has_its_own_payments_and_its_own_budget(kiln):
+    with time_machine.travel(START):
+        bank = Bank(kiln)
+        kiln.configure(payouts={"budget_starts": date(2026, 1, 1)})
+        finding = bank.paid("critical").report.finding
+        save(kiln, finding, Advisory, summary="Reads")
+        disclosure.disclose(actor=kiln.lead, finding_id=finding.pk, disclosed=True)
+    with time_machine.travel(datetime(2026, 7, 2, tzinfo=UTC)):
+        kiln.configure(budget=70_000, payouts={"budget_starts": date(2026, 7, 1)})
+        bank.pay(
+            awards.add_bonus(actor=kiln.lead, report_id=finding.original_id, amount="700", reason="Neat")
+        )
+    march, always = figures(kiln, start="2026-03-01", end="2026-03-31"), figures(kiln)
+
+    assert (march["money"]["paid"], march["money"]["pool"]) == ("50000.00", "1000000.00")
+    assert (march["top_findings"][0]["paid"], always["top_findings"][0]["paid"]) == ("50000.00", "50700.00")
+    assert [(each["starts"], each["ends"], each["paid"]) for each in always["money"]["budgets"]] == [
+        ("2026-01-01", "2026-06-30", "50000.00"),
+        ("2026-07-01", None, "700.00"),
+    ]
+    assert "Budget of $1,000,000, 1 January 2026 to 30 June 2026: 5% paid" in words(kiln, end="2026-03-31")
+
+
+def test_imported_history_is_paid_though_it_is_in_no_budget(kiln):
+    Bank(kiln)
+    report = kiln.submit(submitted_at=START.replace(year=2019))
+    with begin(kiln.program.pk) as change:
+        bounty_import(change, report=report, total=Decimal("15401.65"), currency="USD", at=None, history=True)
+    money = figures(kiln, end="2019-12-31")["money"]
+    assert (money["paid"], money["pool"], money["budgets"]) == ("15401.65", None, [])
+    assert "We paid $15,401.65 to 1 researcher" in words(kiln)
+    assert "$15,401.65 falls outside the budget below" in words(kiln)
+
+
+def test_reports_in_review_are_not_called_distinct_findings(kiln):
+    kiln.finding(), kiln.finding()
+    assert "We received 2 reports from 2 researchers. None has been decided yet." in words(kiln)
+    kiln.copy(accepted(kiln), confirm=True)
+    got, page = figures(kiln), words(kiln)
+    assert (got["findings"], got["decided_findings"], got["undecided_findings"]) == (3, 1, 2)
+    assert (got["duplicate_share"], got["decided_duplicate_share"]) == (0.25, 0.5)
+    assert "We have decided 2, describing 1 distinct finding." in page
+    assert "2 reports are still in review" in page

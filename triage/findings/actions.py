@@ -410,6 +410,8 @@ class Action(StrEnum):
 
     # Terms and payments
     BUDGET_SET = _Is("budget.set", about=S.TERMS)
+    PAST_BUDGET_SET = _Is("budget.past_set", about=S.TERMS)
+    PAST_BUDGET_REMOVED = _Is("budget.past_removed", about=S.TERMS)
     TERMS_CHANGED = _Is("terms.changed", about=S.TERMS)
     TABLE_SET = _Is("table.set", about=S.BOUNTY_TABLE)
     CAMPAIGN_SET = _Is("campaign.set", about=S.CAMPAIGN)

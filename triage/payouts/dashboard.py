@@ -1,5 +1,6 @@
 """The money dashboard: how the budget has been used, where that leads, and who was paid."""
 
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -8,31 +9,22 @@ from itertools import accumulate
 from typing import Any, NamedTuple
 
 from django.db.models import (
-    BooleanField,
-    Case,
     Count,
-    ExpressionWrapper,
-    Max,
-    Min,
-    Q,
-    QuerySet,
+    F,
     Sum,
-    Value,
-    When,
 )
 from django.utils import timezone
 
 from triage.common.amounts import to_decimal
-from triage.common.errors import under
+from triage.findings.actions import Action
 from triage.findings.models import Finding, Reporter
 from triage.findings.states import UNDECIDED, VALID, Severity
-from triage.payouts.blockers import PAYEE
-from triage.payouts.figures import COMMITTED, NET, PAID, PERSON, in_period, paid_between
-from triage.payouts.filters import NONE, SPANS, STAGES, aged
+from triage.payouts.figures import KEPT, Figures, Sums
+from triage.payouts.filters import NONE, SPANS, STAGES, age_span
 from triage.payouts.ledger import Budget
-from triage.payouts.models import Account, Award, Entry, Payee
+from triage.payouts.models import Account, Award, Entry, PastBudget
 from triage.payouts.rules import Rules
-from triage.programs.days import local_day, year_check
+from triage.programs.days import Period, local_day
 from triage.programs.models import Asset, Program, User
 
 PACE_DAYS = 28
@@ -56,34 +48,68 @@ class Burn:
     pace: int
     """What was committed or paid on an average day of late."""
     runs_out_on: date | None
+    budgets: list[int | None] = field(default_factory=list)
+    """For each point, the budget of its day. Its `paid` is what had been charged to that one."""
+
+
+_HOLDING = (Account.COMMITTED.value, Account.PAID.value, Account.OUTSIDE.value)
+
+
+def _moves(program: Program) -> dict[date, list[int]]:
+    """How much each day added to each account of `_HOLDING`.
+
+    A payment can be dated before its own approval, which would take Committed below zero until then. So
+    an entry counts no later than those that follow it for the same award.
+    """
+    entries, moves = Entry.objects.within(program), defaultdict[date, list[int]](lambda: [0, 0, 0])
+
+    def add(day: date, source: str, target: str, amount: int) -> None:
+        for account, sign in ((source, -1), (target, 1)):
+            if account in _HOLDING:
+                moves[day][_HOLDING.index(account)] += sign * amount
+
+    for row in entries.values_list("day", "source", "target").annotate(Sum("amount")):
+        add(*row)
+    # An award whose payment came back no longer says when that was made.
+    came_back = entries.filter(source__in=_HOLDING[1:]).exclude(action=Action.AWARD_PERIOD_CHANGED)
+    early = Award.objects.within(program).filter(paid_at__lt=F("approved_at"))
+    doubtful = Entry.objects.filter(award__in=early.values("pk").union(came_back.values("award")))
+    latest: dict[int | None, date] = {}
+    for award_id, day, source, target, amount in doubtful.order_by("-number").values_list(
+        "award", "day", "source", "target", "amount"
+    ):
+        latest[award_id] = min(day, latest.get(award_id, day))
+        if latest[award_id] < day:
+            add(day, source, target, -amount)
+            add(latest[award_id], source, target, amount)
+    return moves
 
 
 def burn_of(program: Program, budget: Budget, start: date | None, end: date | None) -> Burn:
-    moves: dict[date, Counter[str]] = defaultdict(Counter)
-    entries = Entry.objects.within(program).values_list("day", "source", "target").annotate(Sum("amount"))
-    for day, source, target, amount in entries:
-        if {source, target} & {Account.COMMITTED, Account.PAID}:
-            moves[day].update({source: -amount, target: amount})
-    today = local_day(program)
-    began = min(moves, default=today)
-    recent = [moved for day, moved in moves.items() if (today - day).days < PACE_DAYS]
-    used = sum(moved[Account.COMMITTED] + moved[Account.PAID] for moved in recent)
+    """The ledger's balances as they stood, so money that came back later is still paid until then."""
+    moves, today = _moves(program), local_day(program)
+    past = list(PastBudget.objects.within(program))
+    began = min((day for day, moved in moves.items() if any(moved[:2])), default=today)
+    used = sum(sum(moved[:2]) for day, moved in moves.items() if (today - day).days < PACE_DAYS)
     pace = max(used, 0) // min(max((today - began).days + 1, SHORTEST_PACE_DAYS), PACE_DAYS)
     runs_out_on = None
     if pace and budget.remaining is not None and (days := max(budget.remaining, 0) // pace) <= 3650:
         runs_out_on = today + timedelta(days=days)
 
+    dates = sorted(moves)
+    sums = [list(accumulate((moves[day][n] for day in dates), initial=0)) for n in range(len(_HOLDING))]
     first, last = start or min(began - timedelta(days=1), today - timedelta(days=6)), min(end or today, today)
     step = max(last - first, timedelta()).days // MOST_POINTS + 1
-    pending = sorted(moves, reverse=True)
-    balances: Counter[str] = Counter()
-    points = []
+    points, budgets = [], []
     for offset in reversed(range(0, (last - first).days + 1, step)):
         day = last - timedelta(days=offset)
-        while pending and pending[-1] <= day:
-            balances.update(moves[pending.pop()])
-        points.append(Point(day, balances[Account.COMMITTED], balances[Account.PAID]))
-    return Burn(points, step, pace, runs_out_on)
+        committed, paid, outside = (balances[bisect_right(dates, day)] for balances in sums)
+        then = next((each for each in past if each.starts <= day <= each.ends), None)
+        if then:
+            paid += outside - sums[2][bisect_left(dates, then.starts)]
+        points.append(Point(day, max(committed, 0), max(paid, 0)))
+        budgets.append(then.amount if then else budget.total)
+    return Burn(points, step, pace, runs_out_on, budgets)
 
 
 class OpenCost(NamedTuple):
@@ -160,25 +186,30 @@ class Table:
 
 
 SPEND = (Column("Awards", "spent", False), Column("Committed", "committed"), Column("Paid", "paid"))
-_SUMS = {
-    "count": Count("pk"),
-    "owed": Sum("amount", filter=COMMITTED, default=0),
-    "paid": Sum(NET, filter=PAID, default=0),
-}
+SEALED = "Under embargo"
+
+
+def _spend(sums: Sums) -> list[int]:
+    return [sums.spent_awards, sums.committed, sums.paid]
+
+
+def _unpaid(sums: Sums) -> list[int]:
+    return [sums.proposed_awards, sums.proposed, sums.committed_awards, sums.committed]
 
 
 class Spending:
-    """Sums that say anything of a finding or a reporter leave out what is under embargo for `user`."""
+    """What is under embargo for `user` is a table's last row, so that each adds up to the period's total.
+
+    Top earners are only a few of all, and have no such row.
+    """
 
     def __init__(
         self, user: User, program: Program, start: date | None = None, end: date | None = None
     ) -> None:
-        period = in_period(program, start, end)
         self.program = program
-        self.listed = Award.objects.listed_for(user, program).filter(period)
-        self.spent = Award.objects.visible_to(user).within(program).filter(period, STAGES["spent"])
-        days = self.listed.filter(PAID).values_list("days_to_pay").annotate(Count("pk"))
-        self.days_to_pay: dict[int, int] = dict(sorted(days))
+        self.figures = Figures(Period(program, start, end), user)
+        self.sealed = self.figures.sealed()
+        self.days_to_pay = _days_to_pay(Figures(self.figures.period))
 
     def tables(self) -> list[Table]:
         return [*self._by_finding(), self._ages(), self._times(), self._earners()]
@@ -189,32 +220,39 @@ class Spending:
         counts = zip(self.days_to_pay, accumulate(self.days_to_pay.values()), strict=True)
         return next((days for days, count in counts if count >= share * total), None)
 
+    def _with_sealed(self, rows: list[Row], values: list[int]) -> list[Row]:
+        if not any(values):
+            return rows
+        unsealed = [row._replace(query=row.query | {"sealed": "false"}) for row in rows]
+        return [*unsealed, Row(SEALED, {"sealed": "true"}, values)]
+
     def _by_finding(self) -> list[Table]:
-        fields = [f"report__finding__{name}" for name in ("severity", "asset", "cwe")]
-        sums: list[dict[Any, list[int]]] = [defaultdict(lambda: [0, 0, 0]) for _ in fields]
-        for row in self.spent.values_list(*fields).annotate(**_SUMS):
-            for by_value, value in zip(sums, row, strict=False):
-                by_value[value or None] = [
-                    a + b for a, b in zip(by_value[value or None], row[3:], strict=True)
-                ]
-        severities, assets, weaknesses = sums
+        severities, assets, weaknesses = groups = [defaultdict[Any, Sums](Sums) for _ in range(3)]
+        for values, sums in self.figures.about(STAGES["spent"]).by("severity", "asset", "weakness").items():
+            for group, value in zip(groups, values, strict=True):
+                group[value or None] += sums
         names = dict(Asset.objects.within(self.program).values_list("pk", "name"))
         by_severity = [
-            Row((name or "unrated").capitalize(), {"severity": name or NONE}, severities[name])
+            Row((name or "unrated").capitalize(), {"severity": name or NONE}, _spend(severities[name]))
             for name in (*reversed(Severity.values), None)
             if name in severities
         ]
         by_asset = [
-            Row(names.get(pk, "No asset"), {"asset": names.get(pk, NONE)}, v) for pk, v in assets.items()
+            Row(names.get(pk, "No asset"), {"asset": names.get(pk, NONE)}, _spend(sums))
+            for pk, sums in assets.items()
         ]
         by_cwe = [
-            Row(f"CWE-{cwe}" if cwe else "Not classified", {"cwe": cwe or 0}, v)
-            for cwe, v in weaknesses.items()
+            Row(f"CWE-{cwe}" if cwe else "Not classified", {"cwe": cwe or 0}, _spend(sums))
+            for cwe, sums in weaknesses.items()
         ]
+        tables = {
+            "severity": by_severity,
+            "asset": _largest_first(by_asset),
+            "weakness": _largest_first(by_cwe),
+        }
         return [
-            Table("severity", "Spend by severity", SPEND, by_severity),
-            Table("asset", "Spend by asset", SPEND, _largest_first(by_asset)),
-            Table("weakness", "Spend by weakness", SPEND, _largest_first(by_cwe)),
+            Table(key, f"Spend by {key}", SPEND, self._with_sealed(rows, _spend(self.sealed)))
+            for key, rows in tables.items()
         ]
 
     def _ages(self) -> Table:
@@ -224,33 +262,32 @@ class Spending:
             Column("Approved, unpaid", "committed", False),
             Column("Committed", "committed"),
         )
-        unpaid = self.listed.filter(state__in=[*Award.UNPAID, Award.State.SENT])
-        approved = ExpressionWrapper(Q(approved_at__isnull=False), BooleanField())
-        span = Case(*(When(aged(name), then=Value(name)) for name in SPANS))
-        rows = {name: Row(_days(name), {"age": name}, [0, 0, 0, 0]) for name in SPANS}
-        for name, is_approved, count, total in unpaid.values_list(span, approved).annotate(
-            Count("pk"), Sum("amount")
-        ):
-            if name:
-                rows[name].values[2 * is_approved : 2 * is_approved + 2] = count, total
-        return Table("age", "Awaiting approval and unpaid, by age", columns, list(rows.values()))
+        unpaid = self.figures.about(state__in=[*Award.UNPAID, Award.State.SENT])
+        spans = unpaid.by(age_span())
+        rows = [Row(_days(name), {"age": name}, _unpaid(spans.get(name, Sums()))) for name in SPANS]
+        rows = self._with_sealed(rows, _unpaid(self.sealed))
+        return Table("age", "Awaiting approval and unpaid, by age", columns, rows)
 
     def _times(self) -> Table:
         counts: Counter[str] = Counter()
-        for days, count in self.days_to_pay.items():
+        for days, count in (_days_to_pay(self.figures) if self.sealed else self.days_to_pay).items():
             counts[next((name for name, (_, most) in SPANS.items() if days <= most), "91+")] += count
         rows = [Row(_days(name), {"took": name}, [counts[name]]) for name in SPANS]
+        rows = self._with_sealed(rows, [self.sealed.paid_awards])
         return Table(
             "time_to_pay", "Time from submission to payment", (Column("Payments", "paid", False),), rows
         )
 
     def _earners(self) -> Table:
-        named: QuerySet[Award] = self.spent.exclude(reporter=None)
-        sums = named.values_list(PERSON).annotate(**_SUMS).alias(total=Sum(NET)).order_by("-total", PERSON)
-        top = list(sums[:TOP_EARNERS])
-        handles = dict(Reporter.objects.filter(pk__in=[row[0] for row in top]).values_list("pk", "handle"))
-        rows = [Row(handles[person], {"reporter": person}, list(values)) for person, *values in top]
+        top = self.figures.top_people(TOP_EARNERS)
+        handles = dict(Reporter.objects.filter(pk__in=list(top)).values_list("pk", "handle"))
+        rows = [Row(handles[person], {"reporter": person}, _spend(sums)) for person, sums in top.items()]
         return Table("earner", "Top earners", SPEND, rows)
+
+
+def _days_to_pay(figures: Figures) -> dict[int, int]:
+    """How many payments took each number of days, quickest first."""
+    return dict(sorted(figures.awards().filter(KEPT).values_list("days_to_pay").annotate(Count("pk"))))
 
 
 def _days(span: str) -> str:
@@ -259,69 +296,3 @@ def _days(span: str) -> str:
 
 def _largest_first(rows: list[Row]) -> list[Row]:
     return sorted(rows, key=lambda row: (-sum(row.values[1:]), row.label))
-
-
-@dataclass
-class Earned:
-    payee: Payee | None
-    people: dict[int, str] = field(default_factory=dict)
-    """The handles of the reporters paid through it, by id."""
-    awards: int = 0
-    by_us: int = 0
-    by_platforms: int = 0
-
-    @property
-    def total(self) -> int:
-        return self.by_us + self.by_platforms
-
-
-def years_paid(program: Program) -> list[int]:
-    days = Award.objects.within(program).filter(PAID).aggregate(first=Min("paid_on"), last=Max("paid_on"))
-    return list(range(days["last"].year, days["first"].year - 1, -1)) if days["first"] else []
-
-
-def yearly_totals(user: User, program: Program, year: int) -> tuple[list[Earned], int]:
-    """Largest first, and the sum that an embargo keeps `user` from attributing. Only finance gets payees."""
-    with under("year"):
-        year_check(year)
-    in_year = paid_between(date(year, 1, 1), date(year, 12, 31))
-    paid = Award.objects.visible_to(user).within(program).filter(in_year)
-    payees = Payee.objects.visible_to(user).filter(pk__in=paid.values(payee=PAYEE))
-    known = {payee.pk: payee for payee in payees}
-    handles = dict(Reporter.objects.filter(pk__in=paid.values(person=PERSON)).values_list("pk", "handle"))
-    rows: dict[Payee | int | None, Earned] = {}
-    groups = paid.values_list(PERSON, PAYEE, "channel").annotate(count=Count("pk"), total=Sum(NET))
-    for person, payee_id, channel, count, total in groups:
-        payee = known.get(payee_id)
-        row = rows.setdefault(payee or person, Earned(payee))
-        row.people |= {person: handles[person]} if person else {}
-        row.awards += count
-        row.by_us += 0 if channel else total
-        row.by_platforms += total if channel else 0
-    listed = (
-        Award.objects.listed_for(user, program).filter(in_year).aggregate(total=Sum(NET, default=0))["total"]
-    )
-    earned = sorted(rows.values(), key=lambda row: -row.total)
-    return earned, listed - sum(row.total for row in earned)
-
-
-def yearly_cells(rows: list[Earned], sealed: int, year: int, currency: str) -> Iterator[tuple[object, ...]]:
-    """For CSV, with its header."""
-    yield (
-        "year",
-        "reporters",
-        "name",
-        "country",
-        "tax_form",
-        "awards",
-        "by_us",
-        "by_platforms",
-        "total",
-        "currency",
-    )
-    for row in rows:
-        payee = (row.payee.name, row.payee.country, row.payee.tax_form) if row.payee else ("", "", "")
-        amounts = (to_decimal(amount, currency) for amount in (row.by_us, row.by_platforms, row.total))
-        yield (year, ", ".join(row.people.values()), *payee, row.awards, *amounts, currency)
-    if sealed:
-        yield (year, "(under embargo)", *[""] * 6, to_decimal(sealed, currency), currency)

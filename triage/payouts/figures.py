@@ -17,21 +17,33 @@ reporter paid back comes off the payment that it corrects, in that payment's per
 was charged to plays no part here: see `triage.payouts.budgets`.
 """
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 from zoneinfo import ZoneInfo
 
-from django.db.models import BigIntegerField, Case, Count, Expression, F, Q, QuerySet, Sum, When
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    Count,
+    Expression,
+    F,
+    Func,
+    OuterRef,
+    Q,
+    QuerySet,
+    Subquery,
+    Sum,
+    When,
+)
 from django.db.models.functions import Coalesce, TruncDate, TruncMonth
 
 from triage.common.amounts import to_decimal
+from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE, unblocked
-from triage.payouts.models import Account, Award, Round
-from triage.payouts.rules import terms_of
+from triage.payouts.models import Account, Award, Entry, Round
 from triage.programs.days import Period
 from triage.programs.models import Program, User
 
@@ -45,17 +57,17 @@ KEPT = PAID & Q(recovered__lt=F("amount"))
 PAID_BACK = PAID & Q(recovered__gt=0)
 
 KEYS: dict[str, Any] = {
-    "award": "pk",
-    "finding": "report__finding",
-    "severity": "report__finding__severity",
-    "asset": "report__finding__asset",
-    "weakness": "report__finding__cwe",
-    "reporter": "reporter",
+    "award": F("pk"),
+    "finding": F("report__finding"),
+    "severity": F("report__finding__severity"),
+    "asset": F("report__finding__asset"),
+    "weakness": F("report__finding__cwe"),
+    "reporter": F("reporter"),
     "person": PERSON,
     "payee": PAYEE,
-    "round": "round",
-    "channel": "channel",
-    "kind": "kind",
+    "round": F("round"),
+    "channel": F("channel"),
+    "kind": F("kind"),
 }
 """What `Figures.by` groups by, beside "day" and "month". A person includes linked identities."""
 
@@ -119,37 +131,37 @@ def in_period(program: Program, start: date | None, end: date | None) -> Q:
     return paid_between(start, end) | approved | proposed
 
 
-def _balance(*accounts: Account) -> Sum:
-    """What the entries of some awards have left in these accounts. No entry joins two of them."""
-    amount = F("entries__amount")
+def _balance(*accounts: Account) -> Subquery:
+    """What an award's entries have left in these accounts. No entry joins two of them."""
     flow = Case(
-        When(entries__target__in=accounts, then=amount),
-        When(entries__source__in=accounts, then=-amount),
+        When(target__in=accounts, then=F("amount")),
+        When(source__in=accounts, then=-F("amount")),
+        default=0,
         output_field=BigIntegerField(),
     )
-    return Sum(flow, default=0)
+    entries = Entry.objects.filter(award=OuterRef("pk"))
+    # As a Func it gets no GROUP BY. Django's Sum would add one, and SQLite would sort for every award.
+    return Subquery(entries.values(balance=Func(flow, function="SUM")))
 
 
-def _summed(awards: QuerySet[Award], keys: Collection[Any]) -> dict[tuple[Any, ...], Sums]:
-    """Two queries, since joining the entries would repeat an award's own amount for each of them."""
-    in_ledger = {
-        "committed": _balance(Account.COMMITTED),
-        "paid": _balance(Account.PAID, Account.OUTSIDE),
-        "committed_awards": Count("pk", filter=COMMITTED, distinct=True),
-        "paid_awards": Count("pk", filter=KEPT, distinct=True),
-    }
-    on_awards = {
-        "proposed": Sum("amount", filter=PROPOSED, default=0),
-        "paid_back": Sum("recovered", default=0),
-        "proposed_awards": Count("pk", filter=PROPOSED),
-    }
-    found: dict[tuple[Any, ...], dict[str, int]] = defaultdict(dict)
-    for rows, sums in ((awards, in_ledger), (awards.filter(PROPOSED | PAID_BACK), on_awards)):
-        lines = rows.values_list(*keys).annotate(**sums) if keys else [(*rows.aggregate(**sums).values(),)]
-        for line in lines:
-            if any(values := line[len(keys) :]):
-                found[line[: len(keys)]].update(zip(sums, map(int, values), strict=True))
-    return {key: Sums(**values) for key, values in found.items()}
+# An award's money lies in one account at a time, so only that account's balance is looked up.
+_SUMS = {
+    "proposed": Sum("amount", filter=PROPOSED),
+    "committed": Sum(_balance(Account.COMMITTED), filter=COMMITTED),
+    "paid": Sum(_balance(Account.PAID, Account.OUTSIDE), filter=PAID),
+    "paid_back": Sum("recovered"),
+    "proposed_awards": Count("pk", filter=PROPOSED),
+    "committed_awards": Count("pk", filter=COMMITTED),
+    "paid_awards": Count("pk", filter=KEPT),
+}
+
+
+def _sums(values: Iterable[Any]) -> Sums:
+    return Sums(*(int(value or 0) for value in values))
+
+
+def _total(awards: QuerySet[Award]) -> Sums:
+    return _sums(awards.aggregate(**_SUMS).values())
 
 
 @dataclass(frozen=True)
@@ -171,13 +183,13 @@ class Figures:
         return replace(self, where=self.where & Q(*conditions, **lookups), with_sealed=False)
 
     def total(self) -> Sums:
-        return added(_summed(self._all() if self.with_sealed else self.awards(), ()).values())
+        return _total(self._all() if self.with_sealed else self.awards())
 
     def sealed(self) -> Sums:
         """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer."""
         if not self.viewer or not self.with_sealed:
             return Sums()
-        return added(_summed(self._all().hidden_from(self.viewer), ()).values())
+        return _total(self._all().hidden_from(self.viewer))
 
     def by(self, *keys: str | Expression) -> dict[Any, Sums]:
         """By one of `KEYS`, "day", "month" or an expression on awards; by several, with tuples as keys.
@@ -187,8 +199,20 @@ class Figures:
         moment = Coalesce("approved_at", "proposed_at")
         day = Coalesce("paid_on", TruncDate(moment, tzinfo=ZoneInfo(self.period.program.timezone)))
         known = KEYS | {"day": day, "month": TruncMonth(day)}
-        rows = _summed(self.awards(), [known[key] if isinstance(key, str) else key for key in keys])
-        return {key if len(keys) > 1 else key[0]: sums for key, sums in rows.items()}
+        named = {f"by_{n}": known[key] if isinstance(key, str) else key for n, key in enumerate(keys)}
+        lines = self.awards().annotate(**named).values_list(*named).annotate(**_SUMS)
+        rows = {line[: len(keys)]: _sums(line[len(keys) :]) for line in lines}
+        return {key if len(keys) > 1 else key[0]: sums for key, sums in rows.items() if sums}
+
+    def top_people(self, count: int) -> dict[int, Sums]:
+        """The rows of `by("person")` with the most committed and paid, largest first."""
+        # Ranking by the awards' own amounts saves reading the ledger for everyone else.
+        spent = self.awards().filter(COMMITTED | KEPT).exclude(reporter=None)
+        ranked = spent.values_list(PERSON).alias(spent=Sum(NET)).order_by("-spent", PERSON)
+        people = [person for (person,) in ranked[:count]]
+        identities = Reporter.objects.filter(Q(pk__in=people) | Q(same_as__in=people))
+        rows = self.about(reporter__in=list(identities.values_list("pk", flat=True))).by("person")
+        return {person: rows[person] for person in people if person in rows}
 
     def awards(self) -> QuerySet[Award]:
         """The awards behind the rows of `by`, and the cancelled ones, which count for nothing."""
@@ -205,27 +229,6 @@ def earnings(user: User, program: Program, reporter_ids: Collection[int]) -> dic
     return {
         "paid": to_decimal(sums.paid, program.currency),
         "owed": to_decimal(sums.committed, program.currency),
-    }
-
-
-class AgainstPool(TypedDict):
-    pool: Decimal | None
-    paid: Decimal
-    committed: Decimal
-    awards: int
-    reporters: int
-
-
-def paid_against_pool(period: Period) -> AgainstPool:
-    """What was paid in a period, and approved in it but is unpaid. Embargoed findings are counted."""
-    figures, currency = Figures(period), period.program.currency
-    sums, budget = figures.total(), terms_of(period.program).budget
-    return {
-        "pool": None if budget is None else to_decimal(budget, currency),
-        "paid": to_decimal(sums.paid, currency),
-        "committed": to_decimal(sums.committed, currency),
-        "awards": sums.paid_awards,
-        "reporters": figures.awards().filter(KEPT).aggregate(count=Count(PERSON, distinct=True))["count"],
     }
 
 

@@ -4,13 +4,16 @@ from datetime import date, timedelta
 from typing import Any
 
 import django_filters as filters
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, Value, When
+from django.db.models.functions import Coalesce
+from django.db.models.lookups import Exact, GreaterThan
 from django.utils import timezone
 
 from triage.findings.states import Severity
-from triage.payouts.figures import COMMITTED, KEPT, PAID_BACK, PROPOSED, in_period
+from triage.payouts.figures import COMMITTED, KEPT, PAID_BACK, PROPOSED, Figures, Sums, in_period
 from triage.payouts.models import Award
-from triage.programs.days import day_validator
+from triage.programs.access import Right, rights_of
+from triage.programs.days import Period, day_validator
 from triage.programs.ids import IdFilter, PersonFilter
 from triage.programs.models import Program, User
 
@@ -35,20 +38,23 @@ NONE = "-"
 """Asks for awards whose finding has no such value."""
 
 # Filtering by anything else could tell finance something about an embargoed finding.
-_TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget"})
+_TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget", "sealed"})
 
 
 def aged(span: str) -> Q:
     """Unpaid for this long since its approval, or with none, since its proposal."""
-    least, most = SPANS[span]
+    return (COMMITTED | PROPOSED) & Q(Exact(age_span(), span))
+
+
+def age_span() -> Case:
+    """The name of the span that `aged` puts an unpaid award in."""
     now = timezone.now()
-
-    def between(field: str) -> Q:
-        return Q(
-            **{f"{field}__lte": now - timedelta(days=least), f"{field}__gt": now - timedelta(days=most + 1)}
-        )
-
-    return COMMITTED & between("approved_at") | STAGES["waiting"] & between("proposed_at")
+    since = Coalesce("approved_at", "proposed_at")
+    *young, oldest = SPANS
+    whens = [
+        When(GreaterThan(since, now - timedelta(days=SPANS[name][1] + 1)), then=Value(name)) for name in young
+    ]
+    return Case(*whens, default=Value(oldest))
 
 
 class AwardFilter(filters.FilterSet):
@@ -72,6 +78,11 @@ class AwardFilter(filters.FilterSet):
     age = filters.ChoiceFilter(choices=[(name, name) for name in SPANS], method="by_age")
     took = filters.ChoiceFilter(choices=[(name, name) for name in SPANS], method="by_days_to_pay")
     in_budget = filters.BooleanFilter(widget=filters.widgets.BooleanWidget)
+    sealed = filters.BooleanFilter(
+        widget=filters.widgets.BooleanWidget,
+        method="by_sealed",
+        help_text="Under an embargo that you are outside of. Only finance can list those.",
+    )
     q = filters.CharFilter(
         method="by_text", help_text="A reporter's handle, or a reference such as A-7 or F-12."
     )
@@ -81,16 +92,33 @@ class AwardFilter(filters.FilterSet):
         fields: list[str] = []
 
     program: Program
+    user: User
+
+    def _asked(self) -> set[str]:
+        return {name for name, value in self.form.cleaned_data.items() if value not in {None, ""}}
 
     def chosen(self, user: User, program: Program) -> QuerySet[Award]:
         """The matching awards that `user` may list. The filter must be valid."""
-        self.program = program
-        asked = {name for name, value in self.form.cleaned_data.items() if value not in {None, ""}}
+        self.program, self.user = program, user
+        asked = self._asked()
         if asked <= _TELL_NOTHING or (
             _reference(self.form.cleaned_data["q"], "A") and asked <= _TELL_NOTHING | {"q"}
         ):
             return self.filter_queryset(Award.objects.listed_for(user, program))
         return self.filter_queryset(Award.objects.visible_to(user).within(program))
+
+    def sums(self, user: User, program: Program) -> tuple[Sums, Sums]:
+        """Those of `chosen`, and of the matching awards that an embargo keeps off that list."""
+        self.program, self.user = program, user
+        figures = Figures(Period(program))
+        listed = figures.about(pk__in=self.chosen(user, program).values("pk")).total()
+        if not self._asked() <= _TELL_NOTHING or Right.PAYEES in rights_of(user, program):
+            return listed, Sums()
+        hidden = self.filter_queryset(Award.objects.within(program).hidden_from(user))
+        return listed, figures.about(pk__in=hidden.values("pk")).total()
+
+    def by_sealed(self, awards: Any, name: str, sealed: bool) -> QuerySet[Award]:
+        return awards.hidden_from(self.user) if sealed else awards.visible_to(self.user)
 
     def by_stage(self, awards: QuerySet[Award], name: str, stage: str) -> QuerySet[Award]:
         return awards.filter(STAGES[stage])

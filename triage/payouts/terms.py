@@ -1,5 +1,6 @@
 """Changing what a program pays: its terms, budget, tables and campaigns. Each says what changed."""
 
+from copy import copy
 from dataclasses import fields
 from datetime import datetime
 from decimal import Decimal
@@ -13,9 +14,20 @@ from triage.common.errors import BadInput, Conflict, under
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
+from triage.payouts.budgets import budget_close
 from triage.payouts.files import WISE_VALUES
 from triage.payouts.ledger import budget_of, ledger_post
-from triage.payouts.models import Account, Award, BountyTable, Campaign, Pricing, Rate, Round, Terms
+from triage.payouts.models import (
+    Account,
+    Award,
+    BountyTable,
+    Campaign,
+    PastBudget,
+    Pricing,
+    Rate,
+    Round,
+    Terms,
+)
 from triage.payouts.movement import State, award_move, within_period
 from triage.payouts.rounds import round_set
 from triage.payouts.rules import Policy, Rates, in_force, terms_of, versions_of
@@ -32,6 +44,7 @@ def terms_set(change: Change, **values: Any) -> list[str]:
     """Set the given fields of Terms. Amounts are in minor units."""
     terms = terms_of(change.program)
     before = {name: getattr(terms, name) for name in values if getattr(terms, name) != values[name]}
+    was = copy(terms)
     for name in before:
         setattr(terms, name, values[name])
     validate(terms, *before)
@@ -43,6 +56,7 @@ def terms_set(change: Change, **values: Any) -> list[str]:
         )
     terms.save()
     if before.keys() & {"budget_starts", "budget_ends"}:
+        budget_close(change, terms=terms, was=was)
         _period_follow(change, terms)
     if "budget" in before:
         _budget_follow(change, terms, before["budget"])
@@ -114,6 +128,7 @@ def currency_follow(change: Change) -> None:
     rows += [(rate, ("low", "high")) for rate in Rate.objects.filter(table__program=program)]
     rows += [(round_, ("pool",)) for round_ in Round.objects.within(program)]
     rows += [(pricing, ("amount",)) for pricing in Pricing.objects.within(program)]
+    rows += [(budget, ("amount",)) for budget in PastBudget.objects.within(program)]
     for row, names in rows:
         for name in names:
             if amount := getattr(row, name):

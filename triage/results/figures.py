@@ -7,7 +7,7 @@ from datetime import date, timedelta
 from statistics import median
 from typing import Any
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, F, Min, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -18,7 +18,9 @@ from triage.disclosure.models import Advisory, Impact, Plan
 from triage.findings.conversation import UNDO_WINDOW
 from triage.findings.models import Finding, Message, Report
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State, severity_rank
-from triage.payouts.figures import days_to_payment, paid_against_pool, paid_by_finding
+from triage.payouts.budgets import paid_against_pool
+from triage.payouts.figures import Figures as Money
+from triage.payouts.figures import Sums, days_to_payment
 from triage.programs.days import Period, local_day
 
 Figures = dict[str, Any]
@@ -40,15 +42,20 @@ def results_of(period: Period) -> Figures:
     rated = dict(accepted.filter(embargoed=False).values_list("severity").annotate(Count("pk")))
     days, today = _by_day(period), local_day(program)
     end = period.end or max(today, period.start or today, days[-1]["day"] if days else today)
+    # A payment can be dated before every report, and the stated period has to cover it.
+    first_paid = Money(period).awards().aggregate(day=Min("paid_on"))["day"]
+    undecided = sum(states.get(state, 0) for state in UNDECIDED)
     return {
         "program": program.name,
         "currency": program.currency,
         "timezone": program.timezone,
-        "start": period.start or (days[0]["day"] if days else end),
+        "start": period.start or min(days[0]["day"] if days else end, first_paid or end),
         "end": end,
         "generated_at": timezone.now(),
         **_counts(reports),
         "findings": sum(states.values()),
+        "decided_findings": sum(states.values()) - undecided,
+        "undecided_findings": undecided,
         "accepted": sum(states.get(state, 0) for state in VALID),
         "embargoed": accepted.filter(embargoed=True).count(),
         "by_day": days,
@@ -57,7 +64,7 @@ def results_of(period: Period) -> Figures:
         "money": paid_against_pool(period),
         "times": _times(period, findings),
         "customer_data": _customer_data(findings),
-        **_disclosed(accepted, reports),
+        **_disclosed(period, accepted, reports),
         "audits": _audits(period, accepted),
     }
 
@@ -69,15 +76,24 @@ def _reports(period: Period) -> QuerySet[Report]:
 
 def _counts(reports: QuerySet[Report]) -> Figures:
     repeat = Q(finding__isnull=False) & ~Q(finding__original=F("pk")) & ~Q(disposition__in=Report.VOID)
+    decided = Q(finding__state__in=VALID | REJECTED) | Q(finding=None, disposition__in=Report.VOID)
     counts = reports.aggregate(
         reports=Count("pk"),
         researchers=Count(Coalesce("reporter__same_as", "reporter"), distinct=True),
         duplicates=Count("pk", filter=repeat),
         unconfirmed_duplicates=Count("pk", filter=repeat & Q(link=Report.Link.AUTOMATIC)),
         unmatched=Count("pk", filter=Q(finding=None)),
+        decided_reports=Count("pk", filter=decided),
+        decided_duplicates=Count("pk", filter=decided & repeat),
     )
+
+    def share(part: str, whole: str) -> float | None:
+        return counts[part] / counts[whole] if counts[whole] else None
+
     return counts | {
-        "duplicate_share": counts["duplicates"] / counts["reports"] if counts["reports"] else None
+        "undecided_reports": counts["reports"] - counts["decided_reports"],
+        "duplicate_share": share("duplicates", "reports"),
+        "decided_duplicate_share": share("decided_duplicates", "decided_reports"),
     }
 
 
@@ -92,8 +108,16 @@ def _by_day(period: Period) -> list[Figures]:
         reports[day] += 1
         first.setdefault(finding_id, day)
     first.pop(None, None)
-    findings = Counter(first.values())
-    return [{"day": day, "reports": count, "findings": findings[day]} for day, count in reports.items()]
+    theirs = Finding.objects.filter(pk__in=_reports(period).values("finding"))
+    decided_ids = set(theirs.exclude(state__in=UNDECIDED).values_list("pk", flat=True))
+    findings, decided = (
+        Counter(first.values()),
+        Counter(day for pk, day in first.items() if pk in decided_ids),
+    )
+    return [
+        {"day": day, "reports": count, "findings": findings[day], "decided_findings": decided[day]}
+        for day, count in reports.items()
+    ]
 
 
 def _spread(hours: Iterable[float]) -> Figures:
@@ -175,17 +199,13 @@ def _customer_data(findings: QuerySet[Finding]) -> Figures:
     }
 
 
-def _disclosed(accepted: QuerySet[Finding], reports: QuerySet[Report]) -> Figures:
+def _disclosed(period: Period, accepted: QuerySet[Finding], reports: QuerySet[Report]) -> Figures:
     """The words are the advisory's, never a report's."""
     public = Advisory.objects.filter(finding__in=accepted.filter(embargoed=False)).exclude(disclosed_at=None)
     advisories = list(public.select_related("finding__program").defer("details"))
-    paid = (
-        paid_by_finding(advisories[0].finding.program, [a.finding_id for a in advisories])
-        if advisories
-        else {}
-    )
+    paid = defaultdict(Sums, Money(period).about(report__finding__in=public.values("finding")).by("finding"))
     advisories.sort(
-        key=lambda a: (-severity_rank(a.finding.severity), -paid.get(a.finding_id, 0), a.finding_id)
+        key=lambda a: (-severity_rank(a.finding.severity), -paid[a.finding_id].paid, a.finding_id)
     )
     top = [
         {
@@ -194,7 +214,7 @@ def _disclosed(accepted: QuerySet[Finding], reports: QuerySet[Report]) -> Figure
             "severity": advisory.finding.severity,
             "resolved": advisory.finding.state == State.RESOLVED,
             "reports": reports.filter(finding=advisory.finding_id).count(),
-            "paid": paid.get(advisory.finding_id, to_decimal(0, advisory.finding.program.currency)),
+            "paid": to_decimal(paid[advisory.finding_id].paid, period.program.currency),
             "cves": cves_of(advisory),
             "credits": credits_of(advisory),
         }

@@ -20,14 +20,29 @@ class ResultsDaySerializer(s.Serializer):
     day = s.DateField()
     reports = s.IntegerField()
     findings = s.IntegerField(help_text="Those first reported, within the period, on this day.")
+    decided_findings = s.IntegerField(help_text="Those of them that have a verdict.")
+
+
+class ResultsBudgetSerializer(s.Serializer):
+    starts = s.DateField()
+    ends = s.DateField(allow_null=True)
+    total = _amount()
+    paid = _amount(help_text="Over the budget's own period, like the other amounts here.")
+    committed = _amount()
+    proposed = _amount()
+    left = _amount(help_text="After what is proposed too. It can be negative.")
 
 
 class ResultsMoneySerializer(s.Serializer):
-    pool = _amount(allow_null=True)
-    paid = _amount()
-    committed = _amount(help_text="Approved and not yet paid.")
-    awards = s.IntegerField()
+    pool = _amount(allow_null=True, help_text="The sum of `budgets`. It is not a round's pool.")
+    paid = _amount(help_text="Paid in the period and kept, under any budget or none.")
+    committed = _amount(help_text="Approved in the period, and not yet paid.")
+    proposed = _amount(help_text="Proposed in the period, and not yet approved.")
+    paid_back = _amount(help_text="Already taken off `paid`.")
+    paid_outside_budgets = _amount(help_text="The part of `paid` that was charged to none of `budgets`.")
+    awards = s.IntegerField(help_text="Those that make up `paid`.")
     reporters = s.IntegerField()
+    budgets = ResultsBudgetSerializer(many=True, help_text="Those that cover a day of the period.")
 
 
 class ResultsTimeSerializer(s.Serializer):
@@ -57,7 +72,7 @@ class TopFindingSerializer(s.Serializer):
     severity = s.ChoiceField(Severity.choices)
     resolved = s.BooleanField()
     reports = s.IntegerField()
-    paid = _amount()
+    paid = _amount(help_text="In the period.")
     cves = s.ListField(child=s.CharField())
     credits = s.ListField(child=s.CharField())
 
@@ -77,12 +92,20 @@ class ResultsSerializer(s.Serializer):
     end = s.DateField()
     generated_at = s.DateTimeField()
     reports = s.IntegerField(help_text="Submitted by researchers in the period.")
-    findings = s.IntegerField(help_text="The distinct findings that those reports belong to.")
+    findings = s.IntegerField(help_text="Those that these reports belong to, decided or not.")
+    decided_findings = s.IntegerField(
+        help_text="Those with a verdict, which a person has found to be distinct."
+    )
+    undecided_findings = s.IntegerField(help_text="Many of them may yet prove to be duplicates.")
+    decided_reports = s.IntegerField(help_text="Those in decided findings.")
+    undecided_reports = s.IntegerField()
     researchers = s.IntegerField()
     unmatched = s.IntegerField(help_text="Reports that are in no finding yet.")
     duplicates = s.IntegerField()
     unconfirmed_duplicates = s.IntegerField(help_text="Those of them that no person has checked yet.")
     duplicate_share = s.FloatField(allow_null=True)
+    decided_duplicates = s.IntegerField()
+    decided_duplicate_share = s.FloatField(allow_null=True, help_text="Of `decided_reports`.")
     accepted = s.IntegerField(help_text="Valid findings, fixed or not.")
     embargoed = s.IntegerField(help_text="Accepted findings under embargo. `severities` leaves them out.")
     disclosed = s.IntegerField()

@@ -8,9 +8,10 @@ from rest_framework.response import Response
 from triage.api.fields import PeriodQuery
 from triage.api.generic import ModelApi
 from triage.api.payouts.base import AmountField
-from triage.payouts.dashboard import Spending, Table, burn_of, open_costs, yearly_totals
+from triage.payouts.dashboard import Spending, Table, burn_of, open_costs
 from triage.payouts.ledger import budget_of
 from triage.payouts.rules import Rules
+from triage.payouts.yearly import year_of, yearly_totals
 from triage.programs.access import Right
 from triage.programs.days import local_day
 
@@ -48,7 +49,21 @@ class SpendingTable(s.Serializer):
     rows = SpendingRow(many=True)
 
 
+class SumsSerializer(s.Serializer):
+    proposed = AmountField(help_text="Proposed in the period, and not yet approved.")
+    committed = AmountField(help_text="Approved in the period, and not yet paid.")
+    paid = AmountField(help_text="Paid in the period and kept, under any budget or none.")
+    paid_back = AmountField(help_text="Already taken off `paid`.")
+    proposed_awards = s.IntegerField()
+    committed_awards = s.IntegerField()
+    paid_awards = s.IntegerField()
+
+
 class SpendingSerializer(s.Serializer):
+    start = s.DateField(allow_null=True, help_text="Null for all earlier dates.")
+    end = s.DateField(allow_null=True)
+    total = SumsSerializer()
+    sealed = SumsSerializer(help_text="The part of `total` under an embargo that you are outside of.")
     burn = BurnSerializer()
     open_findings = OpenCostSerializer(many=True)
     median_days_to_pay = s.IntegerField(allow_null=True)
@@ -62,6 +77,10 @@ class Dashboard(ModelApi):
         start, end = period.get("start"), period.get("end")
         spending = Spending(self.actor, self.program, start, end)
         figures = {
+            "start": start,
+            "end": end,
+            "total": spending.figures.total(),
+            "sealed": spending.sealed,
             "burn": burn_of(self.program, budget_of(self.program), start, end),
             "open_findings": open_costs(self.actor, Rules.of(self.program)),
             "median_days_to_pay": spending.days_within(0.5),
@@ -95,6 +114,8 @@ class YearlyTotals(PaidYear):
     results = EarnedSerializer(many=True)
     next = s.CharField(allow_null=True, help_text="Always null: they come on one page.")
     sealed = AmountField(help_text="Paid for findings under an embargo that you are outside of.")
+    total = AmountField(help_text="That of `results`, and `sealed`.")
+    paid_back = AmountField(help_text="Of this year's payments, then or since. It is in no total.")
 
 
 class Yearly(ModelApi):
@@ -106,4 +127,6 @@ class Yearly(ModelApi):
     def get(self, request: Request, slug: str) -> Response:
         year = self.asked(PaidYear).get("year", local_day(self.program).year)
         rows, sealed = yearly_totals(self.actor, self.program, year)
-        return self.answer(YearlyTotals, {"year": year, "results": rows, "next": None, "sealed": sealed})
+        sums = year_of(self.actor, self.program, year).total()
+        totals = {"sealed": sealed, "total": sums.paid, "paid_back": sums.paid_back}
+        return self.answer(YearlyTotals, {"year": year, "results": rows, "next": None, **totals})

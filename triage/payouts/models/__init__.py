@@ -1,5 +1,5 @@
 from triage.payouts.models.award import Award, Credit, Difference, Pricing
-from triage.payouts.models.ledger import Account, Entry
+from triage.payouts.models.ledger import Account, Entry, PastBudget
 from triage.payouts.models.payees import Payee, PayeeLink
 from triage.payouts.models.paying import Batch, BatchItem
 from triage.payouts.models.rounds import Round, Share
@@ -15,6 +15,7 @@ __all__ = [
     "Credit",
     "Difference",
     "Entry",
+    "PastBudget",
     "Payee",
     "PayeeLink",
     "Pricing",

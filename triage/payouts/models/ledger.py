@@ -4,6 +4,7 @@ from django.utils import timezone
 
 from triage.findings.models.guard import GuardedRows
 from triage.payouts.models.award import Award
+from triage.programs.access import ProgramRows
 from triage.programs.models import Program, User
 
 
@@ -65,3 +66,24 @@ class Entry(models.Model):
     @property
     def verb(self) -> str:
         return self.action.partition(".")[2].replace("_", " ")
+
+
+class PastBudget(models.Model):
+    """The budget of a period before the present one, which is in Terms. It limits nothing any more."""
+
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+")
+    starts = models.DateField()
+    ends = models.DateField()
+    amount = models.PositiveBigIntegerField()
+
+    objects = ProgramRows["PastBudget"].as_manager()
+
+    class Meta:
+        ordering = ["starts"]
+        constraints = [
+            models.UniqueConstraint(fields=["program", "starts"], name="one_past_budget_per_start"),
+            models.CheckConstraint(condition=Q(starts__lte=F("ends")), name="past_budget_runs_forwards"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.starts} to {self.ends}"

@@ -6,7 +6,8 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.payouts.dashboard import (
+from triage.payouts.yearly import (
+    year_of,
     yearly_cells,
     yearly_totals,
     years_paid,
@@ -30,12 +31,14 @@ def yearly(request: ProgramRequest) -> HttpResponse:
     rows, sealed = yearly_totals(request.user, program, year)
     if "csv" in request.GET:
         return download(f"{program.slug}-paid-{year}", yearly_cells(rows, sealed, year, program.currency))
+    days = {"start": date(year, 1, 1), "end": date(year, 12, 31)}
     context = {
         "year": year,
         "years": years,
         "page": page_of(request, rows),
         "sealed": sealed,
-        "total": sum(row.total for row in rows) + sealed,
-        "rows_url": link(request, "awards", stage="paid", start=date(year, 1, 1), end=date(year, 12, 31)),
+        "sums": year_of(request.user, program, year).total(),
+        "paid_back_url": link(request, "awards", stage="paid_back", **days),
+        "rows_url": link(request, "awards", stage="paid", **days),
     }
     return render(request, "payouts/yearly.html", context)

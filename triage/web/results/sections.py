@@ -19,7 +19,6 @@ UNITS: dict[str, tuple[int, Callable[[date], date], str]] = {
 OUTCOMES = {
     "resolved": ("Accepted and resolved", "green"),
     "accepted": ("Accepted, still open", "accent"),
-    "undecided": ("Still in review", "light"),
     "informative": ("Informative", "grey"),
     "not_applicable": ("Not applicable", "grey"),
     "out_of_scope": ("Out of scope", "grey"),
@@ -41,21 +40,12 @@ def charts_of(figures: Figures) -> dict[str, Any]:
     ]
     if figures["embargoed"]:
         severities.append(("Under embargo", "purple", figures["embargoed"]))
-    money = figures["money"]
-    spent: list[Part] = [
-        ("Paid", "accent", money["paid"]),
-        ("Approved, to be paid", "light", money["committed"]),
-    ]
-    if money["pool"] is not None:
-        spent.append(
-            ("Not used in this period", "pale", max(money["pool"] - money["paid"] - money["committed"], 0))
-        )
+    outcomes = [(*OUTCOMES[name], count) for name, count in figures["outcomes"].items() if name in OUTCOMES]
     return {
-        "timeline": _timeline(figures["by_day"]),
-        "outcomes": _rows([(*OUTCOMES[name], count) for name, count in figures["outcomes"].items()]),
+        "timeline": _timeline(figures),
+        "outcomes": _rows(outcomes),
         "severities": _rows(severities),
-        "pool": _shares(spent, figures["currency"]),
-        "pool_share": money["paid"] / money["pool"] if money["pool"] else None,
+        "budgets": [_budget(budget, figures["currency"]) for budget in figures["money"]["budgets"]],
         "times": [
             {
                 "label": label,
@@ -68,6 +58,23 @@ def charts_of(figures: Figures) -> dict[str, Any]:
             for spread in [figures["times"][name]]
         ],
         "audits": {audit["name"]: _overlap(audit) for audit in figures["audits"]}.items(),
+    }
+
+
+def _budget(budget: Figures, currency: str) -> dict[str, Any]:
+    parts: list[Part] = [
+        ("Approved, to be paid", "light", budget["committed"]),
+        ("Proposed", "amber", budget["proposed"]),
+    ]
+    parts = [
+        ("Paid", "accent", budget["paid"]),
+        *(part for part in parts if part[2]),
+        ("Not used" if budget["id"] else "Left", "pale", max(budget["left"], 0)),
+    ]
+    return budget | {
+        "chart": _shares(parts, currency),
+        "share": budget["paid"] / budget["total"] if budget["total"] else None,
+        "over": max(-budget["left"], 0),
     }
 
 
@@ -107,22 +114,24 @@ def _shares(parts: Sequence[Part], currency: str = "") -> Chart:
     )
 
 
-def _timeline(days: list[Figures]) -> dict[str, Any] | None:
+def _timeline(figures: Figures) -> dict[str, Any] | None:
     """From the first report to the last, by the finest unit that fits."""
+    days = figures["by_day"]
     if not days:
         return None
     first, span = days[0]["day"], (days[-1]["day"] - days[0]["day"]).days + 1
     unit = next((name for name, (length, _, _) in UNITS.items() if span / length <= MOST_COLUMNS), "year")
     _, floor, label = UNITS[unit]
     starts = list(dict.fromkeys(floor(first + timedelta(days=offset)) for offset in range(span)))
-    totals: dict[str, Counter[date]] = {"reports": Counter(), "findings": Counter()}
+    totals: dict[str, Counter[date]] = {"reports": Counter(), "decided_findings": Counter()}
     for row in days:
-        for name, counter in totals.items():
-            counter[floor(row["day"])] += row[name]
+        for key, counter in totals.items():
+            counter[floor(row["day"])] += row[key]
     peak_start, peak = totals["reports"].most_common(1)[0]
+    name = "Decided findings" if figures["undecided_reports"] else "Distinct findings"
     series = [
         Series("All reports", "light", [totals["reports"][start] for start in starts]),
-        Series("Distinct findings", "accent", [totals["findings"][start] for start in starts]),
+        Series(name, "accent", [totals["decided_findings"][start] for start in starts]),
     ]
     return {
         "unit": unit,

@@ -1,0 +1,91 @@
+from datetime import UTC, date, datetime
+from importlib import import_module
+
+import pytest
+import time_machine
+from django.apps import apps
+
+from triage.findings.actions import Action
+from triage.payouts.budgets import budgets_of
+from triage.payouts.dashboard import burn_of
+from triage.payouts.ledger import budget_of
+from triage.payouts.models import PastBudget
+from triage.payouts.movement import UNPAID, as_paid, award_move
+from triage.programs.days import Period
+from triage.workflows.change import begin
+from triage.workflows.payouts import terms
+
+JANUARY, APRIL, JULY = (date(2031, month, 1) for month in (1, 4, 7))
+
+
+def on(month, day):
+    return time_machine.travel(datetime(2031, month, day, 12, tzinfo=UTC))
+
+
+def past(kiln):
+    rows = PastBudget.objects.within(kiln.program)
+    return [(f"{row.starts:%d %b}", f"{row.ends:%d %b}", row.amount // 100) for row in rows]
+
+
+@pytest.fixture
+def spring(kiln, bank):
+    """A budget of 20,000 from January, of which 10,000 was paid in March."""
+    with on(3, 2):
+        kiln.configure(budget=20_000, payouts={"budget_starts": JANUARY})
+        return bank.paid()
+
+
+NEW = {"budget": 70_000_00}
+STEPS = {
+    "both at once": ([NEW | {"budget_starts": JULY}], [("01 Jan", "30 Jun", 20_000)]),
+    "the amount first": ([NEW, {"budget_starts": JULY}], [("01 Jan", "30 Jun", 20_000)]),
+    "the start first": ([{"budget_starts": JULY}, NEW], [("01 Jan", "30 Jun", 20_000)]),
+    "its own end": (
+        [{"budget_ends": date(2031, 3, 31)}, {"budget_starts": JULY, "budget_ends": None}],
+        [("01 Jan", "31 Mar", 20_000)],
+    ),
+    "a start corrected": ([{"budget_starts": date(2031, 2, 1)}], []),
+    "taken back": ([{"budget_starts": JULY}, {"budget_starts": JANUARY}], []),
+    "taken away": ([{"budget_starts": JULY}, {"budget_starts": None}], []),
+    "moved earlier": ([{"budget_starts": JULY}, {"budget_starts": APRIL}], [("01 Jan", "31 Mar", 20_000)]),
+}
+
+
+@pytest.mark.parametrize(("steps", "kept"), STEPS.values(), ids=STEPS)
+def test_a_new_period_keeps_the_old_budget_and_an_upgrade_finds_the_same(kiln, bank, spring, steps, kept):
+    with on(7, 3):
+        for values in steps:
+            terms.set_terms(**bank.lead, **values)
+    assert past(kiln) == kept
+
+    PastBudget.objects.all().delete()
+    import_module("triage.payouts.migrations.0010_past_budgets").recover(apps, None)
+    assert past(kiln) == kept
+
+
+@pytest.mark.postgres
+def test_each_day_of_the_burn_down_has_the_budget_of_its_period(kiln, bank, spring):
+    with on(7, 1):
+        terms.set_terms(**bank.lead, budget_starts=JULY, **NEW)
+        bank.paid("low")
+        burn = burn_of(kiln.program, budget_of(kiln.program), date(2031, 6, 30), JULY)
+    assert [point.paid for point in burn.points] == [10_000_00, 500_00]
+    assert burn.budgets == [20_000_00, 70_000_00]
+    assert [each.left for each in budgets_of(Period(kiln.program))] == [10_000_00, 69_500_00]
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("returned", [False, True])
+def test_a_payment_dated_before_its_approval_takes_nothing_from_what_else_is_committed(kiln, bank, returned):
+    with on(3, 1):
+        bank.approved("low")
+    with on(3, 4):
+        award = bank.approved()
+        with begin(kiln.program.pk) as change:
+            paid = as_paid(change, award, at=datetime(2031, 3, 2, tzinfo=UTC))
+            award_move(change, award, Action.AWARD_PAID, **paid)
+            if returned:
+                award_move(change, award, Action.AWARD_RETURNED, state="returned", **UNPAID)
+        burn = burn_of(kiln.program, budget_of(kiln.program), date(2031, 3, 1), None)
+    last = (10_500_00, 0) if returned else (500_00, 10_000_00)
+    assert [point[1:] for point in burn.points] == [(500_00, 0), *[(500_00, 10_000_00)] * 2, last]
