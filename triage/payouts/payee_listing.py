@@ -4,14 +4,19 @@ A reporter who is known only through an embargoed finding is never named, and th
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, Sum, TextChoices, prefetch_related_objects
 
+from triage.common.errors import NotFound
+from triage.common.text import storable
 from triage.findings.models import Collaborator, Report, Reporter
+from triage.payouts.listing import reporters_to_pay, with_payees
 from triage.payouts.models import Award, Payee
+from triage.payouts.models.payees import Payees
+from triage.payouts.payee_tables import table_rows
 from triage.payouts.payees import reporters_of, with_payee_ids
 from triage.programs.access import Right
 from triage.programs.models import Membership, Program, User
@@ -41,15 +46,68 @@ def reporters_known(user: User) -> QuerySet[Any]:
     return with_payee_ids(Reporter.objects.visible_to(user).filter(known))
 
 
-def payees_known(user: User) -> QuerySet[Payee]:
+def payees_known(user: User) -> Payees:
     """Those whose details the user may read whole, and so choose among."""
     reporters = reporters_known(user).filter(program__in=programs_with(user, Right.PAYEES))
     return Payee.objects.filter(pk__in=reporters.values("payee_id"))
 
 
+def payee_known(user: User, pk: int) -> Payee:
+    payee = payees_known(user).filter(pk=pk).first()
+    if payee is None:
+        raise NotFound("No such payee.")
+    return payee
+
+
 def held_payees(user: User, program: Program) -> QuerySet[Payee]:
     reporters = reporters_known(user).filter(program=program)
     return Payee.objects.filter(held=True, pk__in=reporters.values("payee_id")).order_by("pk")
+
+
+def unpaid_awards(user: User) -> QuerySet[Award]:
+    """Those that will go to a payee. A platform pays to the details that it has itself."""
+    return Award.objects.visible_to(user).filter(state__in=Award.UNPAID, channel="")
+
+
+def unpaid_by_reporter(user: User, reporters: Iterable[Reporter]) -> Counter[int]:
+    awards = unpaid_awards(user).filter(reporter__in=[reporter.pk for reporter in reporters])
+    return Counter(dict(awards.values_list("reporter").annotate(total=Sum("amount")).order_by()))
+
+
+class Show(TextChoices):
+    MISSING = "missing", "Owed, no details"
+    HELD = "held", "Changed, to release"
+    UNCLEARED = "uncleared", "Tax form not cleared"
+
+
+def reporters_found(user: User, program: Program, *, show: str = "", q: str = "") -> QuerySet[Reporter]:
+    """`reporters_to_pay`, narrowed by a `Show` and by a part of a handle, a name or an address."""
+    ours = Payee.objects.visible_to(user)
+    owed = Q(pk__in=unpaid_awards(user).within(program).values("reporter"))
+    views: dict[str, Q] = {
+        Show.MISSING: owed & (Q(payee_id=None) | Q(payee_id__in=ours.filter(sealed_details=""))),
+        Show.HELD: Q(payee_id__in=ours.filter(held=True)),
+        Show.UNCLEARED: Q(payee_id__in=ours.exclude(tax_form__in=Payee.CLEAR)),
+    }
+    reporters = reporters_to_pay(user, program).filter(views.get(show, Q()))
+    if text := storable(q).strip():
+        named = ours.filter(links__reporter__program=program).distinct().named(text)
+        reporters = reporters.filter(Q(handle__icontains=text) | Q(payee_id__in=named))
+    return reporters
+
+
+def payee_table(user: User, program: Program, reporters: QuerySet[Reporter]) -> Iterator[tuple[object, ...]]:
+    """Some of `reporters_found`, for CSV, in the form that an import reads."""
+    rows = with_payees(user, list(reporters.order_by("handle", "pk")))
+    return table_rows(rows, unpaid_by_reporter(user, rows), program.currency)
+
+
+def payees_found(user: User, text: str) -> list[Payee]:
+    """By a part of a name, an address or a handle, in all the programs whose payees the user sees."""
+    text, known = storable(text).strip(), payees_known(user).exclude(sealed_details="")
+    handles = reporters_known(user).filter(handle__icontains=text).values("payee_id")
+    found = known.filter(Q(pk__in=handles) | Q(pk__in=known.named(text)))
+    return sorted(found, key=lambda payee: (payee.name.casefold(), payee.pk))
 
 
 @dataclass(frozen=True)
@@ -87,9 +145,12 @@ def names_of(user: User, program: Program, groups: Mapping[int, list[Reporter]])
     return {key: Names(program, named[key], len(group) - len(named[key])) for key, group in groups.items()}
 
 
-def stands_for(user: User, program: Program, payees: Iterable[Payee]) -> dict[int, Names]:
-    """By payee."""
-    return names_of(user, program, reporters_of(payees))
+def with_names(user: User, program: Program, payees: Iterable[Payee | None]) -> None:
+    """Give each payee its `stands_for`, as `Names`."""
+    present = [payee for payee in payees if payee]
+    names = names_of(user, program, reporters_of(present))
+    for payee in present:
+        vars(payee)["stands_for"] = names[payee.pk]
 
 
 @dataclass(frozen=True)
@@ -124,7 +185,7 @@ class Pending:
     id: int
     version: int
     names: Names
-    joined: list[Reporter]
+    joined: Names
     """Those of `names` whose money went elsewhere, or nowhere, at the last release."""
     edits: list[Edit]
     changed_by: list[User]
@@ -142,22 +203,9 @@ class Pending:
         return dict(self.unpaid).get(self.names.program, 0)
 
     @property
-    def joined_names(self) -> Names:
-        return Names(self.names.program, self.joined)
-
-    @property
     def earlier_names(self) -> Names:
-        return self.names.without([reporter.pk for reporter in self.joined])
-
-
-def unpaid_awards(user: User) -> QuerySet[Award]:
-    """Those that will go to a payee. A platform pays to the details that it has itself."""
-    return Award.objects.visible_to(user).filter(Q(state__in=Award.UNPAID), channel="")
-
-
-def unpaid_by_reporter(user: User, reporters: Iterable[Reporter]) -> Counter[int]:
-    awards = unpaid_awards(user).filter(reporter__in=list(reporters))
-    return Counter(dict(awards.values_list("reporter").annotate(total=Sum("amount")).order_by()))
+        named = self.names.without([reporter.pk for reporter in self.joined.reporters])
+        return replace(named, unnamed=named.unnamed - self.joined.unnamed)
 
 
 def _destinations(edits: list[Edit]) -> list[str]:
@@ -170,6 +218,10 @@ def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list
     prefetch_related_objects(payees, "changed_by")
     everyone, allowed = reporters_of(payees), programs_with(user, Right.APPROVE)
     names = names_of(user, program, everyone)
+    added = {
+        payee.pk: [each for each in everyone[payee.pk] if str(each.pk) in payee.joined] for payee in payees
+    }
+    joined = names_of(user, program, added)
     unpaid = unpaid_by_reporter(user, (each for group in names.values() for each in group.reporters))
     edits = {
         payee.pk: [Edit(name, *values) for name, values in payee.unreleased().items()]
@@ -189,7 +241,7 @@ def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list
                 id=payee.pk,
                 version=payee.version,
                 names=named,
-                joined=[each for each in named.reporters if str(each.pk) in payee.joined],
+                joined=joined[payee.pk],
                 edits=own,
                 changed_by=changers,
                 unpaid=[(each, total) for each, total in sums.items() if total],

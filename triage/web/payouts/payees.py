@@ -1,32 +1,53 @@
-"""Payees."""
+"""Payees: entering, importing and sharing them, and the second person's decision on a change."""
 
 from typing import Any
 
 from django import forms
-from django.db.models import Q
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.common.errors import BadInput
-from triage.common.text import storable
-from triage.payouts.listing import reporter_listed, reporters_to_pay, with_payees
+from triage.common.errors import BadInput, Stale
+from triage.findings.models import Reporter
+from triage.findings.versions import Repeated
+from triage.payouts.listing import reporter_listed, with_payees
 from triage.payouts.models import Payee
 from triage.payouts.movement import payee_of
-from triage.payouts.payee_listing import held_payees, pending_changes
+from triage.payouts.payee_import import Outcome
+from triage.payouts.payee_listing import (
+    Names,
+    Show,
+    held_payees,
+    names_of,
+    payee_known,
+    payee_table,
+    payees_found,
+    pending_changes,
+    reporters_found,
+    unpaid_by_reporter,
+    with_names,
+)
+from triage.payouts.payees import followers_of, may_share
 from triage.programs.access import Right
 from triage.programs.ids import is_id
 from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm, cleaned
 from triage.web.generic import button_view, form_view, get_view, go_to, posted
-from triage.web.payouts.shared import IdForm, page_of
-from triage.web.refusals import refusals_on
+from triage.web.payouts.shared import IdForm, download, page_of
+from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts.payees import (
+    import_payees,
+    preview_again,
+    preview_import,
     release_payee,
     release_payees,
     save_payee,
     share_payee,
     turn_down_payees,
+    unshare_payee,
 )
+
+MOST_FOUND = 10
 
 
 class PayeeForm(EditForm):
@@ -38,43 +59,123 @@ class PayeeForm(EditForm):
     tax_form = forms.ChoiceField(choices=Payee.TaxForm.choices)
 
 
+class ShareForm(IdForm):
+    version = forms.IntegerField(required=False)
+
+
+class ImportForm(forms.Form):
+    file = forms.FileField(
+        label="Table", help_text="CSV or xlsx. Nothing is stored until you confirm the preview."
+    )
+
+
 @get_view(Right.PAYEES)
 def payees(request: ProgramRequest) -> HttpResponse:
-    reporters = reporters_to_pay(request.user, request.program)
-    ours = Payee.objects.visible_to(request.user)
-    views = {
-        "missing": Q(payee_id=None),
-        "held": Q(payee_id__in=ours.filter(held=True)),
-        "uncleared": Q(payee_id__in=ours.exclude(tax_form__in=Payee.CLEAR)),
-    }
-    reporters = reporters.filter(views.get(request.GET.get("show", ""), Q()))
-    if text := storable(request.GET.get("q", "")).strip():
-        named = ours.filter(links__reporter__program=request.program).distinct().named(text)
-        reporters = reporters.filter(Q(handle__icontains=text) | Q(payee_id__in=named))
+    user, program, show = request.user, request.program, request.GET.get("show", "")
+    reporters = reporters_found(user, program, show=show, q=request.GET.get("q", ""))
+    if "csv" in request.GET:
+        return download("payees", payee_table(user, program, reporters))
     page = page_of(request, reporters.order_by("-owed", "handle", "pk"))
-    return render(
-        request, "payouts/payees.html", {"page": page, "rows": with_payees(request.user, list(page))}
-    )
+    rows = with_payees(user, list(page))
+    with_names(user, program, (row.payee for row in rows))
+    unpaid = unpaid_by_reporter(user, rows)
+    for row in rows:
+        row.unpaid, row.others = unpaid[row.pk], row.payee and row.payee.stands_for.without([row.pk])
+    context = {"page": page, "rows": rows, "show": show, "tabs": Show.choices}
+    return render(request, "payouts/payees.html", context | {"held": held_payees(user, program).count()})
+
+
+def _moving_with(request: ProgramRequest, reporter: Reporter) -> Names:
+    """The reporter, and the linked identities whose money goes wherever theirs does."""
+    return names_of(request.user, request.program, {reporter.pk: [reporter, *followers_of(reporter)]})[
+        reporter.pk
+    ]
 
 
 @form_view(Right.PAYEES)
 def payee_page(request: ProgramRequest, pk: int) -> HttpResponse:
-    reporter = reporter_listed(request.user, request.program, pk)
+    user, program = request.user, request.program
+    reporter = reporter_listed(user, program, pk)
     payee = payee_of(pk)
-    initial = {name: getattr(payee or Payee(), name) for name in Payee.DETAILS}
-    form = PayeeForm(posted(request), initial=initial)
+    form = PayeeForm(posted(request), initial=(payee or Payee()).details)
     if form.is_valid():
         with refusals_on(form):
-            save_payee(actor=request.user, program=request.program, reporter_id=pk, details=form.cleaned_data)
+            save_payee(actor=user, program=program, reporter_id=pk, details=form.cleaned_data)
             return go_to(request, "payee", pk, saying="Saved.")
-    return render(request, "payouts/payee.html", {"reporter": reporter, "payee": payee, "form": form})
+    find = request.GET.get("find", "").strip()
+    found = [each for each in payees_found(user, find) if each != payee] if find else []
+    with_names(user, program, [payee, *found[:MOST_FOUND]])
+    names = vars(payee)["stands_for"] if payee else _moving_with(request, reporter)
+    context = {
+        "reporter": reporter,
+        "payee": payee,
+        "form": form,
+        "names": names,
+        "others": names.without([pk]),
+        "may_share": may_share(reporter),
+        "find": find,
+        "found": found[:MOST_FOUND],
+        "more": len(found[MOST_FOUND:]),
+    }
+    return render(request, "payouts/payee.html", context | payee_hold_context(request, pk))
+
+
+@form_view(Right.PAYEES)
+def payee_share(request: ProgramRequest, pk: int) -> HttpResponse:
+    """A GET says what sharing would do."""
+    user, program = request.user, request.program
+    reporter = reporter_listed(user, program, pk)
+    with refusals_as_messages(request):
+        given = cleaned(ShareForm(posted(request) or request.GET))
+        if request.method == "POST":
+            share_payee(
+                actor=user, program=program, reporter_id=pk, payee_id=given["id"], version=given["version"]
+            )
+            return go_to(request, "payee", pk, saying="Shared. A second person has to release it.")
+        payee = payee_known(user, given["id"])
+        if may_share(reporter) and payee != payee_of(pk):
+            with_names(user, program, [payee])
+            moving = _moving_with(request, reporter)
+            unpaid = unpaid_by_reporter(user, moving.reporters).total()
+            context = {"reporter": reporter, "payee": payee, "moving": moving, "unpaid": unpaid}
+            return render(request, "payouts/payee_share.html", context)
+    return go_to(request, "payee", pk)
 
 
 @button_view(Right.PAYEES, "payee", same_pk=True)
-def payee_share(request: ProgramRequest, pk: int) -> None:
-    reporter_listed(request.user, request.program, pk)
-    payee_id = cleaned(IdForm(request.POST))["id"]
-    share_payee(actor=request.user, program=request.program, reporter_id=pk, payee_id=payee_id)
+def payee_unshare(request: ProgramRequest, pk: int) -> str:
+    unshare_payee(actor=request.user, program=request.program, reporter_id=pk)
+    return "This reporter no longer shares a payee. Enter their own details."
+
+
+@form_view(Right.PAYEES)
+def payees_import(request: ProgramRequest) -> HttpResponse:
+    who: dict[str, Any] = {"actor": request.user, "program": request.program}
+    context: dict[str, Any] = {}
+    if confirmation := request.POST.get("confirmation"):
+        form = ImportForm()
+        try:
+            count = len(import_payees(**who, confirmation=confirmation).stored)
+            return go_to(
+                request, "payee-changes", saying=f"{_changes(count)} stored, for a second person to release."
+            )
+        except Repeated as error:
+            messages.warning(request, str(error))
+            return go_to(request, "payee-changes")
+        except Stale as error:
+            context = {"plan": preview_again(**who, confirmation=confirmation), "refusal": error}
+    else:
+        form = ImportForm(posted(request), request.FILES or None)
+        if form.is_valid():
+            with refusals_on(form):
+                context = {"plan": preview_import(**who, file=form.cleaned_data["file"])}
+    if plan := context.get("plan"):
+        context |= {
+            outcome.value: [row for row in plan.rows if row.outcome is outcome] for outcome in Outcome
+        }
+    else:
+        context["missing"] = reporters_found(request.user, request.program, show=Show.MISSING).count()
+    return render(request, "payouts/payees_import.html", context | {"form": form})
 
 
 @button_view(Right.APPROVE, "awards")

@@ -1,10 +1,10 @@
-"""Entering, changing and releasing payees."""
+"""Entering, importing, sharing and releasing payees."""
 
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import IO, Any
 
-from triage.common.errors import Conflict, Forbidden, NotFound, Stale
+from triage.common.errors import Conflict, Forbidden, Stale
 from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.findings.versions import AGAIN, MOST_NAMED
@@ -12,7 +12,9 @@ from triage.payouts import payees
 from triage.payouts.listing import reporter_listed
 from triage.payouts.models import Payee, PayeeLink
 from triage.payouts.movement import payee_of
-from triage.payouts.payee_listing import PAID_ELSEWHERE, payees_known, reporters_known
+from triage.payouts.payee_import import Plan, confirmation_read, import_plan, import_store
+from triage.payouts.payee_listing import PAID_ELSEWHERE, payee_known, reporters_known
+from triage.payouts.payee_tables import table_read
 from triage.programs.access import Right, require, rights_of
 from triage.programs.models import Program, User
 from triage.workflows.change import begin
@@ -62,13 +64,16 @@ def save_payee(*, actor: User, program: Program, reporter_id: int, details: dict
             payees.payee_create(changes[0], reporter=reporter, details=details)
 
 
-def share_payee(*, actor: User, program: Program, reporter_id: int, payee_id: int) -> None:
+def share_payee(
+    *, actor: User, program: Program, reporter_id: int, payee_id: int, version: int | None = None
+) -> None:
+    """`version` is that of the payee as the person saw it."""
     reporter = reporter_listed(actor, program, reporter_id)
-    payee = payees_known(actor).filter(pk=payee_id).first()
-    if payee is None:
-        raise NotFound("No such payee.")
+    payee = payee_known(actor, payee_id)
     with _acting_for(actor, program, [payee.pk], Right.PAYEES) as changes:
         payee.refresh_from_db()
+        if version not in {None, payee.version} and payee_of(reporter.pk) != payee:
+            raise Stale(f"That payee was changed while you had it open. {AGAIN}")
         payees.payee_share(changes, payee=payee, reporter=reporter)
 
 
@@ -123,3 +128,25 @@ def turn_down_payees(*, actor: User, program: Program, versions: Mapping[int, in
             raise Conflict("Someone has released that change already. Finance can change the payee back.")
         payees.payees_turn_down(changes, payees=found)
     return len(found)
+
+
+def preview_import(*, actor: User, program: Program, file: bytes | IO[bytes]) -> Plan:
+    require(actor, program, Right.PAYEES)
+    return import_plan(actor, program, table_read(file))
+
+
+def preview_again(*, actor: User, program: Program, confirmation: str) -> Plan:
+    """What the lines that a preview was to store would do now."""
+    require(actor, program, Right.PAYEES)
+    return import_plan(actor, program, confirmation_read(actor, program, confirmation).table)
+
+
+def import_payees(*, actor: User, program: Program, confirmation: str) -> Plan:
+    """Store just what a preview showed, or nothing."""
+    confirmed = confirmation_read(actor, program, confirmation)
+    with _acting_for(actor, program, confirmed.payee_ids, Right.PAYEES) as changes:
+        plan = import_plan(actor, program, confirmed.table)
+        if plan.digest != confirmed.digest:
+            raise Stale("Some of these payees have changed since the preview. Nothing was saved.")
+        import_store(changes, plan=plan)
+    return plan
