@@ -57,7 +57,7 @@ def workbook(*rows):
     [
         table("reporter,name,email,iban,country,is_company", f"ada,Ada Müller,ada@example.com,{IBAN},DE,no"),
         (
-            "Payees, March\r\n\r\nUser name;First name;Last name;E-mail;PayPal E-mail;IBAN;Country;Company\r\n"
+            "Payees\r\n\r\nUser name;First name;Last name;E-mail;PayPal E-mail;IBAN;Country;Company\r\n"
             "ada;Ada;Müller;work@example.com;ada@example.com;de89 3704 0044 0532 0130 00;Germany;Person\r\n"
         ).encode("cp1252"),
         workbook(
