@@ -32,3 +32,24 @@ def test_every_line_of_a_result_has_a_place(rows, mark):
     content = "\n".join(mark.join(row) for row in [header, *rows]).encode()
     with suppress(BadInput):
         assert all(line.place for line in read_result(content, "USD"))
+
+
+ACTIVITY = st.tuples(
+    st.sampled_from(["Mass Pay Payment", "Payment Reversal", "General Account Hold", "Bank Deposit", ""]),
+    st.sampled_from(["Completed", "Reversed", "Pending", "Denied", ""]),
+    st.sampled_from(["-5.00", "5.00", "2.00", ""]),
+    st.sampled_from(["T1", "T2", ""]),
+    st.sampled_from(["T1", "T2", ""]),
+    st.sampled_from(["B1-A1", "B1-A2", ""]),
+)
+
+
+@seeded
+@given(st.lists(ACTIVITY, min_size=1, max_size=6))
+def test_in_a_statement_only_money_that_goes_out_is_paid(rows):
+    header = "Type,Status,Gross,Transaction ID,Reference Txn ID,Custom Number"
+    with suppress(BadInput):
+        for line in read_result("\n".join([header, *map(",".join, rows)]).encode(), "USD"):
+            assert bool(line.outcome) != bool(line.problem)
+            if line.outcome == "paid":
+                assert rows[int(line.place.split()[1]) - 2][1:3] == ("Completed", "-5.00")

@@ -265,3 +265,8 @@ def test_a_comma_sets_off_thousands_unless_the_file_shows_otherwise(fee, amount)
 
 def test_an_id_that_a_spreadsheet_rounded_is_not_kept():
     assert read("reference,status,amount,transaction_id", "A-1,paid,5,1.23457E+17")[0].transaction == ""
+
+
+def test_wises_statement_in_capitals_with_a_total_and_a_payee_called_sum():
+    header = "TRANSFERWISE ID,AMOUNT,PAYMENT REFERENCE,PAYEE NAME"
+    assert told(read(header, "P1,-1500.55,B1-A1,Sum", "Total,-1500.55,,")) == [PAID]

@@ -129,7 +129,9 @@ def is_header(names: set[str]) -> bool:
 
 
 def _bare(name: str) -> str:
-    """`Amount (USD)` is the amount."""
+    """`Amount (USD)` is the amount, and `TRANSFERWISE ID` is `TransferWise ID`."""
+    if name == "transferwise_id":
+        return WISE_STATEMENT
     found = re.fullmatch(r"(amount|gross|fees?)_([a-z]{3})", name)
     return found[1] if found and found[2].upper() in _CURRENCIES else name
 
@@ -144,7 +146,7 @@ class Layout:
         for name, bare in sorted(headings.items()):
             if name != bare and bare in FEE:
                 self.fee_currency = name[-3:].upper()
-            elif name != bare:
+            elif name != bare and bare in AMOUNT:
                 require_currency(name[-3:].upper(), currency)
         named = (Row(row.place, {headings[a]: b for a, b in row.cells.items()}, row.problem) for row in rows)
         self.rows = [row for row in named if not _is_total(row.cells)]
@@ -275,7 +277,7 @@ class Layout:
 
 
 def _is_total(cells: Cells) -> bool:
-    if pick(cells, *STATUS):
+    if pick(cells, *STATUS) or _EXPORTED.search(pick(cells, *REFERENCE)):
         return False
     return any(column_name(cell) in {"total", "totals", "sum", "grand_total"} for cell in cells.values())
 
