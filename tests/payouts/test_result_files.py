@@ -8,6 +8,7 @@ from openpyxl import Workbook
 
 from triage.common.errors import BadInput
 from triage.payouts.result_files import read_result
+from triage.workflows.payouts import paying
 
 PAYPAL = (
     "Date,Name,Type,Status,Currency,Gross,Fee,Net,From Email Address,To Email Address,Transaction ID,"
@@ -146,6 +147,7 @@ def test_a_row_in_doubt_changes_nothing_and_names_its_cause(row, cause):
     paid, doubtful = read(PAYPAL, PAYMENT, row)
     assert (told([paid]), doubtful.outcome) == ([PAID], "")
     assert cause in doubtful.problem
+    assert bool(doubtful.status) == (cause != "cannot be read")
 
 
 def test_a_denied_refund_leaves_the_payment_standing():
@@ -270,3 +272,22 @@ def test_an_id_that_a_spreadsheet_rounded_is_not_kept():
 def test_wises_statement_in_capitals_with_a_total_and_a_payee_called_sum():
     header = "TRANSFERWISE ID,AMOUNT,PAYMENT REFERENCE,PAYEE NAME"
     assert told(read(header, "P1,-1500.55,B1-A1,Sum", "Total,-1500.55,,")) == [PAID]
+
+
+def test_an_activity_download_settles_a_batch_and_a_second_import_changes_nothing(bank):
+    for _ in range(2):
+        bank.payee(bank.approved("low"))
+    batch = paying.create_batch(**bank.finance, provider="paypal")
+    exported = paying.export_batch(**bank.finance, batch_id=batch.pk)
+    first, second = (row[3] for row in csv.reader(exported.splitlines()))
+    rows = [
+        PAYPAL,
+        activity("Mass Pay Reversal", "500.00", "R1", "P2"),
+        activity("Mass Pay Payment", "-500.00", "P2", custom=second),
+        activity("Mass Pay Payment", "-500.00", "P1", custom=first),
+        activity("General Card Deposit", "500.00", "D1", "P1", first),
+    ]
+    for counts in ({"paid": 2, "returned": 1}, {"unchanged": 3}):
+        outcome = paying.import_result(**bank.finance, batch_id=batch.pk, file="\n".join(rows).encode())
+        assert (outcome.counts, outcome.problems) == (counts, [])
+        assert [award.state for award in bank.live()] == ["paid", "returned"]

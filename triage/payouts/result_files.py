@@ -28,6 +28,7 @@ class Line:
     outcome: LineOutcome | Literal[""] = ""
     """Empty if the line has a problem."""
     status: str = ""
+    """The provider's word. A line with a problem has it too, if it gave one."""
     amount: int = 0
     """In minor units of the program's currency, and never negative, whichever way the money went."""
     fee: int | None = None
@@ -111,7 +112,7 @@ class _Reader:
 
     def _payment(self, row: ResultRow) -> Line:
         if row.problem or row.outcome is None:
-            return Line(row.place, row.reference, problem=row.problem)
+            return Line(row.place, row.reference, row.email, status=row.status, problem=row.problem)
         line = Line(
             row.place, row.reference, row.email, row.outcome, row.status, row.amount, None, row.transaction
         )
@@ -143,7 +144,7 @@ class _Reader:
     def _reversal(self, row: ResultRow, payments: list[ResultRow]) -> Line:
         paid = payments[0] if payments else replace(row, transaction=row.related)
         if problem := self._doubt(row, payments):
-            return Line(row.place, paid.reference, problem=problem)
+            return Line(row.place, paid.reference, status=row.status, problem=problem)
         said = row.status if row.outcome is LineOutcome.RETURNED else row.type
         # One person is often paid one amount twice, so an address cannot tell which payment came back.
         email = "" if self.layout.is_statement and not payments else paid.email

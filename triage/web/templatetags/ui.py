@@ -170,8 +170,9 @@ def amount(minor: int | None, currency: str) -> str:
 def figure(value: Decimal | int, currency: str) -> str:
     """A count, or with a currency an exact amount, without a fraction that is all zeros."""
     text = money(Decimal(value), currency) if currency else f"{value:,}"
-    # Without its fraction, KWD1,500 could be read as one dinar and a half.
-    return text.removesuffix(".00") if value == int(value) else text
+    whole, _, fraction = text.rpartition(".")
+    # Three zeros stay, since KWD1,500 could be read as one dinar and a half.
+    return whole if whole and fraction in {"0", "00"} else text
 
 
 def _time(moment: datetime, text: str) -> SafeString:
