@@ -13,6 +13,7 @@ NAMES = (
     "programs",
     "faults",
     "importing",
+    "approving",
     "on_file",
     "stacking_scale",
     "restacking",

@@ -90,7 +90,7 @@ def test_the_api_approves_and_warns(kiln, bank):
         }
     ]
     assert api.post(f"{API}/awards/{bonus.pk}/approve/").json()["warnings"] == []
-    assert Event.objects.get(action="award.warning_overridden").data == {"award": award.pk}
+    assert Event.objects.get(action="award.warning_overridden").data["award"] == award.pk
 
 
 def test_an_embargo_leaves_no_trace_for_those_outside_it(kiln, bank):
@@ -109,6 +109,36 @@ def test_an_embargo_leaves_no_trace_for_those_outside_it(kiln, bank):
         assert warned(kiln, each, kiln.finance) == []
         awards.approve(**bank.finance, award_id=each.pk, despite=())
     assert not Event.objects.filter(action="award.warning_overridden").exists()
+
+
+@pytest.mark.postgres
+def test_an_override_from_inside_an_embargo_is_not_shown_outside_it(kiln, bank):
+    hinted, plain = bank.proposed(), bank.proposed()
+    secrets = [resembles(item(kiln), award.report) for award in (hinted, plain)]
+    resembles(item(kiln), plain.report)
+    for secret in secrets:
+        embargoes.embargo(actor=kiln.lead, finding_id=secret.finding_id, usernames=["lead"])
+    for award in (hinted, plain):
+        awards.approve(**bank.lead, award_id=award.pk)
+
+    def overridden(user):
+        events = Event.objects.visible_to(user).filter(action="award.warning_overridden").order_by("pk")
+        return [event.data["award"] for event in events]
+
+    assert (overridden(kiln.lead), overridden(kiln.finance)) == ([hinted.pk, plain.pk], [plain.pk])
+    for path in (f"awards/{hinted.pk}", f"findings/{hinted.report.finding_id}"):
+        pages = [kiln.client(user).get(f"/p/kiln/{path}/").text for user in (kiln.lead, kiln.finance)]
+        assert ["Overrode" in page for page in pages] == [True, False]
+
+
+def test_a_reporters_own_earlier_report_contends_if_it_moves_the_window(kiln, bank):
+    kiln.configure(duplicate_policy="window")
+    finding = kiln.finding(reporter="ada")
+    kiln.copy(finding, confirm=True, reporter="finch")
+    award = bank.live(bank.accept(finding))[0]
+    earlier = kiln.submit(reporter="ada", submitted_at=EARLIER)
+    stacked(finding, earlier, kiln.submit(reporter="finch"))
+    assert warned(kiln, award) == [(earlier, "earlier")]
 
 
 def test_the_queries_do_not_grow_with_the_awards(kiln, bank):

@@ -339,10 +339,12 @@ class Action(StrEnum):
         webhook=("award", "amount"),
         about=S.AWARD,
     )
+    AWARD_UNAPPROVED = _Is("award.unapproved", "Took back the approval of A-{award}", T.AWARD, about=S.AWARD)
     AWARD_WARNING_OVERRIDDEN = _Is(
         "award.warning_overridden",
         "Overrode a warning that A-{award} may go to the wrong person",
         T.AWARD,
+        other="contender",
         about=S.NOTHING,
     )
     AWARD_SENT = _Is("award.sent", "Sent A-{award} for payment", T.AWARD, about=S.AWARD)
@@ -373,6 +375,12 @@ class Action(StrEnum):
     AWARD_RECOVERED = _Is(
         "award.recovered", "An overpayment of A-{award} was paid back", T.AWARD, about=S.AWARD
     )
+    AWARD_RECOVERY_UNDONE = _Is(
+        "award.recovery_undone",
+        "An overpayment of A-{award} was not paid back after all",
+        T.AWARD,
+        about=S.AWARD,
+    )
     AWARD_CHANNEL_SET = _Is("award.channel_set", "Changed who pays A-{award}", T.AWARD, about=S.AWARD)
     AWARD_PERIOD_CHANGED = _Is(
         "award.period_changed",
@@ -389,6 +397,9 @@ class Action(StrEnum):
         "Decided the difference on A-{award}: {outcome}",
         T.AWARD | T.MONEY,
         about=S.AWARD,
+    )
+    DIFFERENCE_REOPENED = _Is(
+        "difference.reopened", "Reopened the difference on A-{award}", T.AWARD | T.MONEY, about=S.AWARD
     )
     DIFFERENCE_LAPSED = _Is(
         "difference.lapsed", "The difference on A-{award} no longer holds", T.AWARD, about=S.AWARD

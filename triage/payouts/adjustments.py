@@ -34,8 +34,8 @@ def pricing_set(change: Change, *, finding: Finding, amount: int | None, reason:
     """Name the finding's bounty, which the policy then divides; or with None, go back to the table."""
     _require_unfrozen(finding)
     if amount is None:
-        Pricing.objects.filter(finding=finding).delete()
-        change.record(Action.BOUNTY_RESET, finding=finding)
+        if Pricing.objects.filter(finding=finding).delete()[0]:
+            change.record(Action.BOUNTY_RESET, finding=finding)
         return
     reason = required_reason(reason, "Going outside the table")
     if finding.state not in VALID:
@@ -146,26 +146,62 @@ def _propose_the_rest(change: Change, difference: Difference) -> None:
     _propose(change, rest)
 
 
-def _recover(change: Change, difference: Difference) -> None:
-    anchor, left = difference.award, -difference.gap
+def _paid_awards(difference: Difference) -> list[Award]:
+    """Its reporter's paid bounties for the finding, oldest first."""
+    anchor = difference.award
     person = anchor.reporter.person_id if anchor.reporter else None
     paid = Award.objects.filter(
         report__finding=anchor.report.finding_id, kind=Award.Kind.BOUNTY, state=State.PAID
     )
-    for award in paid.select_related("reporter", "report").order_by("-pk"):
-        if (award.reporter.person_id if award.reporter else None) == person and (
-            part := min(left, award.net)
-        ):
-            award_move(
-                change,
-                award,
-                Action.AWARD_RECOVERED,
-                reason=difference.reason,
-                recovered=award.recovered + part,
-            )
+    return [
+        award
+        for award in paid.select_related("reporter", "report").order_by("pk")
+        if (award.reporter.person_id if award.reporter else None) == person
+    ]
+
+
+def _recover(change: Change, difference: Difference) -> None:
+    left = -difference.gap
+    for award in reversed(_paid_awards(difference)):
+        if part := min(left, award.net):
+            recovered = award.recovered + part
+            award_move(change, award, Action.AWARD_RECOVERED, reason=difference.reason, recovered=recovered)
             left -= part
     if left:
         raise Conflict("Part of that money is still on its way. Record its result first.")
+
+
+def difference_reopen(change: Change, *, difference: Difference, reason: str) -> None:
+    """Take back “left as paid” or “paid back”. If the amounts have moved since, the recount replaces it."""
+    if difference.state in {Difference.State.OPEN, Difference.State.LAPSED}:
+        return
+    if difference.state == Difference.State.PAY:
+        raise Conflict("The rest was proposed as an award of its own. Cancel that award instead.")
+    reason, award = required_reason(reason, "Reopening a difference"), difference.award
+    change.record(
+        Action.DIFFERENCE_REOPENED,
+        report=award.report,
+        reason=reason,
+        difference=difference.pk,
+        award=award.pk,
+    )
+    if difference.state == Difference.State.RECOVERED:
+        _recovery_undo(change, difference, reason)
+    overtaken = award.differences.filter(state=Difference.State.OPEN).exists()
+    difference.state = Difference.State.LAPSED if overtaken else Difference.State.OPEN
+    difference.reason, difference.decided_by = "", None
+    difference.save()
+
+
+def _recovery_undo(change: Change, difference: Difference, reason: str) -> None:
+    left = -difference.gap
+    for award in _paid_awards(difference):
+        if part := min(left, award.recovered):
+            recovered = award.recovered - part
+            award_move(change, award, Action.AWARD_RECOVERY_UNDONE, reason=reason, recovered=recovered)
+            left -= part
+    if left:
+        raise Conflict("Some of the awards that it was paid back on are now in another finding.")
 
 
 def _named(finding: Finding) -> Mapping[str, Any] | None:

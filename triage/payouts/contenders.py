@@ -75,18 +75,41 @@ def _costly(rules: Rules, cases: Mapping[int, Case], claims: list[KnownClaim]) -
 
 def _contending(rules: Rules, case: Case, waiting: list[Report]) -> list[Contender]:
     """Each is tried as a confirmed duplicate, so that no policy's rule has to be repeated here."""
-    policy, owed = case.paid_under or rules.policy, _owed(rules, case)
+    policy = case.paid_under or rules.policy
     tops_up = policy.top_up and policy.duplicate_policy == Terms.Policy.FIRST and not case.shares
     found = []
     for report in sorted(waiting, key=lambda report: (report.in_line_at, report.pk)):
-        joined = _joined(case, report)
-        earlier = joined.finding.original_id == report.pk
+        near = _narrowed(case, report)
+        earlier = _joined(near, report).finding.original_id == report.pk
+        # A new original moves the window and the round, which can affect anyone.
+        tried = [near, case] if earlier else [near]
         # A settled round's amounts follow nothing, but the approver can still cancel one that is wrong.
-        if earlier if case.shares else _owed(rules, joined) != owed:
+        if earlier if case.shares else any(_moves_money(rules, each, report) for each in tried):
             found.append(Contender(report, Effect.EARLIER if earlier else Effect.SHARES))
         elif tops_up and severity_rank(report.claimed_severity) > severity_rank(case.finding.severity):
             found.append(Contender(report, Effect.RAISES))
     return found
+
+
+def _narrowed(case: Case, report: Report) -> Case:
+    """Only the reports that decide whether `report` is paid: possible originals, and its reporter's.
+
+    Dividing a bounty among hundreds, once for each report that waits, would take seconds.
+    """
+    person = report.reporter.person_id if report.reporter else None
+    first = next((each.pk for each in case.reports if not each.known_issue), None)
+    kept = [
+        each
+        for each in case.reports
+        if each.known_issue
+        or each.pk in {first, case.finding.original_id}
+        or (each.reporter and each.reporter.person_id == person)
+    ]
+    return replace(case, reports=kept, holders={each.pk: case.holders[each.pk] for each in kept})
+
+
+def _moves_money(rules: Rules, case: Case, report: Report) -> bool:
+    return _owed(rules, _joined(case, report)) != _owed(rules, case)
 
 
 def _owed(rules: Rules, case: Case) -> dict[int, int]:

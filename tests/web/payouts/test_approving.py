@@ -1,10 +1,13 @@
-"""Approving from a page, while something could change who is paid."""
+"""Approving from a page: what it says first, and what it does while something could change who is paid."""
 
 import re
+from html import unescape
 
 import pytest
 
 from tests.support.audits import EARLIER, item, resembles, stacked
+from tests.support.pages import form_with
+from triage.workflows.payouts.awards import route
 
 ROOT = "/p/kiln"
 
@@ -64,3 +67,55 @@ def test_an_override_lifts_no_block(kiln, bank, contested):
     copy = kiln.copy(contested.report.finding, submitted_at=EARLIER)
     page = client.post(url, {"awards": f"{contested.pk}:10000.00:{copy.pk - 1}:{copy.pk}"}, follow=True)
     assert ("automatic link" in page.text, states(bank)) == (True, ["proposed"])
+
+
+def test_approving_many_says_the_count_and_the_total_first(kiln, bank):
+    high, _, low = bank.proposed(reporter="ada"), bank.proposed("medium"), bank.proposed("low")
+    client = kiln.client(kiln.finance)
+    listed = client.get(f"{ROOT}/awards/")
+    ticked = [box for box in boxes(listed) if box.startswith((f"{high.pk}:", f"{low.pk}:"))]
+    page = client.get(f"{ROOT}/awards/approve/", {"awards": ticked})
+    for said in ("$10,500.00 in 2 awards", "That leaves $989,500.00", "ada"):
+        assert said in page.text
+    assert ("Approving sends" in page.text, bank.spent()) == (False, (0, 0))
+
+    form = form_with(page, "awards")
+    assert "Approved 2 of 2: $10,500.00" in client.post(f"{ROOT}/awards/approve/", form, follow=True).text
+    assert "done already" in client.post(f"{ROOT}/awards/approve/", form, follow=True).text
+    assert states(bank) == ["approved", "proposed", "approved"]
+
+
+def test_approve_all_takes_every_page_of_the_filter_and_says_what_it_leaves_out(kiln, bank, monkeypatch):
+    monkeypatch.setattr("triage.web.payouts.shared.PAGE_SIZE", 1)
+    awards = [bank.proposed(), bank.proposed(), bank.proposed("low"), bank.proposed()]
+    kiln.copy(awards[3].report.finding, submitted_at=EARLIER)
+    kiln.configure(budget=15_000)
+    client = kiln.client(kiln.finance)
+    listed = client.get(f"{ROOT}/awards/?severity=high").text
+    url = unescape(re.search(r'href="([^"]+)">Approve all 3', listed)[1])
+    page = client.get(url)
+    for said in ("$20,000.00 in 2 awards", "Only $15,000.00 of the budget", f"{awards[3]} has to wait"):
+        assert said in page.text
+    done = client.post(url, form_with(page, "awards"), follow=True)
+    assert done.redirect_chain == [(f"{ROOT}/awards/?severity=high", 302)]
+    assert "but only $5,000.00 of the budget remains" in done.text
+    assert states(bank) == ["approved", "proposed", "proposed", "proposed"]
+
+
+def test_a_total_that_was_shown_before_a_change_of_channel_approves_nothing(kiln, bank):
+    award, _ = bank.proposed(), bank.proposed()
+    client, url = kiln.client(kiln.finance), f"{ROOT}/awards/approve/?all=1"
+    form = form_with(client.get(url), "awards")
+    route(**bank.lead, award_id=award.pk, on_platform=True)
+    page = client.post(url, form, follow=True)
+    assert ("Changed who pays" in page.text, states(bank)) == (True, ["proposed", "proposed"])
+    client.post(url, form_with(page, "awards"))
+    assert states(bank) == ["approved", "approved"]
+
+
+def test_an_approval_is_taken_back_on_the_awards_page(kiln, bank):
+    award, client = bank.approved(), kiln.client(kiln.finance)
+    url = f"{ROOT}/awards/{award.pk}/unapprove/"
+    assert url in client.get(f"{ROOT}/awards/{award.pk}/").text
+    page = client.post(url, follow=True).text
+    assert ("Took back the approval" in page, url in page, bank.spent()) == (True, False, (0, 0))

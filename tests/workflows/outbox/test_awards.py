@@ -6,6 +6,7 @@ from tests.support.fakes.bugcrowd import FakeBugcrowd
 from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.fakes.intigriti import FakeIntigriti
 from tests.support.fakes.server import ACT_THEN_DROP, HANG, Reply
+from tests.support.pages import form_with
 from triage.findings.models import Report
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Award
@@ -176,3 +177,20 @@ def test_an_award_that_moves_to_an_earlier_report_is_paid_on_that_one(wired, wai
     wired.later(150, times=3)
     assert [request.path for request in payments(fake)] == [f"/reports/{earlier.external_id}/bounties"]
     assert states() == [("paid", 150_010)]
+
+
+@pytest.mark.parametrize("write_back", ["on", "dry_run"])
+def test_an_approval_that_is_taken_back_sends_nothing_and_the_next_says_what_it_sends(wired, write_back):
+    fake, _ = approved(wired, write_back=write_back)
+    move(wired, "unapprove")
+    wired.later(40)
+    assert (payments(fake), states()) == ([], [("proposed", 150010)])
+
+    client, award = wired.cast.client(wired.cast.finance), Award.objects.get()
+    assert f"awards/{award.pk}/approve/" not in client.get(f"/p/kiln/awards/{award.pk}/").text
+    url, sends = f"/p/kiln/awards/approve/?warned={award.pk}", write_back == "on"
+    page = client.get(url)
+    assert ("Approving sends <strong>$1,500.10</strong> to hackerone" in page.text) == sends
+    client.post(url, form_with(page, "awards"))
+    wired.later(40)
+    assert len(payments(fake)) == sends

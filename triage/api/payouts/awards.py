@@ -13,6 +13,7 @@ from triage.api.payouts.base import AmountField, MoneyAction
 from triage.common.amounts import plain
 from triage.findings.models import Finding, Report
 from triage.findings.states import Severity
+from triage.payouts.approval import MOST_AT_ONCE
 from triage.payouts.contenders import Effect
 from triage.payouts.filters import AwardFilter
 from triage.payouts.ledger import budget_of
@@ -65,6 +66,27 @@ class InCurrency(s.Serializer):
 
 class ApproveAward(InCurrency):
     amount = s.CharField(required=False, help_text="The amount you read. If it has changed since: 409.")
+
+
+class SeenAward(s.Serializer):
+    id = IdField()
+    amount = s.CharField(default="", help_text="The amount you read. If it has changed since, it is refused.")
+
+
+class ApproveAwards(InCurrency):
+    awards = s.ListField(child=SeenAward(), allow_empty=False, max_length=MOST_AT_ONCE)
+
+
+class RefusedAward(s.Serializer):
+    id = s.IntegerField()
+    status = s.IntegerField(help_text="What approving it alone would have answered.")
+    detail = s.CharField()
+
+
+class ApprovedAwards(s.Serializer):
+    approved = AwardSerializer(many=True, help_text="With those that were approved already.")
+    total = AmountField()
+    refused = RefusedAward(many=True)
 
 
 class PayAward(InCurrency):
@@ -129,6 +151,28 @@ class Awards(AwardApi):
         return self.get_paginated_response(self.get_serializer(rows, many=True).data)
 
 
+class ApproveMany(AwardApi):
+    """In the order given, and in one change. One that is refused does not stop the others."""
+
+    write_right = Right.APPROVE
+
+    @extend_schema(
+        summary="Approve several awards",
+        operation_id="awards_approve_many",
+        request=ApproveAwards,
+        responses=ApprovedAwards,
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        given = self.given(ApproveAwards)
+        seen = [(each["id"], each["amount"]) for each in given.pop("awards")]
+        outcome = awards.approve_many(actor=self.actor, program=self.program, seen=seen, **given)
+        refused = [
+            {"id": pk, "status": error.status, "detail": str(error)} for pk, error in outcome.refusals.items()
+        ]
+        approved = self.shown([award.pk for award in outcome.awards])
+        return self.answer(ApprovedAwards, {"approved": approved, "total": outcome.total, "refused": refused})
+
+
 @extend_schema(summary="Read an award")
 class OneAward(AwardApi, DetailApi):
     pass
@@ -179,6 +223,9 @@ class DifferenceAction(MoneyAction):
 
 
 decide_difference = DifferenceAction.of(awards.decide_difference, DecideDifference, "Decide a difference")
+reopen_difference = DifferenceAction.of(
+    awards.reopen_difference, AwardReason, "Reopen a difference that was left as paid, or paid back"
+)
 
 
 class BudgetSerializer(s.Serializer):

@@ -7,6 +7,7 @@ from triage.api.payouts.awards import AwardAction
 from triage.workflows.payouts.awards import WITH_A_REASON, approve, move, pay, route
 
 MOVES = {
+    "unapprove": "Take its approval back, and free its part of the budget",
     "hold": "Keep it from being approved or paid",
     "release": "Lift a hold",
     "cancel": "Cancel it, and free its part of the budget",
@@ -29,6 +30,7 @@ AWARD_ACTIONS = {
 
 urlpatterns = [
     path("awards/", awards.Awards.as_view(), name="awards"),
+    path("awards/approve/", awards.ApproveMany.as_view(), name="awards-approve"),
     path("awards/<int:pk>/", awards.OneAward.as_view(), name="award"),
     *(path(f"awards/<int:pk>/{verb}/", view, name=f"award-{verb}") for verb, view in AWARD_ACTIONS.items()),
     path("findings/<int:pk>/bounty/", awards.bounty, name="finding-bounty"),
@@ -36,6 +38,7 @@ urlpatterns = [
     path("reports/<int:pk>/credit/", awards.credit, name="report-credit"),
     path("differences/", awards.Differences.as_view(), name="differences"),
     path("differences/<int:pk>/decide/", awards.decide_difference, name="difference-decide"),
+    path("differences/<int:pk>/reopen/", awards.reopen_difference, name="difference-reopen"),
     path("budget/", awards.Budget.as_view(), name="budget"),
     path("ledger/", awards.Ledger.as_view(), name="ledger"),
     path("spending/", dashboard.Dashboard.as_view(), name="spending"),

@@ -1,6 +1,6 @@
 """Queueing a change's verdicts, replies and awards for the platforms that their reports came from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import Any
 
@@ -16,6 +16,7 @@ from triage.findings.change import Change
 from triage.findings.conversation import UNDO_WINDOW
 from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.states import VALID
+from triage.payouts.models import Award
 
 WRITE_BACK_OFF = "Write-back is off."
 TO_REPORTER = "To the reporter"
@@ -31,6 +32,15 @@ def source_of(report: Report, sources: list[Source]) -> Source | None:
 
 def sources_of(program_id: int) -> list[Source]:
     return list(Source.objects.filter(program=program_id, kind__in=REMOTES).select_related("sync"))
+
+
+def paid_on_approval(program_id: int, awards: Iterable[Award]) -> set[int]:
+    """Those of `awards` whose approval sends their money to a platform, with no further step."""
+    sources = sources_of(program_id)
+    paying = [
+        each for each in sources if each.kind in PLATFORMS and sync_of(each).write_back == Sync.WriteBack.ON
+    ]
+    return {award.pk for award in awards if award.channel and source_of(award.report, sources) in paying}
 
 
 def write_back_queue(change: Change) -> None:

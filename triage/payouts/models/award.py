@@ -168,3 +168,7 @@ class Difference(models.Model):
     def gap(self) -> int:
         """Positive if more is owed, negative if too much was paid."""
         return self.due - self.paid
+
+    @property
+    def size(self) -> int:
+        return abs(self.gap)

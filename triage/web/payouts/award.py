@@ -34,7 +34,7 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
         events = visible(request, Event.objects)
         events = events.filter(action__in=Action.having(Trait.AWARD), data__award=pk).select_related("actor")
         context["history"] = [(event, sentence(event)) for event in events]
-        context["differences"] = stored.differences.filter(state=Difference.State.OPEN)
+        context["differences"] = stored.differences.exclude(state=Difference.State.LAPSED)
         context |= payee_hold_context(request, stored.reporter_id)
     return render(request, "payouts/award.html", context)
 

@@ -4,6 +4,7 @@ from django.db.models import Case, Count, Sum, When
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from triage.common.amounts import pretty
 from triage.payouts.figures import NET
 from triage.payouts.filters import STAGES, AwardFilter
 from triage.payouts.listing import award_rows, shown_with_contenders
@@ -11,7 +12,7 @@ from triage.payouts.models import Award, Difference
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
 from triage.web.forms import cleaned
-from triage.web.generic import button_view, get_view, log_views, visible
+from triage.web.generic import button_view, get_view, load, log_views, visible
 from triage.web.payouts.shared import download, page_of
 from triage.workflows.payouts import awards
 
@@ -55,6 +56,9 @@ def award_list(request: ProgramRequest) -> HttpResponse:
         "asked": asked,
         "narrowed": {name: request.GET[name] for name in asked if name not in IN_THE_BAR},
         "approvable": any(row.may_approve for row in rows),
+        "proposed": found.filter(state=Award.State.PROPOSED).count()
+        if Right.APPROVE in request.rights
+        else 0,
     }
     return render(request, "payouts/awards.html", context)
 
@@ -76,4 +80,15 @@ def difference_decide(request: ProgramRequest, pk: int) -> str:
     awards.decide_difference(
         actor=request.user, program=request.program, difference_id=pk, outcome=outcome, reason=reason
     )
-    return "Decided."
+    decided = load(request, Difference.objects, pk)
+    gap = pretty(decided.size, request.program.currency)
+    return f"{decided.get_state_display()}: {gap} on {decided.award}."
+
+
+@button_view(Right.APPROVE, "differences")
+def difference_reopen(request: ProgramRequest, pk: int) -> str:
+    reason = request.POST.get("reason", "")
+    awards.reopen_difference(actor=request.user, program=request.program, difference_id=pk, reason=reason)
+    if load(request, Difference.objects, pk).state == Difference.State.OPEN:
+        return "The difference is open again."
+    return "The decision is taken back. The amounts have changed since, so that difference no longer holds."

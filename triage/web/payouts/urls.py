@@ -23,6 +23,7 @@ urlpatterns = [
     path("awards/approve/", approving.approve_many, name="awards-approve"),
     path("awards/differences/", awards.differences, name="differences"),
     path("awards/differences/<int:pk>/", awards.difference_decide, name="difference-decide"),
+    path("awards/differences/<int:pk>/reopen/", awards.difference_reopen, name="difference-reopen"),
     path("awards/<int:pk>/", award.award_page, name="award"),
     path("awards/<int:pk>/approve/", approving.approve_one, name="award-approve"),
     *(

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import datetime
+from typing import NamedTuple
 
 from triage.common.amounts import require_currency, to_minor
-from triage.common.errors import Conflict, Forbidden
+from triage.common.errors import BadInput, NotFound
 from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.payouts import adjustments, approval, awards
@@ -22,6 +23,7 @@ WITH_A_REASON: dict[str, Callable[..., None]] = {
     "return": awards.award_return,
 }
 PLAIN: dict[str, Callable[..., None]] = {
+    "unapprove": approval.award_unapprove,
     "release": awards.award_release,
     "reopen": awards.award_reopen,
     "retry": awards.award_retry,
@@ -55,6 +57,46 @@ def approve(
         approval.award_approve(change, award=award, amount=seen, despite=despite)
 
 
+class Approved(NamedTuple):
+    awards: list[Award]
+    """With those that were approved already."""
+    refusals: approval.Refusals
+
+    @property
+    def total(self) -> int:
+        return sum(award.amount for award in self.awards)
+
+
+def approve_many(
+    *,
+    actor: User,
+    program: Program,
+    seen: Collection[tuple[int, str]],
+    currency: str = "",
+    despite: Mapping[int, Collection[int]] | None = None,
+) -> Approved:
+    """Approve those that can be, in order and in one change. `seen` has each id with its amount, or ""."""
+    amounts = dict(seen)
+    if len(amounts) > approval.MOST_AT_ONCE:
+        raise BadInput(f"At most {approval.MOST_AT_ONCE:,} awards can be approved at once.")
+    with acting(actor, program.pk, Right.APPROVE) as change:
+        require_currency(currency, change.program.currency)
+        listed = Award.objects.listed_for(actor, change.program)
+        found = listed.select_related("report").defer("report__body").in_bulk(amounts)
+        if len(found) < len(amounts):
+            raise NotFound("No such award.")
+        approvals = [
+            approval.Approval(
+                found[pk],
+                _minor(change, amount) if amount else None,
+                None if despite is None else despite.get(pk, ()),
+            )
+            for pk, amount in amounts.items()
+        ]
+        refusals = approval.awards_approve(change, approvals=approvals)
+    return Approved([found[pk] for pk in amounts if pk not in refusals], refusals)
+
+
 def approve_each(
     *,
     actor: User,
@@ -62,15 +104,13 @@ def approve_each(
     seen: Collection[tuple[int, str]],
     despite: Mapping[int, Collection[int]] | None = None,
 ) -> list[str]:
-    """Approve those that can be, and say why the others cannot. `seen` has each id with its amount."""
-    refusals = []
-    for award_id, amount in seen:
-        overridden = None if despite is None else despite.get(award_id, ())
-        try:
-            approve(actor=actor, program=program, award_id=award_id, amount=amount, despite=overridden)
-        except (Conflict, Forbidden) as error:
-            refusals.append(str(error))
-    return refusals
+    """As `approve_many`, for any number. Returns the refusals in words."""
+    rows, size = list(seen), approval.MOST_AT_ONCE
+    outcomes = [
+        approve_many(actor=actor, program=program, seen=rows[start : start + size], despite=despite)
+        for start in range(0, len(rows), size)
+    ]
+    return [str(refusal) for outcome in outcomes for refusal in outcome.refusals.values()]
 
 
 def pay(
@@ -138,3 +178,9 @@ def decide_difference(
     with acting(actor, program.pk, Right.APPROVE) as change:
         difference = Difference.objects.within(program).get_visible(actor, pk=difference_id)
         adjustments.difference_decide(change, difference=difference, outcome=outcome, reason=reason)
+
+
+def reopen_difference(*, actor: User, program: Program, difference_id: int, reason: str) -> None:
+    with acting(actor, program.pk, Right.APPROVE) as change:
+        difference = Difference.objects.within(program).get_visible(actor, pk=difference_id)
+        adjustments.difference_reopen(change, difference=difference, reason=reason)
