@@ -1,7 +1,9 @@
 from datetime import timedelta
+from importlib import import_module
 
 import pytest
 import time_machine
+from django.apps import apps
 
 from tests.support.cast import START
 from triage.common.errors import Conflict
@@ -79,6 +81,73 @@ def test_a_pool_policy_with_no_round_divides_the_budget(kiln, bank):
     assert "round Main: added, with a pool of $1,000,000.00" in kiln.configure(duplicate_policy="sherlock")
     bank.accept()
     assert amounts(bank) == [1_000_000]
+
+
+def test_the_round_made_from_the_budget_gives_way(kiln, bank):
+    award = bank.proposed()
+    assert "becomes that of a round called “Main”" in " ".join(kiln.configure(duplicate_policy="sherlock"))
+    kiln.configure(duplicate_policy="first")
+    assert (Round.objects.count(), amounts(bank)) == (0, [10_000])
+
+    kiln.configure(duplicate_policy="sherlock")
+    contest(kiln, pool=700)
+    kiln.configure(duplicate_policy="first")
+    assert [each.name for each in Round.objects.all()] == ["March"]
+    assert (bank.live(), amounts(bank)) == ([award], [700])
+
+
+def test_a_main_round_that_the_file_names_is_the_leads_own(kiln, bank):
+    kiln.configure(duplicate_policy="sherlock")
+    kiln.configure(duplicate_policy="first", rounds=[{"name": "Main"}])
+    assert Round.objects.get().pool == 1_000_000_00
+
+
+@pytest.mark.parametrize(("policy", "closes", "marked"), [
+    ("sherlock", None, True), ("sherlock", CLOSE, False), ("first", None, False)
+])  # fmt: skip
+def test_an_upgrade_marks_only_a_main_round_made_from_the_budget(kiln, policy, closes, marked):
+    kiln.configure(duplicate_policy=policy, rounds=[{"name": "Main", "pool": 5, "closes_at": closes}])
+    import_module("triage.payouts.migrations.0009_stand_in_round").mark(apps, None)
+    assert Round.objects.get().stand_in == marked
+
+
+@pytest.mark.postgres
+def test_no_round_promises_more_than_the_budget_has_left(kiln, bank):
+    april = {"name": "April", "opens_at": CLOSE, "closes_at": CLOSE + DAY, "pool": 6_000}
+    march = contest(kiln, "sherlock", april)
+    assert "The budget is $1,000.00 short" in kiln.configure(budget=15_000)[-1]
+    bank.accept()
+    bank.accept(submitted_at=CLOSE)
+    terms.settle_round(**bank.lead, round_id=march.pk)
+
+    april = Round.objects.get(name="April")
+    with pytest.raises(Conflict, match=r"have promised \$10,000.00. Raise the budget by \$1,000.00"):
+        terms.settle_round(**bank.lead, round_id=april.pk)
+    bank.approve(bank.live()[0])
+    page = kiln.client(kiln.lead).get(f"/p/kiln/rounds/{april.pk}/").text
+    assert ("Raise the budget by $1,000.00" in page, "Settle the round" in page) == (True, False)
+    kiln.configure(budget=16_000)
+    terms.settle_round(**bank.lead, round_id=april.pk)
+    assert bank.approve(bank.live()[1]).amount == 6_000_00
+
+
+def test_a_cap_above_the_budget_settles_if_the_awards_fit(kiln, bank):
+    round_ = contest(kiln, "first", pool=2_000_000)
+    award = bank.proposed()
+    assert "only a cap" in kiln.client(kiln.viewer).get(f"/p/kiln/rounds/{round_.pk}/").text
+    terms.settle_round(**bank.lead, round_id=round_.pk)
+    assert bank.approve(award).amount == 10_000_00
+
+
+def test_a_settled_round_can_let_the_table_pay_for_what_came_after(kiln, bank):
+    round_ = contest(kiln, "first", pool=100, late_reports="accept")
+    bank.accept(submitted_at=CLOSE)
+    terms.settle_round(**bank.lead, round_id=round_.pk)
+    bank.accept(submitted_at=CLOSE + DAY)
+    assert "from 2026-03-09 09:00 UTC on earn nothing" in kiln.client(kiln.lead).get("/p/kiln/rounds/").text
+    terms.change_round(**bank.lead, round_id=round_.pk, late_reports="table")
+    assert amounts(bank) == [100, 10_000]
+    bank.check()
 
 
 def test_table_amounts_shrink_to_fit_a_rounds_pool(kiln, bank):

@@ -59,3 +59,10 @@ def forms_in(response):
 
 def form_with(response, name):
     return next(fields for _, fields in forms_in(response) if name in fields)
+
+
+def confirm(client, asking, **options):
+    """Press the button of a page that shows a change's consequences."""
+    attrs, fields = forms_in(asking)[-1]
+    (digest,) = re.findall(r'name="confirmed" value="(\w+)"', asking.text)
+    return client.post(attrs["action"], fields | {"confirmed": digest}, **options)

@@ -425,6 +425,7 @@ class Action(StrEnum):
     PAST_BUDGET_REMOVED = _Is("budget.past_removed", about=S.TERMS)
     TERMS_CHANGED = _Is("terms.changed", about=S.TERMS)
     TABLE_SET = _Is("table.set", about=S.BOUNTY_TABLE)
+    TABLE_REMOVED = _Is("table.removed", about=S.BOUNTY_TABLE)
     CAMPAIGN_SET = _Is("campaign.set", about=S.CAMPAIGN)
     CAMPAIGN_REMOVED = _Is("campaign.removed", about=S.CAMPAIGN)
     ROUND_SET = _Is("round.set", about=S.ROUND)

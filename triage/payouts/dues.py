@@ -78,9 +78,9 @@ def _parts(rules: Rules, calculation: Calculation) -> list[Part]:
         calculation.note = "Its original is a known issue, which pays nothing."
         return []
     placement = Placement() if case.paid_under else rules.place(original.in_line_at)
-    if case.pricing and _unplaced(policy, placement):
+    if case.pricing and unplaced(policy, placement):
         placement = Placement()
-    calculation.note = _unplaced(policy, placement)
+    calculation.note = unplaced(policy, placement)
     if calculation.note:
         return []
     reports = [original, *(each for each in case.reports if each is not original and not each.known_issue)]
@@ -125,7 +125,8 @@ def _original(case: Case, policy: Policy) -> Report | None:
     return None
 
 
-def _unplaced(policy: Policy, placement: Placement) -> str:
+def unplaced(policy: Policy, placement: Placement) -> str:
+    """Why a finding in this place earns nothing, if so."""
     if placement.missed:
         return f"It came after round “{placement.missed}” closed."
     if placement.round and placement.round.settled_at:

@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import pairwise
-from typing import Any
+from itertools import pairwise, zip_longest
+from typing import Any, NamedTuple
+from zoneinfo import ZoneInfo
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
@@ -24,11 +25,14 @@ from triage.findings.models.report import Reports
 from triage.findings.states import UNDECIDED
 from triage.payouts.cases import cases_of
 from triage.payouts.contenders import claims_on_money
-from triage.payouts.dues import calculate
+from triage.payouts.dues import calculate, unplaced
+from triage.payouts.figures import Figures
+from triage.payouts.ledger import budget_of
 from triage.payouts.models import Award, Round, Share
 from triage.payouts.recount import scope_of
 from triage.payouts.rules import Rules, terms_of
-from triage.programs.models import User
+from triage.programs.days import Period
+from triage.programs.models import Program, User
 from triage.programs.validation import validate
 
 WAITS = {
@@ -42,16 +46,39 @@ WAITS = {
 
 def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[str]]:
     """Add a round, or set the given fields on the one of that name."""
-    rounds, name = Round.objects.within(change.program), storable(name)
-    round_ = rounds.filter(name=name).first() or Round(program=change.program, name=name)
-    added = round_.pk is None
+    name = storable(name)
+    if stored := Round.objects.within(change.program).filter(name=name).first():
+        return stored, round_change(change, round_=stored, stand_in=False, **values)
+    return round_add(change, name=name, **values)
+
+
+def round_add(change: Change, *, name: str, **values: Any) -> tuple[Round, list[str]]:
+    """It takes over the row of a stand-in, so that the awards in that one stay as they are."""
+    stand_in = Round.objects.within(change.program).filter(stand_in=True).first()
+    round_ = Round(pk=stand_in and stand_in.pk, program=change.program, name=storable(name), **values)
+    _save(change, round_, list(values))
+    line = f"round {round_}: added, with a pool of {pretty(round_.pool, change.program.currency)}"
+    return round_, [line + (f", in place of {stand_in}" if stand_in else "")]
+
+
+def round_change(change: Change, *, round_: Round, **values: Any) -> list[str]:
+    """A settled round can still change its rule for late reports, which moves no frozen amount."""
     changed = [field for field, value in values.items() if getattr(round_, field) != value]
-    if not changed and not added:
-        return round_, []
-    if round_.settled_at:
-        raise Conflict(f"Round “{name}” is settled, so its {changed[0]} cannot change.")
+    if not changed:
+        return []
+    if round_.settled_at and (fixed := [field for field in changed if field != "late_reports"]):
+        raise Conflict(f"Round “{round_}” is settled, so its {fixed[0]} cannot change.")
     for field in changed:
         setattr(round_, field, values[field])
+    round_.name, round_.stand_in = storable(round_.name), False
+    _save(change, round_, changed)
+    return [f"round {round_}: {', '.join(changed)} changed"]
+
+
+def _save(change: Change, round_: Round, changed: list[str]) -> None:
+    rounds, name = Round.objects.within(change.program), round_.name
+    if rounds.filter(name=name).exclude(pk=round_.pk).exists():
+        raise Conflict(f"There is a round called “{name}” already.", field="name")
     if not round_.pool:
         raise BadInput(f"Round “{name}” needs a pool above zero.", field="pool")
     validate(round_, "name", *changed)
@@ -63,10 +90,6 @@ def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[
         if not earlier.closes_at or not later.opens_at or later.opens_at < earlier.closes_at:
             raise BadInput(f"Rounds “{earlier}” and “{later}” overlap: one must close before the next opens.")
     change.record(Action.ROUND_SET, round=round_.pk, fields=changed, reprices=True)
-    pool = pretty(round_.pool, change.program.currency)
-    return round_, [
-        f"round {name}: " + (f"added, with a pool of {pool}" if added else f"{', '.join(changed)} changed")
-    ]
 
 
 def round_remove(change: Change, *, round_: Round) -> None:
@@ -75,6 +98,75 @@ def round_remove(change: Change, *, round_: Round) -> None:
     round_.awards.update(round=None)
     change.record(Action.ROUND_REMOVED, round=round_.pk, reprices=True)
     round_.delete()
+
+
+class Gap(NamedTuple):
+    """A period outside the rounds whose findings earn nothing. An end that is None is open."""
+
+    start: datetime | None
+    end: datetime | None
+    words: str
+
+    def within(self, other: "Gap") -> bool:
+        starts = other.start is None or (self.start is not None and self.start >= other.start)
+        return starts and (other.end is None or (self.end is not None and self.end <= other.end))
+
+
+def gaps_of(rules: Rules) -> list[Gap]:
+    def moment(at: datetime) -> str:
+        return f"{at.astimezone(ZoneInfo(rules.program.timezone)):%Y-%m-%d %H:%M %Z}"
+
+    gaps, rounds, pooled = [], rules.rounds, rules.policy.divides_a_pool
+    only = f"the {rules.policy.duplicate_policy} policy pays only from a round's pool"
+    if pooled and not rounds:
+        gaps.append(Gap(None, None, f"Findings earn nothing: {only}, and there is no round."))
+    elif pooled and (opens := rounds[0].opens_at):
+        gaps.append(Gap(None, opens, f"Findings submitted before {moment(opens)} earn nothing: {only}."))
+    for round_, following in zip_longest(rounds, rounds[1:]):
+        start, end = round_.closes_at, following and following.opens_at
+        if start and start != end and unplaced(rules.policy, rules.place(start)):
+            period = f"from {moment(start)} " + (f"to {moment(end)}" if end else "on")
+            cause = only if pooled else f"round “{round_}” does not let the table pay for late reports"
+            gaps.append(Gap(start, end, f"Findings submitted {period} earn nothing: {cause}."))
+    return gaps
+
+
+class RoundFigures(NamedTuple):
+    """In minor units. The totals include `embargoed`, the part that the viewer finds in no statement."""
+
+    pool: int
+    awarded: int
+    committed: int
+    paid: int
+    not_used: int
+    embargoed: int
+
+
+def round_figures(user: User, round_: Round) -> RoundFigures:
+    figures = Figures(Period(round_.program), user).of_round(round_)
+    sums, pool = figures.total(), round_.pool
+    not_used = max(pool - sums.awarded, 0)
+    return RoundFigures(pool, sums.awarded, sums.committed, sums.paid, not_used, figures.sealed().awarded)
+
+
+def promised(program: Program) -> int:
+    """What settled rounds owe that is not approved yet, and so is still in what remains of the budget."""
+    return Figures(Period(program), where=Q(round__settled_at__isnull=False)).total().proposed
+
+
+def _over_budget(rules: Rules, round_: Round) -> str:
+    """Settling tells reporters what they have earned, so all of it must be approvable."""
+    remaining = budget_of(rules.program).remaining
+    if remaining is None:
+        return ""
+    owed, earlier = Figures(Period(rules.program)).of_round(round_).total().proposed, promised(rules.program)
+    if not owed or owed + earlier <= remaining:
+        return ""
+    taken = f", and settled rounds have promised {rules.show(earlier)}" if earlier else ""
+    return (
+        f"Its awards come to {rules.show(owed)}, but {rules.show(max(remaining, 0))} of the budget "
+        f"remains{taken}. Raise the budget by {rules.show(owed + earlier - remaining)}, or lower the pool."
+    )
 
 
 @dataclass(frozen=True)
@@ -87,6 +179,7 @@ class Waits:
     appeals: Reports
     unmatched: Reports
     claims: Sequence[KnownClaim] = ()
+    budget: str = ""
 
     @property
     def known_issues(self) -> Reports:
@@ -107,13 +200,13 @@ class Waits:
             self.appeals.visible_to(user),
             self.unmatched.visible_to(user),
             claims=[each for each in self.claims if each.known.pk in known and each.finding_id in findings],
+            budget=self.budget,
         )
 
     def sentences(self) -> list[str]:
         counts = {WAITS[name]: rows.count() for name, rows in self.rows().items()}
-        return [self.clock] * bool(self.clock) + [
-            f"{what}: {count}." for what, count in counts.items() if count
-        ]
+        work = (f"{what}: {count}." for what, count in counts.items() if count)
+        return list(filter(None, [self.clock, *work, self.budget]))
 
 
 def _clock(round_: Round, now: datetime) -> str:
@@ -147,6 +240,7 @@ def waits_of(rules: Rules, round_: Round) -> Waits:
         .standing()
         .filter(Q(pk__in=standing.values("pk")) | Q(known_issue=True), finding=None),
         claims=claims_on_money(rules, theirs),
+        budget=_over_budget(rules, round_),
     )
 
 
@@ -174,6 +268,7 @@ def round_settle(change: Change, *, round_: Round, tell: bool) -> None:
         for due in calculation.dues.values()
     )
     round_.settled_at, round_.settled_by = timezone.now(), change.actor
+    round_.stand_in = False
     round_.save()
     round_.awards.filter(state__in=Award.UNPAID).update(
         proposed_by=change.actor, proposed_at=round_.settled_at

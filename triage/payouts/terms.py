@@ -15,6 +15,7 @@ from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts.budgets import budget_close
+from triage.payouts.figures import Figures
 from triage.payouts.files import WISE_VALUES
 from triage.payouts.ledger import budget_of, ledger_post
 from triage.payouts.models import (
@@ -29,9 +30,9 @@ from triage.payouts.models import (
     Terms,
 )
 from triage.payouts.movement import State, award_move, within_period
-from triage.payouts.rounds import round_set
+from triage.payouts.rounds import round_add, round_remove
 from triage.payouts.rules import Policy, Rates, in_force, terms_of, versions_of
-from triage.programs.days import period_check
+from triage.programs.days import Period, period_check
 from triage.programs.models import Asset
 from triage.programs.validation import validate
 
@@ -73,11 +74,17 @@ def terms_set(change: Change, **values: Any) -> list[str]:
 
 
 def pool_ensure(change: Change) -> list[str]:
-    """A policy that divides a pool needs a round. If there is none, the whole budget becomes one."""
-    terms = terms_of(change.program)
-    if not Policy.of(terms).divides_a_pool or Round.objects.within(change.program).exists():
-        return []
-    return round_set(change, name="Main", pool=budget_as_pool(terms, terms.duplicate_policy))[1]
+    """A policy that divides a pool needs a round. If there is none, the whole budget stands in for one."""
+    terms, rounds = terms_of(change.program), Round.objects.within(change.program)
+    if Policy.of(terms).divides_a_pool:
+        if rounds.exists():
+            return []
+        pool = budget_as_pool(terms, terms.duplicate_policy)
+        return round_add(change, name="Main", pool=pool, stand_in=True)[1]
+    if stand_in := rounds.filter(stand_in=True).first():
+        round_remove(change, round_=stand_in)
+        return [f"round {stand_in}: removed, as the policy no longer needs it"]
+    return []
 
 
 def budget_as_pool(terms: Terms, policy: str) -> int:
@@ -154,9 +161,6 @@ def table_set(
     `earliest` sets the undated version that comes before all others.
     """
     program, versions = change.program, versions_of(change.program)
-    for (_, severity), (low, high) in rates.items():
-        with under(f"rates.{severity}"):
-            range_check(low, high)
     if effective_from or earliest or not versions:
         starts = effective_from
         unchanged = (starts, rates) in versions
@@ -166,13 +170,51 @@ def table_set(
     if unchanged:
         return []
     table, _ = BountyTable.objects.get_or_create(program=program, effective_from=starts)
+    return _table_save(change, table, rates)
+
+
+def table_correct(
+    change: Change, *, table: BountyTable, rates: Rates, effective_from: datetime | None
+) -> list[str]:
+    """Make a stored version read as it should have. With no moment, it comes before all others."""
+    if (table.effective_from, rates_of(table)) == (effective_from, rates):
+        return []
+    others = BountyTable.objects.within(change.program).exclude(pk=table.pk)
+    if others.filter(effective_from=effective_from).exists():
+        cause = "starts at that moment" if effective_from else "covers all earlier dates"
+        raise Conflict(f"Another version {cause}.", field="effective_from")
+    table.effective_from = effective_from
+    table.save()
+    return _table_save(change, table, rates)
+
+
+def table_remove(change: Change, *, table: BountyTable) -> None:
+    """The version before it takes over its dates, or else the one after it."""
+    change.record(Action.TABLE_REMOVED, table=table.pk, was=_on_record(table), reprices=True)
+    table.delete()
+
+
+def rates_of(table: BountyTable) -> Rates:
+    return {(rate.asset_id, rate.severity): (rate.low, rate.high) for rate in table.rates.all()}
+
+
+def _on_record(table: BountyTable) -> list[list[object]]:
+    """Rates that are overwritten or removed stay in the history, since awards were priced by them."""
+    return [[*key, *amounts] for key, amounts in rates_of(table).items()]
+
+
+def _table_save(change: Change, table: BountyTable, rates: Rates) -> list[str]:
+    for (_, severity), (low, high) in rates.items():
+        with under(f"rates.{severity}"):
+            range_check(low, high)
+    starts, was = table.effective_from, _on_record(table)
     table.rates.all().delete()
     Rate.objects.bulk_create(
         Rate(table=table, asset_id=asset_id, severity=severity, low=low, high=high)
         for (asset_id, severity), (low, high) in rates.items()
     )
-    terms_of(program).save()
-    change.record(Action.TABLE_SET, table=table.pk, effective_from=starts, reprices=True)
+    terms_of(change.program).save()
+    change.record(Action.TABLE_SET, table=table.pk, effective_from=starts, was=was, reprices=True)
     when = f"for reports submitted from {starts:%Y-%m-%d %H:%M %Z}" if starts else "for all dates"
     return [f"bounties: a table of {len(rates)} rates {when}"]
 
@@ -189,24 +231,51 @@ def campaign_set(
 ) -> list[str]:
     """Add a campaign, or change the one of that name."""
     name = storable(name)
-    validate(Campaign(name=name, severity=severity), "name", "severity")
-    if ends_at <= starts_at:
+    stored = Campaign.objects.within(change.program).filter(name=name).first()
+    if stored and (starts_at >= stored.ends_at or ends_at <= stored.starts_at) and _has_run(change, stored):
+        raise Conflict(
+            f"“{name}” is a campaign of other dates, in which reports have earned awards. Give this one its "
+            "own name, or edit that one.",
+            field="name",
+        )
+    return campaign_save(
+        change,
+        campaign=stored or Campaign(program=change.program),
+        name=name,
+        starts_at=starts_at,
+        ends_at=ends_at,
+        multiplier=multiplier,
+        asset=asset,
+        severity=severity,
+    )
+
+
+def _has_run(change: Change, campaign: Campaign) -> bool:
+    awards = Figures(Period(change.program), change.actor).awards().exclude(state=State.CANCELLED)
+    at = {"report__submitted_at__gte": campaign.starts_at, "report__submitted_at__lt": campaign.ends_at}
+    return awards.filter(**at).exists()
+
+
+def campaign_save(change: Change, *, campaign: Campaign, **values: Any) -> list[str]:
+    """Set the given fields on a new or stored campaign."""
+    added = campaign.pk is None
+    if not added and all(getattr(campaign, field) == value for field, value in values.items()):
+        return []
+    for field, value in values.items():
+        setattr(campaign, field, value)
+    name = campaign.name = storable(campaign.name)
+    validate(campaign, "name", "severity")
+    if campaign.ends_at <= campaign.starts_at:
         raise BadInput(f"Campaign “{name}” ends before it starts.", field="ends_at")
+    multiplier = campaign.multiplier
     if not 0 < multiplier <= MAX_MULTIPLIER or multiplier != round(multiplier, 2):
         raise BadInput(
             f"A multiplier is above 0 and at most {MAX_MULTIPLIER}, with up to two decimals.",
             field="multiplier",
         )
-    values = {
-        "starts_at": starts_at,
-        "ends_at": ends_at,
-        "multiplier": multiplier,
-        "asset": asset,
-        "severity": severity,
-    }
-    if Campaign.objects.within(change.program).filter(name=name, **values).exists():
-        return []
-    campaign, added = Campaign.objects.update_or_create(program=change.program, name=name, defaults=values)
+    if Campaign.objects.within(change.program).filter(name=name).exclude(pk=campaign.pk).exists():
+        raise Conflict(f"There is a campaign called “{name}” already.", field="name")
+    campaign.save()
     change.record(Action.CAMPAIGN_SET, campaign=campaign.pk, multiplier=str(multiplier), reprices=True)
     return [f"campaign {name}: {'added' if added else 'changed'}"]
 

@@ -54,6 +54,11 @@ def a_share(cast):
     return award
 
 
+def table_id(cast):
+    bank(cast)
+    return cast.program.bounty_tables.first().pk
+
+
 def round_id(cast):
     return a_share(cast).round_id
 
@@ -123,6 +128,9 @@ ROUTES = [
     Route("round-remove", post=MANAGE, args=ROUND),
     Route("round-statement", get=VIEW, args=ROUND | {"reporter_id": statement_id}),
     Route("settings-bounties", get=MANAGE, post=MANAGE),
+    Route("table-edit", get=MANAGE, post=MANAGE, args={"pk": table_id}),
+    Route("table-remove", post=MANAGE, args={"pk": table_id}),
+    Route("campaign-edit", get=MANAGE, post=MANAGE, args={"pk": campaign_id}),
     Route("campaign-remove", post=MANAGE, args={"pk": campaign_id}),
     Route("api:awards-approve", post=APPROVE, data=lambda cast: {"awards": [{"id": award_id(cast)}]}),
     Route("api:budget", get=VIEW),
@@ -140,8 +148,9 @@ ROUTES = [
     Route("api:payout-terms", get=VIEW, patch=MANAGE),
     Route("api:what-if", post=MANAGE),
     Route("api:bounty-tables", get=VIEW, post=MANAGE),
+    Route("api:bounty-table", get=VIEW, patch=MANAGE, delete=MANAGE, args={"pk": table_id}),
     Route("api:campaigns", get=VIEW, post=MANAGE),
-    Route("api:campaign", delete=MANAGE, args={"pk": campaign_id}),
+    Route("api:campaign", get=VIEW, patch=MANAGE, delete=MANAGE, args={"pk": campaign_id}),
     Route("api:rounds", get=VIEW, post=MANAGE),
     Route("api:round", get=VIEW, patch=MANAGE, delete=MANAGE, args=ROUND),
     Route("api:round-settle", get=VIEW, post=MANAGE, args=ROUND),

@@ -5,6 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.cast import API
+from tests.support.pages import confirm
 from triage.payouts.rules import Rules, terms_of
 
 ROOT = "/p/kiln"
@@ -45,8 +46,8 @@ def test_a_lead_sets_the_other_terms_in_pages(kiln, bank):
         "late_reports": "table",
         "appeal_hours": 0,
     }
-    page = client.post(f"{ROOT}/rounds/new/", form).url
-    assert "$600.00" in client.post(f"{page}settle/", follow=True).text
+    page = confirm(client, client.post(f"{ROOT}/rounds/new/", form)).url
+    assert "$600.00" in confirm(client, client.post(f"{page}settle/"), follow=True).text
     assert bank.approve(award).amount == 600_00
 
 

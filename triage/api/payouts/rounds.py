@@ -9,9 +9,10 @@ from triage.api.fields import MomentField
 from triage.api.generic import DetailApi, ListApi
 from triage.api.payouts.base import AmountField
 from triage.api.payouts.terms import TermsApi
+from triage.api.payouts.weighing import weighs
 from triage.payouts.listing import statements_of
 from triage.payouts.models import Round
-from triage.payouts.rounds import waits_of
+from triage.payouts.rounds import round_figures, waits_of
 from triage.payouts.rules import Rules
 from triage.workflows.payouts import terms
 
@@ -19,18 +20,18 @@ from triage.workflows.payouts import terms
 class RoundSerializer(s.ModelSerializer):
     opens_at = MomentField(required=False, allow_null=True)
     closes_at = MomentField(required=False, allow_null=True)
-    pool = AmountField()
+    pool = AmountField(help_text="Under `first` and `window`, only a cap on what the table pays.")
 
     class Meta:
         model = Round
         exclude = ["program", "settled_by"]
-        read_only_fields = ["settled_at"]
+        read_only_fields = ["settled_at", "stand_in"]
 
 
 class ChangeRound(RoundSerializer):
     class Meta:
         model = Round
-        fields = ["opens_at", "closes_at", "pool", "late_reports", "appeal_hours"]
+        fields = ["name", "opens_at", "closes_at", "pool", "late_reports", "appeal_hours"]
 
 
 class RoundWaits(s.Serializer):
@@ -62,10 +63,20 @@ class StatementSerializer(s.Serializer):
     lines = StatementLine(many=True)
 
 
+class RoundTotals(s.Serializer):
+    pool = AmountField()
+    awarded = AmountField()
+    committed = AmountField()
+    paid = AmountField()
+    not_used = AmountField()
+    embargoed = AmountField(help_text="The part of `awarded` that an embargo keeps out of your statements.")
+
+
 class RoundStatements(s.Serializer):
     results = StatementSerializer(many=True)
     next = s.CharField(allow_null=True, help_text="Always null: they come on one page.")
     provisional = s.BooleanField()
+    totals = RoundTotals()
 
 
 class RoundApi(TermsApi):
@@ -75,7 +86,7 @@ class RoundApi(TermsApi):
 
 @extend_schema(summary="List rounds")
 class Rounds(RoundApi, ListApi):
-    @extend_schema(summary="Add a round", responses={201: RoundSerializer})
+    @weighs("Add a round", RoundSerializer, status=201)
     def post(self, request: Request, slug: str) -> Response:
         round_ = terms.add_round(actor=self.actor, program=self.program, **self.given(RoundSerializer))
         return self.show(round_, 201)
@@ -83,14 +94,14 @@ class Rounds(RoundApi, ListApi):
 
 @extend_schema(summary="Read a round")
 class OneRound(RoundApi, DetailApi):
-    @extend_schema(summary="Change an unsettled round", request=ChangeRound)
+    @weighs("Change a round; once it is settled, only `late_reports`", RoundSerializer, request=ChangeRound)
     def patch(self, request: Request, slug: str, pk: int) -> Response:
         round_, given = self.get_object(), self.given(ChangeRound, partial=True)
         return self.show(
             terms.change_round(actor=self.actor, program=self.program, round_id=round_.pk, **given)
         )
 
-    @extend_schema(summary="Remove an unsettled round", responses={204: None})
+    @weighs("Remove an unsettled round")
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         terms.remove_round(actor=self.actor, program=self.program, round_id=pk)
         return Response(status=204)
@@ -103,7 +114,7 @@ class Settling(RoundApi):
         ids = {name: rows.order_by("pk").values_list("pk", flat=True) for name, rows in waits.rows().items()}
         return self.answer(RoundWaits, {"reasons": waits.sentences(), **ids})
 
-    @extend_schema(summary="Settle the round, and freeze its amounts", request=SettleRound)
+    @weighs("Settle the round, and freeze its amounts", RoundSerializer, request=SettleRound)
     def post(self, request: Request, slug: str, pk: int) -> Response:
         self.get_object()
         terms.settle_round(actor=self.actor, program=self.program, round_id=pk, **self.given(SettleRound))
@@ -118,5 +129,6 @@ class Statements(RoundApi):
             "results": statements_of(self.actor, round_),
             "next": None,
             "provisional": not round_.settled_at,
+            "totals": round_figures(self.actor, round_),
         }
         return self.answer(RoundStatements, found)

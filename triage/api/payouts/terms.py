@@ -8,8 +8,10 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import DayField, MomentField
-from triage.api.generic import ListApi, ModelApi
+from triage.api.generic import DetailApi, ListApi, ModelApi
 from triage.api.payouts.base import AmountField
+from triage.api.payouts.weighing import weighs
+from triage.common.errors import BadInput
 from triage.findings.states import Severity
 from triage.payouts.models import BountyTable, Campaign, Terms
 from triage.payouts.rules import Rates, terms_of
@@ -27,13 +29,13 @@ class TermsApi(ModelApi):
         return asset_named(self.program, given["asset"]) if given.get("asset") else None
 
     def rates(self, given: list[dict[str, Any]]) -> Rates:
-        return {
-            ((asset := self.asset(rate)) and asset.pk, rate["severity"]): (
-                rate["low"],
-                rate.get("high", rate["low"]),
-            )
-            for rate in given
-        }
+        rates: dict[tuple[int | None, str], tuple[int, int]] = {}
+        for rate in given:
+            key = (asset := self.asset(rate)) and asset.pk, rate["severity"]
+            amounts = rate["low"], rate.get("high", rate["low"])
+            if rates.setdefault(key, amounts) != amounts:
+                raise BadInput(f"“{rate['severity']}” has two rates for the same asset.", field="rates")
+        return rates
 
 
 class TermsSerializer(s.ModelSerializer):
@@ -59,7 +61,7 @@ class PayoutTerms(TermsApi):
     def get(self, request: Request, slug: str) -> Response:
         return self.show(terms_of(self.program))
 
-    @extend_schema(summary="Change them, and recompute what is unpaid")
+    @weighs("Change them, and recompute what is unpaid", TermsSerializer)
     def patch(self, request: Request, slug: str) -> Response:
         terms.set_terms(actor=self.actor, program=self.program, **self.given(TermsSerializer, partial=True))
         return self.get(request, slug)
@@ -75,6 +77,7 @@ class RateSerializer(s.Serializer):
 
 
 class BountyTableSerializer(s.Serializer):
+    id = s.IntegerField(read_only=True)
     effective_from = MomentField(required=False, allow_null=True, help_text="By default, from now on.")
     rates = RateSerializer(many=True)
 
@@ -84,11 +87,30 @@ class BountyTables(TermsApi, ListApi):
     queryset = BountyTable.objects.prefetch_related("rates__asset")
     serializer_class = BountyTableSerializer
 
-    @extend_schema(summary="Add a version: the whole table", responses={204: None})
+    @weighs("Add a version: the whole table")
     def post(self, request: Request, slug: str) -> Response:
         given = self.given(BountyTableSerializer)
         rates, starts = self.rates(given["rates"]), given.get("effective_from")
         terms.set_table(actor=self.actor, program=self.program, rates=rates, effective_from=starts)
+        return Response(status=204)
+
+
+@extend_schema(summary="Read a version of the bounty table")
+class OneTable(TermsApi, DetailApi):
+    queryset = BountyTables.queryset
+    serializer_class = BountyTableSerializer
+
+    @weighs("Correct a version. `rates` is the whole table", BountyTableSerializer)
+    def patch(self, request: Request, slug: str, pk: int) -> Response:
+        self.get_object()
+        given = self.given(BountyTableSerializer, partial=True)
+        if "rates" in given:
+            given["rates"] = self.rates(self.given(BountyTableSerializer)["rates"])
+        return self.show(terms.correct_table(actor=self.actor, program=self.program, table_id=pk, **given))
+
+    @weighs("Remove a version")
+    def delete(self, request: Request, slug: str, pk: int) -> Response:
+        terms.remove_table(actor=self.actor, program=self.program, table_id=pk)
         return Response(status=204)
 
 
@@ -108,7 +130,7 @@ class Campaigns(TermsApi, ListApi):
     queryset = Campaign.objects.select_related("asset")
     serializer_class = CampaignSerializer
 
-    @extend_schema(summary="Add a campaign, or replace that of this name")
+    @weighs("Add a campaign, or replace that of this name", CampaignSerializer)
     def post(self, request: Request, slug: str) -> Response:
         given = self.given(CampaignSerializer)
         campaign = terms.set_campaign(
@@ -117,8 +139,20 @@ class Campaigns(TermsApi, ListApi):
         return self.show(campaign)
 
 
-class OneCampaign(TermsApi):
-    @extend_schema(summary="Remove a campaign", responses={204: None})
+@extend_schema(summary="Read a campaign")
+class OneCampaign(TermsApi, DetailApi):
+    queryset = Campaigns.queryset
+    serializer_class = CampaignSerializer
+
+    @weighs("Change a campaign", CampaignSerializer)
+    def patch(self, request: Request, slug: str, pk: int) -> Response:
+        self.get_object()
+        given = self.given(CampaignSerializer, partial=True)
+        if "asset" in given:
+            given["asset"] = self.asset(given)
+        return self.show(terms.save_campaign(actor=self.actor, program=self.program, campaign_id=pk, **given))
+
+    @weighs("Remove a campaign")
     def delete(self, request: Request, slug: str, pk: int) -> Response:
         terms.remove_campaign(actor=self.actor, program=self.program, campaign_id=pk)
         return Response(status=204)

@@ -62,6 +62,7 @@ urlpatterns = [
     path("payout-terms/", terms.PayoutTerms.as_view(), name="payout-terms"),
     path("payout-terms/what-if/", terms.WhatIf.as_view(), name="what-if"),
     path("bounty-tables/", terms.BountyTables.as_view(), name="bounty-tables"),
+    path("bounty-tables/<int:pk>/", terms.OneTable.as_view(), name="bounty-table"),
     path("campaigns/", terms.Campaigns.as_view(), name="campaigns"),
     path("campaigns/<int:pk>/", terms.OneCampaign.as_view(), name="campaign"),
     path("rounds/", rounds.Rounds.as_view(), name="rounds"),

@@ -1,56 +1,94 @@
 """Rounds and their statements."""
 
+from functools import partial
+from typing import Any
+
 from django import forms
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.common.errors import NotFound
+from triage.payouts.figures import Figures, Sums
 from triage.payouts.listing import statement_cells, statements_of
 from triage.payouts.models import Round
-from triage.payouts.rounds import WAITS, waits_of
+from triage.payouts.rounds import WAITS, gaps_of, round_figures, waits_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
+from triage.programs.days import Period, local_day, local_start
 from triage.web.access import ProgramRequest
 from triage.web.forms import MomentField, model_field
-from triage.web.generic import button_view, form_view, get_view, go_to, load, log_views, visible
+from triage.web.generic import form_view, get_view, link, load, log_views, post_view, posted
 from triage.web.payouts.shared import AmountField, MoneyForm, download, page_of
+from triage.web.payouts.weighing import Ask, button_press, form_save, submitted
 from triage.web.refusals import refusals_on
 from triage.workflows.payouts import terms
 
 MOST_WAITS = 8
+DIVIDED = "All of it is divided among the round's findings, by points."
+A_CAP = "It is only a cap: findings are paid by the table, and shrink in proportion if they add up to more."
 
 
 class RoundForm(MoneyForm):
     name = model_field(Round, "name")
     pool = AmountField(label="Pool")
-    opens_at = MomentField(label="Opens", required=False, help_text="Empty covers all earlier reports.")
+    opens_at = MomentField(
+        label="Opens", required=False, help_text="Empty takes in all earlier reports, approved ones too."
+    )
     closes_at = MomentField(
         label="Closes", required=False, help_text="It cannot be settled until this is set."
     )
     late_reports = forms.ChoiceField(choices=Round.Late.choices)
     appeal_hours = forms.IntegerField(label="Appeal window, in hours after the close", initial=0)
 
+    def __init__(self, rules: Rules, data: Any, round_: Round | None) -> None:
+        super().__init__(rules.program.currency, data, initial=vars(round_) if round_ else _defaults(rules))
+        self.fields["pool"].help_text = _pool_words(rules)
+        if rules.policy.divides_a_pool:
+            self.fields["late_reports"].help_text = "Under this policy, the table pays nothing."
+        if round_ and round_.settled_at:
+            self.fields = {"late_reports": self.fields["late_reports"]}
+
+
+def _pool_words(rules: Rules) -> str:
+    return DIVIDED if rules.policy.divides_a_pool else A_CAP
+
+
+def _defaults(rules: Rules) -> dict[str, Any]:
+    """A new round leaves alone what was approved before it, and what the table would pay after it."""
+    program, own = rules.program, [round_ for round_ in rules.rounds if not round_.stand_in]
+    defaults: dict[str, Any] = {}
+    if not rules.policy.divides_a_pool:
+        defaults["late_reports"] = Round.Late.TABLE
+    if own or Figures(Period(program)).total().spent:
+        today = local_start(program, local_day(program))
+        defaults["opens_at"] = max([today, *(round_.closes_at for round_ in own if round_.closes_at)])
+    return defaults
+
 
 @get_view()
 def rounds(request: ProgramRequest) -> HttpResponse:
-    found = visible(request, Round.objects)
-    return render(request, "payouts/rounds.html", {"rounds": list(found)[::-1]})
+    rules = Rules.of(request.program)
+    sums = Figures(Period(request.program), where=Q(round__isnull=False)).by("round")
+    context = {
+        "rounds": [(round_, sums.get(round_.pk, Sums())) for round_ in reversed(rules.rounds)],
+        "gaps": gaps_of(rules),
+    }
+    return render(request, "payouts/rounds.html", context)
 
 
 @form_view(Right.MANAGE)
 def round_form(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
-    actor, program = request.user, request.program
     round_ = None if pk is None else load(request, Round.objects, pk)
-    form = RoundForm(program.currency, request.POST or None, initial=vars(round_) if round_ else {})
-    if round_:
-        del form.fields["name"]
-    if form.is_valid():
+    form = RoundForm(Rules.of(request.program), posted(request), round_)
+    if submitted(request, form):
+        given = form.cleaned_data
+        if round_:
+            ask, save = Ask("Save the round", round_.name), partial(terms.change_round, round_id=pk, **given)
+        else:
+            ask, save = Ask("Add the round", given["name"]), partial(terms.add_round, **given)
         with refusals_on(form):
-            if round_:
-                terms.change_round(actor=actor, program=program, round_id=round_.pk, **form.cleaned_data)
-            else:
-                round_ = terms.add_round(actor=actor, program=program, **form.cleaned_data)
-            return go_to(request, "round", round_.pk)
+            return form_save(request, ask, save, lambda saved: link(request, "round", saved.pk))
     return render(request, "payouts/round_form.html", {"form": form, "round": round_})
 
 
@@ -63,7 +101,8 @@ def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
         return download(
             f"{request.program.slug}-round-{pk}", statement_cells(statements, request.program.currency)
         )
-    waits = waits_of(Rules.of(request.program), round_).seen_by(request.user)
+    rules = Rules.of(request.program)
+    waits = waits_of(rules, round_).seen_by(request.user)
     lists = [
         {
             "label": WAITS[name],
@@ -77,9 +116,12 @@ def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
     context = {
         "round": round_,
         "clock": waits.clock,
+        "over_budget": waits.budget,
         "waits": lists,
         "page": page_of(request, statements),
-        "total": sum(statement.total for statement in statements),
+        "figures": round_figures(request.user, round_),
+        "pool_words": _pool_words(rules),
+        "gaps": [gap for gap in gaps_of(rules) if gap.start and gap.start == round_.closes_at],
     }
     return render(request, "payouts/round.html", context)
 
@@ -97,15 +139,26 @@ def statement(request: ProgramRequest, pk: int, reporter_id: int) -> HttpRespons
         return download(
             f"round-{pk}-reporter-{reporter_id}", statement_cells([found], request.program.currency)
         )
-    return render(request, "payouts/statement.html", {"round": round_, "statement": found})
+    # The note is on all of a round's statements, or it would tell whose share is under the embargo.
+    context = {"round": round_, "statement": found, "partial": round_figures(request.user, round_).embargoed}
+    return render(request, "payouts/statement.html", context)
 
 
-@button_view(Right.MANAGE, "round", same_pk=True)
-def round_settle(request: ProgramRequest, pk: int) -> str:
-    terms.settle_round(actor=request.user, program=request.program, round_id=pk, tell="tell" in request.POST)
-    return "The round is settled. Its awards can now be approved."
+@post_view(Right.MANAGE)
+def round_settle(request: ProgramRequest, pk: int) -> HttpResponse:
+    round_, tell = load(request, Round.objects, pk), "tell" in request.POST
+    told = "Each report gets a reply with what it earned." if tell else "Reporters get no reply."
+    ask = Ask(
+        "Settle the round",
+        round_.name,
+        warning=f"This cannot be undone. {told}",
+        done="The round is settled. Its awards can now be approved.",
+    )
+    settle = partial(terms.settle_round, round_id=pk, tell=tell)
+    return button_press(request, ask, settle, link(request, "round", pk))
 
 
-@button_view(Right.MANAGE, "rounds")
-def round_remove(request: ProgramRequest, pk: int) -> None:
-    terms.remove_round(actor=request.user, program=request.program, round_id=pk)
+@post_view(Right.MANAGE)
+def round_remove(request: ProgramRequest, pk: int) -> HttpResponse:
+    ask = Ask("Remove the round", load(request, Round.objects, pk).name, done="Removed.")
+    return button_press(request, ask, partial(terms.remove_round, round_id=pk), link(request, "rounds"))

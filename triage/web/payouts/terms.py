@@ -1,5 +1,7 @@
 """The bounty settings: budget, table, policy, campaigns and controls."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from django import forms
@@ -7,13 +9,14 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from triage.payouts.models import Campaign
+from triage.payouts.models import BountyTable, Campaign
 from triage.payouts.rules import Rules, in_force
+from triage.payouts.terms import rates_of
 from triage.payouts.what_if import Comparison, cost_compare
 from triage.programs.access import Right
-from triage.programs.models import Asset
+from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest
-from triage.web.generic import form_view, go_to, post_view
+from triage.web.generic import form_view, link, load, post_view, posted
 from triage.web.payouts.terms_forms import (
     SEVERITIES,
     BudgetForm,
@@ -22,6 +25,7 @@ from triage.web.payouts.terms_forms import (
     PolicyForm,
     TableForm,
 )
+from triage.web.payouts.weighing import Ask, button_press, form_save, submitted
 from triage.web.refusals import refusals_on
 from triage.workflows.payouts import terms
 
@@ -41,36 +45,34 @@ def bounties(request: ProgramRequest) -> HttpResponse:
     all_forms["table"] = TableForm(program, in_force(rules.versions, timezone.now()).rates, data("table"))
     all_forms["campaign"] = CampaignForm(program, data("campaign"))
     comparison = None
-    if (form := all_forms.get(sent)) and form.is_valid():
+    if (form := all_forms.get(sent)) and submitted(request, form):
         with refusals_on(form):
-            if "compare" in request.POST:
-                comparison = _compare(request, form)
-            else:
-                _save(request, form)
-                return go_to(request, "settings-bounties", saying="Saved.")
-    names = dict(Asset.objects.within(program).values_list("pk", "name"))
-    versions = [
-        (
-            version.effective_from,
-            [
-                (
-                    names.get(pk or 0, "All assets"),
-                    [version.rates.get((pk, severity)) for severity in SEVERITIES],
-                )
-                for pk in sorted({pk for pk, _ in version.rates}, key=lambda pk: pk or 0)
-            ],
-        )
-        for version in reversed(rules.versions)
-    ]
+            if "compare" not in request.POST:
+                return _save(request, form)
+            comparison = _compare(request, form)
     context = {
         "forms": all_forms,
         "severities": SEVERITIES,
-        "versions": versions,
+        "versions": _versions(program),
         "campaigns": Campaign.objects.within(program).select_related("asset"),
         "comparison": comparison,
         "compared": sent if comparison else "",
     }
     return render(request, "payouts/settings.html", context)
+
+
+def _versions(program: Program) -> list[tuple[BountyTable, list[Any]]]:
+    """The latest first, each with a row for every asset that it names."""
+    names = dict(Asset.objects.within(program).values_list("pk", "name"))
+    versions = []
+    for table in BountyTable.objects.within(program).prefetch_related("rates"):
+        rates = rates_of(table)
+        rows = [
+            (names.get(pk or 0, "All assets"), [(each, rates.get((pk, each))) for each in SEVERITIES])
+            for pk in sorted({pk for pk, _ in rates} or {None}, key=lambda pk: pk or 0)
+        ]
+        versions.append((table, rows))
+    return versions[::-1]
 
 
 def _compare(request: ProgramRequest, form: forms.Form) -> Comparison:
@@ -79,19 +81,55 @@ def _compare(request: ProgramRequest, form: forms.Form) -> Comparison:
     return cost_compare(request.user, request.program, policy=policy, rates=rates)
 
 
-def _save(request: ProgramRequest, form: forms.Form) -> None:
-    actor, program, given = request.user, request.program, form.cleaned_data
+def _home(request: ProgramRequest) -> str:
+    return link(request, "settings-bounties")
+
+
+def _save(request: ProgramRequest, form: forms.Form) -> HttpResponse:
+    given = form.cleaned_data
+    save: Callable[..., object]
     if isinstance(form, TableForm):
-        terms.set_table(
-            actor=actor, program=program, rates=form.rates(), effective_from=given["effective_from"]
-        )
+        ask = Ask("Save the new version")
+        save = partial(terms.set_table, rates=form.rates(), effective_from=given["effective_from"])
     elif isinstance(form, CampaignForm):
-        terms.set_campaign(actor=actor, program=program, **given)
+        ask = Ask("Add the campaign", given["name"])
+        save = partial(terms.save_campaign, campaign_id=None, **given)
     else:
-        terms.set_terms(actor=actor, program=program, **given)
+        ask, save = Ask("Save these terms"), partial(terms.set_terms, **given)
+    return form_save(request, ask, save, _home(request))
+
+
+@form_view(Right.MANAGE)
+def table_form(request: ProgramRequest, pk: int) -> HttpResponse:
+    table = load(request, BountyTable.objects, pk)
+    form = TableForm(request.program, rates_of(table), posted(request), stored=table)
+    if submitted(request, form):
+        starts = form.cleaned_data["effective_from"]
+        save = partial(terms.correct_table, table_id=pk, rates=form.rates(), effective_from=starts)
+        with refusals_on(form):
+            return form_save(request, Ask("Save the correction"), save, _home(request))
+    context = {"form": form, "table": table, "severities": SEVERITIES}
+    return render(request, "payouts/table_form.html", context)
+
+
+@post_view(Right.MANAGE)
+def table_remove(request: ProgramRequest, pk: int) -> HttpResponse:
+    ask = Ask("Remove this version of the table", done="Removed.")
+    return button_press(request, ask, partial(terms.remove_table, table_id=pk), _home(request))
+
+
+@form_view(Right.MANAGE)
+def campaign_form(request: ProgramRequest, pk: int) -> HttpResponse:
+    campaign = load(request, Campaign.objects, pk)
+    form = CampaignForm(request.program, posted(request), campaign)
+    if submitted(request, form):
+        save = partial(terms.save_campaign, campaign_id=pk, **form.cleaned_data)
+        with refusals_on(form):
+            return form_save(request, Ask("Save the campaign", campaign.name), save, _home(request))
+    return render(request, "payouts/campaign_form.html", {"form": form, "campaign": campaign})
 
 
 @post_view(Right.MANAGE)
 def campaign_remove(request: ProgramRequest, pk: int) -> HttpResponse:
-    terms.remove_campaign(actor=request.user, program=request.program, campaign_id=pk)
-    return go_to(request, "settings-bounties")
+    ask = Ask("Remove the campaign", load(request, Campaign.objects, pk).name, done="Removed.")
+    return button_press(request, ask, partial(terms.remove_campaign, campaign_id=pk), _home(request))

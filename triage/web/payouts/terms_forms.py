@@ -4,12 +4,13 @@ import re
 from typing import Any
 
 from django import forms
+from django.forms import model_to_dict
 
 from triage.common.amounts import plain, to_minor
 from triage.connectors.remote import Platform
 from triage.connectors.remotes import PLATFORMS
 from triage.findings.states import Severity
-from triage.payouts.models import Campaign, Terms
+from triage.payouts.models import BountyTable, Campaign, Terms
 from triage.payouts.rules import Rates
 from triage.payouts.terms import range_check
 from triage.programs.models import Asset, Program
@@ -41,7 +42,11 @@ class BudgetForm(MoneyForm):
 
 
 class PolicyForm(MoneyForm):
-    duplicate_policy = forms.ChoiceField(label="Policy", choices=Terms.Policy.choices)
+    duplicate_policy = forms.ChoiceField(
+        label="Policy",
+        choices=Terms.Policy.choices,
+        help_text="Sherlock and Code4rena ignore the table, and divide the whole pool of a round.",
+    )
     window_hours = forms.IntegerField(label="Window: hours from the original")
     thanks = AmountField(label="First: thanks for each later reporter")
     top_up = forms.BooleanField(
@@ -106,8 +111,13 @@ class TableForm(EditForm):
         label="In force from", required=False, help_text="Empty: for reports submitted from now on."
     )
 
-    def __init__(self, program: Program, rates: Rates, data: Any) -> None:
+    def __init__(
+        self, program: Program, rates: Rates, data: Any, *, stored: BountyTable | None = None
+    ) -> None:
         super().__init__(data)
+        if stored:
+            self.initial["effective_from"] = stored.effective_from
+            self.fields["effective_from"].help_text = "Empty: it comes before all other versions."
         assets = Asset.objects.within(program)
         own = assets.filter(pk__in={asset_id for asset_id, _ in rates if asset_id})
         self.fields["spare"] = forms.ModelChoiceField(
@@ -135,6 +145,11 @@ class TableForm(EditForm):
         ):
             self.add_error(None, "Choose the asset of the last row.")
 
+    def clean_effective_from(self) -> Any:
+        """The field shows whole seconds, and sending them back must not move a stored version."""
+        given, stored = self.cleaned_data["effective_from"], self.initial.get("effective_from")
+        return stored if stored and given == stored.replace(microsecond=0) else given
+
     def rates(self) -> Rates:
         given = self.cleaned_data
         return {
@@ -145,15 +160,15 @@ class TableForm(EditForm):
         }
 
 
-class CampaignForm(forms.Form):
+class CampaignForm(EditForm):
     name = model_field(Campaign, "name")
     multiplier = forms.DecimalField()
     starts_at = MomentField(label="Starts")
     ends_at = MomentField(label="Ends")
     severity = forms.ChoiceField(choices=[("", "Any"), *Severity.choices], required=False)
 
-    def __init__(self, program: Program, data: Any) -> None:
-        super().__init__(data)
+    def __init__(self, program: Program, data: Any, stored: Campaign | None = None) -> None:
+        super().__init__(data, initial=model_to_dict(stored) if stored else {})
         self.fields["asset"] = forms.ModelChoiceField(
             Asset.objects.within(program), required=False, empty_label="Any"
         )

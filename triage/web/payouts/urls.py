@@ -55,5 +55,8 @@ urlpatterns = [
     path("rounds/<int:pk>/remove/", rounds.round_remove, name="round-remove"),
     path("rounds/<int:pk>/statements/<int:reporter_id>/", rounds.statement, name="round-statement"),
     path("settings/bounties/", terms.bounties, name="settings-bounties"),
+    path("settings/bounties/tables/<int:pk>/", terms.table_form, name="table-edit"),
+    path("settings/bounties/tables/<int:pk>/remove/", terms.table_remove, name="table-remove"),
+    path("settings/bounties/campaigns/<int:pk>/", terms.campaign_form, name="campaign-edit"),
     path("settings/bounties/campaigns/<int:pk>/remove/", terms.campaign_remove, name="campaign-remove"),
 ]

@@ -10,10 +10,12 @@ from django.db import transaction
 from triage.common.errors import BadInput
 from triage.common.inputs import UNICODE, encoding_of
 from triage.findings.actions import Action
+from triage.payouts.consequences import printed
 from triage.programs.models import Program
 from triage.workflows.change import begin
 from triage.workflows.configuring import evidence, members, money, outbound, program, routing, sources
 from triage.workflows.configuring.section import keys_parsed
+from triage.workflows.payouts.terms import weighed
 
 # In this order: each may name what those before it made.
 AREAS = (program, members, money, sources, routing, outbound, evidence)
@@ -40,17 +42,17 @@ def read_program_file(path: Path) -> ProgramFile:
 
 
 def configure(keys: ProgramFile) -> list[str]:
-    """Create or update the program, and say what changed."""
+    """Create or update the program, and say what changed and what that did to the money."""
     new = program.program_new(keys)
     with transaction.atomic():
         row, created = Program.objects.get_or_create(
             slug=new.slug, defaults={"name": new.name, "currency": new.currency}
         )
-        with begin(row.pk) as change:
+        with weighed(None, row) as consequences, begin(row.pk) as change:
             lines = [f"program {row.slug}: created"] if created else []
             changed = {area: area.apply(change, keys) for area in AREAS}
             lines += [line for found in changed.values() for line in found]
             if lines:
                 areas = [area.__name__.rpartition(".")[2] for area, found in changed.items() if found]
                 change.record(Action.PROGRAM_CONFIGURED, areas=areas)
-    return lines
+    return [*lines, *printed(consequences, change.program.currency)]

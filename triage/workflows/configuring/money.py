@@ -26,7 +26,7 @@ from triage.payouts.terms import (
 )
 from triage.programs.assets import asset_named, assets_named
 from triage.programs.days import local_start
-from triage.workflows.configuring.section import Day, Name, Section, bounded
+from triage.workflows.configuring.section import Day, Name, Section, bounded, named_once
 
 
 def _amount(value: object) -> Decimal | int | str:
@@ -128,6 +128,8 @@ def _given(section: Section) -> dict[str, Any]:
 
 
 def apply(change: Change, keys: Keys) -> list[str]:
+    named_once("campaigns", [campaign.name for campaign in keys.campaigns])
+    named_once("rounds", [round_.name for round_ in keys.rounds])
     with under("currency"):
         currency_follow(change)
     lines = _terms(change, keys) + _tables(change, keys)

@@ -1,15 +1,45 @@
 """A lead's changes to the terms, tables, campaigns and rounds. Amounts are in minor units here."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from typing import Any
 
-from triage.common.errors import Conflict
+from triage.concurrency.locks import program_lock
 from triage.payouts import rounds, terms
-from triage.payouts.models import Campaign, Round
+from triage.payouts.consequences import HARMLESS, Consequence, Snapshot, consequences_of, digest
+from triage.payouts.models import BountyTable, Campaign, Round
 from triage.payouts.rules import Rates
 from triage.programs.access import Right
 from triage.programs.models import Program, User
 from triage.workflows.change import acting
+
+
+class Unconfirmed(Exception):
+    """Nothing was saved, because the actor has yet to see these consequences."""
+
+    def __init__(self, consequences: list[Consequence]) -> None:
+        super().__init__(*map(str, consequences))
+        self.consequences, self.digest = consequences, digest(consequences)
+
+
+@contextmanager
+def weighed(
+    actor: User | None, program: Program, *, confirmed: str | None = None, always: bool = False
+) -> Iterator[list[Consequence]]:
+    """Around any of the changes below. Afterwards, the list holds their consequences.
+
+    `confirmed` is the digest of the consequences that the actor was shown, or "" if none were. If the real
+    ones differ, all is rolled back: where they do harm, or `always`. With None, the changes stand.
+    """
+    consequences: list[Consequence] = []
+    with program_lock(program.pk) as locked:
+        before = Snapshot.of(locked, actor)
+        yield consequences
+        consequences += consequences_of(before, Snapshot.of(Program.objects.get(pk=program.pk), actor))
+        asks = always or any(each.kind not in HARMLESS for each in consequences)
+        if asks and confirmed is not None and confirmed != digest(consequences):
+            raise Unconfirmed(consequences)
 
 
 def set_terms(*, actor: User, program: Program, **values: Any) -> list[str]:
@@ -24,6 +54,32 @@ def set_table(
         return terms.table_set(change, rates=rates, effective_from=effective_from)
 
 
+def correct_table(*, actor: User, program: Program, table_id: int, **values: Any) -> BountyTable:
+    """`values` are `rates`, which is the whole table, and `effective_from`."""
+    with acting(actor, program.pk, Right.MANAGE) as change:
+        table = BountyTable.objects.within(program).get_visible(actor, pk=table_id)
+        stored: dict[str, Any] = {"rates": terms.rates_of(table), "effective_from": table.effective_from}
+        terms.table_correct(change, table=table, **stored | values)
+        return table
+
+
+def remove_table(*, actor: User, program: Program, table_id: int) -> None:
+    with acting(actor, program.pk, Right.MANAGE) as change:
+        terms.table_remove(change, table=BountyTable.objects.within(program).get_visible(actor, pk=table_id))
+
+
+def _campaign(actor: User, program: Program, campaign_id: int) -> Campaign:
+    return Campaign.objects.within(program).get_visible(actor, pk=campaign_id)
+
+
+def save_campaign(*, actor: User, program: Program, campaign_id: int | None, **values: Any) -> Campaign:
+    """Change a campaign, or with no id add one. Unlike `set_campaign`, it never replaces a namesake."""
+    with acting(actor, program.pk, Right.MANAGE) as change:
+        campaign = _campaign(actor, program, campaign_id) if campaign_id else Campaign(program=program)
+        terms.campaign_save(change, campaign=campaign, **values)
+        return campaign
+
+
 def set_campaign(*, actor: User, program: Program, name: str, **values: Any) -> Campaign:
     with acting(actor, program.pk, Right.MANAGE) as change:
         terms.campaign_set(change, name=name, **values)
@@ -32,9 +88,7 @@ def set_campaign(*, actor: User, program: Program, name: str, **values: Any) -> 
 
 def remove_campaign(*, actor: User, program: Program, campaign_id: int) -> None:
     with acting(actor, program.pk, Right.MANAGE) as change:
-        terms.campaign_remove(
-            change, campaign=Campaign.objects.within(program).get_visible(actor, pk=campaign_id)
-        )
+        terms.campaign_remove(change, campaign=_campaign(actor, program, campaign_id))
 
 
 def _round(actor: User, program: Program, round_id: int) -> Round:
@@ -43,14 +97,14 @@ def _round(actor: User, program: Program, round_id: int) -> Round:
 
 def add_round(*, actor: User, program: Program, name: str, **values: Any) -> Round:
     with acting(actor, program.pk, Right.MANAGE) as change:
-        if Round.objects.within(program).filter(name=name).exists():
-            raise Conflict(f"There is a round called “{name}” already.")
-        return rounds.round_set(change, name=name, **values)[0]
+        return rounds.round_add(change, name=name, **values)[0]
 
 
 def change_round(*, actor: User, program: Program, round_id: int, **values: Any) -> Round:
     with acting(actor, program.pk, Right.MANAGE) as change:
-        return rounds.round_set(change, name=_round(actor, program, round_id).name, **values)[0]
+        round_ = _round(actor, program, round_id)
+        rounds.round_change(change, round_=round_, **values)
+        return round_
 
 
 def remove_round(*, actor: User, program: Program, round_id: int) -> None:
