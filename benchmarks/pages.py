@@ -29,9 +29,10 @@ LISTS = {
     "Search for a quoted phrase": [f'queue/?q="{text}"' for text in ("stale price", "open redirect")],
     "Reports": ["reports/", "reports/?q=overflow", "reports/?kind=automatic"],
     "Check links": ["sweep/?scope=team", "sweep/?scope=mine&skip=5"],
-    "Money dashboard": ["dashboard/"],
+    "Overview": ["overview/"],
+    "Spending": ["dashboard/"],
     "Awards and the ledger": ["awards/", "ledger/"],
-    "Leads' dashboard": ["workload/"],
+    "Activity": ["workload/"],
     "Deadlines and reporters": ["deadlines/", "reporters/"],
 }
 

@@ -1,4 +1,4 @@
-"""A lead and finance take one finding from the queue to the dashboard, in a browser."""
+"""A lead and finance take one finding from the queue to the overview, in a browser."""
 
 import re
 import secrets
@@ -26,7 +26,7 @@ def sign_in(browser, site, username, link):
 
 
 def accept_and_pay(browser, site, links, finding_id):
-    """Returns finance's page, open on the dashboard."""
+    """Returns finance's page, open on the overview."""
     lead = sign_in(browser, site, "lead", links["lead"])
     lead.goto(f"/p/kiln/findings/{finding_id}/?view=all")
     lead.get_by_role("button", name="Accept").first.click()
@@ -44,7 +44,7 @@ def accept_and_pay(browser, site, links, finding_id):
     finance.get_by_role("button", name="Record payment").click()
     expect(finance.get_by_role("button", name="Mark paid")).to_have_count(0)
 
-    finance.get_by_role("navigation", name="Main").get_by_role("link", name="Dashboard").click()
+    finance.get_by_role("navigation", name="Main").get_by_role("link", name="Overview").click()
     for label, amount in [("Paid", "$10,000"), ("Remaining", "$990,000")]:
         expect(finance.locator(".stat", has=finance.get_by_text(label, exact=True)).first).to_contain_text(
             amount

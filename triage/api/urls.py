@@ -1,7 +1,17 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularAPIView
 
-PROGRAM_AREAS = ("findings", "matching", "routing", "payouts", "sources", "outbox", "evidence", "disclosure")
+PROGRAM_AREAS = (
+    "findings",
+    "matching",
+    "routing",
+    "payouts",
+    "sources",
+    "outbox",
+    "evidence",
+    "disclosure",
+    "overview",
+)
 
 app_name = "api"
 urlpatterns = [

@@ -13,9 +13,12 @@ class Item(NamedTuple):
     url_name: str
     icon: str
     right: Right = Right.VIEW
+    tabs: tuple[str, ...] = ()
+    """The URL names of its other tabs, whose addresses are not under its own."""
 
 
 SECTIONS = {
+    "": [Item("Overview", "overview", "layout-dashboard", tabs=("dashboard", "workload"))],
     "Triage": [
         Item("Queue", "queue", "inbox"),
         Item("Deadlines", "deadlines", "alarm-clock"),
@@ -24,7 +27,6 @@ SECTIONS = {
         Item("Disclosure", "disclosure", "megaphone"),
     ],
     "Money": [
-        Item("Dashboard", "dashboard", "layout-dashboard"),
         Item("Awards", "awards", "coins"),
         Item("Batches", "batches", "package", Right.PAYEES),
         Item("Payees", "payees", "wallet", Right.PAYEES),
@@ -32,7 +34,6 @@ SECTIONS = {
         Item("Ledger", "ledger", "book-open", Right.APPROVE),
     ],
     "Program": [
-        Item("Workload", "workload", "gauge", Right.MANAGE),
         Item("Results", "results", "chart-column"),
         Item("Sources", "sources", "plug", Right.MANAGE),
         Item("Import", "import", "upload", Right.TRIAGE),
@@ -51,7 +52,11 @@ def navigation_for(request: ProgramRequest) -> list[dict[str, Any]]:
         if item.right in request.rights
     }
     queue = reverse("queue", args=[request.program.slug])  # Findings are opened from it.
-    here = max((url for url in urls.values() if request.path.startswith(url)), key=len, default=queue)
+    roots = {url: url for url in urls.values()}
+    roots |= {
+        reverse(tab, args=[request.program.slug]): url for item, url in urls.items() for tab in item.tabs
+    }
+    here = roots[max((root for root in roots if request.path.startswith(root)), key=len, default=queue)]
     return [
         {
             "label": label,

@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-PROGRAM_AREAS = ("desk", "routing", "settings", "payouts", "sources", "outbox", "disclosure")
+PROGRAM_AREAS = ("desk", "routing", "settings", "payouts", "sources", "outbox", "disclosure", "overview")
 
 urlpatterns = [
     path("", include("triage.web.accounts.urls")),

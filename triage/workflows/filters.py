@@ -14,7 +14,7 @@ from django_filters.widgets import BooleanWidget
 from triage.evidence.checks import with_signal
 from triage.evidence.models import Signal
 from triage.findings.models import Finding, Flag, Report
-from triage.findings.queue.listing import SORTS, VIEWS, in_order, in_view, rated
+from triage.findings.queue.listing import ANSWERED, OWED, SORTS, VIEWS, in_order, in_view, rated
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.findings.states import UNDECIDED, Severity, State
 from triage.programs.ids import IdFilter, PersonFilter
@@ -30,6 +30,8 @@ MARKS = [
     *Flag.Kind.choices,
 ]
 REPORT_KINDS = {
+    "decided": ("Decided", OWED & ANSWERED),
+    "undecided": ("Not decided yet", OWED & ~ANSWERED),
     "automatic": ("Link to check", Q(link=Report.Link.AUTOMATIC)),
     "unmatched": ("Not matched yet", Q(finding=None)),
     "known": ("Known issue", Q(known_issue=True)),

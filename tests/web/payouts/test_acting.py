@@ -134,5 +134,5 @@ def test_finance_exports_a_batch_and_imports_its_result(transactional_db, kiln, 
     )
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Lines: 1 paid.")).to_be_visible()
-    page.goto(f"{ROOT}/dashboard/")
+    page.goto(f"{ROOT}/overview/")
     expect(page.locator(".stat", has_text="Remaining")).to_contain_text("$990,000.00")

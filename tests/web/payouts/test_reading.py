@@ -1,7 +1,5 @@
 import csv
-import html
 import io
-import re
 from datetime import timedelta
 
 import pytest
@@ -12,7 +10,6 @@ from django.utils import timezone
 from tests.support.cast import API, START
 from triage.common.amounts import pretty
 from triage.payouts.models import Round
-from triage.web.desk.filters import QueueFilter
 from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import paying, terms
 
@@ -98,7 +95,9 @@ def test_finance_outside_an_embargo_sees_an_amount_and_a_reference_and_can_pay(k
     client.post(f"{ROOT}/batches/{batch.pk}/export/")
     client.post(f"{ROOT}/awards/{award.pk}/pay/")
     paths = ["awards/", "awards/?csv", f"awards/{award.pk}/", f"batches/{batch.pk}/", "dashboard/", "payees/"]
-    pages += [client.get(f"{ROOT}/{path}") for path in (*paths, "dashboard/yearly/?csv", "ledger/")]
+    pages += [
+        client.get(f"{ROOT}/{path}") for path in (*paths, "dashboard/yearly/?csv", "ledger/", "overview/")
+    ]
     pages += [api.get(f"{root}/{path}/") for path in ("spending", "spending/yearly", "payees", "ledger")]
     for page in pages:
         assert page.status_code == 200
@@ -136,15 +135,3 @@ def test_text_stays_text_in_every_export(kiln, bank):
     ):
         starts = {cell[:1] for row in table(client.get(f"{ROOT}/{path}")) for cell in row}
         assert starts & set("'=+-@") == {"'"}, path
-
-
-@pytest.mark.postgres
-def test_the_open_findings_link_to_as_many_rows_in_the_queue(kiln, bank):
-    for claim in ({"severity": "critical"}, {"severity": "critical"}, {}):
-        kiln.finding(**claim)
-    bank.accept(kiln.finding(severity="critical"))
-    client = kiln.client(kiln.finance)
-    links = re.findall(r'href="([^"]*state=undecided[^"]*)">(\d+)<', client.get(f"{ROOT}/dashboard/").text)
-    assert [int(count) for _, count in links] == [2, 1, 3]
-    for url, count in links:
-        assert QueueFilter(client.get(html.unescape(url)).wsgi_request).selection().count() == int(count)

@@ -65,7 +65,7 @@ def test_each_number_links_to_as_many_rows(lead, busy):
     for chart in response.context["charts"].values():
         series = chart.series if chart.stacked else chart.series[:1]
         links += zip(chart.links, map(sum, zip(*(each.values for each in series), strict=True)), strict=True)
-    assert len(links) == 38
+    assert len(links) == 24
     assert [(url, len(table(lead.get(f"{url}&format=csv"))) - 1) for url, _ in links] == links
 
 

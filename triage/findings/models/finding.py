@@ -95,7 +95,8 @@ class Finding(models.Model):
         indexes = [
             models.Index(fields=["program", "needs_attention", "-priority"], name="finding_queue"),
             models.Index(
-                fields=["program", "owner", "submitted_at", "due_at"],
+                # What follows `due_at` lets the queue's stacks be counted without reading the table.
+                fields=["program", "owner", "submitted_at", "due_at", "state", "stack", "claimed_severity"],
                 condition=models.Q(needs_attention=True, held=False),
                 name="finding_load",
             ),

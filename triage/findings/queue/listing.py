@@ -55,6 +55,11 @@ _FLAGGED = Exists(
 # A decided finding that needs its owner for more than its late copies keeps a row of its own.
 OWN_ROW = ~_NEW & (Q(state=State.RETEST) | Q(unconfirmed_count=0) | Q(flag_count__gt=0) & Q(_FLAGGED))
 ROW_KEY = Case(When(OWN_ROW, then=-F("pk")), default=KEY, output_field=BigIntegerField())
+NEW_BUG = _NEW & (Q(stack__target=None) | Q(stack__target=F("pk")))
+"""The new findings that do not seem to repeat a decided one."""
+OWED = Q(known_issue=False) & ~Q(disposition__in=Report.VOID)
+"""The reports that are owed a verdict."""
+ANSWERED = ~Q(verdict_told="")
 _WAITING_REPORTS = Case(When(_NEW, then="report_count"), default="unconfirmed_count")
 
 
@@ -195,13 +200,11 @@ def row_counts(findings: QuerySet[Finding], user: User) -> dict[str, int]:
     return findings.filter(in_view("team", user)).aggregate(
         team=Count(ROW_KEY, distinct=True),
         mine=Count(ROW_KEY, distinct=True, filter=Q(owner=user)),
-        bugs=Count(KEY, distinct=True, filter=_NEW & (Q(stack__target=None) | Q(stack__target=F("pk")))),
+        bugs=Count(KEY, distinct=True, filter=NEW_BUG),
     )
 
 
 def report_counts(reports: QuerySet[Report]) -> dict[str, int]:
     """Those that are owed a verdict, and those that have one. Read from the index `report_progress` alone."""
-    owed = reports.filter(known_issue=False).exclude(disposition__in=Report.VOID)
-    return owed.aggregate(
-        reports=Count("disposition"), answered=Count("disposition", filter=~Q(verdict_told=""))
-    )
+    owed = reports.filter(OWED)
+    return owed.aggregate(reports=Count("disposition"), answered=Count("disposition", filter=ANSWERED))

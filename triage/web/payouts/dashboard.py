@@ -1,4 +1,4 @@
-"""The money dashboard."""
+"""The overview's Spending tab: the budget by day, and what was spent on what."""
 
 from collections.abc import Iterator
 from datetime import timedelta
@@ -10,24 +10,18 @@ from django.shortcuts import render
 
 from triage.common.amounts import pretty, to_decimal
 from triage.common.errors import NotFound
-from triage.payouts.dashboard import (
-    Burn,
-    OpenCost,
-    Spending,
-    Table,
-    burn_of,
-    open_costs,
-)
+from triage.payouts.dashboard import Burn, Spending, Table, burn_of, open_costs
 from triage.payouts.ledger import Budget, budget_of
-from triage.payouts.models import Difference
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import local_day
+from triage.programs.models import User
+from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.charts import Chart, Series
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.forms import PeriodForm, cleaned
-from triage.web.generic import get_view, link, visible
+from triage.web.generic import get_view, link
 from triage.web.payouts.shared import download
 
 MOST_ROWS = 10
@@ -41,74 +35,50 @@ def dashboard(request: ProgramRequest) -> HttpResponse:
     rules, budget = Rules.of(program), budget_of(program)
     spending, burn = Spending(request.user, program, **period), burn_of(program, budget, **period)
     tables = {table.key: table for table in spending.tables()}
-    costs = [] if rules.policy.divides_a_pool else open_costs(request.user, rules)
     if name := request.GET.get("csv"):
         cleaned(form)
         sheets = {key: table.cells(program.currency) for key, table in tables.items()}
         sheets |= {
             "burn": _burn_cells(burn, budget, program.currency),
-            "open": _open_cells(costs, program.currency),
+            "open": _open_cells(request.user, rules),
         }
         if name not in sheets:
-            raise NotFound("The dashboard has no such table.")
+            raise NotFound("Spending has no such table.")
         return download(f"{program.slug}-{name}", sheets[name])
-    differences = visible(request, Difference.objects).filter(state=Difference.State.OPEN)
+    cards = {key: _card(request, table, period) for key, table in tables.items()}
     context = {
         "form": form,
+        "period": period,
+        "has_money": has_money(rules),
         "budget": budget,
-        "terms": rules.terms,
-        "has_prices": bool(rules.versions or rules.rounds),
-        "differences": differences.count(),
-        "pools": [each for each in rules.rounds if not each.settled_at]
-        if rules.policy.divides_a_pool
-        else [],
         "burn": burn,
-        "burn_chart": _burn_chart(request, burn, budget),
-        "costs": costs,
-        "likely": sum(cost.likely for cost in costs),
-        "open_count": sum(cost.findings for cost in costs),
-        "waiting": [sum(row.values[index] for row in tables["age"].rows) for index in (0, 1)],
-        "waiting_url": link(request, "awards", stage="waiting", **period),
+        "burn_chart": _burn_chart(request, burn, budget)
+        if any(point.committed or point.paid for point in burn.points)
+        else None,
         "median": spending.days_within(0.5),
         "slowest": spending.days_within(0.9),
-        "cards": {key: _card(request, table, period) for key, table in tables.items()},
+        "cards": {key: card for key, card in cards.items() if card["rows"]},
     }
     return render(request, "payouts/dashboard.html", context)
 
 
 def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict[str, Any]:
-    currency, shown = request.program.currency, table.rows[:MOST_ROWS]
-    rows = []
-    for label, query, values in shown:
+    """A row's `size` is its money, or in a table without money its count."""
+    currency, filled = request.program.currency, [row for row in table.rows if any(row.values)]
+    in_money = any(column.is_money for column in table.columns)
+    rows, sizes = [], []
+    for label, query, values in filled[:MOST_ROWS]:
+        pairs = list(zip(table.columns, values, strict=True))
         cells = [
             {
                 "text": pretty(value, currency) if column.is_money else f"{value:,}",
                 "url": link(request, "awards", stage=column.stage, **query, **period) if value else "",
             }
-            for column, value in zip(table.columns, values, strict=True)
+            for column, value in pairs
         ]
-        if any(values):
-            rows.append({"label": cwe_label(query.get("cwe")) or label, "cells": cells})
-    in_money = any(column.is_money for column in table.columns)
-    colors = {"waiting": "amber", "committed": "blue", "paid": "green"}
-    series = [
-        Series(
-            column.name,
-            colors[column.stage],
-            [to_decimal(row.values[index], currency) if in_money else row.values[index] for row in shown],
-        )
-        for index, column in enumerate(table.columns)
-        if column.is_money == in_money
-    ]
-    stage = None if table.key == "age" else table.columns[0].stage
-    chart = Chart(
-        "columns" if table.key in {"age", "time_to_pay"} else "rows",
-        [row.label for row in shown],
-        series,
-        [link(request, "awards", stage=stage, **row.query, **period) for row in shown],
-        currency=currency if in_money else "",
-    )
-    return {"table": table, "rows": rows, "more": len(table.rows) - len(shown), "chart": chart}
+        sizes.append(sum(value for column, value in pairs if column.is_money == in_money))
+        rows.append({"label": cwe_label(query.get("cwe")) or label, "cells": cells, "size": sizes[-1]})
+    return {"table": table, "rows": rows, "more": len(filled) - len(rows), "largest": max([1, *sizes])}
 
 
 def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> Chart:
@@ -144,7 +114,8 @@ def _burn_cells(burn: Burn, budget: Budget, currency: str) -> Iterator[tuple[obj
         yield (day, to_decimal(committed, currency), to_decimal(paid, currency), remaining, currency)
 
 
-def _open_cells(costs: list[OpenCost], currency: str) -> Iterator[tuple[object, ...]]:
+def _open_cells(user: User, rules: Rules) -> Iterator[tuple[object, ...]]:
+    currency = rules.program.currency
     yield ("claimed_severity", "findings", "past_verdicts", "likely", "as_claimed", "currency")
-    for cost in costs:
+    for cost in [] if rules.policy.divides_a_pool else open_costs(user, rules):
         yield (*cost[:3], to_decimal(cost.likely, currency), to_decimal(cost.as_claimed, currency), currency)

@@ -1,4 +1,4 @@
-"""The leads' dashboard, and the rows behind its numbers."""
+"""The overview's Activity tab, for leads, and the rows behind its numbers."""
 
 from dataclasses import astuple
 from datetime import timedelta
@@ -14,8 +14,10 @@ from django.utils import dateformat, timezone
 
 from triage.findings.models import Report
 from triage.findings.routing.workload import AGES, ROW_SETS, Rows, Workload, workload
+from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import EARLIEST, local_day
+from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.charts import Chart, Series
 from triage.web.generic import get_view, log_views
@@ -54,6 +56,7 @@ def dashboard(request: ProgramRequest) -> HttpResponseBase:
     context = {
         "form": form,
         "figures": figures,
+        "has_money": has_money(Rules.of(request.program)),
         "step": source.period.step,
         "presets": _presets(source),
         "rows_url": f"{rows_url}?{dates}&set=",
@@ -76,7 +79,7 @@ def _charts(figures: Workload, rows_url: str) -> dict[str, Chart]:
     def link(**query: object) -> str:
         return f"{rows_url}?{urlencode(query)}"
 
-    days, loads = figures.arrivals, figures.loads
+    days = figures.arrivals
     shape = "j M" if figures.first_day.year == figures.last_day.year else "j M Y"
     return {
         "arrivals": Chart(
@@ -94,15 +97,6 @@ def _charts(figures: Workload, rows_url: str) -> dict[str, Chart]:
             [age.label for age in figures.ages],
             [Series("Findings", "accent", [age.findings for age in figures.ages])],
             [link(set="backlog", age=age.age) for age in figures.ages],
-        ),
-        "loads": Chart(
-            "rows",
-            [load.member for load in loads],
-            [
-                Series("In time", "accent", [load.waiting - load.overdue for load in loads]),
-                Series("Overdue", "red", [load.overdue for load in loads]),
-            ],
-            [link(set="backlog", member=load.member) for load in loads],
         ),
     }
 

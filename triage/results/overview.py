@@ -1,0 +1,160 @@
+"""The internal overview: a program as it stands now, as one member may see it."""
+
+from dataclasses import dataclass
+from datetime import date, datetime
+from typing import NamedTuple
+
+from django.db.models import QuerySet, Sum, TextChoices
+from django.utils import timezone
+
+from triage.disclosure.models import Plan
+from triage.findings.deadlines.models import Clock
+from triage.findings.models import Finding, Report
+from triage.findings.queue.listing import RANK, in_view
+from triage.findings.queue.progress import Progress, QueueLoad, progress_of, queue_loads
+from triage.findings.states import State
+from triage.payouts.figures import NET, PROPOSED, Figures, Sums
+from triage.payouts.forecast import Forecast, forecast
+from triage.payouts.ledger import Budget, budget_of
+from triage.payouts.models import Award, Difference
+from triage.payouts.rules import Rules
+from triage.programs.access import Right
+from triage.programs.days import Period, local_day
+from triage.programs.models import Program, User
+
+MOST_FINDINGS = 6
+
+
+class Fix(TextChoices):
+    NOT_STARTED = "not_started", "Not started"
+    IN_PROGRESS = "in_progress", "In progress"
+    RETEST = "retest", "Awaits a retest"
+    RETEST_FAILED = "retest_failed", "Retest failed"
+    RETEST_PASSED = "retest_passed", "Retest passed"
+
+
+@dataclass(frozen=True)
+class OpenFinding:
+    finding: Finding
+    fix: Fix
+    fix_owner: str
+    due_on: date | None
+    """Its plan's date, else its resolution deadline. None once a fix is there to be tested."""
+    overdue: bool
+
+
+class Cost(NamedTuple):
+    finding: Finding
+    sums: Sums
+
+
+@dataclass(frozen=True)
+class Money:
+    budget: Budget
+    budget_starts: date | None
+    has_prices: bool
+    differences: int
+    proposed: int
+    costliest: list[Cost]
+    """Over all time."""
+
+
+@dataclass(frozen=True)
+class Overview:
+    as_of: datetime
+    progress: Progress
+    forecast: Forecast
+    open_count: int
+    worst: list[OpenFinding]
+    money: Money | None
+    """None for a program that has no bounties."""
+    loads: list[QueueLoad] | None
+    """Only for a lead."""
+
+    @property
+    def findings(self) -> list[Finding]:
+        """Those that it names."""
+        costliest = self.money.costliest if self.money else []
+        return [row.finding for row in self.worst] + [cost.finding for cost in costliest]
+
+
+def overview_of(
+    user: User, program: Program, rights: frozenset[Right], limit: int = MOST_FINDINGS
+) -> Overview:
+    """`limit` is the length of each list of findings."""
+    unresolved = Finding.objects.visible_to(user).within(program).live().filter(in_view("accepted", user))
+    return Overview(
+        as_of=timezone.now(),
+        progress=progress_of(user, program),
+        forecast=forecast(user, program),
+        open_count=unresolved.count(),
+        worst=_worst(program, unresolved, limit),
+        money=_money(user, program, rights, limit),
+        loads=queue_loads(user, program) if Right.MANAGE in rights else None,
+    )
+
+
+def _worst(program: Program, unresolved: QuerySet[Finding], limit: int) -> list[OpenFinding]:
+    """The most severe, and among equals those reported first."""
+    ids = list(unresolved.order_by(RANK.desc(), "submitted_at", "pk").values_list("pk", flat=True)[:limit])
+    today = local_day(program)
+    findings = unresolved.select_related("owner").in_bulk(ids)
+    plans = {plan.finding_id: plan for plan in Plan.objects.filter(finding__in=ids)}
+    clocks = Clock.objects.filter(finding__in=ids, kind=Clock.Kind.RESOLUTION).running()
+    deadlines = {pk: local_day(program, at) for pk, at in clocks.values_list("finding", "due_at")}
+    rows = []
+    for finding in (findings[pk] for pk in ids if pk in findings):
+        plan = plans.get(finding.pk) or Plan()
+        fix = _fix(finding, plan)
+        due_on = (
+            None if fix in {Fix.RETEST, Fix.RETEST_PASSED} else plan.fix_due_on or deadlines.get(finding.pk)
+        )
+        rows.append(OpenFinding(finding, fix, plan.fix_owner, due_on, bool(due_on and due_on < today)))
+    return rows
+
+
+def _fix(finding: Finding, plan: Plan) -> Fix:
+    """A finding's state and its plan are kept apart, so either may be the one that is further on."""
+    if plan.retest == Plan.Retest.PASSED:
+        return Fix.RETEST_PASSED
+    if plan.retest == Plan.Retest.FAILED:
+        return Fix.RETEST_FAILED
+    if finding.state == State.RETEST or plan.fixed_on:
+        return Fix.RETEST
+    return Fix.IN_PROGRESS if finding.state == State.FIXING or plan.fix_url else Fix.NOT_STARTED
+
+
+def has_money(rules: Rules) -> bool:
+    priced = rules.versions or rules.rounds or rules.terms.budget is not None
+    return bool(priced) or Award.objects.within(rules.program).exists()
+
+
+def _money(user: User, program: Program, rights: frozenset[Right], limit: int) -> Money | None:
+    rules = Rules.of(program)
+    if not has_money(rules):
+        return None
+    differences = Difference.objects.visible_to(user).within(program).filter(state=Difference.State.OPEN)
+    # Of the amounts under an embargo, only finance is told more than the budget's balances.
+    waiting = Figures(Period(program), user, PROPOSED, with_sealed=Right.PAYEES in rights)
+    return Money(
+        budget=budget_of(program),
+        budget_starts=rules.terms.budget_starts,
+        has_prices=bool(rules.versions or rules.rounds),
+        differences=differences.count(),
+        proposed=waiting.total().proposed,
+        costliest=costs_of(user, program, limit),
+    )
+
+
+def costs_of(user: User, program: Program, limit: int | None = None) -> list[Cost]:
+    """Over all time, the costliest first."""
+    figures = Figures(Period(program), user)
+    if limit:  # Ranking by the awards' own amounts saves reading the ledger for every other finding.
+        live = figures.awards().exclude(state=Award.State.CANCELLED).values_list("report__finding", flat=True)
+        ranked = live.alias(cost=Sum(NET)).order_by("-cost", "report__finding")
+        reports = Report.objects.filter(finding__in=list(ranked[:limit]))
+        figures = figures.about(report__in=reports)
+    sums = figures.by("finding")
+    named = Finding.objects.visible_to(user).only("title", "severity", "state", "embargoed").in_bulk(sums)
+    costs = [Cost(finding, sums[pk]) for pk, finding in named.items()]
+    return sorted(costs, key=lambda cost: (-cost.sums.awarded, cost.finding.pk))

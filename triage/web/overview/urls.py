@@ -1,0 +1,5 @@
+from django.urls import path
+
+from triage.web.overview import views
+
+urlpatterns = [path("overview/", views.overview, name="overview")]

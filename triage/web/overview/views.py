@@ -1,0 +1,47 @@
+"""The overview's summary. Its other tabs are `payouts.dashboard` and `routing.workload`."""
+
+from collections.abc import Iterator
+
+from django import forms
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from triage.common.amounts import to_decimal
+from triage.findings.states import VALID
+from triage.results.overview import Cost, costs_of, overview_of
+from triage.web.access import ProgramRequest
+from triage.web.generic import get_view, log_views
+from triage.web.payouts.shared import download
+from triage.web.routing.forms import Filters
+
+
+class OverviewFilters(Filters):
+    csv = forms.ChoiceField(choices=[("cost", "cost")])
+
+
+@get_view()
+def overview(request: ProgramRequest) -> HttpResponse:
+    program = request.program
+    if OverviewFilters(request.GET).cleaned_data["csv"]:
+        costs = costs_of(request.user, program)
+        log_views(request, (cost.finding for cost in costs))
+        return download(f"{program.slug}-cost-by-finding", _cost_cells(costs, program.currency))
+    shown = overview_of(request.user, program, request.rights)
+    log_views(request, shown.findings)
+    return render(request, "overview/summary.html", vars(shown) | {"valid_states": sorted(VALID)})
+
+
+def _cost_cells(costs: list[Cost], currency: str) -> Iterator[tuple[object, ...]]:
+    stages = ("proposed", "committed", "paid")
+    yield ("finding", "title", "severity", "state", "awards", *stages, "total", "currency")
+    for finding, sums in costs:
+        amounts = (to_decimal(getattr(sums, name), currency) for name in (*stages, "awarded"))
+        yield (
+            finding.reference,
+            finding.title,
+            finding.severity,
+            finding.state,
+            sums.awards,
+            *amounts,
+            currency,
+        )
