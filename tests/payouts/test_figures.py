@@ -2,10 +2,12 @@ from datetime import UTC, date, datetime
 
 import pytest
 import time_machine
+from django.utils import timezone
 
 from triage.payouts.figures import KEYS, Figures, Sums, added
+from triage.payouts.yearly import yearly_totals
 from triage.programs.days import Period
-from triage.workflows import embargoes, verdicts
+from triage.workflows import embargoes, reporters, verdicts
 
 MARCH, APRIL = (date(2026, 3, 1), date(2026, 3, 31)), (date(2026, 4, 1), date(2026, 4, 30))
 
@@ -71,3 +73,63 @@ def test_money_paid_back_comes_off_the_payment_that_it_corrects(kiln, bank):
         bank.decide("recovered")
     assert total(kiln, MARCH) == Sums(paid_back=10_000_00)
     assert not total(kiln, APRIL)
+
+
+def test_an_award_that_was_paid_back_is_not_listed_as_paid(kiln, bank):
+    whole, part = bank.paid(), bank.paid()
+    verdicts.reject(actor=kiln.lead, finding_id=whole.report.finding_id, state="informative")
+    bank.decide("recovered")
+    bank.accept(part.report.finding, "medium")
+    bank.decide("recovered")
+    client = kiln.client(kiln.finance)
+
+    paid, back = (client.get("/p/kiln/awards/", {"stage": stage}) for stage in ("paid", "paid_back"))
+
+    assert [row.id for row in paid.context["rows"]] == [part.pk]
+    assert "$2,500.00 in all. That leaves out $7,500.00 that was paid back." in paid.text
+    assert [row.net for row in back.context["rows"]] == [2_500_00, 0]
+    assert ">Paid back</span>" in client.get(f"/p/kiln/awards/{whole.pk}/").text
+    yearly = kiln.api(kiln.finance).get("/api/v1/programs/kiln/spending/yearly/").json()
+    assert ([row["total"] for row in yearly["results"]], yearly["paid_back"]) == (["2500.00"], "17500.00")
+
+
+def test_a_list_that_asks_about_a_finding_has_no_remainder(kiln, bank):
+    secret = bank.paid("critical", reporter="finch")
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.report.finding_id, usernames=["lead"])
+    client = kiln.client(kiln.viewer)
+    assert "$50,000.00 is under embargo and not listed" in client.get("/p/kiln/awards/").text
+    for query in (
+        "severity=critical",
+        "q=finch",
+        f"q={secret}",
+        f"reporter={secret.reporter_id}",
+        "kind=bounty",
+    ):
+        assert "50,000" not in client.get(f"/p/kiln/awards/?{query}").text
+
+
+def yearly(kiln, user):
+    rows, _ = yearly_totals(user, kiln.program, timezone.now().year)
+    return [(row.payee and row.payee.name, sorted(row.people.values()), row.total // 100) for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("payees", "rows"),
+    [
+        ({"finch": "Ada"}, [("Ada", ["finch"], 12_500)]),
+        ({"wren": "Ada"}, [("Ada", ["finch"], 12_500)]),
+        ({"finch": "Ada", "wren": "Ada Ltd"}, [("Ada", ["finch"], 10_000), ("Ada Ltd", ["wren"], 2_500)]),
+    ],
+)
+def test_yearly_totals_follow_linked_identities(kiln, bank, payees, rows):
+    paid = {"finch": bank.paid(reporter="finch"), "wren": bank.paid("medium", reporter="wren")}
+    for handle, name in payees.items():
+        bank.payee(paid[handle], name=name)
+    reporters.link(
+        actor=kiln.lead,
+        reporter_id=paid["finch"].reporter_id,
+        other_id=paid["wren"].reporter_id,
+        reason="Same.",
+    )
+    assert yearly(kiln, kiln.finance) == rows
+    assert yearly(kiln, kiln.lead) == [(None, ["finch"], 12_500)]

@@ -131,7 +131,7 @@ def in_period(program: Program, start: date | None, end: date | None) -> Q:
     return paid_between(start, end) | approved | proposed
 
 
-def _balance(*accounts: Account) -> Subquery:
+def _balance(*accounts: Account, award: str = "pk") -> Subquery:
     """What an award's entries have left in these accounts. No entry joins two of them."""
     flow = Case(
         When(target__in=accounts, then=F("amount")),
@@ -139,7 +139,7 @@ def _balance(*accounts: Account) -> Subquery:
         default=0,
         output_field=BigIntegerField(),
     )
-    entries = Entry.objects.filter(award=OuterRef("pk"))
+    entries = Entry.objects.filter(award=OuterRef(award))
     # As a Func it gets no GROUP BY. Django's Sum would add one, and SQLite would sort for every award.
     return Subquery(entries.values(balance=Func(flow, function="SUM")))
 
@@ -221,6 +221,11 @@ class Figures:
     def _all(self) -> Any:
         program, start, end = self.period.program, self.period.start, self.period.end
         return Award.objects.within(program).filter(in_period(program, start, end), self.where)
+
+
+def committed_through(path: str) -> Sum:
+    """To annotate rows that are to be sorted by it: what is committed to the awards at `path`."""
+    return Sum(_balance(Account.COMMITTED, award=path), default=0)
 
 
 def earnings(user: User, program: Program, reporter_ids: Collection[int]) -> dict[str, Decimal]:

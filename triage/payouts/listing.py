@@ -17,7 +17,7 @@ from triage.common.errors import NotFound
 from triage.findings.models import Report, Reporter
 from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
-from triage.payouts.figures import PERSON
+from triage.payouts.figures import PERSON, committed_through
 from triage.payouts.models import Award, Batch, BatchItem, Entry, Payee, Round
 from triage.payouts.rounds import uncancelled
 from triage.payouts.rules import terms_of
@@ -63,6 +63,10 @@ class Shown:
     paid_at: datetime | None = None
     payment_reference: str = ""
     contenders: Sequence[Contender] = ()
+
+    @property
+    def net(self) -> int:
+        return self.amount - self.recovered
 
 
 def award_listed(user: User, program: Program, pk: int) -> Award:
@@ -167,10 +171,9 @@ def award_rows(user: User, program: Program, awards: QuerySet[Award]) -> Iterato
 def reporters_to_pay(user: User, program: Program) -> QuerySet[Reporter]:
     """Those with an award that `user` can see, annotated with `payee_id` and what is `owed` to them."""
     awards = Award.objects.visible_to(user).within(program).exclude(state=Award.State.CANCELLED)
-    committed = Q(awards__approved_at__isnull=False) & ~Q(awards__state=Award.State.PAID)
     return Reporter.objects.filter(awards__in=awards).annotate(
         payee_id=Coalesce("payee_link__payee", "same_as__payee_link__payee"),
-        owed=Sum("awards__amount", filter=committed, default=0),
+        owed=committed_through("awards"),
     )
 
 

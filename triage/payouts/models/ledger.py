@@ -47,7 +47,10 @@ class Entry(models.Model):
 
     class Meta:
         verbose_name_plural = "entries"
-        indexes = [models.Index(fields=["program", "day", "source", "target", "amount"], name="entry_by_day")]
+        indexes = [
+            models.Index(fields=["program", "day", "source", "target", "amount"], name="entry_by_day"),
+            models.Index(fields=["award", "source", "target", "amount"], name="entry_by_award"),
+        ]
         constraints = [
             models.UniqueConstraint(fields=["program", "number"], name="one_entry_per_number"),
             models.CheckConstraint(condition=Q(amount__gt=0), name="entry_is_positive"),

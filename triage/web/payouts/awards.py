@@ -1,11 +1,14 @@
 """The list of awards, and the differences that await a decision."""
 
-from django.db.models import Case, Count, Sum, When
+from datetime import date
+from urllib.parse import urlencode
+
+from django.db.models import Case, Count, When
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.common.amounts import pretty
-from triage.payouts.figures import NET
+from triage.payouts.figures import in_period
 from triage.payouts.filters import STAGES, AwardFilter
 from triage.payouts.listing import award_rows, shown_with_contenders
 from triage.payouts.models import Award, Difference
@@ -21,16 +24,24 @@ TABS = {
     "committed": "Approved, unpaid",
     "stuck": "Held or failed",
     "paid": "Paid",
+    "paid_back": "Paid back",
 }
 IN_THE_BAR = frozenset({"stage", "q", "start", "end"})
 
 
-def _tabs(request: ProgramRequest) -> dict[str, object]:
-    listed = Award.objects.listed_for(request.user, request.program)
+def _tabs(request: ProgramRequest, start: date | None = None, end: date | None = None) -> dict[str, object]:
+    listed = Award.objects.listed_for(request.user, request.program).filter(
+        in_period(request.program, start, end)
+    )
     counts = listed.aggregate(**{stage: Count("pk", filter=STAGES[stage]) for stage in TABS})
     open_ = visible(request, Difference.objects).filter(state=Difference.State.OPEN)
     return {
-        "tabs": [(stage, label, counts[stage]) for stage, label in TABS.items()],
+        "tabs": [
+            (stage, label, counts[stage])
+            for stage, label in TABS.items()
+            if counts[stage] or stage != "paid_back"
+        ],
+        "tab_period": urlencode({name: day for name, day in (("start", start), ("end", end)) if day}),
         "to_decide": open_.count(),
     }
 
@@ -49,10 +60,13 @@ def award_list(request: ProgramRequest) -> HttpResponse:
     page = page_of(request, found.order_by("-pk").values_list("pk", flat=True))
     rows = shown_with_contenders(request.user, request.program, page)
     log_views(request, rows)
-    context = _tabs(request) | {
+    listed, unlisted = chosen.sums(request.user, request.program)
+    context = _tabs(request, asked.get("start"), asked.get("end")) | {
         "page": page,
         "rows": rows,
-        "total": found.exclude(state=Award.State.CANCELLED).aggregate(total=Sum(NET, default=0))["total"],
+        "total": (listed + unlisted).awarded,
+        "paid_back": listed.paid_back,
+        "unlisted": unlisted.awarded,
         "asked": asked,
         "narrowed": {name: request.GET[name] for name in asked if name not in IN_THE_BAR},
         "approvable": any(row.may_approve for row in rows),

@@ -2,14 +2,14 @@
 
 from django import forms
 from django.contrib import messages
-from django.db.models import Sum
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.findings.audits.selectors import audit_seen
-from triage.payouts.figures import NET
+from triage.payouts.figures import Figures
 from triage.payouts.models import Award
 from triage.programs.access import Right
+from triage.programs.days import Period
 from triage.web.access import ProgramRequest
 from triage.web.generic import get_view, go_to, log_views, paginate, post_view
 from triage.web.refusals import refusals_on
@@ -55,15 +55,13 @@ def _render(request: ProgramRequest, name: str, form: PredatingForm) -> HttpResp
     audit = audit_seen(user=user, program=program, name=name)
     page = paginate(request, sorted(audit.items, key=lambda item: not item.is_open), PAGE_SIZE)
     log_views(request, [row for item in page for row in item.rows])
-    awards = (
-        Award.objects.visible_to(user).filter(kind=Award.Kind.BOUNTY).exclude(state=Award.State.CANCELLED)
-    )
+    bounties = Figures(Period(program), user).about(kind=Award.Kind.BOUNTY)
     repeating = {item.report.finding_id for item in audit.items if item.repeats}
     context = {
         "audit": audit,
         "page": page,
         "fresh": fresh,
         "form": form,
-        "awarded": awards.filter(report__finding__in=repeating).aggregate(sum=Sum(NET, default=0))["sum"],
+        "awarded": bounties.about(report__finding__in=repeating).total().awarded,
     }
     return render(request, "audits/audit.html", context)

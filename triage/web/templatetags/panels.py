@@ -19,9 +19,11 @@ from triage.findings.models import Finding, Report
 from triage.findings.states import VALID
 from triage.payouts.cases import cases_of
 from triage.payouts.dues import calculate
+from triage.payouts.figures import Figures
 from triage.payouts.listing import shown_with_contenders
 from triage.payouts.models import Award, Difference
 from triage.payouts.rules import Rules
+from triage.programs.days import Period
 
 register = template.Library()
 
@@ -102,7 +104,7 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
     """`finding` is one that the user may see, and so are its awards."""
     request, program = context["request"], context["program"]
     live = Award.objects.filter(report__finding=finding).exclude(state=Award.State.CANCELLED, declined=False)
-    rows = list(live.order_by("pk").values_list("pk", "amount", "recovered", "state"))
+    rows = list(live.order_by("pk").values_list("pk", flat=True))
     listed = rows if everything else rows[:MOST_AWARDS]
     note = ""
     if finding.state in VALID and not rows:
@@ -112,11 +114,11 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
     return _shared(context, finding=finding) | {
         "everything": everything,
         "next": request.get_full_path(),
-        "awards": shown_with_contenders(request.user, program, [pk for pk, *_ in listed]) if rows else [],
+        "awards": shown_with_contenders(request.user, program, listed) if rows else [],
         "more": len(rows) - len(listed),
-        "total": sum(
-            amount - recovered for _, amount, recovered, state in rows if state != Award.State.CANCELLED
-        ),
+        "total": Figures(Period(program)).about(report__finding=finding).total().awarded
+        if len(rows) > 1
+        else 0,
         "note": note,
         "differences": differences.count() if rows else 0,
     }
