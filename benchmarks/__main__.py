@@ -23,12 +23,14 @@ NAMES = (
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(
-    "names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}. Only if named: reviewing"
+    "names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}. Only if named: reviewing forecast"
 )
 parser.add_argument("--corpus", type=Path, default=DEFAULT, help="a folder of .jsonl.gz report streams")
 parser.add_argument("--size", type=int, default=100_000, help="reports in the large program")
 parser.add_argument("--only", choices=["embedded", "at-scale"], help="one way of running")
-parser.add_argument("--keep", type=Path, help="a folder in which on_file keeps its databases for later runs")
+parser.add_argument(
+    "--keep", type=Path, help="a folder in which on_file and forecast keep work for later runs"
+)
 options = parser.parse_args()
 
 options.corpus = options.corpus.resolve()  # Installations run in folders of their own.

@@ -26,6 +26,11 @@ def stream(path: Path) -> list[Row]:
         return list(map(json.loads, lines))
 
 
+def judged(row: Row) -> str:
+    """The final severity, or empty if not valid. A contest's families read 012-H, 031-M or invalid-004."""
+    return {"-H": "high", "-M": "medium"}.get((row["family"] or "")[-2:], "")
+
+
 def real(folder: Path) -> list[Row]:
     """Every stream in turn."""
     return [row for path in streams(folder) for row in stream(path)]

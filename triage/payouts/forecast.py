@@ -1,35 +1,47 @@
-"""The likely final cost: what is owed so far, and what the undecided stacks may add to it."""
+"""The likely final cost: what is owed so far, and what the undecided stacks may add to it.
 
+This reads the facts, as one member may see them. The arithmetic is in `estimate`.
+"""
+
+from bisect import bisect_right
 from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from math import ceil
+from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import Count, F, QuerySet, Sum
-from django.db.models.functions import Abs, Coalesce, Mod
+from django.db.models import Count, F, Q, QuerySet, Sum, Window
+from django.db.models.functions import Coalesce, Mod, RowNumber
 
 from triage.findings.models import Finding, Report
-from triage.findings.stacks.selectors import KEY, with_keys
+from triage.findings.stacks.selectors import KEY
 from triage.findings.states import UNDECIDED, VALID
+from triage.payouts.dues import unplaced
 from triage.payouts.estimate import (
     FEWEST_VERDICTS,
     SEVERITIES,
-    Likeness,
     OpenStack,
     Range,
+    Repeats,
     Row,
     Verdict,
     estimate,
     typical_claim,
 )
-from triage.payouts.filters import STAGES
+from triage.payouts.figures import PROPOSED, Figures
 from triage.payouts.ledger import budget_of
 from triage.payouts.models import Award, Terms
-from triage.payouts.rules import Rules
-from triage.programs.models import Program, User
+from triage.payouts.rules import CVSS_BANDS, Rules
+from triage.programs.access import Right
+from triage.programs.days import Period
+from triage.programs.models import Membership, Program, User
 
-MOST_REPORTS = 4_000
+MOST_REPORTS = 2_000
+"""The verdicts on about this many reports are read, the latest."""
+MOST_STACKS = 1_000
+MOST_PER_FINDING = 200
 
 
 @dataclass(frozen=True)
@@ -37,11 +49,12 @@ class Forecast:
     """Amounts are in minor units."""
 
     paid: int
+    """Against the present budget."""
     approved: int
-    """Approved, and not paid yet."""
+    """And not paid yet."""
     proposed: int
     pooled: int
-    """The rest of the pools that will be shared out whole, whatever is found."""
+    """What is not proposed yet of the pools that will be shared out whole."""
     cost: Range | None
     """The final cost, with all of the above. None while too little has been decided."""
     accepted: int
@@ -50,34 +63,37 @@ class Forecast:
     """The distinct valid bugs in the end, with those. None while too little has been decided."""
     stacks: int
     """Undecided."""
+    scale: int
+    """Above 1 in a backlog so large that only one stack in this many was read."""
     verdicts: int
     """Those that the estimate rests on."""
     rows: list[Row]
     has_prices: bool
+    divides_a_pool: bool
+    in_rounds: bool
+    """Whether an unsettled round has some of the stacks, so that its pool fixes or caps their cost."""
+    budget: int | None
     verdicts_needed: int = FEWEST_VERDICTS
 
     @property
-    def owed(self) -> int:
+    def so_far(self) -> int:
         return self.paid + self.approved + self.proposed + self.pooled
 
 
 def forecast(user: User, program: Program) -> Forecast:
     rules, budget = Rules.of(program), budget_of(program)
     findings = Finding.objects.visible_to(user).within(program).live()
-    awards = Award.objects.listed_for(user, program)
-    proposed = awards.filter(STAGES["waiting"]).aggregate(total=Sum("amount", default=0))["total"]
-    verdicts = _verdicts(user, findings)
-    stacks, scale = _stacks(user, rules, findings)
-    shared = dict(
-        awards.exclude(round=None).exclude(state="cancelled").values_list("round").annotate(Sum("amount"))
-    )
-    room = {
-        each.pk: max(each.pool - shared.get(each.pk, 0), 0) for each in rules.rounds if not each.settled_at
-    }
-    pooled = 0
-    if rules.policy.divides_a_pool:
-        pooled = sum(room.get(pk or 0, 0) for pk in {*shared, *(each.round_id for each in stacks)})
-        room = dict.fromkeys(room, 0)
+    verdicts, scores = _verdicts(user, findings)
+    waiting = findings.filter(Q(state__in=UNDECIDED) | Q(unconfirmed_count__gt=0))
+    count = waiting.aggregate(count=Count(KEY, distinct=True))["count"]
+    scale = ceil(count / MOST_STACKS) or 1
+    sample = waiting.alias(turn=Mod(KEY, scale)).filter(turn=0)
+    stacks = _stacks(user, sample, _Prices(rules, scores)) if count else []
+
+    # Of the amounts under an embargo, only finance is told more than the budget's balances.
+    is_finance = Membership.objects.having(Right.PAYEES).filter(program=program, user=user).exists()
+    proposed = Figures(Period(program), user, PROPOSED, with_sealed=is_finance).total().proposed
+    room, pooled = _pools(user, rules, {each.round_id for each in stacks})
     added = estimate(verdicts, stacks, room, scale)
     accepted = findings.filter(state__in=VALID).count()
     return Forecast(
@@ -88,74 +104,162 @@ def forecast(user: User, program: Program) -> Forecast:
         cost=added.cost and added.cost.plus(budget.paid + budget.committed + proposed + pooled),
         accepted=accepted,
         bugs=added.bugs and added.bugs.plus(accepted),
-        stacks=len(stacks) * scale,
+        stacks=len(stacks) if scale == 1 else count,
+        scale=scale,
         verdicts=len(verdicts),
         rows=added.rows,
         has_prices=bool(rules.versions or rules.rounds),
+        divides_a_pool=rules.policy.divides_a_pool,
+        in_rounds=any(each.round_id for each in stacks),
+        budget=budget.total,
     )
 
 
+def _pools(user: User, rules: Rules, awaited: Collection[int | None]) -> tuple[dict[int, int], int]:
+    """What is left of each unsettled round's pool, and how much of that is sure to be shared out."""
+    pools = {each.pk: each.pool for each in rules.rounds if not each.settled_at}
+    if not pools:
+        return {}, 0
+    # A share that a person cancelled goes to nobody else, so it still takes its part of the pool.
+    shares = Award.objects.listed_for(user, rules.program).exclude(
+        state=Award.State.CANCELLED, declined=False
+    )
+    shared = dict(shares.filter(round__in=pools).values_list("round").annotate(Sum("amount")))
+    room = {pk: max(pool - shared.get(pk, 0), 0) for pk, pool in pools.items()}
+    if not rules.policy.divides_a_pool:
+        return room, 0
+    return room, sum(left for pk, left in room.items() if pk in shared or pk in awaited)
+
+
 class _Claim(NamedTuple):
+    """One report."""
+
     finding_id: int
     person: int
+    """Negative for a report that names no reporter."""
     claimed: str
-    at: datetime
+    submitted_at: datetime
+    in_line_at: datetime
 
 
-def _claims(user: User, findings: QuerySet[Finding] | list[int]) -> list[_Claim]:
-    reports = Report.objects.visible_to(user).standing().filter(finding__in=findings, known_issue=False)
+def _claims(reports: QuerySet[Report], keys: Mapping[int, int]) -> dict[int, list[_Claim]]:
+    """The reports of the findings in `keys`, in line, under each finding's key."""
     person = Coalesce("reporter__same_as", "reporter", -F("pk"), output_field=KEY.output_field)
-    rows = reports.in_line().values_list("finding", person, "claimed_severity", "submitted_at")
-    return list(map(_Claim._make, rows))
-
-
-def _verdicts(user: User, findings: QuerySet[Finding]) -> list[Verdict]:
-    latest = findings.exclude(state__in=UNDECIDED).order_by("-submitted_at")[:MOST_REPORTS]
-    severities = {
-        pk: severity if state in VALID else ""
-        for pk, state, severity in latest.values_list("pk", "state", "severity")
-    }
+    in_line = Coalesce("substance_at", "submitted_at")
+    place = Window(RowNumber(), partition_by="finding", order_by=[in_line, "pk"])
+    own = reports.filter(finding__in=list(keys), known_issue=False).exclude(disposition__in=Report.VOID)
+    first = own.annotate(place=place).filter(place__lte=MOST_PER_FINDING).order_by()
+    rows = first.values_list("finding", person, "claimed_severity", "submitted_at", in_line)
     claims = defaultdict(list)
-    for claim in _claims(user, list(severities)):
-        claims[claim.finding_id].append(claim)
-    return [
-        Verdict(
-            len({each.person for each in own}), typical_claim(each.claimed for each in own), severities[pk]
-        )
-        for pk, own in claims.items()
-    ]
+    for claim in sorted(map(_Claim._make, rows), key=lambda claim: (claim.in_line_at, claim)):
+        claims[keys[claim.finding_id]].append(claim)
+    return claims
 
 
-def _stacks(user: User, rules: Rules, findings: QuerySet[Finding]) -> tuple[list[OpenStack], int]:
-    waiting = findings.filter(state__in=UNDECIDED)
-    scale = max(ceil(waiting.aggregate(count=Count("state"))["count"] / MOST_REPORTS), 1)
-    sample = waiting.annotate(key=KEY).alias(turn=Mod(Abs("key"), scale)).filter(turn=0)
-    rows = {pk: rest for pk, *rest in sample.values_list("pk", "key", "asset", "stack__target")}
-    targets = with_keys(findings, [-target for *_, target in rows.values() if target])
-    states = dict(targets.values_list("pk", "state"))
-    claims = defaultdict(list)
-    for claim in _claims(user, list(rows)):
-        claims[rows[claim.finding_id][0]].append(claim)
-    stacks = []
-    for own in claims.values():
-        _, asset_id, target = rows[own[0].finding_id]
-        likeness = Likeness.NEW
-        if target in states:
-            likeness = Likeness.REPEATS_ACCEPTED if states[target] in VALID else Likeness.REPEATS_OTHER
-        round_, missed = rules.place(own[0].at)
-        unpaid = missed or (round_.settled_at if round_ else rules.policy.divides_a_pool)
-        bounties = tuple(
-            0 if unpaid else rules.price(name, at=own[0].at, asset_id=asset_id).amount for name in SEVERITIES
+def _profile(claims: Sequence[_Claim]) -> tuple[set[int], str]:
+    """One person who sends a bug many times is one reporter of it."""
+    return {claim.person for claim in claims}, typical_claim(claim.claimed for claim in claims)
+
+
+def _verdicts(user: User, findings: QuerySet[Finding]) -> tuple[list[Verdict], dict[str, float]]:
+    """The latest verdicts, and the usual CVSS score of each severity, which places a bounty in its range."""
+    latest = findings.exclude(state__in=UNDECIDED).order_by("-submitted_at", "-pk")[:MOST_REPORTS]
+    severities, scores, room = {}, defaultdict(list), MOST_REPORTS
+    for pk, state, severity, score, size in latest.values_list(
+        "pk", "state", "severity", "cvss_score", "report_count"
+    ):
+        if room > 0:
+            room -= min(size, MOST_PER_FINDING)
+            severities[pk] = severity if state in VALID else ""
+            if severities[pk] in CVSS_BANDS:
+                scores[severity].append(CVSS_BANDS[severity][0] / 10 if score is None else score)
+    confirmed = Report.objects.visible_to(user).filter(link=Report.Link.CONFIRMED)
+    claims = _claims(confirmed, {pk: pk for pk in severities})
+    verdicts = [Verdict(*_profile(own), severities[pk]) for pk, own in claims.items()]
+    return verdicts, {severity: fmean(own) for severity, own in scores.items()}
+
+
+class _Prices:
+    """The table's bounties, worked out once for each asset and each stretch between changes of the terms."""
+
+    def __init__(self, rules: Rules, scores: Mapping[str, float]) -> None:
+        self.rules, self._scores = rules, scores
+        self._changes = sorted(
+            [version.effective_from for version in rules.versions if version.effective_from]
+            + [moment for each in rules.campaigns for moment in (each.starts_at, each.ends_at)]
         )
-        thanked = any(bounties) and rules.policy.duplicate_policy == Terms.Policy.FIRST
-        stacks.append(
-            OpenStack(
-                len({each.person for each in own}),
-                typical_claim(each.claimed for each in own),
-                bounties,
-                likeness,
-                rules.policy.thanks if thanked else 0,
-                round_ and round_.pk,
+        self._known: dict[tuple[int, int | None], tuple[int, ...]] = {}
+
+    def at(self, moment: datetime, asset_id: int | None) -> tuple[int, ...]:
+        key = bisect_right(self._changes, moment), asset_id
+        if key not in self._known:
+            self._known[key] = tuple(
+                self.rules.price(name, at=moment, asset_id=asset_id, score=self._scores.get(name)).amount
+                for name in SEVERITIES
             )
-        )
-    return stacks, scale
+        return self._known[key]
+
+
+class _Member(NamedTuple):
+    """A finding that has reports in a stack, or that the stack seems to repeat."""
+
+    pk: int
+    key: int
+    state: str
+    asset_id: int | None
+    is_known: bool | None
+    target_id: int | None
+
+
+def _members(findings: QuerySet[Finding]) -> list[_Member]:
+    rows = findings.values_list("pk", KEY, "state", "asset", "original__known_issue", "stack__target")
+    return list(map(_Member._make, rows))
+
+
+def _stacks(user: User, waiting: QuerySet[Finding], prices: _Prices) -> list[OpenStack]:
+    """Those in which a reporter's report waits: a known issue by itself is none."""
+    members = _members(waiting)
+    targets = {each.target_id for each in members if each.target_id}
+    members += _members(Finding.objects.visible_to(user).live().filter(pk__in=targets))
+    by_key = defaultdict(list)
+    for member in members:
+        by_key[member.key].append(member)
+
+    unjudged = Q(finding__state__in=UNDECIDED) | Q(link=Report.Link.AUTOMATIC)
+    claims = _claims(
+        Report.objects.visible_to(user).filter(unjudged), {each.pk: each.key for each in members}
+    )
+    # A finding that was reopened may have been paid, and is not paid again.
+    awards = Award.objects.exclude(state=Award.State.CANCELLED).filter(kind=Award.Kind.BOUNTY)
+    undecided = [each.pk for each in members if each.state in UNDECIDED]
+    paid = set(awards.filter(report__finding__in=undecided).values_list("report__finding", flat=True))
+    return [_stack(own, by_key[key], prices, paid) for key, own in claims.items()]
+
+
+def _stack(
+    claims: Sequence[_Claim], members: Sequence[_Member], prices: _Prices, paid: Collection[int]
+) -> OpenStack:
+    original, policy = claims[0], prices.rules.policy
+    reporters, claimed = _profile(claims)
+    payable = sum(person > 0 for person in reporters)
+    placement = prices.rules.place(original.in_line_at)
+    repeats = _repeats(members, pays_known=policy.pay_known_issues)
+    nothing = (0,) * len(SEVERITIES)
+    if not payable or unplaced(policy, placement) or any(each.pk in paid for each in members):
+        return OpenStack(reporters, claimed, nothing, repeats)
+    round_id = placement.round.pk if placement.round else None
+    if policy.divides_a_pool:
+        return OpenStack(reporters, claimed, nothing, repeats, round_id=round_id)
+    asset_id = next(each.asset_id for each in members if each.pk == original.finding_id)
+    bounties = prices.at(original.submitted_at, asset_id)
+    thanked = policy.duplicate_policy == Terms.Policy.FIRST and any(bounties)
+    return OpenStack(reporters, claimed, bounties, repeats, policy.thanks * payable * thanked, round_id)
+
+
+def _repeats(members: Iterable[_Member], *, pays_known: bool) -> Repeats:
+    for member in members:
+        if member.is_known and not pays_known:
+            return Repeats.UNPAID
+        if member.state not in UNDECIDED:
+            return Repeats.PAID if member.state in VALID else Repeats.UNPAID
+    return Repeats.NOTHING

@@ -135,6 +135,7 @@ ROUTES = [
     Route("api:awards-approve", post=APPROVE, data=lambda cast: {"awards": [{"id": award_id(cast)}]}),
     Route("api:budget", get=VIEW),
     Route("api:spending", get=VIEW),
+    Route("api:forecast", get=VIEW),
     Route("api:finding-bounty", post=TRIAGE, args={"pk": finding_id}),
     Route("api:report-bonus", post=TRIAGE, args={"pk": report_id}),
     Route("api:payee", get=PAYEES, patch=PAYEES, args=REPORTER),

@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import path
 
-from triage.api.payouts import awards, dashboard, payees, paying, rounds, terms
+from triage.api.payouts import awards, dashboard, forecast, payees, paying, rounds, terms
 from triage.api.payouts.awards import AwardAction
 from triage.workflows.payouts.awards import WITH_A_REASON, approve, move, pay, route
 
@@ -42,6 +42,7 @@ urlpatterns = [
     path("budget/", awards.Budget.as_view(), name="budget"),
     path("ledger/", awards.Ledger.as_view(), name="ledger"),
     path("spending/", dashboard.Dashboard.as_view(), name="spending"),
+    path("forecast/", forecast.Forecast.as_view(), name="forecast"),
     path("spending/yearly/", dashboard.Yearly.as_view(), name="yearly-totals"),
     path("payees/", payees.Payees.as_view(), name="payees"),
     path("payees/table/", payees.PayeeTable.as_view(), name="payees-table"),

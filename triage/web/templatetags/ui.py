@@ -16,7 +16,7 @@ from django.utils.html import escape, format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
-from triage.common.amounts import decimals, plain, pretty
+from triage.common.amounts import decimals, plain, pretty, to_decimal
 from triage.findings.history import sentence
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED
@@ -164,6 +164,12 @@ def money(amount: Decimal | None, currency: str) -> str:
 @register.filter
 def amount(minor: int | None, currency: str) -> str:
     return NOTHING if minor is None else pretty(minor, currency)
+
+
+@register.filter
+def roughly(minor: int, currency: str) -> str:
+    """An estimate, to three figures: $113,000."""
+    return figure(to_decimal(round(minor, min(3 - len(str(minor)), 0)), currency), currency)
 
 
 @register.filter
