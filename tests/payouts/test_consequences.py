@@ -210,6 +210,10 @@ def test_a_round_says_how_much_of_it_is_under_an_embargo(kiln, bank):
     answer = kiln.api(kiln.viewer).get(f"{API}/rounds/{round_.pk}/statements/").json()
     assert [each["total"] for each in answer["results"]] == ["500.00"]
     assert answer["totals"] == {
-        "pool": "50000.00", "awarded": "10500.00", "not_used": "39500.00",
-        "committed": "0.00", "paid": "500.00", "embargoed": "10000.00",
+        "pool": "50000.00",
+        "awarded": "10500.00",
+        "not_used": "39500.00",
+        "committed": "0.00",
+        "paid": "500.00",
+        "embargoed": "10000.00",
     }

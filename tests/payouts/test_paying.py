@@ -8,7 +8,7 @@ from tests.support.money import Bank
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale
 from triage.findings.models import Event
 from triage.payouts import files
-from triage.payouts.models import Batch, BatchItem, Entry, Payee
+from triage.payouts.models import Batch, Entry, Payee, Payment
 from triage.payouts.payees import payee_erase
 from triage.payouts.result_files import read_result
 from triage.workflows.change import begin
@@ -74,7 +74,7 @@ def test_an_award_is_in_one_live_batch_at_most(kiln, bank):
     with pytest.raises(Conflict, match="in a batch already"):
         paying.create_batch(**bank.finance, provider="wise", award_ids=[award.pk])
     with pytest.raises(IntegrityError), transaction.atomic():
-        BatchItem.objects.create(batch=Batch.objects.create(program=kiln.program), award=award, amount=1)
+        Payment.objects.create(batch=Batch.objects.create(program=kiln.program), award=award, amount=1)
 
 
 def test_a_second_export_warns(bank):
@@ -166,7 +166,7 @@ def test_erasing_a_payee_keeps_the_ledger_whole(kiln, bank):
     result(bank, batch, f"A-{award.pk},paid,10000.00,T1,", "ada@example.com,paid,1,T2,")
     with begin(kiln.program.pk) as change:
         payee_erase(change, reporter=award.reporter)
-    kept = str([list(model.objects.values()) for model in (Payee, Batch, BatchItem, Event)]).lower()
+    kept = str([list(model.objects.values()) for model in (Payee, Batch, Payment, Event)]).lower()
     assert not any(word in kept for word in ("ada finch", "ada@", "de89"))
     assert Payee.objects.get().sealed_details == ""
     assert bank.spent() == (0, 10_000)

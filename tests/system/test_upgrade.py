@@ -19,6 +19,7 @@ from tests.system.formats.make import client, migration_digests
 
 FORMATS = sorted(Path(__file__).with_name("formats").glob("format-*.tar.xz"))
 MOVES_WITH_THE_CLOCK = {"lag_seconds", "previous_secret_until", "warning"}
+RENAMED = {"tables/payouts_batchitem.jsonl": "tables/payouts_payment.jsonl"}
 
 
 @pytest.fixture(params=FORMATS, ids=lambda path: path.name.split(".")[0])
@@ -89,7 +90,7 @@ def check_nothing_changed(site, release):
     site.run("backup", "after.zip", "--with-keys")
     before, after = stored(release / "backup.zip"), stored(site.folder / "after.zip")
     for name, old in before.items():
-        assert cut_to(old, after[name]) == old, name
+        assert cut_to(old, after[RENAMED.get(name, name)]) == old, name
     for table in ("findings_event", "payouts_entry"):
         with pytest.raises((sqlite3.IntegrityError, psycopg.IntegrityError), match="append-only"):
             site.query(f"DELETE FROM {table}")

@@ -78,13 +78,13 @@ def _trimmed(arrival: Arrival) -> Record:
     if not arrival.known_issue:
         return record
     closed = record.verdict and record.verdict.state in {*CLOSED, DUPLICATE}
-    return replace(record, verdict=record.verdict if closed else None, bounties=())
+    return replace(record, verdict=record.verdict if closed else None, bounties=(), cancelled=())
 
 
 def _check_rights(change: Change, arrival: Arrival, record: Record) -> None:
     """An import does nothing that its person could not do by hand."""
     assert change.actor is not None
-    if record.bounties and Right.APPROVE not in rights_of(change.actor, change.program):
+    if (record.bounties or record.cancelled) and Right.APPROVE not in rights_of(change.actor, change.program):
         raise Forbidden("it has a bounty, which only a lead can import")
     ids = filter(None, (record.external_id, record.verdict.duplicate_of if record.verdict else None))
     for known in filter(None, (report_by_id(change.program, arrival.platform, key) for key in ids)):

@@ -65,6 +65,9 @@ class Connector:
     tracker: str = ""
     """The dotted path of its `outlet.Tracker`, if issues can be opened there."""
 
+    pays: bool = False
+    """Whether it pays its reporters, so that it can be an award's channel."""
+
     @property
     def export_format(self) -> str:
         return f"{self.label} export"

@@ -30,7 +30,7 @@ from triage.findings.merging import finding_merge
 from triage.findings.models import Finding, Flag, Match, Message, Report
 from triage.findings.reports import NAME_LIMIT, SAME_MOMENT
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State
-from triage.payouts.platform import bounty_import
+from triage.payouts.platform import bounty_cancel, bounty_import
 
 _OPEN = ("", State.NEW, State.NEEDS_INFO, State.ACCEPTED, State.FIXING, State.RETEST)
 _TOTAL = ""
@@ -229,9 +229,23 @@ def _total(heard: dict[str, list]) -> Decimal:
 
 
 def bounties_apply(
-    change: Change, *, report: Report, standing: Standing, bounties: Sequence[Bounty], history: bool
+    change: Change,
+    *,
+    report: Report,
+    standing: Standing,
+    bounties: Sequence[Bounty],
+    history: bool,
+    cancelled: Sequence[Bounty] = (),
 ) -> None:
     """The caller saves `standing`."""
+    taken_back = {fitted(bounty.part or "", 100): bounty for bounty in cancelled}
+    if not taken_back.keys() >= set(standing.cancelled):
+        return  # A cancellation is for good, so what does not know of one is older than what we have heard.
+    if news := sorted(taken_back.keys() - set(standing.cancelled)):
+        standing.cancelled, standing.bounties = sorted(taken_back), {}
+        total = sum((bounty.amount for bounty in bounties), Decimal(0))
+        for part in news:
+            bounty_cancel(change, report=report, reference=part, amount=taken_back[part].amount, total=total)
     heard, before = standing.bounties, _total(standing.bounties)
     for bounty in bounties:
         key = fitted(bounty.part or _TOTAL, 100)

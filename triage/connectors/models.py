@@ -160,6 +160,7 @@ class Standing(ReportPart):
     bounties = models.JSONField(
         default=dict, blank=True, help_text="Amount and time of each award by its id, and of the total by ''."
     )
+    cancelled = models.JSONField(default=list, blank=True, help_text="The ids of awards taken back there.")
 
     objects = GuardedRows["Standing"].as_manager()
 

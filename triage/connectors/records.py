@@ -90,6 +90,8 @@ class Record:
     place: str = ""
     format: str = ""
     raw: bytes = b""
+    cancelled: tuple[Bounty, ...] = ()
+    """Each bounty that the platform has ever taken back, by its `part`. `bounties` leaves them out."""
 
 
 @dataclass(frozen=True)

@@ -349,7 +349,10 @@ class Action(StrEnum):
     )
     AWARD_SENT = _Is("award.sent", "Sent A-{award} for payment", T.AWARD, about=S.AWARD)
     AWARD_RECALLED = _Is(
-        "award.recalled", "Took A-{award} back from a cancelled batch", T.AWARD | T.MONEY, about=S.AWARD
+        "award.recalled",
+        "Took A-{award} back: its payment never left",
+        T.AWARD | T.MONEY | T.OWES,
+        about=S.AWARD,
     )
     AWARD_PAID = _Is(
         "award.paid", "Marked A-{award} paid", T.AWARD, webhook=("award", "amount"), about=S.AWARD
@@ -371,7 +374,7 @@ class Action(StrEnum):
     AWARD_RETURNED = _Is(
         "award.returned", "The payment of A-{award} came back", T.AWARD | T.MONEY, about=S.AWARD
     )
-    AWARD_RETRIED = _Is("award.retried", "Let A-{award} be paid again", T.AWARD, about=S.AWARD)
+    AWARD_RETRIED = _Is("award.retried", "Let A-{award} be paid again", T.AWARD | T.OWES, about=S.AWARD)
     AWARD_RECOVERED = _Is(
         "award.recovered", "An overpayment of A-{award} was paid back", T.AWARD, about=S.AWARD
     )
@@ -389,6 +392,23 @@ class Action(StrEnum):
         about=S.NOTHING,
     )
     AWARD_FEE = _Is("award.fee", about=S.NOTHING)
+    PAYMENT_PENDING = _Is(
+        "payment.pending", "The provider holds the payment of A-{award}", T.AWARD, about=S.AWARD
+    )
+    PAYMENT_UNKNOWN = _Is(
+        "payment.unknown", "A result left the payment of A-{award} in doubt", T.AWARD, about=S.AWARD
+    )
+    PAYMENT_SUSPECTED = _Is("payment.suspected", "A-{award} may have been paid twice", T.AWARD, about=S.AWARD)
+    PAYMENT_CONFIRMED = _Is(
+        "payment.confirmed", "Confirmed that a further payment of A-{award} left", T.AWARD, about=S.AWARD
+    )
+    PAYMENT_DISMISSED = _Is("payment.dismissed", "A-{award} was not paid twice", T.AWARD, about=S.AWARD)
+    PAYMENT_EXTRA = _Is(
+        "payment.extra",
+        "A further payment of A-{award} is in the ledger as A-{extra}",
+        T.AWARD | T.MONEY,
+        about=S.AWARD,
+    )
     DIFFERENCE_RAISED = _Is(
         "difference.raised", "A-{award}: {paid} was paid, but {due} is due", T.AWARD, about=S.AWARD
     )

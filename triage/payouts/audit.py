@@ -9,7 +9,7 @@ from triage.common.amounts import pretty
 from triage.payouts.cases import cases_of
 from triage.payouts.dues import calculate
 from triage.payouts.ledger import BUDGETED
-from triage.payouts.models import Account, Award, BatchItem, Entry, Round
+from triage.payouts.models import Account, Award, Entry, Payment, Round
 from triage.payouts.movement import State, position
 from triage.payouts.recount import Balance, awards_by_person, scope_of, standing_differences
 from triage.payouts.rules import Rules
@@ -25,7 +25,7 @@ def ledger_faults(program: Program) -> list[str]:
     return [
         *_replay(rules, by_award),
         *_awards(rules, by_award),
-        *_batches(program, by_award),
+        *_payments(program, by_award),
         *_dues(rules),
         *_pools(program),
     ]
@@ -68,22 +68,29 @@ def _awards(rules: Rules, by_award: dict[int | None, Counter[str]]) -> Iterator[
                 )
 
 
-def _batches(program: Program, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
-    fitting = {"ready": State.APPROVED, "sent": State.SENT, "paid": State.PAID}
-    items = BatchItem.objects.filter(batch__program=program)
-    for item in items.filter(state__in=fitting).select_related("award").iterator():
-        if (item.award.state, item.award.amount, item.award.channel) != (
-            fitting[item.state],
-            item.amount,
-            "",
-        ):
-            yield f"{item.reference} is {item.state}, which does not fit {item.award}."
-    for award_id, fees in items.filter(fee__gt=0).order_by().values_list("award").annotate(Sum("fee")):
-        if fees > by_award[award_id][Account.FEES]:
-            yield f"A-{award_id} has fees that are not in the ledger."
-    sent = Award.objects.within(program).filter(state=State.SENT, channel="")
-    for award in sent.exclude(pk__in=items.filter(state=BatchItem.State.SENT).values("award")):
-        yield f"{award} is sent, but in no batch."
+def _payments(program: Program, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
+    fitting = dict.fromkeys(Payment.UNDER_WAY, State.SENT)
+    fitting |= {Payment.State.READY: State.APPROVED, Payment.State.PAID: State.PAID}
+    payments = Payment.objects.within(program)
+    live = payments.filter(state__in=Payment.LIVE)
+    for payment in live.select_related("award").defer("award__explanation", "award__policy").iterator():
+        award = payment.award
+        same_channel = not (payment.batch_id and award.channel)
+        if (award.state, award.amount) != (
+            fitting[Payment.State(payment.state)],
+            payment.amount,
+        ) or not same_channel:
+            yield f"A payment of {award} is {payment.state}, which does not fit the award."
+    charged = payments.filter(fee__gt=0, fee_currency="").exclude(
+        state=Payment.State.SUSPECTED, repeats__isnull=False
+    )
+    fees = charged.aggregate(total=Sum("fee", default=0))["total"]
+    if fees > (posted := sum(accounts[Account.FEES] for accounts in by_award.values())):
+        yield f"Payments have {pretty(fees - posted, program.currency)} of fees that are not in the ledger."
+    for award in (
+        Award.objects.within(program).filter(state__in=Award.GONE).exclude(pk__in=live.values("award"))
+    ):
+        yield f"{award} is {award.state}, but has no payment."
 
 
 def _dues(rules: Rules) -> Iterator[str]:

@@ -2,17 +2,20 @@
 
 from collections.abc import Collection
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
 
-from triage.common.errors import BadInput, Conflict
+from triage.common.amounts import pretty
+from triage.common.errors import BadInput, Conflict, Stale
 from triage.findings.actions import Action
 from triage.findings.change import Change
+from triage.payouts import payments
 from triage.payouts.blockers import PAYEE_HELD, require_unblocked
-from triage.payouts.ledger import ledger_post
-from triage.payouts.models import Account, Award
-from triage.payouts.movement import UNAPPROVED, UNPAID, State, as_paid, award_move, resting_state
+from triage.payouts.models import Award, Payment
+from triage.payouts.movement import UNAPPROVED, State, award_move, resting_state
+from triage.programs.days import local_day
 from triage.programs.validation import required_reason, validate
 
 
@@ -22,46 +25,90 @@ def require_state(award: Award, states: Collection[str], verb: str) -> None:
 
 
 def award_pay(
-    change: Change, *, award: Award, reference: str = "", fee: int = 0, at: datetime | None = None
+    change: Change,
+    *,
+    award: Award,
+    reference: str = "",
+    fee: int = 0,
+    at: datetime | None = None,
+    amount: int | None = None,
+    again: bool = False,
 ) -> None:
-    """Record a payment that was made outside a batch, or whose result came without a file."""
-    if award.state == State.PAID:
+    """Record a payment that was made outside a batch, or whose result came without a file.
+
+    `amount` is the one that the person transferred. With `again`, it is a second transfer for a paid award.
+    """
+    show = partial(pretty, currency=change.program.currency)
+    if amount is not None and amount != award.amount:
+        raise Stale(f"{award} is now for {show(award.amount)}, not {show(amount)}. Nothing was recorded.")
+    validate(Award(payment_reference=reference), reference="payment_reference")
+    _require_possible_day(change, award, at)
+    payment, at = payments.payment_out(award), at or timezone.now()
+    if award.state == State.PAID and payment:
+        _pay_again(change, payment, reference=reference, fee=fee, at=at, again=again)
         return
     require_state(award, {State.APPROVED, State.SENT}, "marked paid")
     require_unblocked(award)
-    validate(Award(payment_reference=reference), reference="payment_reference")
-    if at and at > timezone.now():
+    payment = payment or payments.payment_new(change, award, method=Payment.Method.HAND, at=at)
+    payments.payment_settle(change, payment, at=at, transaction=reference)
+    payments.fee_record(change, payment, amount=fee)
+
+
+def _require_possible_day(change: Change, award: Award, at: datetime | None) -> None:
+    if at is None:
+        return
+    if at > timezone.now():
         raise BadInput("The date of a payment cannot be in the future.")
-    award_move(
-        change,
-        award,
-        Action.AWARD_PAID,
-        **as_paid(change, award, at=at or timezone.now(), reference=reference),
-    )
-    fee_post(change, award=award, amount=fee)
-    award.items.filter(state=State.PAID).update(fee=fee)
+    if local_day(change.program, at) < local_day(change.program, award.report.submitted_at):
+        raise BadInput(f"{award} cannot have been paid before its report was submitted.")
 
 
-def fee_post(change: Change, *, award: Award, amount: int) -> None:
-    """Fees are the program's cost, but not bounties: they stay out of the budget."""
-    ledger_post(
-        change, Action.AWARD_FEE, source=Account.FUNDING, target=Account.FEES, amount=amount, award=award
-    )
+def _pay_again(
+    change: Change, first: Payment, *, reference: str, fee: int, at: datetime, again: bool
+) -> None:
+    """Hearing of the same transfer changes nothing, and word of another is never dropped."""
+    award, known = first.award, first.payment_reference
+    if not again:
+        if reference not in {"", known} or fee not in {0, first.fee}:
+            raise Conflict(
+                f"{award} is already recorded as paid, {f'in “{known}”' if known else 'with no reference'} "
+                f"and with a fee of {pretty(first.fee, first.fee_currency or change.program.currency)}. "
+                "Yours was not recorded. If it is another transfer, record it as a second payment."
+            )
+        return
+    if not reference or reference == known:
+        raise BadInput("A second payment needs a transaction reference of its own.")
+    if not Payment.objects.filter(meant_for=award, payment_reference=reference).exists():
+        second = payments.payment_new(change, award, method=Payment.Method.HAND, at=at)
+        payments.payment_count(change, second, at=at, transaction=reference)
+        payments.fee_record(change, second, amount=fee)
+
+
+def _payment_of(award: Award, states: Collection[str], verb: str) -> Payment:
+    require_state(award, states, verb)
+    if payment := payments.payment_out(award):
+        return payment
+    raise Conflict(f"{award} has no payment, so it cannot be {verb}. Run check_ledger.")
 
 
 def award_hold(change: Change, *, award: Award, reason: str) -> None:
+    """One that is on its way to a platform stays sent, but is not tried again if that came to nothing."""
     if award.held_by_hand:
         return
-    require_state(award, {State.PROPOSED, State.APPROVED, State.HELD}, "held")
-    note = required_reason(reason, "Holding an award")
-    award_move(change, award, Action.AWARD_HELD, reason=note, state=State.HELD, held_by_hand=True, note=note)
+    leaving = award.state == State.SENT and award.channel
+    if not leaving:
+        require_state(award, {State.PROPOSED, State.APPROVED, State.HELD}, "held")
+    note, state = required_reason(reason, "Holding an award"), State.SENT if leaving else State.HELD
+    award_move(change, award, Action.AWARD_HELD, reason=note, state=state, held_by_hand=True, note=note)
 
 
 def award_release(change: Change, *, award: Award) -> None:
     if award.state in {State.PROPOSED, State.APPROVED}:
         return
-    require_state(award, {State.HELD}, "released")
-    state = resting_state(award, approved=award.approved_at is not None, held_by_hand=False)
+    state = award.state
+    if not (award.held_by_hand and state == State.SENT):
+        require_state(award, {State.HELD}, "released")
+        state = resting_state(award, approved=award.approved_at is not None, held_by_hand=False)
     if state == State.HELD and not award.held_by_hand:
         raise Conflict(f"{award} has to wait. {PAYEE_HELD}")
     award_move(change, award, Action.AWARD_RELEASED, state=state, held_by_hand=False, note="")
@@ -95,25 +142,19 @@ def award_reopen(change: Change, *, award: Award) -> None:
 
 
 def award_fail(change: Change, *, award: Award, reason: str) -> None:
-    """The money never left. It is still owed, so it stays committed."""
-    if award.state == State.FAILED:
-        return
-    require_state(award, {State.SENT}, "marked failed")
-    note = required_reason(reason, "Marking a payment failed")
-    award_move(change, award, Action.AWARD_FAILED, reason=note, state=State.FAILED, note=note)
+    if award.state != State.FAILED:
+        payment = _payment_of(award, {State.SENT}, "marked failed")
+        payments.payment_fail(change, payment, note=required_reason(reason, "Marking a payment failed"))
 
 
 def award_return(change: Change, *, award: Award, reason: str) -> None:
-    """The money came back, and is owed again."""
     if award.state == State.RETURNED:
         return
-    require_state(award, Award.GONE, "marked returned")
+    payment = _payment_of(award, Award.GONE, "marked returned")
     if award.paid_by_platform or award.recovered:
         cause = "was paid by a platform" if award.paid_by_platform else "has been paid back, in whole or part"
         raise Conflict(f"{award} {cause}, so it cannot be marked returned.")
-    note = required_reason(reason, "Marking a payment returned")
-    values: dict[str, Any] = {"state": State.RETURNED, "note": note}
-    award_move(change, award, Action.AWARD_RETURNED, reason=note, **values | UNPAID)
+    payments.payment_return(change, payment, note=required_reason(reason, "Marking a payment returned"))
 
 
 def award_retry(change: Change, *, award: Award) -> None:

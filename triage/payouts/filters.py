@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from triage.findings.states import Severity
 from triage.payouts.figures import COMMITTED, KEPT, PAID_BACK, PROPOSED, Figures, Sums, in_period
-from triage.payouts.models import Award
+from triage.payouts.models import Award, Payment
 from triage.programs.access import Right, rights_of
 from triage.programs.days import Period, day_validator
 from triage.programs.ids import IdFilter, PersonFilter
@@ -23,7 +23,8 @@ STAGES = {
     "paid": KEPT,
     "paid_back": PAID_BACK,
     "spent": COMMITTED | KEPT,
-    "stuck": Q(state__in=[Award.State.HELD, Award.State.FAILED, Award.State.RETURNED]),
+    "stuck": Q(state__in=[Award.State.HELD, Award.State.FAILED, Award.State.RETURNED])
+    | Q(pk__in=Payment.objects.filter(state=Payment.State.SUSPECTED).values("award")),
 }
 SPANS = {
     "0-2": (0, 2),

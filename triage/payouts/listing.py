@@ -9,7 +9,7 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.db.models.functions import Coalesce
 
 from triage.common.amounts import to_decimal
@@ -18,7 +18,7 @@ from triage.findings.models import Report, Reporter
 from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
 from triage.payouts.figures import PERSON, committed_through
-from triage.payouts.models import Award, Batch, BatchItem, Entry, Payee, Round
+from triage.payouts.models import Award, Entry, Payee, Payment, Round
 from triage.payouts.rounds import uncancelled
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right, rights_of
@@ -42,6 +42,8 @@ class Shown:
     blocker: str = ""
     may_approve: bool = False
     may_pay: bool = False
+    doubt: str = ""
+    """The state of a payment that is pending, of unknown outcome or suspected, if it has one."""
     recovered: int = 0
     finding_id: int | None = None
     title: str = ""
@@ -62,6 +64,8 @@ class Shown:
     approved_by: str | None = None
     paid_at: datetime | None = None
     payment_reference: str = ""
+    held_by_hand: bool = False
+    paid_by_platform: bool = False
     contenders: Sequence[Contender] = ()
 
     @property
@@ -97,6 +101,8 @@ def shown(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
     open_ = set(awards.visible_to(user).values_list("pk", flat=True))
     pays = Right.APPROVE in rights_of(user, program)
     rows = with_blockers(awards).select_related("report__finding", "reporter", "proposed_by", "approved_by")
+    doubts = Payment.objects.filter(award=OuterRef("pk"), state__in=Payment.IN_DOUBT).order_by("-pk")
+    rows = rows.annotate(doubt=Subquery(doubts.values("state")[:1]))
     approves_own = pays and terms_of(program).self_approval
     found = {}
     for award in rows.defer("report__body"):
@@ -108,6 +114,7 @@ def shown(user: User, program: Program, ids: Iterable[int]) -> list[Shown]:
             amount=award.amount,
             recovered=award.recovered,
             state=award.state,
+            doubt=vars(award)["doubt"] or "",
             blocker=blocker and NOT_READY,
             may_approve=free and award.state == Award.State.PROPOSED and not own,
             may_pay=free and award.state in {Award.State.APPROVED, Award.State.SENT},
@@ -143,6 +150,8 @@ def _unsealed(bare: Shown, award: Award, blocker: str, pays: bool) -> Shown:
         explanation=award.explanation,
         note=award.note,
         declined=award.declined,
+        held_by_hand=award.held_by_hand,
+        paid_by_platform=award.paid_by_platform,
         proposed_at=award.proposed_at,
         proposed_by=award.proposed_by.username if award.proposed_by else None,
         approved_at=award.approved_at,
@@ -183,20 +192,6 @@ def with_payees(user: User, reporters: list[Any]) -> list[Any]:
     for reporter in reporters:
         reporter.payee = payees.get(reporter.payee_id)
     return reporters
-
-
-def batches_summed(user: User, program: Program) -> QuerySet[Batch]:
-    live = ~Q(items__state=BatchItem.State.DROPPED)
-    return (
-        Batch.objects.visible_to(user)
-        .within(program)
-        .annotate(
-            payments=Count("items", filter=live),
-            unanswered=Count("items", filter=Q(items__state=BatchItem.State.SENT)),
-            total=Sum("items__amount", filter=live, default=0),
-            fees=Sum("items__fee", default=0),
-        )
-    )
 
 
 class StatementLine(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one way that an award changes: its row, its ledger entries, its batch item and its Event together."""
+"""The one way that an award changes: its row, its ledger entries and its Event together."""
 
 from datetime import date, datetime
 from typing import Any
@@ -9,25 +9,13 @@ from triage.common.amounts import plain
 from triage.common.text import fitted
 from triage.findings.change import Change
 from triage.payouts.ledger import ledger_post
-from triage.payouts.models import Account, Award, BatchItem, Payee, Terms
+from triage.payouts.models import Account, Award, Payee, Payment, Terms
 from triage.payouts.rules import terms_of
 from triage.programs.days import local_day
 
 State = Award.State
 UNAPPROVED: dict[str, Any] = {"approved_at": None, "approved_by": None}
 UNPAID: dict[str, Any] = {"paid_at": None, "paid_on": None, "days_to_pay": None, "in_budget": True}
-
-# What a batch item becomes when its award enters a state. Anything else drops it from its batch.
-_ITEM_FOLLOWS: dict[tuple[str, str], str] = {
-    (BatchItem.State.READY, State.APPROVED): BatchItem.State.READY,
-    (BatchItem.State.READY, State.SENT): BatchItem.State.SENT,
-    (BatchItem.State.SENT, State.SENT): BatchItem.State.SENT,
-    (BatchItem.State.SENT, State.PAID): BatchItem.State.PAID,
-    (BatchItem.State.SENT, State.FAILED): BatchItem.State.FAILED,
-    (BatchItem.State.SENT, State.RETURNED): BatchItem.State.RETURNED,
-    (BatchItem.State.PAID, State.PAID): BatchItem.State.PAID,
-    (BatchItem.State.PAID, State.RETURNED): BatchItem.State.RETURNED,
-}
 
 
 def position(award: Award) -> tuple[Account, int]:
@@ -45,7 +33,7 @@ def award_move(
     change: Change, award: Award, action: str, *, reason: str = "", capped: bool = False, **values: Any
 ) -> None:
     """Save `values` on a stored or new award, and write what follows from them."""
-    stored = award.pk is not None
+    batchable = award.state == State.APPROVED
     (source, before), was = position(award), award.amount
     counted_on = award.paid_on if source != Account.COMMITTED else None
     for name, value in values.items():
@@ -65,8 +53,8 @@ def award_move(
     else:
         post(source, _origin(source), before, counted_on)
         post(_origin(target), target, after, award.paid_on)
-    if stored:
-        _item_follow(award)
+    if batchable and (award.state != State.APPROVED or award.channel):
+        award.payments.filter(state=Payment.State.READY).update(state=Payment.State.DROPPED)
     currency = change.program.currency
     change.record(
         action,
@@ -79,15 +67,6 @@ def award_move(
         currency=currency,
         was=plain(was, currency),
     )
-
-
-def _item_follow(award: Award) -> None:
-    for item in award.items.filter(state__in={state for state, _ in _ITEM_FOLLOWS}):
-        following = _ITEM_FOLLOWS.get((item.state, award.state), BatchItem.State.DROPPED)
-        item.state = BatchItem.State.DROPPED if award.channel else following
-        if item.state == BatchItem.State.PAID:
-            item.payment_reference = award.payment_reference
-        item.save(update_fields=["state", "payment_reference"])
 
 
 def payee_of(reporter_id: int | None) -> Payee | None:

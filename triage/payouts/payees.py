@@ -17,7 +17,7 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE
-from triage.payouts.models import Award, Batch, BatchItem, Payee, PayeeLink
+from triage.payouts.models import Award, Batch, Payee, PayeeLink, Payment
 from triage.payouts.movement import State, award_move, payee_of
 from triage.programs.validation import length_check
 
@@ -294,8 +294,9 @@ def payee_erase(change: Change, *, reporter: Reporter) -> None:
 
     A payee who is also paid as another reporter keeps the details for that one.
     """
-    batches = BatchItem.objects.filter(award__reporter=reporter).values("batch")
-    Batch.objects.filter(pk__in=batches).update(problems=[])
+    payments = Payment.objects.filter(award__reporter=reporter)
+    Batch.objects.filter(pk__in=payments.values("batch")).update(problems=[])
+    payments.update(sealed_details="", note="")
     Award.objects.filter(reporter=reporter, state__in=[State.FAILED, State.RETURNED]).update(note="")
     link = PayeeLink.objects.filter(reporter=reporter).select_related("payee").first()
     if link is None:
@@ -304,7 +305,7 @@ def payee_erase(change: Change, *, reporter: Reporter) -> None:
     if payee.links.count() > 1:
         link.payee = Payee.objects.create()
         link.save()
-        BatchItem.objects.filter(award__reporter=reporter).update(payee=link.payee, payee_version=0)
+        payments.exclude(payee=None).update(payee=link.payee, payee_version=0)
     else:
         _wipe(payee)
     _holds_follow([change], Reporter.objects.filter(Q(pk=reporter.pk) | Q(same_as=reporter)))

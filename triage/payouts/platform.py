@@ -13,11 +13,21 @@ from triage.common.errors import BadInput
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.flags import flag_raise
-from triage.findings.models import Event, Flag, Report
-from triage.payouts.awards import award_fail, award_hold
+from triage.findings.models import Flag, Report
+from triage.payouts.awards import award_hold
 from triage.payouts.blockers import require_unblocked
-from triage.payouts.models import Award
-from triage.payouts.movement import State, as_paid, award_move
+from triage.payouts.models import Award, Payment
+from triage.payouts.movement import State
+from triage.payouts.payments import (
+    payment_end,
+    payment_fail,
+    payment_new,
+    payment_out,
+    payment_recall,
+    payment_return,
+    payment_send,
+    payment_settle,
+)
 from triage.payouts.splits import apportion
 
 
@@ -71,6 +81,27 @@ def bounty_import(
             _mark_paid(change, award, report=report, amount=amount, at=at, history=history)
 
 
+def bounty_cancel(change: Change, *, report: Report, reference: str, amount: Decimal, total: Decimal) -> None:
+    """A platform has taken one bounty back, and has paid `total` for the report without it.
+
+    A bounty that we know only as part of a total has no reference. It is told by its amount or, failing
+    that, the latest are taken back until we count no more than `total`. The caller imports the rest.
+    """
+    currency, note = change.program.currency, f"{report.platform} cancelled it."
+    paid = Payment.objects.filter(
+        award__report=report, award__paid_by_platform=True, state=Payment.State.PAID
+    )
+    payments = list(paid.select_related("award__report").defer("award__report__body").order_by("-pk"))
+    unnamed = [each for each in payments if not each.payment_reference]
+    named = [each for each in payments if each.payment_reference == reference]
+    if found := named or [each for each in unnamed if to_decimal(each.amount, currency) == amount]:
+        payment_return(change, found[0], note=note)
+        return
+    for payment in unnamed:
+        if to_decimal(_known_paid(report), currency) > total:
+            payment_return(change, payment, note=note)
+
+
 def uncounted_follow(change: Change) -> None:
     """Hold the awards that have come to stand beside an uncounted bounty since we heard of it."""
     flags = Flag.objects.filter(report__finding__in=list(change.touched), topic=Flag.Topic.BOUNTY)
@@ -81,11 +112,11 @@ def uncounted_follow(change: Change) -> None:
 def _hold(change: Change, report: Report, *, once: bool = False) -> None:
     """A payment that we cannot count may be for these very awards, so a person has to look first."""
     reason = f"{report.platform} has paid a bounty for this that is not in the ledger. Check it there first."
-    holds = Event.objects.filter(program=change.program, action=Action.AWARD_HELD, reason=reason)
     for award in _outstanding(report):
-        if once and holds.filter(data__award=award.pk).exists():
-            continue
-        if award.state in {State.PROPOSED, State.APPROVED, State.HELD}:
+        if award.state in {State.PROPOSED, State.APPROVED, State.HELD} and not (
+            once and award.held_for_platform
+        ):
+            award.held_for_platform = True
             award_hold(change, award=award, reason=reason)
 
 
@@ -120,15 +151,14 @@ def _mark_paid(
         theirs, ours = pretty(amount, currency), pretty(award.amount, currency)
         award.explanation += f" Paid on {report.platform}: {theirs} in place of {ours}."
     award.report, award.imported = report, history and not award.approved_at
-    award_move(
-        change,
-        award,
-        Action.AWARD_PAID_ON_PLATFORM,
-        amount=amount,
-        channel=report.platform,
-        paid_by_platform=True,
-        **as_paid(change, award, at=at, reference=award.payment_reference),
-    )
+    award.channel, payment = report.platform, payment_out(award)
+    if payment and payment.amount != amount:
+        note = f"{report.platform} reports {pretty(amount, currency)} in its place."
+        payment_end(change, payment, state=Payment.State.DROPPED, note=note)
+        payment = None
+    payment = payment or payment_new(change, award, method=Payment.Method.PLATFORM, at=at)
+    payment.amount = amount
+    payment_settle(change, payment, at=at, action=Action.AWARD_PAID_ON_PLATFORM, paid_by_platform=True)
 
 
 @dataclass(frozen=True)
@@ -167,21 +197,39 @@ def award_preview(award_id: int) -> Dispatch | None:
 
 
 def award_dispatch(change: Change, *, award_id: int) -> Dispatch | None:
-    """As `award_preview`, just before the request. From now on it is sent, and never recomputed."""
+    """As `award_preview`, just before the request. Until we hear, the payment's outcome is unknown."""
     dispatch, award = award_preview(award_id), _dispatchable(award_id)
     if award and award.state == State.APPROVED:
-        award_move(change, award, Action.AWARD_SENT, state=State.SENT)
+        payment = payment_new(change, award, method=Payment.Method.PLATFORM)
+        payment_send(change, payment, state=Payment.State.UNKNOWN)
     return dispatch
 
 
 def award_delivered(change: Change, *, award_id: int, reference: str = "") -> None:
     if award := _dispatchable(award_id):
-        paid = as_paid(change, award, at=timezone.now(), reference=reference)
-        award_move(change, award, Action.AWARD_PAID_ON_PLATFORM, paid_by_platform=True, **paid)
+        payment = payment_out(award) or payment_new(change, award, method=Payment.Method.PLATFORM)
+        payment_settle(
+            change,
+            payment,
+            at=timezone.now(),
+            transaction=reference,
+            action=Action.AWARD_PAID_ON_PLATFORM,
+            paid_by_platform=True,
+        )
+
+
+def _unanswered(award_id: int) -> Payment | None:
+    award = _dispatchable(award_id)
+    return payment_out(award) if award else None
+
+
+def award_unsent(change: Change, *, award_id: int, cause: str) -> None:
+    """The request is known to have had no effect, so the next one is checked against the present again."""
+    if payment := _unanswered(award_id):
+        payment_recall(change, payment, note=cause[:500])
 
 
 def award_refused(change: Change, *, award_id: int, cause: str) -> None:
     """Only for a definite refusal: after a timeout the platform may have paid."""
-    award = _dispatchable(award_id)
-    if award and award.state == State.SENT:
-        award_fail(change, award=award, reason=cause[:500].strip() or "The platform refused it.")
+    if payment := _unanswered(award_id):
+        payment_fail(change, payment, note=cause[:500].strip() or "The platform refused it.")

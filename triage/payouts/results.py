@@ -2,7 +2,8 @@
 
 import re
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from copy import copy
+from dataclasses import dataclass, field, replace
 
 from django.utils import timezone
 
@@ -11,13 +12,14 @@ from triage.common.errors import Conflict
 from triage.common.text import fitted
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.payouts.awards import award_fail, award_return, fee_post
-from triage.payouts.models import Award, Batch, BatchItem
-from triage.payouts.movement import as_paid, award_move
-from triage.payouts.recount import awards_recount
-from triage.payouts.result_files import PENDING, Line
+from triage.payouts import payments
+from triage.payouts.models import Award, Batch, Payment
+from triage.payouts.result_files import Line
 
-Item = BatchItem.State
+State = Payment.State
+UNCHANGED = "unchanged"
+_ORDER = ("", State.PENDING, State.FAILED, State.PAID, State.RETURNED)
+"""What results can say of one payment, in the only order in which it can happen."""
 _REFERENCE = re.compile(r"(?<![A-Z0-9])(?:B-?(\d{1,18})[- ]?)?A-?(\d{1,18})(?![A-Z0-9])", re.IGNORECASE)
 
 
@@ -33,32 +35,14 @@ class Outcome:
 def result_apply(change: Change, *, batch: Batch, lines: list[Line]) -> Outcome:
     if batch.exported_at is None:
         raise Conflict(f"{batch} has not been exported yet, so it has no result.")
-    items = batch.items.exclude(payee_version=None).select_related("payee", "award__report")
-    matcher = _Matcher(batch, list(items.defer("award__report__body")))
-    outcome = Outcome()
-    payments: dict[int, str] = {}
+    result, outcome = _Result(change, batch), Outcome()
     for line in lines:
         try:
-            if line.problem:
-                raise Conflict(line.problem)
-            item = matcher.item_for(line)
-            if line.amount != item.amount:
-                ours, theirs = (pretty(each, change.program.currency) for each in (item.amount, line.amount))
-                raise Conflict(f"The amount differs: the line says {theirs}, and the batch {ours}.")
-            if (
-                line.outcome == Item.PAID
-                and payments.setdefault(item.pk, line.transaction) != line.transaction
-            ):
-                raise Conflict(
-                    "An earlier line pays this too, in another transaction: it may have been paid twice."
-                )
-            outcome.counts[_apply(change, item, line)] += 1
+            outcome.counts[result.apply(replace(line, transaction=fitted(line.transaction, 255)))] += 1
         except Conflict as error:
             problem = {"place": line.place, "reference": line.reference, "cause": str(error)}
             outcome.problems.append({name: fitted(text, 300) for name, text in problem.items()})
-    if late := set(items.exclude(paid_as=None).values_list("paid_as__report__finding", flat=True)):
-        awards_recount(change, finding_ids=late)
-    outcome.unanswered = batch.items.filter(state=Item.SENT).count()
+    outcome.unanswered = batch.items.filter(state__in=Payment.UNDER_WAY).count()
     batch.problems = outcome.problems
     batch.save()
     change.record(
@@ -67,101 +51,171 @@ def result_apply(change: Change, *, batch: Batch, lines: list[Line]) -> Outcome:
     return outcome
 
 
-class _Matcher:
-    def __init__(self, batch: Batch, items: list[BatchItem]) -> None:
-        self.batch = batch
-        self.by_award = {item.award_id: item for item in items}
-        self.by_email: dict[str, list[BatchItem]] = defaultdict(list)
-        for item in items:
-            if item.payee and item.payee.email:
-                self.by_email[item.payee.email.casefold()].append(item)
+class _Result:
+    """One file's lines, against the payments that left in one batch."""
 
-    def item_for(self, line: Line) -> BatchItem:
+    def __init__(self, change: Change, batch: Batch) -> None:
+        self.change, self.batch = change, batch
+        self.transfers: dict[str, list[Payment]] = defaultdict(list)
+        """By reference, the payments of one line of the payment file."""
+        self.repeated: dict[tuple[int, str], Payment] = {}
+        """By the payment that it repeats, and its transaction."""
+        self.by_award: dict[int, str] = {}
+        self.by_email: dict[str, set[str]] = defaultdict(set)
+        self.by_transaction: dict[str, str] = {}
+        self.said_paid: set[str] = set()
+        """The references that this file has called paid so far."""
+        awards: dict[int, Award] = {}
+        left = batch.items.exclude(left_at=None).select_related("award__report").defer("award__report__body")
+        for payment in left:
+            payment.award = awards.setdefault(payment.award_id, payment.award)
+            if payment.payment_reference:
+                self.by_transaction[payment.payment_reference] = payment.reference
+            if payment.repeats_id:
+                self.repeated[payment.repeats_id, payment.payment_reference] = payment
+                continue
+            self.transfers[payment.reference].append(payment)
+            self.by_award[payment.meant_for_id or payment.award_id] = payment.reference
+            if email := payment.destination.email:
+                self.by_email[email.casefold()].add(payment.reference)
+
+    def _amount(self, reference: str) -> int:
+        return sum(payment.amount for payment in self.transfers[reference])
+
+    def _reference_of(self, line: Line) -> str:
         if line.reference:
             found = _REFERENCE.search(line.reference)
             if found and found[1] and int(found[1]) != self.batch.pk:
-                raise Conflict(f"It belongs to batch B-{int(found[1])}.")
-            items = [self.by_award[int(found[2])]] if found and int(found[2]) in self.by_award else []
+                raise Conflict(line.problem or f"It belongs to batch B-{int(found[1])}.")
+            matches = {self.by_award[int(found[2])]} if found and int(found[2]) in self.by_award else set()
+        elif line.transaction in self.by_transaction:
+            matches = {self.by_transaction[line.transaction]}
         else:
-            theirs = self.by_email.get(line.email, [])
-            items = [item for item in theirs if item.amount == line.amount] or theirs
-        if not items:
-            raise Conflict("It matches nothing in this batch.")
-        if len(items) > 1:
+            theirs = self.by_email.get(line.email, set())
+            matches = {reference for reference in theirs if self._amount(reference) == line.amount} or theirs
+        if not matches:
+            raise Conflict(line.problem or "It matches nothing in this batch.")
+        if len(matches) > 1:
             raise Conflict("It has no reference, and its address has several payments in this batch.")
-        return items[0]
+        return min(matches)
+
+    def apply(self, line: Line) -> str:
+        """Returns what the line did. Raises Conflict if a person should read it."""
+        reference = self._reference_of(line)
+        transfer, problem = self.transfers[reference], line.problem
+        if not problem and line.amount != (amount := self._amount(reference)):
+            ours, theirs = (pretty(each, self.change.program.currency) for each in (amount, line.amount))
+            problem = f"The amount differs: the line says {theirs}, and the batch {ours}."
+        if problem:
+            # A provider that names a payment has it, whatever else it says. An empty status says nothing.
+            for payment in transfer:
+                if line.status and payment.state == State.SENT:
+                    payments.payment_wait(
+                        self.change, payment, state=State.UNKNOWN, note=fitted(problem, 300)
+                    )
+            raise Conflict(problem)
+        again = line.outcome == State.PAID and reference in self.said_paid and not line.transaction
+        if line.outcome == State.PAID:
+            self.said_paid.add(reference)
+        done = [
+            self._apply_to(payment, replace(line, fee=None if place else line.fee), again=again)
+            for place, payment in enumerate(transfer)
+        ]
+        if warning := next(filter(None, (_warning(payment) for payment, _ in done)), ""):
+            raise Conflict(warning)
+        return next((what for _, what in done if what != UNCHANGED), UNCHANGED)
+
+    def _apply_to(self, payment: Payment, line: Line, *, again: bool) -> tuple[Payment, str]:
+        """`again`: an earlier line of the file paid it too, and this one has no transaction to tell it by."""
+        repeat = self.repeated.get((payment.pk, line.transaction))
+        if repeat and (line.transaction or again or payment.state != State.PAID):
+            payment, again = repeat, False
+        if line.outcome == State.PAID and (doubt := _doubt(payment, line, again=again)):
+            payment, what = self._suspect(payment, line, doubt), UNCHANGED
+        else:
+            what = _advance(self.change, payment, line)
+        if payment.state != State.DROPPED and (payment.repeats_id or payment.state != State.SUSPECTED):
+            payments.fee_record(self.change, payment, amount=line.fee, currency=line.fee_currency)
+        return payment, what
+
+    def _suspect(self, first: Payment, line: Line, doubt: str) -> Payment:
+        second = copy(first)
+        second.pk, second.repeats, second.reported = None, first, State.PAID
+        second.payment_reference, second.fee, second.fee_currency = line.transaction, 0, ""
+        second.meant_for = None
+        payments.payment_suspect(self.change, second, note=doubt)
+        self.repeated[first.pk, line.transaction] = second
+        return second
 
 
-def _apply(change: Change, item: BatchItem, line: Line) -> str:
-    """A result never moves backwards, so an older file imported after a newer one undoes nothing."""
-    award, cause = item.award, f"The provider reports “{line.status}”."
-    if line.outcome == PENDING:
-        return PENDING if item.state == Item.SENT else "unchanged"
-    if item.paid_as_id:
-        raise _paid_late(item)
-    done = line.outcome
-    if item.state == Item.PAID and line.outcome == Item.FAILED:
+def _in_another_transaction(payment: Payment, line: Line) -> bool:
+    return bool(line.transaction) and payment.payment_reference not in {"", line.transaction}
+
+
+def _doubt(payment: Payment, line: Line, *, again: bool) -> str:
+    """Why a line that says "paid" may be a second payment, or the same one under another name."""
+    award = payment.award
+    if payment.repeats_id:
+        return ""
+    if payment.state == State.PAID or payment.reported in {State.PAID, State.RETURNED}:
+        if again:
+            return "The result lists it twice."
+        other = _in_another_transaction(payment, line)
+        return "A result says that it was paid in another transaction." if other else ""
+    if award.state == Award.State.PAID and award.amount == payment.amount:
+        by_hand = award.payments.filter(state=State.PAID, method=Payment.Method.HAND).exists()
+        return (
+            f"{award} was marked paid by hand, and a result says that this batch paid it." if by_hand else ""
+        )
+    return ""
+
+
+def _advance(change: Change, payment: Payment, line: Line) -> str:
+    """A payment never moves backwards, so an older file imported after a newer one undoes nothing."""
+    said, state, before = State(line.outcome), payment.state, payment.reported
+    note, under_way = f"The provider reports “{line.status}”.", payment.state in Payment.UNDER_WAY
+    if state == State.PAID and said == State.FAILED:
         raise Conflict("It is recorded as paid. If the money came back, mark the award returned.")
-    if item.state == Item.PAID and line.outcome == Item.PAID:
-        if line.transaction and item.payment_reference not in {"", fitted(line.transaction, 255)}:
-            raise Conflict("It is recorded as paid in another transaction: it may have been paid twice.")
-        done = "unchanged"
-    elif line.outcome == Item.PAID and item.state != Item.RETURNED:
-        _pay(change, item, line)
-    elif line.outcome == Item.FAILED and item.state == Item.SENT:
-        award_fail(change, award=award, reason=cause)
-    elif line.outcome == Item.RETURNED and item.state in {Item.SENT, Item.PAID}:
-        award_return(change, award=award, reason=cause)
+    if state == State.PAID and said == State.RETURNED and payment.award.recovered:
+        raise Conflict(
+            f"{payment.award} has been paid back, in whole or part, so it cannot be marked returned."
+        )
+    if state == before == State.PAID and said == State.RETURNED and _in_another_transaction(payment, line):
+        raise Conflict(
+            f"It was paid in another transaction. If that one came back, mark {payment.award} returned."
+        )
+    if _ORDER.index(said) <= _ORDER.index(before) or (state == State.PAID and said == State.PENDING):
+        return said if said == state == State.PENDING else UNCHANGED
+    payment.reported = said
+    payment.payment_reference = payment.payment_reference or line.transaction
+    if said == State.PAID and state == State.PAID:
+        payment.save()
+        return UNCHANGED
+    if said == State.PAID:
+        settle = payments.payment_settle if under_way else payments.payment_count
+        settle(change, payment, at=timezone.now(), transaction=line.transaction)
+    elif said == State.PENDING and under_way:
+        payments.payment_wait(change, payment, state=said, note=note)
+    elif said == State.PENDING and payments.still_fits(payment):
+        payments.payment_send(change, payment, state=said, note=note)
+    elif said == State.PENDING:
+        payments.payment_suspect(change, payment, note=f"It had been given up here. {note}")
+    elif under_way or state == State.PAID:
+        (payments.payment_fail if said == State.FAILED else payments.payment_return)(
+            change, payment, note=note
+        )
     else:
-        return "unchanged"
-    if not item.paid_as_id:
-        item.state = line.outcome
-    item.payment_reference = item.payment_reference or fitted(line.transaction, 255)
-    if line.fee and not item.fee:
-        fee_post(change, award=award, amount=line.fee)
-        item.fee = line.fee
-    item.save()
-    if item.paid_as_id:
-        raise _paid_late(item)
-    return done
+        payments.payment_end(change, payment, state=said, note=note)
+        return said if state == State.SUSPECTED else UNCHANGED
+    return said
 
 
-def _paid_late(item: BatchItem) -> Conflict:
-    return Conflict(
-        f"It was paid after this attempt was given up, and is in the ledger as A-{item.paid_as_id}. "
-        f"Check {item.award}: it may have been paid twice. If the money came back, "
-        f"mark A-{item.paid_as_id} returned."
-    )
-
-
-def _pay(change: Change, item: BatchItem, line: Line) -> None:
-    """Money that left is recorded even if we had given the attempt up, or the retry would pay it again."""
-    award = item.award
-    given_up = award.state in Award.UNPAID and award.approved_at and award.amount == item.amount
-    if item.state != Item.SENT and not given_up:
-        _pay_apart(change, item, line)
-        return
-    paid = as_paid(change, award, at=timezone.now(), reference=line.transaction)
-    award_move(change, award, Action.AWARD_PAID, channel="", **paid)
-    item.payment_reference = award.payment_reference
-
-
-def _pay_apart(change: Change, item: BatchItem, line: Line) -> None:
-    """Its award has moved on, so the money gets one of its own, which a recount holds against what is due."""
-    award = item.award
-    by_hand = not award.paid_by_platform and not award.items.filter(state=Item.PAID).exists()
-    if award.state == Award.State.PAID and award.amount == item.amount and by_hand:
-        raise Conflict(f"{award} was marked paid by hand. If that was another payment, it was paid twice.")
-    late = Award(
-        program=change.program,
-        report=award.report,
-        reporter_id=award.reporter_id,
-        round_id=award.round_id,
-        kind=award.kind,
-        policy=award.policy,
-        amount=item.amount,
-        explanation=f"Approved as {award}, and paid by batch {item.batch} after that attempt was given up.",
-    )
-    paid = as_paid(change, late, at=timezone.now(), reference=line.transaction)
-    award_move(change, late, Action.AWARD_PAID, approved_at=item.batch.exported_at, **paid)
-    item.paid_as = late
+def _warning(payment: Payment) -> str:
+    if payment.state == State.SUSPECTED:
+        return f"{payment.note} It may have been paid twice: say on {payment.award} whether it was."
+    if payment.state == State.PAID and payment.meant_for_id:
+        return (
+            f"It was paid after A-{payment.meant_for_id} had moved on, and is in the ledger as "
+            f"{payment.award}. Check A-{payment.meant_for_id}: it may have been paid twice."
+        )
+    return ""

@@ -102,7 +102,7 @@ def money(change: Change) -> None:
     if change.recorded(Action.PROGRAM_CHANGED):
         currency_follow(change)
     for linked in change.recorded(Action.REPORTER_LINKED):
-        payee_follow_link(change, person_id=linked.data["person"], linked=linked.data["linked"])
+        payee_follow_link(change, person_id=linked.data["person"], linked=linked.data.get("linked"))
     for unlinked in change.recorded(Action.REPORTER_UNLINKED):
         payee_follow_unlink(change, reporter_id=unlinked.data["reporter"])
     for merge in _merges(change, Action.FINDING_ABSORBED):

@@ -245,7 +245,7 @@ def _arrival_record(change: Change, lookups: Lookups, arrival: Arrival) -> Resul
             _comment(change, report, comment)
     # Most of a flood is undecided on its platform too, and skipping it saves the second change.
     untouched = stored == Stored.NEW and (record.verdict is None or record.verdict.state == State.NEW)
-    if record.bounties or (record.verdict and not untouched):
+    if record.bounties or record.cancelled or (record.verdict and not untouched):
         result.record = record
     _count_as_updated(result, change, events)
     return result
@@ -323,7 +323,14 @@ def _history_apply(change: Change, result: Result) -> None:
         standing = Standing.objects.filter(report=report).first() or Standing(report=report)
         if record.verdict:
             verdict_apply(change, report=report, standing=standing, verdict=record.verdict)
-        bounties_apply(change, report=report, standing=standing, bounties=record.bounties, history=history)
+        bounties_apply(
+            change,
+            report=report,
+            standing=standing,
+            bounties=record.bounties,
+            cancelled=record.cancelled,
+            history=history,
+        )
         standing.save()
     _count_as_updated(result, change, events)
 

@@ -5,7 +5,7 @@ from django.conf import settings
 from django.db.models import Model, QuerySet
 
 from triage.findings.change import Change
-from triage.payouts.models import Payee, PayeeLink
+from triage.payouts.models import Payee, PayeeLink, Payment
 from triage.programs.sealing import Unsealable, seal, unseal
 
 AUTHENTICATOR_SECRETS = ("secret", "seed")
@@ -20,6 +20,7 @@ def secrets_reseal(change: Change) -> None:
     links = PayeeLink.objects.filter(reporter__program=program)
     for column in ("sealed_details", "sealed_released"):
         _reseal_column(Payee.objects.filter(pk__in=links.values("payee")), column)
+    _reseal_column(Payment.objects.within(program), "sealed_details")
     authenticators = Authenticator.objects.filter(user__in=program.memberships.values("user"))
     for row in authenticators.select_for_update():
         row.data |= {name: _resealed(row.data[name]) for name in AUTHENTICATOR_SECRETS if name in row.data}

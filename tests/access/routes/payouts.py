@@ -40,6 +40,11 @@ def difference_id(cast):
 
 
 @once
+def payment_id(cast):
+    return bank(cast).paid().payments.get().pk
+
+
+@once
 def batch_id(cast):
     award = bank(cast).payee(bank(cast).approved())
     return paying.create_batch(**bank(cast).finance, provider="plain", award_ids=[award.pk]).pk
@@ -84,6 +89,7 @@ ROUTES = [
             Route(f"{api}awards", get=VIEW),
             Route(f"{api}award", get=VIEW, args=AWARD),
             *(Route(f"{api}award-{action}", post=APPROVE, args=AWARD) for action in ACTIONS),
+            Route(f"{api}payment-resolve", post=APPROVE, args={"pk": payment_id}),
             Route(f"{api}differences", get=VIEW),
             Route(f"{api}difference-decide", post=APPROVE, args={"pk": difference_id}),
             Route(f"{api}difference-reopen", post=APPROVE, args={"pk": difference_id}),
@@ -118,6 +124,7 @@ ROUTES = [
     Route("api:payees-import-confirm", post=PAYEES),
     Route("payee", get=PAYEES, post=PAYEES, args=REPORTER),
     Route("payee-share", get=PAYEES, post=PAYEES, args=REPORTER, data=lambda cast: {"id": payee_id(cast)}),
+    Route("api:payments", get=APPROVE),
     Route("batches", get=PAYEES),
     Route("batch-create", post=PAYEES, data=lambda cast: {"provider": "plain", "awards": [award_id(cast)]}),
     Route("rounds", get=VIEW),

@@ -125,8 +125,11 @@ def test_finance_exports_a_batch_and_imports_its_result(transactional_db, kiln, 
     expect(page.get_by_role("button", name="Mark paid")).to_be_visible()
     page.goto(f"{ROOT}/batches/?provider=plain")
     page.get_by_role("button", name="Batch 1 ready").click()
+    asked = []
+    page.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
     with page.expect_download() as download:
         page.get_by_role("button", name="Export the payment file").click()
+    assert "1 award of $10,000.00" in asked[0]
     text = Path(download.value.path()).read_text().replace("USD,,,", "USD,paid,T1,")
     expect(page.get_by_role("button", name="Export again")).to_be_visible()
     page.get_by_label("Import the result").set_input_files(

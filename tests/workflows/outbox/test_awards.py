@@ -7,9 +7,11 @@ from tests.support.fakes.hackerone import FakeHackerOne
 from tests.support.fakes.intigriti import FakeIntigriti
 from tests.support.fakes.server import ACT_THEN_DROP, HANG, Reply
 from tests.support.pages import form_with
+from triage.connectors.models import Delivery
 from triage.findings.models import Report
 from triage.payouts.audit import ledger_faults
-from triage.payouts.models import Award
+from triage.payouts.ledger import budget_of
+from triage.payouts.models import Award, Payment
 from triage.workflows import duplicates, verdicts
 from triage.workflows.outbox import awards as sending
 from triage.workflows.outbox import managing
@@ -194,3 +196,66 @@ def test_an_approval_that_is_taken_back_sends_nothing_and_the_next_says_what_it_
     client.post(url, form_with(page, "awards"))
     wired.later(40)
     assert len(payments(fake)) == sends
+
+
+def reject(wired):
+    finding_id = Report.objects.get().finding_id
+    verdicts.decide(actor=wired.lead, finding_id=finding_id, state="informative", reason="Not a flaw.")
+
+
+@pytest.mark.parametrize("status", [429, 502])
+@pytest.mark.parametrize("stop", ["reject", "hold"])
+def test_what_never_took_effect_is_checked_again_before_the_retry(wired, status, stop):
+    fake, name = approved(wired)
+    fake.once(Reply(status=status, headers={"Retry-After": "120"}), "POST", path="/bounties")
+    wired.later(40)
+    assert states() == [("approved" if status == 429 else "sent", 150_010)]
+    assert Payment.objects.get().state == ("dropped" if status == 429 else "unknown")
+    reject(wired) if stop == "reject" else move(wired, "hold")
+    wired.later(200, times=4)
+    assert (fake.related(name, "bounties"), ledger_faults(wired.program)) == ([], [])
+    assert states() == [("cancelled" if stop == "reject" else "held", 150_010)]
+
+
+def test_an_award_that_was_throttled_is_paid_once(wired):
+    fake, name = approved(wired)
+    fake.once(Reply(status=429, headers={"Retry-After": "120"}), "POST", path="/bounties")
+    wired.later(200, times=3)
+    assert len(fake.related(name, "bounties")) == 1
+    assert list(Payment.objects.values_list("state", "platform_report")) == [
+        ("dropped", name),
+        ("paid", name),
+    ]
+
+
+@pytest.mark.parametrize("replacement", [2_500_00, 0])
+def test_a_reward_that_bugcrowd_cancels_leaves_the_ledger(wired, replacement):
+    fake = wired.source(FakeBugcrowd, "off")
+    name = wired.arrive(fake).external_id
+    wrong = fake.put(name, "monetary_reward", amount_cents=25_000_00, cancelled=False)
+    wired.later(150)
+    assert budget_of(wired.program).paid == 25_000_00
+    stale = Delivery.objects.last()
+
+    wrong["attributes"]["cancelled"] = True
+    if replacement:
+        fake.put(name, "monetary_reward", amount_cents=replacement, cancelled=False)
+    wired.later(150)
+    Delivery.objects.filter(pk=stale.pk).update(state="waiting")
+    wired.later(150)
+    assert Delivery.objects.get(pk=stale.pk).state != "waiting"
+    assert (budget_of(wired.program).paid, ledger_faults(wired.program)) == (replacement, [])
+    assert Payment.objects.first().state == "returned"
+
+
+def test_our_own_reward_that_is_cancelled_there_is_owed_again_but_not_sent_unasked(wired):
+    fake, name = approved(wired, FakeBugcrowd)
+    wired.sync(fake, poll_seconds=120)
+    wired.later(150, times=2)
+    fake.related(name, "monetary_rewards")[0]["cancelled"] = True
+    wired.later(150, times=3)
+    assert (len(payments(fake)), states()) == (1, [("returned", 150_010)])
+    move(wired, "retry")
+    wired.later(150, times=3)
+    assert (len(payments(fake)), states()) == (2, [("paid", 150_010)])
+    assert ledger_faults(wired.program) == []

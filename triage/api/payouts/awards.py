@@ -50,6 +50,7 @@ class AwardSerializer(s.Serializer):
         many=True,
         help_text="While it is unpaid: what waits, and could change who is paid.",
     )
+    doubt = s.CharField(help_text="`pending`, `unknown` or `suspected`, if one of its payments is.")
     note = s.CharField()
     recovered = AmountField()
     proposed_at = s.DateTimeField(allow_null=True)
@@ -93,6 +94,8 @@ class PayAward(InCurrency):
     reference = s.CharField(required=False, allow_blank=True)
     fee = s.CharField(required=False)
     paid_at = MomentField(required=False)
+    amount = s.CharField(required=False, help_text="What you transferred. If it is not the award's: 409.")
+    again = s.BooleanField(default=False, help_text="It is a second transfer, for an award that is paid.")
 
 
 class AwardReason(s.Serializer):

@@ -1,7 +1,10 @@
-"""Batches and their payments: for finance only."""
+"""Batches, which are for finance only, and payments."""
+
+from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpResponse
+from django_filters import FilterSet
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.parsers import MultiPartParser
@@ -9,11 +12,21 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import IdsField
-from triage.api.generic import DetailApi, ListApi
+from triage.api.generic import DetailApi, ListApi, ModelApi
 from triage.api.payouts.base import CSV, AmountField, FinanceApi, MoneyAction, OrCsv
+from triage.common.amounts import plain
 from triage.common.spreadsheets import download_headers
-from triage.payouts.listing import batches_summed
-from triage.payouts.models import Batch, BatchItem
+from triage.payouts.models import Batch, Payment
+from triage.payouts.payment_listing import (
+    BatchState,
+    ShownPayment,
+    batches_summed,
+    payment_listed,
+    payments_listed,
+    payments_shown,
+)
+from triage.programs.access import Right
+from triage.programs.ids import IdFilter
 from triage.workflows.payouts import paying
 
 
@@ -23,32 +36,50 @@ class ResultProblem(s.Serializer):
     cause = s.CharField()
 
 
-class BatchItemSerializer(s.ModelSerializer):
+class PaymentSerializer(s.Serializer):
+    id = s.IntegerField()
+    award = s.IntegerField(source="award_id")
+    meant_for = s.IntegerField(
+        source="meant_for_id", allow_null=True, help_text="The award that it left for, if that had moved on."
+    )
+    batch = s.IntegerField(source="batch_id", allow_null=True)
+    method = s.ChoiceField(Payment.Method.choices)
+    state = s.ChoiceField(Payment.State.choices)
     amount = AmountField()
-    fee = AmountField()
-    reference = s.CharField()
+    reference = s.CharField(help_text="Its line in the payment file.")
+    payment_reference = s.CharField(help_text="The provider's transaction.")
+    fee = s.SerializerMethodField()
+    fee_currency = s.CharField()
+    destination = s.CharField(help_text="As it was when it left. Only finance sees a payee.")
+    left_at = s.DateTimeField(allow_null=True)
+    sent_by = s.CharField(allow_null=True)
+    note = s.CharField()
+    sealed = s.BooleanField(help_text="Under an embargo that you are outside of.")
 
-    class Meta:
-        model = BatchItem
-        fields = ["award", "reference", "amount", "state", "payment_reference", "fee"]
+    def get_fee(self, payment: ShownPayment) -> str:
+        return plain(payment.fee, payment.fee_currency)
 
 
 class BatchSerializer(s.ModelSerializer):
     payments = s.IntegerField()
     unanswered = s.IntegerField()
+    state = s.ChoiceField(BatchState.choices)
     total = AmountField()
-    fees = AmountField()
+    paid = AmountField()
+    under_way = AmountField()
+    not_paid = AmountField(help_text="Failed or returned.")
+    fees = AmountField(help_text="Those in the program's currency.")
 
     class Meta:
         model = Batch
         fields = [
             "id", "provider", "payments", "unanswered", "total", "fees", "created_at", "exports",
-            "exported_at", "cancelled_at",
+            "exported_at", "cancelled_at", "state", "paid", "under_way", "not_paid",
         ]  # fmt: skip
 
 
 class WholeBatch(BatchSerializer):
-    items = BatchItemSerializer(many=True)
+    items = PaymentSerializer(source="shown", many=True)
     problems = ResultProblem(many=True)
 
     class Meta(BatchSerializer.Meta):
@@ -88,7 +119,11 @@ class BatchApi(FinanceApi):
         return batches_summed(self.actor, self.program)
 
     def show(self, row: Batch, status: int = 200) -> Response:
-        return self.answer(WholeBatch, self.get_queryset().get(pk=row.pk), status)
+        batch = self.get_queryset().get(pk=row.pk)
+        vars(batch)["shown"] = payments_shown(
+            self.actor, self.program, batch.items.values_list("pk", flat=True)
+        )
+        return self.answer(WholeBatch, batch, status)
 
 
 @extend_schema(summary="List batches")
@@ -125,7 +160,7 @@ class BatchAction(BatchApi, MoneyAction):
 
 
 cancel_batch = BatchAction.of(
-    paying.cancel_batch, CancelBatch, "Cancel it, freeing the awards with no result"
+    paying.cancel_batch, CancelBatch, "Cancel it, freeing the awards that no result has named"
 )
 
 
@@ -139,3 +174,50 @@ class BatchResult(BatchApi):
             actor=self.actor, program=self.program, batch_id=pk, **self.given(ResultFile)
         )
         return self.answer(ResultOutcome, outcome)
+
+
+class PaymentApi(ModelApi):
+    read_right = Right.APPROVE
+    queryset = Payment.objects.none()
+    serializer_class = PaymentSerializer
+
+    def get_queryset(self) -> QuerySet[Payment]:
+        return payments_listed(self.actor, self.program)
+
+    def get_object(self) -> Payment:
+        return payment_listed(self.actor, self.program, self.kwargs["pk"])
+
+    def show(self, row: Payment, status: int = 200) -> Response:
+        return super().show(payments_shown(self.actor, self.program, [row.pk])[0], status)
+
+
+class PaymentFilter(FilterSet):
+    award = IdFilter()
+    batch = IdFilter()
+
+    class Meta:
+        model = Payment
+        fields = ["state", "method"]
+
+
+@extend_schema(summary="List payments: every attempt to pay an award")
+class Payments(PaymentApi, ListApi):
+    filterset_class = PaymentFilter
+
+    def paginate_queryset(self, queryset: Any) -> Any:
+        page = super().paginate_queryset(queryset.values("pk"))
+        return payments_shown(self.actor, self.program, [row["pk"] for row in page])
+
+
+class ResolvePayment(s.Serializer):
+    left = s.BooleanField(help_text="Whether the money really left. If so, it enters the ledger.")
+    reason = s.CharField()
+
+
+class PaymentAction(PaymentApi, MoneyAction):
+    pass
+
+
+resolve_payment = PaymentAction.of(
+    paying.resolve_payment, ResolvePayment, "Say whether a suspected payment left"
+)

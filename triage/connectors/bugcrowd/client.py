@@ -237,9 +237,11 @@ def _entry(submission: Resource, included: dict[str, Resource], *, whole: bool =
     whole = whole or all(_is_whole(submission, name, included) for name in INCLUDED if name != "duplicate_of")
     # Without the time, a submission that is changed and changed back would pass for a repeated delivery.
     document = {"data": submission, "included": own, "meta": {"read_at": datetime.now(UTC).isoformat()}}
+    # Cancelling a reward changes nothing in its submission.
+    cancelled = b"".join(encoded(row) for row in own if dig(row, "attributes", "cancelled"))
     return Entry(
         str(submission.get("id") or ""),
-        hashlib.sha256(encoded(submission)).hexdigest(),  # There is no time of last change.
+        hashlib.sha256(encoded(submission) + cancelled).hexdigest(),  # There is no time of last change.
         moment(dig(submission, "attributes", "submitted_at")),
         encoded(document) if whole else None,
     )

@@ -72,4 +72,5 @@ CONNECTOR = Connector(
     ),
     icon="bug",
     client="triage.connectors.bugcrowd.client.Bugcrowd",
+    pays=True,
 )

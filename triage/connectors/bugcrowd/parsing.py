@@ -118,6 +118,7 @@ def submission_record(
             if comment["attributes.body"].text.strip() and comment["id"].text
         ),
         bounties=_bounties(included.related(submission, "monetary_rewards")),
+        cancelled=_cancelled(included.related(submission, "monetary_rewards")),
         files=tuple(
             _file(file)
             for owner in (submission, *comments)
@@ -144,9 +145,20 @@ def _comment(comment: Node, submission: Node, included: Included) -> Comment:
 def _bounties(rewards: list[Node]) -> tuple[Bounty, ...]:
     kept = [reward["attributes"] for reward in rewards if not reward["attributes.cancelled"]]
     cents = sum(reward["amount_cents"].number or 0 for reward in kept)
-    return paid(
-        f"{cents // 100}.{cents % 100:02}", at=latest(*(reward["rewarded_at"].moment for reward in kept))
+    return paid(_dollars(cents), at=latest(*(reward["rewarded_at"].moment for reward in kept)))
+
+
+def _cancelled(rewards: list[Node]) -> tuple[Bounty, ...]:
+    return tuple(
+        bounty
+        for reward in rewards
+        if reward["attributes.cancelled"]
+        for bounty in paid(_dollars(reward["attributes.amount_cents"].number or 0), part=reward["id"].text)
     )
+
+
+def _dollars(cents: int) -> str:
+    return f"{cents // 100}.{cents % 100:02}"
 
 
 def _file(file: Node) -> Attached:

@@ -60,4 +60,5 @@ CONNECTOR = Connector(
     icon="shield",
     about="Webhooks, polling and history",
     client="triage.connectors.hackerone.client.HackerOne",
+    pays=True,
 )

@@ -115,4 +115,5 @@ CONNECTOR = Connector(
     ),
     icon="radar",
     client="triage.connectors.intigriti.client.Intigriti",
+    pays=True,
 )

@@ -38,4 +38,5 @@ CONNECTOR = Connector(
     label="YesWeHack",
     recognises=lambda document: "hunter" in document and "local_id" in document,
     parse=_parse,
+    pays=True,
 )

@@ -1,7 +1,7 @@
 from triage.payouts.models.award import Award, Credit, Difference, Pricing
 from triage.payouts.models.ledger import Account, Entry, PastBudget
 from triage.payouts.models.payees import Payee, PayeeLink
-from triage.payouts.models.paying import Batch, BatchItem
+from triage.payouts.models.paying import Batch, Payment
 from triage.payouts.models.rounds import Round, Share
 from triage.payouts.models.terms import BountyTable, Campaign, Rate, Terms
 
@@ -9,7 +9,6 @@ __all__ = [
     "Account",
     "Award",
     "Batch",
-    "BatchItem",
     "BountyTable",
     "Campaign",
     "Credit",
@@ -18,6 +17,7 @@ __all__ = [
     "PastBudget",
     "Payee",
     "PayeeLink",
+    "Payment",
     "Pricing",
     "Rate",
     "Round",

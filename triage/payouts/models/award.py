@@ -59,6 +59,9 @@ class Award(models.Model):
     approved_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     note = models.TextField(blank=True, help_text="Why it is held, was cancelled, failed or came back.")
     held_by_hand = models.BooleanField(default=False)
+    held_for_platform = models.BooleanField(
+        default=False, help_text="It has been held once for a platform's bounty that is not in the ledger."
+    )
     declined = models.BooleanField(default=False, help_text="A person cancelled it: do not propose it again.")
 
     paid_at = models.DateTimeField(null=True, blank=True)
@@ -103,6 +106,11 @@ class Award(models.Model):
     @property
     def net(self) -> int:
         return self.amount - self.recovered
+
+    @property
+    def items(self) -> models.QuerySet:
+        """Its payments by batch."""
+        return self.payments.exclude(batch=None)
 
 
 class Pricing(models.Model):

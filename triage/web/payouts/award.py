@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from django import forms
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -10,7 +11,8 @@ from triage.findings.actions import Action, Trait
 from triage.findings.history import sentence
 from triage.findings.models import Event
 from triage.payouts.listing import award_listed, shown_with_contenders
-from triage.payouts.models import BatchItem, Difference
+from triage.payouts.models import Difference, Payment
+from triage.payouts.payment_listing import payment_listed, payments_listed, payments_shown
 from triage.programs.access import Right
 from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest
@@ -18,6 +20,7 @@ from triage.web.forms import DayField, cleaned
 from triage.web.generic import button_view, get_view, log_views, visible
 from triage.web.payouts.payees import payee_hold_context
 from triage.workflows.payouts import awards
+from triage.workflows.payouts.paying import resolve_payment
 
 
 @get_view()
@@ -28,8 +31,13 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
     context: dict[str, object] = {"award": award, "today": local_day(request.program)}
     if Right.APPROVE in request.rights:
         context["entries"] = stored.entries.order_by("number")
-    if Right.PAYEES in request.rights:
-        context["items"] = stored.items.exclude(state=BatchItem.State.DROPPED)
+        attempts = payments_listed(request.user, request.program).filter(Q(award=pk) | Q(meant_for=pk))
+        attempts = attempts.exclude(state=Payment.State.DROPPED, left_at=None).values_list("pk", flat=True)
+        context["payments"] = payments = payments_shown(request.user, request.program, attempts)
+        context["waits_in"] = next(
+            (each.batch_id for each in payments if each.state == Payment.State.READY), None
+        )
+        context["platform_pays"] = awards.platform_pays(request.program, award.platform)
     if not award.sealed:
         events = visible(request, Event.objects)
         events = events.filter(action__in=Action.having(Trait.AWARD), data__award=pk).select_related("actor")
@@ -43,6 +51,8 @@ class ActionForm(forms.Form):
     reason = forms.CharField(required=False)
     reference = forms.CharField(required=False)
     fee = forms.CharField(required=False)
+    amount = forms.CharField(required=False)
+    again = forms.BooleanField(required=False)
     paid_on = DayField(label="Paid on", required=False)
     on_platform = forms.BooleanField(required=False)
 
@@ -63,10 +73,22 @@ def award_act(request: ProgramRequest, pk: int, action: str) -> str:
             reference=given["reference"],
             fee=given["fee"],
             paid_at=day,
+            amount=given["amount"],
+            again=given["again"],
         )
+        if given["again"]:
+            return "The second payment is recorded."
     elif action == "channel":
         awards.route(actor=actor, program=program, award_id=pk, on_platform=given["on_platform"])
     else:
         awards.move(actor=actor, program=program, award_id=pk, action=action, reason=given["reason"])
     award.refresh_from_db()
     return "The channel is set." if action == "channel" else f"{award} is {award.state}."
+
+
+@button_view(Right.APPROVE, "awards")
+def payment_resolve(request: ProgramRequest, pk: int) -> str:
+    payment_listed(request.user, request.program, pk)
+    left, reason = "left" in request.POST, request.POST.get("reason", "")
+    resolve_payment(actor=request.user, program=request.program, payment_id=pk, left=left, reason=reason)
+    return "The payment is in the ledger." if left else "It is recorded as no second payment."

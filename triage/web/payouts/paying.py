@@ -1,15 +1,16 @@
 """Batches and their payments."""
 
 from django.contrib import messages
+from django.db.models import Case, When
 from django.http import HttpResponse
 from django.shortcuts import render
 
 from triage.common.errors import BadInput
 from triage.common.spreadsheets import download_headers
-from triage.payouts.batches import candidates, unbatched
-from triage.payouts.files import MOST_ITEMS
-from triage.payouts.listing import batches_summed, shown
-from triage.payouts.models import Batch
+from triage.payouts.batches import candidates, fitting, unbatched
+from triage.payouts.listing import shown
+from triage.payouts.models import Batch, Payment
+from triage.payouts.payment_listing import batches_summed, payments_shown
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -21,18 +22,20 @@ from triage.workflows.payouts import paying
 
 MOST_LISTED = 500
 """A form with more boxes would pass Django's limit on fields."""
+_ATTENTION_FIRST = Case(
+    When(state__in=[*Payment.IN_DOUBT, Payment.State.FAILED, Payment.State.RETURNED], then=0), default=1
+)
 
 
 @get_view(Right.PAYEES)
 def batches(request: ProgramRequest) -> HttpResponse:
     provider = request.GET.get("provider", "")
     provider = provider if provider in Batch.Provider.values else Batch.Provider.PAYPAL
-    found = candidates(terms_of(request.program), provider, unbatched(request.program))
+    terms = terms_of(request.program)
+    found = candidates(terms, provider, unbatched(request.program))
     listed = found[:MOST_LISTED]
     awards = shown(request.user, request.program, [candidate.award.pk for candidate in listed])
-    ready = [candidate.award.amount for candidate in found if not candidate.problem][
-        : MOST_ITEMS.get(provider)
-    ]
+    ready = [candidate.award.amount for candidate in fitting(terms, provider, found)]
     context = {
         "providers": Batch.Provider.choices,
         "provider": provider,
@@ -63,12 +66,14 @@ def batch_create(request: ProgramRequest) -> HttpResponse:
 
 @get_view(Right.PAYEES)
 def batch_page(request: ProgramRequest, pk: int) -> HttpResponse:
-    page = page_of(request, load(request, Batch.objects, pk).items.select_related("payee"))
-    awards = shown(request.user, request.program, [item.award_id for item in page])
-    batch = batches_summed(request.user, request.program).get(pk=pk)
-    return render(
-        request, "payouts/batch.html", {"batch": batch, "page": page, "rows": zip(page, awards, strict=True)}
-    )
+    payments = load(request, Batch.objects, pk).items.order_by(_ATTENTION_FIRST, "pk")
+    page = page_of(request, payments.values_list("pk", flat=True))
+    context = {
+        "batch": batches_summed(request.user, request.program).get(pk=pk),
+        "page": page,
+        "payments": payments_shown(request.user, request.program, page),
+    }
+    return render(request, "payouts/batch.html", context)
 
 
 @post_view(Right.PAYEES)
@@ -86,7 +91,7 @@ def batch_export(request: ProgramRequest, pk: int) -> HttpResponse:
 def batch_cancel(request: ProgramRequest, pk: int) -> str:
     reason = request.POST.get("reason", "")
     paying.cancel_batch(actor=request.user, program=request.program, batch_id=pk, reason=reason)
-    return f"B-{pk} is cancelled."
+    return f"The payments of B-{pk} that no result had named are called off."
 
 
 @button_view(Right.PAYEES, "batch", same_pk=True)

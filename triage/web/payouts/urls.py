@@ -47,6 +47,7 @@ urlpatterns = [
     path("batches/<int:pk>/export/", paying.batch_export, name="batch-export"),
     path("batches/<int:pk>/cancel/", paying.batch_cancel, name="batch-cancel"),
     path("batches/<int:pk>/result/", paying.batch_result, name="batch-result"),
+    path("payments/<int:pk>/resolve/", award.payment_resolve, name="payment-resolve"),
     path("rounds/", rounds.rounds, name="rounds"),
     path("rounds/new/", rounds.round_form, name="round-add"),
     path("rounds/<int:pk>/", rounds.round_page, name="round"),

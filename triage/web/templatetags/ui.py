@@ -20,6 +20,8 @@ from triage.common.amounts import decimals, plain, pretty, to_decimal
 from triage.findings.history import sentence
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED
+from triage.payouts.models import Payment
+from triage.payouts.payment_listing import BatchState
 from triage.web.charts import Chart
 from triage.web.rendering.markdown import render_markdown
 from triage.web.rendering.text import reveal
@@ -35,11 +37,12 @@ AVATAR_TONES = ("accent", "green", "orange", "blue", "purple", "amber")
 SEVERITY_TONES = {"critical": "red", "high": "orange", "medium": "amber", "low": "blue"}
 STATES_BY_TONE = {
     "accent": "new open proposed",
-    "amber": "needs_information needs_info held pending automatic throttled due provisional",
-    "blue": "approved sent exported running fix_in_progress",
+    "amber": "needs_information needs_info held pending automatic throttled due provisional unknown "
+    "partly_paid",
+    "blue": "approved sent exported awaiting running fix_in_progress",
     "purple": "retest appealed embargoed",
     "green": "accepted resolved paid confirmed done processed ok settled found published",
-    "red": "failed returned spam blocked overdue error",
+    "red": "failed returned spam blocked overdue error suspected doubtful",
 }
 STATE_TONES = {state: tone for tone, states in STATES_BY_TONE.items() for state in states.split()}
 TIME_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
@@ -90,6 +93,16 @@ def state_badge(state: str, label: str = "", tone: str = "") -> SafeString:
         tone or STATE_TONES.get(state, "grey"),
         label or capfirst(state.replace("_", " ")),
     )
+
+
+@register.simple_tag
+def payment_badge(state: str) -> SafeString:
+    return state_badge(state, Payment.State(state).label)
+
+
+@register.simple_tag
+def batch_badge(state: str) -> SafeString:
+    return state_badge(state, BatchState(state).label)
 
 
 @register.simple_tag

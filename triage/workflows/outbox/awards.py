@@ -3,11 +3,19 @@
 import time
 from decimal import Decimal
 
-from triage.common.errors import Conflict
+from triage.common.errors import Conflict, TriageError
 from triage.connectors.http.errors import Refused
 from triage.connectors.outbox.models import Job
 from triage.connectors.remote import NeedsManualCheck, Platform
-from triage.payouts.platform import Dispatch, award_delivered, award_dispatch, award_preview, award_refused
+from triage.payouts.models import Award
+from triage.payouts.platform import (
+    Dispatch,
+    award_delivered,
+    award_dispatch,
+    award_preview,
+    award_refused,
+    award_unsent,
+)
 from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Skip
 from triage.workflows.outbox.writing import delivered, mode_check, platform_open, report_in
@@ -16,6 +24,7 @@ GRACE_SECONDS = 180
 """How long a request that got no answer is given to show on the platform, before it counts as lost."""
 BLOCKED_SECONDS = 60
 MESSAGE = "Thank you for your report."
+LOST = "The request never took effect there."
 WITHDRAWN = "The award is not approved any more, or has been paid."
 
 
@@ -23,6 +32,7 @@ def award(attempt: Attempt) -> None:
     try:
         if attempt.job.uncertain and _last_request_took_effect(attempt):
             return
+        _unsent(attempt, LOST)
         mode_check(attempt)
         _send(attempt, platform_open(attempt))
     except Conflict as blocked:
@@ -81,12 +91,23 @@ def _send(attempt: Attempt, platform: Platform) -> None:
             message=MESSAGE,
             bonus=due.bonus,
         )
-    except Refused as error:
-        if not attempt.dry_run and not isinstance(error, NeedsManualCheck):
+    except TriageError as error:
+        if isinstance(error, Refused) and not isinstance(error, NeedsManualCheck) and not attempt.dry_run:
             with begin(job.program_id) as change:
                 award_refused(change, award_id=job.data["award"], cause=str(error))
+        else:
+            _unsent(attempt, str(error))
         raise
     _record(attempt, reference)
+
+
+def _unsent(attempt: Attempt, cause: str) -> None:
+    """Unless a request may have taken effect, the award goes back to where a change can still stop it."""
+    job = attempt.job
+    if Award.objects.filter(pk=job.data["award"], state=Award.State.SENT).exists():
+        with begin(job.program_id) as change:
+            if Job.objects.filter(pk=job.pk, attempts=job.attempts, uncertain=False).exists():
+                award_unsent(change, award_id=job.data["award"], cause=cause)
 
 
 def _still_due(job: Job, due: Dispatch | None) -> Dispatch:

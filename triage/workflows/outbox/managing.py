@@ -85,7 +85,7 @@ def _tidy(change: Change, job: Job) -> None:
         unstuck(change, job)
     if job.kind == Job.Kind.FETCH:  # So that a backfill would bring it.
         Sighting.objects.filter(source=job.source_id, external_id=job.data["id"]).delete()
-    if job.kind == Job.Kind.AWARD and "sent" in job.data and not (job.uncertain or job.doubted):
+    if job.kind == Job.Kind.AWARD and not (job.uncertain or job.doubted):
         award_refused(change, award_id=job.data["award"], cause="It was discarded from the outbox.")
 
 

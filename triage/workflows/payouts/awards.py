@@ -6,12 +6,14 @@ from datetime import datetime
 from typing import NamedTuple
 
 from triage.common.amounts import require_currency, to_minor
-from triage.common.errors import BadInput, NotFound
+from triage.common.errors import BadInput, Conflict, NotFound
+from triage.connectors.registry import CONNECTORS
 from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.payouts import adjustments, approval, awards
 from triage.payouts.listing import award_listed
 from triage.payouts.models import Award, Difference
+from triage.payouts.rules import terms_of
 from triage.programs.access import Right
 from triage.programs.models import Program, User
 from triage.workflows.change import acting, acting_on, acting_on_report
@@ -122,10 +124,16 @@ def pay(
     fee: str = "",
     currency: str = "",
     paid_at: datetime | None = None,
+    amount: str = "",
+    again: bool = False,
 ) -> None:
+    """`amount`, if given, is the one that was transferred. `again` records a second transfer."""
     with _acting_on_award(actor, program, award_id) as (change, award):
         cost = _minor(change, fee or "0", currency)
-        awards.award_pay(change, award=award, reference=reference, fee=cost, at=paid_at)
+        sent = _minor(change, amount) if amount else None
+        awards.award_pay(
+            change, award=award, reference=reference, fee=cost, at=paid_at, amount=sent, again=again
+        )
 
 
 def move(*, actor: User, program: Program, award_id: int, action: str, reason: str = "") -> None:
@@ -137,8 +145,15 @@ def move(*, actor: User, program: Program, award_id: int, action: str, reason: s
             WITH_A_REASON[action](change, award=award, reason=reason)
 
 
+def platform_pays(program: Program, platform: str) -> bool:
+    connector = CONNECTORS.get(platform)
+    return bool(connector and connector.pays) or platform in terms_of(program).platform_channels
+
+
 def route(*, actor: User, program: Program, award_id: int, on_platform: bool) -> None:
     with _acting_on_award(actor, program, award_id) as (change, award):
+        if on_platform and not platform_pays(change.program, award.report.platform):
+            raise Conflict(f"The report of {award} did not come from a platform that pays.")
         awards.award_route(change, award=award, on_platform=on_platform)
 
 

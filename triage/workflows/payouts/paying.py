@@ -8,6 +8,8 @@ from triage.common.errors import NotFound
 from triage.findings.change import Change
 from triage.payouts import batches
 from triage.payouts.models import Award, Batch
+from triage.payouts.payment_listing import payment_listed
+from triage.payouts.payments import suspicion_resolve
 from triage.payouts.result_files import read_result
 from triage.payouts.results import Outcome, result_apply
 from triage.programs.access import Right, require
@@ -46,3 +48,10 @@ def import_result(*, actor: User, program: Program, batch_id: int, file: bytes |
     lines = read_result(file, program.currency)
     with _acting_on_batch(actor, program, batch_id) as (change, batch):
         return result_apply(change, batch=batch, lines=lines)
+
+
+def resolve_payment(*, actor: User, program: Program, payment_id: int, left: bool, reason: str) -> None:
+    with acting(actor, program.pk, Right.APPROVE) as change:
+        suspicion_resolve(
+            change, payment=payment_listed(actor, program, payment_id), left=left, reason=reason
+        )
