@@ -112,7 +112,11 @@ def test_an_import_stores_what_it_showed_and_one_action_releases_it(kiln, bank):
     assert "Same destination as 1 other change" in review.text
     form = form_with(review, "seen")
     assert finance.post(url("payee-changes-release"), {"seen": form["seen"]}).status_code == 403
-    lead.post(url("payee-changes-release"), form | {"left_out": payee_of(changed.reporter_id).pk})
+    assert review.text.index("finch (hackerone)") < review.text.index("wren (hackerone)")
+    bank.payee(new, country="FR")
+    refusal = lead.post(url("payee-changes-release"), form | {"left_out": payee_of(changed.reporter_id).pk})
+    assert [award.state for award in bank.live()] == ["held", "held", "approved"]
+    lead.post(url("payee-changes-release"), form_with(refusal, "seen"))
     assert [award.state for award in bank.live()] == ["approved", "held", "approved"]
 
 
@@ -169,6 +173,7 @@ def test_each_refused_line_has_its_cause(kiln, bank):
         "zebra,,Zed,,": "No reporter has that handle.",
         ",,Al,,": "It names no reporter.",
         "owl,,#N/A,,": "Legal name: “#N/A” is no value. Leave the cell empty to keep what is stored.",
+        "owl,,Al\0,,": "Legal name: It has a control character in it. Type it again.",
         "owl,,,DE88370400440532013000,": "IBAN: That is not an IBAN: its form or its check digits are wrong.",
         "owl,,,,yes": "Tax form: The tax form is one of missing, requested, received, cleared, exempt.",
         "owl,,Doe, Al,,x": "It has 6 cells and the header has 5; is a quote missing?",

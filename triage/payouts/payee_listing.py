@@ -203,6 +203,11 @@ class Pending:
         return dict(self.unpaid).get(self.names.program, 0)
 
     @property
+    def redirects(self) -> bool:
+        """Whether it does more than fill in what was empty, so that a long import cannot bury it."""
+        return bool(self.joined) or any(edit.old != "" for edit in self.edits if edit.field in Payee.PERSONAL)
+
+    @property
     def earlier_names(self) -> Names:
         named = self.names.without([reporter.pk for reporter in self.joined.reporters])
         return replace(named, unnamed=named.unnamed - self.joined.unnamed)
@@ -213,7 +218,7 @@ def _destinations(edits: list[Edit]) -> list[str]:
 
 
 def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list[Pending]:
-    """The most money first. The caller checks that the user may release payees in `program`."""
+    """Redirections first, then the most money. The caller checks the user's right in `program`."""
     payees = list(held)
     prefetch_related_objects(payees, "changed_by")
     everyone, allowed = reporters_of(payees), programs_with(user, Right.APPROVE)
@@ -251,4 +256,4 @@ def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list
                 same_destination=max((destinations[each] - 1 for each in _destinations(own)), default=0),
             )
         )
-    return sorted(pending, key=lambda each: (-each.waiting, each.id))
+    return sorted(pending, key=lambda each: (not each.redirects, -each.waiting, each.id))

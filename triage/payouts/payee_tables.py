@@ -1,5 +1,6 @@
 """Payees as a table: writing one to fill in, and reading one under the names that people give its columns."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -52,6 +53,7 @@ ADVICE = {
     "tax_form": f"The tax form is one of {', '.join(Payee.TaxForm.values)}.",
 }
 PLACEHOLDERS = {"n/a", "-", "–", "—", "?", "tbd", "#n/a", "#ref!", "#value!", "#name?", "#error!"}
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1b\x7f␀]")
 
 
 @dataclass(frozen=True)
@@ -154,6 +156,8 @@ def _value(name: str, cell: str) -> Any:
         raise BadInput(f"“{cell}” is no value. Leave the cell empty to keep what is stored.", field=name)
     if "\ufffd" in cell:
         raise BadInput("Some of its letters cannot be read. Save the file as UTF-8 or xlsx.", field=name)
+    if _CONTROL.search(cell):
+        raise BadInput("It has a control character in it. Type it again.", field=name)
     if name in CHOICES:
         if column_name(cell) not in CHOICES[name]:
             raise BadInput(ADVICE[name], field=name)

@@ -58,16 +58,17 @@ def claims_refresh(change: Change, *, person_ids: Collection[int], but: Collecti
 
 def settings_follow(change: Change, event: Event) -> None:
     """Refresh what an event that names no finding has made stale."""
-    data, findings = event.data, in_play(change.program)
+    data = event.data
     if Trait.IDENTITY in event.declared.traits:
         people = [data["person"], *([data["reporter"]] if event.action == Action.REPORTER_UNLINKED else [])]
         records_recount(records_of(change, people).values())
     elif event.action == Action.ASSET_CHANGED and "weight" in data["fields"]:
-        findings_refresh(change, finding_ids=list(_by_urgency(findings.filter(asset=data["asset"]))))
+        findings = in_play(change.program).filter(asset=data["asset"])
+        findings_refresh(change, finding_ids=list(_by_urgency(findings)))
     elif (event.action == Action.PROGRAM_CHANGED and "timezone" in data["fields"]) or (
         event.action == Action.DEADLINES_CHANGED and not ON_CALL_KEYS.issuperset(data["keys"])
     ):
-        findings_refresh(change, finding_ids=list(_by_urgency(findings)))
+        findings_refresh(change, finding_ids=list(_by_urgency(in_play(change.program))))
 
 
 def findings_refresh(change: Change, *, finding_ids: Collection[int]) -> None:

@@ -1,5 +1,6 @@
 """Payees: entering, importing and sharing them, and the second person's decision on a change."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django import forms
@@ -32,7 +33,7 @@ from triage.programs.access import Right
 from triage.programs.ids import is_id
 from triage.web.access import ProgramRequest
 from triage.web.forms import EditForm, cleaned
-from triage.web.generic import button_view, form_view, get_view, go_to, posted
+from triage.web.generic import button_view, form_view, get_view, go_to, post_view, posted
 from triage.web.payouts.shared import IdForm, download, page_of
 from triage.web.refusals import refusals_as_messages, refusals_on
 from triage.workflows.payouts.payees import (
@@ -210,8 +211,7 @@ def _changes(count: int) -> str:
     return "The change is" if count == 1 else f"{count:,} changes are"
 
 
-@get_view(Right.APPROVE)
-def payee_changes(request: ProgramRequest) -> HttpResponse:
+def _changes_page(request: ProgramRequest) -> HttpResponse:
     pending = pending_changes(request.user, request.program, held_payees(request.user, request.program))
     mine = [each for each in pending if each.may_release]
     others = [each for each in pending if not each.may_release]
@@ -220,17 +220,33 @@ def payee_changes(request: ProgramRequest) -> HttpResponse:
         "others": others,
         "waiting": sum(each.waiting for each in mine),
         "own": [each for each in others if each.may_turn_down],
+        "left_out": {int(pk) for pk in request.POST.getlist("left_out") if is_id(pk)},
     }
     return render(request, "payouts/payee_changes.html", context)
 
 
-@button_view(Right.APPROVE, "payee-changes")
-def changes_release(request: ProgramRequest) -> str:
-    count = release_payees(actor=request.user, program=request.program, versions=_versions_seen(request))
-    return f"{_changes(count)} released." if count else "That was released already."
+@get_view(Right.APPROVE)
+def payee_changes(request: ProgramRequest) -> HttpResponse:
+    return _changes_page(request)
 
 
-@button_view(Right.APPROVE, "payee-changes")
-def changes_turn_down(request: ProgramRequest) -> str:
-    count = turn_down_payees(actor=request.user, program=request.program, versions=_versions_seen(request))
-    return f"{_changes(count)} turned down, and what was last released is back."
+def _decide(request: ProgramRequest, workflow: Callable[..., int], done: str) -> HttpResponse:
+    with refusals_as_messages(request):
+        count = workflow(actor=request.user, program=request.program, versions=_versions_seen(request))
+        return go_to(
+            request,
+            "payee-changes",
+            saying=f"{_changes(count)} {done}." if count else "That was done already.",
+        )
+    # A redirect would clear the ticks, and the next try would then release what was left out.
+    return _changes_page(request) if "left_out" in request.POST else go_to(request, "payee-changes")
+
+
+@post_view(Right.APPROVE)
+def changes_release(request: ProgramRequest) -> HttpResponse:
+    return _decide(request, release_payees, "released")
+
+
+@post_view(Right.APPROVE)
+def changes_turn_down(request: ProgramRequest) -> HttpResponse:
+    return _decide(request, turn_down_payees, "turned down, and what was last released is back")
