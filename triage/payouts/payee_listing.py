@@ -83,7 +83,7 @@ class Show(TextChoices):
 def reporters_found(user: User, program: Program, *, show: str = "", q: str = "") -> QuerySet[Reporter]:
     """`reporters_to_pay`, narrowed by a `Show` and by a part of a handle, a name or an address."""
     ours = Payee.objects.visible_to(user)
-    owed = Q(pk__in=unpaid_awards(user).within(program).values("reporter"))
+    owed = Q(pk__in=unpaid_awards(user).filter(program=program).values("reporter"))
     views: dict[str, Q] = {
         Show.MISSING: owed & (Q(payee_id=None) | Q(payee_id__in=ours.filter(sealed_details=""))),
         Show.HELD: Q(payee_id__in=ours.filter(held=True)),
