@@ -12,6 +12,7 @@ from django.test import Client
 from django.urls import get_resolver, reverse
 
 from tests.access.route import METHODS, PUBLIC, SIGNED_IN
+from tests.support.enter import enter_faults
 from triage.findings.models import Event, Report
 from triage.programs.access import RIGHTS
 from triage.programs.models import Membership, Program
@@ -118,6 +119,9 @@ class Walk:
             self.fault(
                 route, method, who, f"{response.status_code} {cause}".strip() + f", not {wanted.__name__}"
             )
+        if method == "get" and response.status_code == 200 and "html" in response["Content-Type"]:
+            for fault in enter_faults(response.body.decode()):
+                self.fault(route, method, who, fault)
         if user != self.other.lead and any(len(text) > 20 and text in response.body for text in self.secrets):
             self.fault(route, method, who, "shows another program's report")
 

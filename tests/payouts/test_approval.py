@@ -11,8 +11,8 @@ from triage.payouts.models import Entry
 from triage.workflows.payouts import awards, paying
 
 API = "/api/v1/programs/kiln/awards"
-QUERIES_AN_AWARD = 8
-"""Its row, the last entry and a new one, its payment, two events, and a savepoint with its release."""
+QUERIES_AN_AWARD = 7
+"""Its row, the last entry and a new one, two events, and a savepoint with its release."""
 
 
 def approve(client, *rows):

@@ -16,6 +16,7 @@ from triage.findings.models import Finding
 from triage.payouts.awards import require_state
 from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
+from triage.payouts.listing import NOT_READY
 from triage.payouts.models import Award, Pricing
 from triage.payouts.movement import UNAPPROVED, State, award_move, resting_state
 from triage.payouts.rules import terms_of
@@ -62,8 +63,11 @@ def _noting(refusals: Refusals, award: Award) -> Iterator[None]:
 
 def approval_refusals(user: User | None, program: Program, awards: Collection[Award]) -> Refusals:
     """What stops each of them, apart from the budget and its contenders."""
-    stored = with_blockers(Award.objects.filter(pk__in=[award.pk for award in awards]))
-    blockers = dict(stored.values_list("pk", F("blocker")))
+    stored = Award.objects.filter(pk__in=[award.pk for award in awards])
+    blockers = dict(with_blockers(stored).values_list("pk", F("blocker")))
+    if user and any(blockers.values()):
+        sealed = blockers.keys() - set(stored.visible_to(user).values_list("pk", flat=True))
+        blockers |= {pk: NOT_READY for pk in sealed if blockers[pk]}
     barred = None if terms_of(program).self_approval else user
     priced = _priced_by(barred) if barred else ()
     refusals: Refusals = {}

@@ -7,6 +7,7 @@ import pytest
 
 from tests.support.audits import EARLIER, item, resembles, stacked
 from tests.support.pages import form_with
+from triage.workflows.embargoes import embargo
 from triage.workflows.payouts.awards import route
 
 ROOT = "/p/kiln"
@@ -119,3 +120,14 @@ def test_an_approval_is_taken_back_on_the_awards_page(kiln, bank):
     assert url in client.get(f"{ROOT}/awards/{award.pk}/").text
     page = client.post(url, follow=True).text
     assert ("Took back the approval" in page, url in page, bank.spent()) == (True, False, (0, 0))
+
+
+def test_finance_outside_an_embargo_is_told_amounts_and_references_only(kiln, bank):
+    ready, blocked = (bank.proposed(reporter=name, title=f"Secret of {name}") for name in ("ada", "finch"))
+    kiln.copy(blocked.report.finding, submitted_at=EARLIER)
+    for award in (ready, blocked):
+        embargo(actor=kiln.lead, finding_id=award.report.finding_id, usernames=["lead"])
+    page = kiln.client(kiln.finance).get(f"{ROOT}/awards/approve/?all=1").text
+    assert "$10,000.00 in 1 award" in page
+    assert f"{blocked} has to wait. It is not ready yet." in page
+    assert re.findall(r"Secret|finch|\bada\b|/findings/", page) == []

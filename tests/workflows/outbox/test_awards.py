@@ -259,3 +259,13 @@ def test_our_own_reward_that_is_cancelled_there_is_owed_again_but_not_sent_unask
     wired.later(150, times=3)
     assert (len(payments(fake)), states()) == (2, [("paid", 150_010)])
     assert ledger_faults(wired.program) == []
+
+
+def test_a_page_from_before_write_back_was_on_approves_nothing(wired):
+    fake, _ = approved(wired, write_back="dry_run")
+    move(wired, "unapprove")
+    client, url = wired.cast.client(wired.cast.finance), "/p/kiln/awards/approve/?all=1"
+    form = form_with(client.get(url), "awards")
+    wired.sync(fake, write_back="on")
+    page = client.post(url, form, follow=True)
+    assert ("Approving sends" in page.text, states()) == (True, [("proposed", 150010)])

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from triage.common.amounts import require_currency, to_minor
 from triage.common.errors import BadInput, Conflict, NotFound
+from triage.connectors.outbox.write_back import sources_of
 from triage.connectors.registry import CONNECTORS
+from triage.findings.actions import Subject
 from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.payouts import adjustments, approval, awards
@@ -95,6 +97,8 @@ def approve_many(
             )
             for pk, amount in amounts.items()
         ]
+        if any(award.channel for award in found.values()):  # Write-back decides whether the money leaves.
+            change.rests_on |= {(Subject.SOURCE, source.name) for source in sources_of(program.pk)}
         refusals = approval.awards_approve(change, approvals=approvals)
     return Approved([found[pk] for pk in amounts if pk not in refusals], refusals)
 

@@ -26,7 +26,9 @@ document.addEventListener("keydown", (event) => {
   if (key === "Escape") return leave(target);
   if (key === "Enter" && modified && target.form) {
     event.preventDefault();
-    return event.repeat || target.form.requestSubmit();
+    // As Enter does in a one-line field. With no button named, its value and its question would be skipped.
+    const button = [...target.form.elements].find((element) => element.type === "submit");
+    return event.repeat || button?.disabled || target.form.requestSubmit(button);
   }
   if (modified || event.altKey || (target.matches(FIELD) && target.checkVisibility())) return;
 
