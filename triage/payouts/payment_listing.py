@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
 from django.db.models import Case, Count, Q, QuerySet, Sum, TextChoices, Value, When
 
@@ -37,8 +38,8 @@ def batches_summed(user: User, program: Program) -> QuerySet[Batch]:
 
     counted = (*Payment.LIVE, State.FAILED, State.RETURNED)
     charged = Q(items__fee_currency="") & ~Q(items__state=State.SUSPECTED)
-    batches = Batch.objects.visible_to(user).within(program)
-    batches = batches.annotate(
+    listed = Batch.objects.visible_to(user).within(program)
+    batches = listed.annotate(
         payments=Count("items", filter=among(*counted)),
         unanswered=Count("items", filter=among(*Payment.UNDER_WAY)),
         unheard=Count("items", filter=among(State.SENT)),
@@ -106,7 +107,7 @@ def payments_shown(user: User, program: Program, ids: Iterable[int]) -> list[Sho
     sees_payees = Right.PAYEES in rights_of(user, program)
     found = {}
     for payment in rows.select_related("batch", "payee", "sent_by"):
-        told = {
+        told: dict[str, Any] = {
             "reference": payment.reference,
             "destination": _destination(payment) if sees_payees or payment.platform else "",
             "sent_by": payment.sent_by and payment.sent_by.username,

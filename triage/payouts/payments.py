@@ -157,7 +157,8 @@ def payment_fail(change: Change, payment: Payment, *, note: str) -> None:
 def payment_return(change: Change, payment: Payment, *, note: str) -> None:
     """The money came back. It is owed again, unless nobody approved it here or it was one too many."""
     _enter(payment, State.RETURNED, note)
-    award, values = payment.award, {"state": Award.State.RETURNED, "note": note}
+    award = payment.award
+    values: dict[str, Any] = {"state": Award.State.RETURNED, "note": note}
     if payment.meant_for_id or award.approved_at is None:
         values |= {"state": Award.State.CANCELLED} | UNAPPROVED
     values |= UNPAID | {"paid_by_platform": False, "imported": False, "recovered": 0}

@@ -14,7 +14,7 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts import payments
 from triage.payouts.models import Award, Batch, Payment
-from triage.payouts.result_files import Line
+from triage.payouts.result_files import Line, LineOutcome
 
 State = Payment.State
 UNCHANGED = "unchanged"
@@ -114,8 +114,8 @@ class _Result:
                         self.change, payment, state=State.UNKNOWN, note=fitted(problem, 300)
                     )
             raise Conflict(problem)
-        again = line.outcome == State.PAID and reference in self.said_paid and not line.transaction
-        if line.outcome == State.PAID:
+        again = line.outcome == LineOutcome.PAID and reference in self.said_paid and not line.transaction
+        if line.outcome == LineOutcome.PAID:
             self.said_paid.add(reference)
         done = [
             self._apply_to(payment, replace(line, fee=None if place else line.fee), again=again)
@@ -130,7 +130,7 @@ class _Result:
         repeat = self.repeated.get((payment.pk, line.transaction))
         if repeat and (line.transaction or again or payment.state != State.PAID):
             payment, again = repeat, False
-        if line.outcome == State.PAID and (doubt := _doubt(payment, line, again=again)):
+        if line.outcome == LineOutcome.PAID and (doubt := _doubt(payment, line, again=again)):
             payment, what = self._suspect(payment, line, doubt), UNCHANGED
         else:
             what = _advance(self.change, payment, line)

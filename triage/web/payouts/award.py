@@ -32,8 +32,8 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
     if Right.APPROVE in request.rights:
         context["entries"] = stored.entries.order_by("number")
         attempts = payments_listed(request.user, request.program).filter(Q(award=pk) | Q(meant_for=pk))
-        attempts = attempts.exclude(state=Payment.State.DROPPED, left_at=None).values_list("pk", flat=True)
-        context["payments"] = payments = payments_shown(request.user, request.program, attempts)
+        ids = attempts.exclude(state=Payment.State.DROPPED, left_at=None).values_list("pk", flat=True)
+        context["payments"] = payments = payments_shown(request.user, request.program, ids)
         context["waits_in"] = next(
             (each.batch_id for each in payments if each.state == Payment.State.READY), None
         )
