@@ -251,6 +251,6 @@ def test_on_paper_it_is_light_and_keeps_an_embargo(transactional_db, kiln, bank,
     assert [
         each for each in ("hostd", "Critical", str(secret), "Payees", "Deadlines") if each in printed
     ] == []
-    assert all(each in printed for each in ("Kiln, as of", "Under embargo", "Open redirect"))
+    assert all(each in printed for each in ("Kiln, as of", "under embargo is left out", "Open redirect"))
     expect(page.locator(".main")).to_have_css("background-color", "rgb(255, 255, 255)")
     assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="A4"))) == 1
