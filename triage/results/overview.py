@@ -14,7 +14,6 @@ from triage.findings.queue.listing import RANK, in_view
 from triage.findings.queue.progress import Progress, QueueLoad, progress_of, queue_loads
 from triage.findings.states import State
 from triage.payouts.figures import NET, PROPOSED, Figures, Sums
-from triage.payouts.forecast import Forecast, forecast
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.models import Award, Difference
 from triage.payouts.rules import Rules
@@ -61,9 +60,10 @@ class Money:
 
 @dataclass(frozen=True)
 class Overview:
+    """Its estimates come from `triage.payouts.forecast`."""
+
     as_of: datetime
     progress: Progress
-    forecast: Forecast
     open_count: int
     worst: list[OpenFinding]
     money: Money | None
@@ -86,7 +86,6 @@ def overview_of(
     return Overview(
         as_of=timezone.now(),
         progress=progress_of(user, program),
-        forecast=forecast(user, program),
         open_count=unresolved.count(),
         worst=_worst(program, unresolved, limit),
         money=_money(user, program, rights, limit),

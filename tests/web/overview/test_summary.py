@@ -159,6 +159,7 @@ def test_the_money_and_the_cost_of_each_finding(kiln, bank):
     money = read(kiln, kiln.viewer, limit=2)["money"]
     stages = [money[name] for name in ("budget", "paid", "committed", "proposed", "remaining")]
     assert stages == ["1000000.00", "500.00", "10000.00", "2500.00", "989500.00"]
+    assert read(kiln)["forecast"]["proposed"] == money["proposed"]
     assert [row["total"] for row in money["costliest"]] == ["10000.00", "2500.00"]
     rows = list(csv.reader(kiln.client(kiln.viewer).get(PAGE, {"csv": "cost"}).text.splitlines()))
     assert rows[1][1:] == ["'=cmd()", "high", "accepted", "1", "0.00", "10000.00", "0.00", "10000.00", "USD"]
@@ -211,6 +212,20 @@ def test_the_old_addresses_are_its_tabs(kiln, bank):
     assert client.get("/api/v1/programs/kiln/overview/", {"limit": 0}).status_code == 400
 
 
+def test_the_burn_down_runs_from_each_days_own_budget(watch, kiln, bank):
+    kiln.configure(payouts={"budget_starts": date(2026, 3, 2)})
+    bank.paid()
+    watch.advance(days=2)
+    kiln.configure(budget=50_000, payouts={"budget_starts": date(2026, 3, 4)})
+    client, period = kiln.client(kiln.viewer), {"start": "2026-03-03"}
+    lines = client.get("/p/kiln/dashboard/", period | {"csv": "burn"}).text.splitlines()
+    assert [line.split(",")[3] for line in lines[1:]] == ["990000.00", "50000.00"]
+    assert client.get("/p/kiln/dashboard/", period).context["burn_chart"].series[0].values == [
+        990_000,
+        50_000,
+    ]
+
+
 def test_it_takes_the_same_queries_at_ten_rows_and_at_a_thousand(kiln, bank):
     award, waiting = bank.proposed(), kiln.submit()
     client, counts = kiln.client(kiln.lead), []
@@ -229,16 +244,19 @@ def test_it_takes_the_same_queries_at_ten_rows_and_at_a_thousand(kiln, bank):
             assert client.get(PAGE).status_code == 200
         counts.append(len(queries))
     assert (Finding.objects.count(), Report.objects.count(), Award.objects.count()) == (1000, 1000, 500)
-    assert counts[0] == counts[1] <= 55
+    assert counts[0] == counts[1] <= 0
 
 
-def test_on_paper_it_is_light_and_keeps_an_embargo(transactional_db, kiln, bank, page_as):
+def test_in_a_browser_and_on_paper(transactional_db, kiln, bank, page_as, monkeypatch):
+    monkeypatch.setattr("triage.web.overview.views.MOST_REPORTS_INLINE", 2)
     secret = bank.accept(title="Escape through hostd", severity="critical")
     embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
     bank.paid(title="Open redirect")
     kiln.finding()
     page = page_as(kiln.lead, color_scheme="dark", viewport={"width": 390, "height": 800})
     page.goto(PAGE)
+    expect(page.locator("#bugs")).to_contain_text("2 accepted so far")
+    expect(page.locator("#forecast")).to_contain_text("Too little has been decided")
     violations = Axe().run(page).response["violations"]
     assert [found["id"] for found in violations if found["impact"] in {"serious", "critical"}] == []
     assert page.locator(".main, .table-wrap").evaluate_all(

@@ -7,8 +7,10 @@ from rest_framework.response import Response
 
 from triage.api.generic import ModelApi
 from triage.api.payouts.base import AmountField
+from triage.api.payouts.forecast import ForecastSerializer
 from triage.disclosure.viewing import views_log
 from triage.findings.queue.progress import Outlook
+from triage.payouts.forecast import forecast
 from triage.results.overview import MOST_FINDINGS, Fix, overview_of
 
 
@@ -84,6 +86,7 @@ class QueueLoadSerializer(s.Serializer):
 class OverviewSerializer(s.Serializer):
     as_of = s.DateTimeField()
     progress = BacklogProgressSerializer()
+    forecast = ForecastSerializer(help_text="The likely distinct bugs and final cost.")
     open_count = s.IntegerField(help_text="Findings that are accepted, and not resolved.")
     worst = OpenFindingSerializer(many=True, help_text="The most severe of those.")
     money = OverviewMoneySerializer(allow_null=True, help_text="Null in a program with no bounties.")
@@ -96,4 +99,4 @@ class Overview(ModelApi):
         """Progress, the finish date, the worst open findings and the money, as they stand now."""
         shown = overview_of(self.actor, self.program, self.rights, **self.asked(OverviewQuery))
         views_log(user=self.actor, rows=shown.findings, via=request.path)
-        return self.answer(OverviewSerializer, shown)
+        return self.answer(OverviewSerializer, vars(shown) | {"forecast": forecast(self.actor, self.program)})

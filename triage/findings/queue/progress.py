@@ -9,7 +9,7 @@ from django.db.models import Count, Min, Q, QuerySet, TextChoices
 from django.utils import timezone
 
 from triage.findings.models import Finding, Report
-from triage.findings.queue.listing import NEW_BUG, ROW_KEY, in_view, report_counts
+from triage.findings.queue.listing import NEW_BUG, OWN_ROW, in_view, report_counts
 from triage.findings.routing.roster import candidates_of, waiting
 from triage.findings.stacks.selectors import KEY
 from triage.findings.states import Severity, State
@@ -104,12 +104,11 @@ def progress_of(user: User, program: Program) -> Progress:
     verdicts = findings.filter(decided_by__isnull=False, decided_at__gte=since).aggregate(
         all=Count("pk"), arrived=Count("pk", filter=Q(submitted_at__gte=since))
     )
-    rows = waiting(findings).aggregate(
-        **_row_counts(),
-        claim_critical=Count(
-            KEY, distinct=True, filter=Q(state=State.NEW, claimed_severity=Severity.CRITICAL)
-        ),
-    )
+    critical = Q(state=State.NEW, claimed_severity=Severity.CRITICAL)
+    counts = _row_counts() | {"claim_critical": _rows(critical)}
+    # `aggregate` would wrap this in a subquery that reads each finding from the table, not the index.
+    grouped = waiting(findings).values("program").annotate(**counts).values(*counts)
+    rows = next(iter(grouped), dict.fromkeys(counts, 0))
     held, asked = (findings.filter(in_view(view, user)) for view in ("held", "waiting"))
     reports = report_counts(Report.objects.visible_to(user).within(program))
     arrivals = verdicts["arrived"] + _stacks_since(findings, since)
@@ -124,11 +123,14 @@ def progress_of(user: User, program: Program) -> Progress:
     )
 
 
+def _rows(condition: Q) -> Any:
+    """As many as there are distinct `ROW_KEY`s, but only the stacked findings have to be sorted."""
+    stacks = Count("stack", distinct=True, filter=Q(stack__isnull=False) & condition & ~OWN_ROW)
+    return stacks + Count("pk", filter=condition & (Q(stack=None) | OWN_ROW))
+
+
 def _row_counts() -> dict[str, Any]:
-    return {
-        "waiting": Count(ROW_KEY, distinct=True),
-        "overdue": Count(ROW_KEY, distinct=True, filter=Q(due_at__lt=timezone.now())),
-    }
+    return {"waiting": _rows(Q()), "overdue": _rows(Q(due_at__lt=timezone.now()))}
 
 
 def _pace_start(program: Program, findings: QuerySet[Finding], today: date) -> datetime:
@@ -140,7 +142,7 @@ def _pace_start(program: Program, findings: QuerySet[Finding], today: date) -> d
 
 def _stacks_since(findings: QuerySet[Finding], since: datetime) -> int:
     """A copy of what was waiting already, or of a decided finding, takes no further verdict."""
-    recent = waiting(findings).filter(NEW_BUG, submitted_at__gte=since)
+    recent = waiting(findings.live()).filter(NEW_BUG, submitted_at__gte=since)
     older = findings.filter(stack__in=recent.values("stack"), submitted_at__lt=since)
     new = recent.filter(Q(stack=None) | ~Q(stack__in=older.values("stack")))
     count: int = new.aggregate(count=Count(KEY, distinct=True))["count"]

@@ -8,11 +8,15 @@ from django.shortcuts import render
 
 from triage.common.amounts import to_decimal
 from triage.findings.states import VALID
+from triage.payouts.forecast import forecast
 from triage.results.overview import Cost, costs_of, overview_of
 from triage.web.access import ProgramRequest
 from triage.web.generic import get_view, log_views
 from triage.web.payouts.shared import download
 from triage.web.routing.forms import Filters
+
+MOST_REPORTS_INLINE = 2_000
+"""Beyond this the forecast takes longer than all the rest, so the page is sent first and fetches it."""
 
 
 class OverviewFilters(Filters):
@@ -28,7 +32,17 @@ def overview(request: ProgramRequest) -> HttpResponse:
         return download(f"{program.slug}-cost-by-finding", _cost_cells(costs, program.currency))
     shown = overview_of(request.user, program, request.rights)
     log_views(request, shown.findings)
-    return render(request, "overview/summary.html", vars(shown) | {"valid_states": sorted(VALID)})
+    estimated = _estimated(request) if shown.progress.reports <= MOST_REPORTS_INLINE else {}
+    return render(request, "overview/summary.html", vars(shown) | estimated)
+
+
+@get_view()
+def estimates(request: ProgramRequest) -> HttpResponse:
+    return render(request, "overview/estimates.html", _estimated(request))
+
+
+def _estimated(request: ProgramRequest) -> dict[str, object]:
+    return {"forecast": forecast(request.user, request.program), "valid_states": sorted(VALID)}
 
 
 def _cost_cells(costs: list[Cost], currency: str) -> Iterator[tuple[object, ...]]:

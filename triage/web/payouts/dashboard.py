@@ -39,7 +39,7 @@ def dashboard(request: ProgramRequest) -> HttpResponse:
         cleaned(form)
         sheets = {key: table.cells(program.currency) for key, table in tables.items()}
         sheets |= {
-            "burn": _burn_cells(burn, budget, program.currency),
+            "burn": _burn_cells(burn, program.currency),
             "open": _open_cells(request.user, rules),
         }
         if name not in sheets:
@@ -82,17 +82,20 @@ def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict
 
 
 def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> Chart:
-    """Down from the budget; with no budget, up from nothing."""
+    """Down from each day's budget; with no budget, up from nothing."""
     currency, points = request.program.currency, burn.points
 
-    def level(used: int) -> Decimal:
-        return to_decimal(used if budget.total is None else budget.total - used, currency)
+    def level(used: int, total: int | None = budget.total) -> Decimal:
+        return to_decimal(used if budget.total is None else (total or 0) - used, currency)
 
+    budgeted = list(zip(points, burn.budgets, strict=True))
     days = [point.day for point in points]
     names = ("Committed and paid", "Paid") if budget.total is None else ("Remaining", "Not yet paid out")
     series = [
-        Series(names[0], "accent", [level(point.committed + point.paid) for point in points], "filled"),
-        Series(names[1], "green", [level(point.paid) for point in points]),
+        Series(
+            names[0], "accent", [level(at.committed + at.paid, total) for at, total in budgeted], "filled"
+        ),
+        Series(names[1], "green", [level(at.paid, total) for at, total in budgeted]),
     ]
     rows, dated = ("ledger", {}) if Right.APPROVE in request.rights else ("awards", {"stage": "spent"})
     links = [link(request, rows, start=day - timedelta(days=burn.step - 1), end=day, **dated) for day in days]
@@ -107,10 +110,10 @@ def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> Chart:
     return Chart("lines", labels, series, links, currency=currency)
 
 
-def _burn_cells(burn: Burn, budget: Budget, currency: str) -> Iterator[tuple[object, ...]]:
+def _burn_cells(burn: Burn, currency: str) -> Iterator[tuple[object, ...]]:
     yield ("day", "committed", "paid", "remaining", "currency")
-    for day, committed, paid in burn.points:
-        remaining = None if budget.total is None else to_decimal(budget.total - committed - paid, currency)
+    for (day, committed, paid), total in zip(burn.points, burn.budgets, strict=True):
+        remaining = None if total is None else to_decimal(total - committed - paid, currency)
         yield (day, to_decimal(committed, currency), to_decimal(paid, currency), remaining, currency)
 
 
