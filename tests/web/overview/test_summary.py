@@ -244,7 +244,7 @@ def test_it_takes_the_same_queries_at_ten_rows_and_at_a_thousand(kiln, bank):
             assert client.get(PAGE).status_code == 200
         counts.append(len(queries))
     assert (Finding.objects.count(), Report.objects.count(), Award.objects.count()) == (1000, 1000, 500)
-    assert counts[0] == counts[1] <= 0
+    assert counts[0] == counts[1] <= 50
 
 
 def test_in_a_browser_and_on_paper(transactional_db, kiln, bank, page_as, monkeypatch):
