@@ -122,7 +122,7 @@ def test_a_round_spares_earlier_approvals_unless_the_lead_confirms(kiln, bank, l
     asking = send(lead, f"{ROOT}/rounds/new/", "pool", **ONE_DAY, opens_at="", late_reports="exclude")
     assert said(asking) == [
         "Withdraws the approval of 1 award, for $10,000.00. That leaves $10,000.00 to approve again.",
-        "Findings submitted from 2026-03-03 09:00 UTC on earn nothing: round “Day one” does not let the "
+        "Findings submitted after 2026-03-03 09:00 UTC earn nothing: round “Day one” does not let the "
         "table pay for late reports. So far, that is 1 undecided finding.",
     ]
     assert send(lead, f"{ROOT}/rounds/new/", "pool", name="Next", pool="5").status_code == 302
@@ -150,6 +150,14 @@ def test_a_second_campaign_does_not_replace_its_namesake(kiln, bank, lead):
     assert send(lead, address, "multiplier", name="March").status_code == 302
     assert (Campaign.objects.get().name, bank.spent()) == ("March", (20_000, 0))
     assert "Withdraws" in said(lead.post(f"{address}remove/"))[0]
+
+
+def test_an_earlier_period_asks_before_it_takes_over_a_past_budget(kiln, lead):
+    kiln.configure(payouts={"budget_starts": "2025-01-01", "budget_ends": "2025-12-31"})
+    kiln.configure(payouts={"budget_starts": "2026-01-01", "budget_ends": "2026-12-31"})
+    assert said(send(lead, SETTINGS, "budget_starts", budget_starts="2024-01-01")) == [
+        "The period takes days from the past budget of $1,000,000.00, for 2025-01-01 to 2025-12-31."
+    ]
 
 
 def test_configure_prints_the_consequences(kiln, bank):

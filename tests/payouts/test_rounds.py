@@ -144,7 +144,7 @@ def test_a_settled_round_can_let_the_table_pay_for_what_came_after(kiln, bank):
     bank.accept(submitted_at=CLOSE)
     terms.settle_round(**bank.lead, round_id=round_.pk)
     bank.accept(submitted_at=CLOSE + DAY)
-    assert "from 2026-03-09 09:00 UTC on earn nothing" in kiln.client(kiln.lead).get("/p/kiln/rounds/").text
+    assert "after 2026-03-09 09:00 UTC earn nothing" in kiln.client(kiln.lead).get("/p/kiln/rounds/").text
     terms.change_round(**bank.lead, round_id=round_.pk, late_reports="table")
     assert amounts(bank) == [100, 10_000]
     bank.check()

@@ -8,7 +8,7 @@ import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from enum import StrEnum
 from typing import NamedTuple, Self
 
@@ -21,7 +21,7 @@ from triage.findings.states import UNDECIDED
 from triage.payouts.figures import Figures
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.listing import statements_of
-from triage.payouts.models import Award, Difference, Round
+from triage.payouts.models import Award, Difference, PastBudget, Round
 from triage.payouts.rounds import Gap, gaps_of, promised, round_figures
 from triage.payouts.rules import Rules
 from triage.programs.days import Period
@@ -44,6 +44,7 @@ class Kind(StrEnum):
     NO_TABLE = "no_table"
     OVER_BUDGET = "over_budget"
     BUDGET_PERIOD = "budget_period"
+    PAST_BUDGET = "past_budget"
 
 
 HARMLESS = frozenset({Kind.PROPOSED, Kind.BUDGET_PERIOD})
@@ -102,6 +103,7 @@ class Snapshot:
     viewer: User | None
     rules: Rules
     budget: Budget
+    past_budgets: Sequence[tuple[date, date, int]]
     promised: int
     awards: dict[int, _Unpaid]
     differences: dict[int, Line]
@@ -123,6 +125,7 @@ class Snapshot:
             viewer,
             Rules.of(program),
             budget_of(program),
+            list(PastBudget.objects.within(program).values_list("starts", "ends", "amount")),
             promised(program),
             {pk: _Unpaid(handle or "", *rest) for pk, handle, *rest in awards},
             {pk: Line(handle or "", *rest) for pk, handle, *rest in differences},
@@ -278,6 +281,13 @@ def _budget(before: Snapshot, after: Snapshot) -> Iterator[Consequence]:
             f"The payments that count against the budget go from {show(before.budget.paid)} "
             f"to {show(after.budget.paid)}.",
         )
+    kept = {(starts, ends) for starts, ends, _ in after.past_budgets}
+    for starts, ends, amount in before.past_budgets:
+        if (starts, ends) not in kept and after.rules.terms.budget_starts != before.rules.terms.budget_starts:
+            yield Consequence(
+                Kind.PAST_BUDGET,
+                f"The period takes days from the past budget of {show(amount)}, for {starts} to {ends}.",
+            )
 
     def shortfall(snapshot: Snapshot) -> int:
         if snapshot.budget.remaining is None:

@@ -125,7 +125,7 @@ def gaps_of(rules: Rules) -> list[Gap]:
     for round_, following in zip_longest(rounds, rounds[1:]):
         start, end = round_.closes_at, following and following.opens_at
         if start and start != end and unplaced(rules.policy, rules.place(start)):
-            period = f"from {moment(start)} " + (f"to {moment(end)}" if end else "on")
+            period = f"between {moment(start)} and {moment(end)}" if end else f"after {moment(start)}"
             cause = only if pooled else f"round “{round_}” does not let the table pay for late reports"
             gaps.append(Gap(start, end, f"Findings submitted {period} earn nothing: {cause}."))
     return gaps

@@ -152,7 +152,7 @@ def round_settle(request: ProgramRequest, pk: int) -> HttpResponse:
         "Settle the round",
         round_.name,
         warning=f"This cannot be undone. {told}",
-        done="The round is settled. Its awards can now be approved.",
+        done="The round is settled. Finance can now approve its awards.",
     )
     settle = partial(terms.settle_round, round_id=pk, tell=tell)
     return button_press(request, ask, settle, link(request, "round", pk))
