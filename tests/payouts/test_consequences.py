@@ -178,6 +178,7 @@ def test_the_api_previews_confirms_and_reports(kiln, bank):
         return api.patch(f"{API}/bounty-tables/{table}/{query}", body, "application/json")
 
     assert correct("", "1", "2").status_code == 400
+    assert [correct(query, "1").status_code for query in ("?preview", "?confirm=")] == [400, 400]
     preview = correct("?preview=true", "700")
     line = {"reporter": "finch", "before": "10000.00", "after": "700.00", "award": award.pk}
     assert preview.status_code == 202

@@ -55,7 +55,8 @@ def round_set(change: Change, *, name: str, **values: Any) -> tuple[Round, list[
 def round_add(change: Change, *, name: str, **values: Any) -> tuple[Round, list[str]]:
     """It takes over the row of a stand-in, so that the awards in that one stay as they are."""
     stand_in = Round.objects.within(change.program).filter(stand_in=True).first()
-    round_ = Round(pk=stand_in and stand_in.pk, program=change.program, name=storable(name), **values)
+    round_ = Round(program=change.program, name=storable(name), **values)
+    round_.pk = stand_in.pk if stand_in else None
     _save(change, round_, list(values))
     line = f"round {round_}: added, with a pool of {pretty(round_.pool, change.program.currency)}"
     return round_, [line + (f", in place of {stand_in}" if stand_in else "")]
@@ -123,7 +124,7 @@ def gaps_of(rules: Rules) -> list[Gap]:
     elif pooled and (opens := rounds[0].opens_at):
         gaps.append(Gap(None, opens, f"Findings submitted before {moment(opens)} earn nothing: {only}."))
     for round_, following in zip_longest(rounds, rounds[1:]):
-        start, end = round_.closes_at, following and following.opens_at
+        start, end = round_.closes_at, following.opens_at if following else None
         if start and start != end and unplaced(rules.policy, rules.place(start)):
             period = f"between {moment(start)} and {moment(end)}" if end else f"after {moment(start)}"
             cause = only if pooled else f"round “{round_}” does not let the table pay for late reports"

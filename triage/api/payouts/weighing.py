@@ -69,7 +69,10 @@ def weighs(
     def decorate(handler: Handler) -> Handler:
         @wraps(handler)
         def weighing(view: ModelApi, request: Request, **kwargs: Any) -> Response:
-            asked = view.asked(Confirmation)
+            # Read as a query string, an empty `preview` or `confirm` would count as absent, and save.
+            query = Confirmation(data=request.query_params.dict())
+            query.is_valid(raise_exception=True)
+            asked = query.validated_data
             confirmed = "" if asked["preview"] else asked.get("confirm")
             try:
                 with weighed(view.actor, view.program, confirmed=confirmed, always=True) as consequences:

@@ -84,7 +84,8 @@ def round_form(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
     if submitted(request, form):
         given = form.cleaned_data
         if round_:
-            ask, save = Ask("Save the round", round_.name), partial(terms.change_round, round_id=pk, **given)
+            ask = Ask("Save the round", round_.name)
+            save = partial(terms.change_round, round_id=round_.pk, **given)
         else:
             ask, save = Ask("Add the round", given["name"]), partial(terms.add_round, **given)
         with refusals_on(form):
