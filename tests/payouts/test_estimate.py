@@ -44,8 +44,8 @@ def test_stacks_that_can_earn_nothing_need_no_verdicts(stacks):
 def test_a_quarter_accepted_so_far_makes_a_quarter_of_what_waits():
     found = estimate(decided(100, "high") + decided(300), waiting(200, bounties=FLAT), {})
     assert found.bugs.middle == pytest.approx(50, abs=3)
-    # The drift is 0.9 in log-odds: 1.645 times that either way from 1:3 gives 7% and 59%.
-    assert (found.bugs.low, found.bugs.high) == (pytest.approx(14, abs=4), pytest.approx(119, abs=8))
+    # The drift is 0.7 in log-odds: 1.645 times that either way from 1:3 gives 10% and 51%.
+    assert (found.bugs.low, found.bugs.high) == (pytest.approx(19, abs=4), pytest.approx(103, abs=8))
     assert found.cost == tuple(100 * bugs for bugs in found.bugs)
     [row] = found.rows
     assert row[:4] == ("1 reporter", 200, 400, 100)

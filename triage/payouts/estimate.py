@@ -22,9 +22,9 @@ QUANTILES = (0.05, 0.5, 0.95)
 SEVERITIES = Severity.values
 CLAIMS = ("", *SEVERITIES)
 
-PRIOR = np.array([(-1.0, 1.0), (1.1, 0.4), (1.2, 0.5), *[(0.0, 1.2)] * len(CLAIMS)])
+PRIOR = np.array([(-1.0, 1.0), (1.1, 0.6), (0.0, 1.0), (1.2, 0.5), *[(0.0, 1.2)] * len(CLAIMS)])
 """The mean and deviation of each weight in the log-odds of acceptance, in the order of `_features`."""
-DRIFT = 0.9
+DRIFT = 0.7
 """How far the log-odds of what waits may lie from those of what was decided first."""
 NEUTRAL_VERDICTS = 3
 """Every reporter starts with this many of the program's usual verdicts."""
@@ -177,7 +177,8 @@ def _chances(log_odds: np.ndarray) -> np.ndarray:
 
 def _features(case: Verdict | OpenStack, records: _Records) -> tuple[float, ...]:
     """The queue is ordered by the same things. Weighing them undoes most of the bias of early verdicts."""
-    return 1, log(len(case.reporters)), records.of(case), *(case.claimed == claim for claim in CLAIMS)
+    size = len(case.reporters)
+    return 1, log(size), size == 1, records.of(case), *(case.claimed == claim for claim in CLAIMS)
 
 
 def _weights(verdicts: Sequence[Verdict], records: _Records, random: np.random.Generator) -> np.ndarray:
