@@ -69,7 +69,7 @@ def test_a_stack_is_priced_once_with_thanks_for_each_other_reporter(kiln, histor
     answer = kiln.api(kiln.viewer).get("/api/v1/programs/kiln/forecast/").json()
     assert (answer["stacks"], answer["verdicts"], answer["accepted"]) == (1, 10, 10)
     assert (answer["cost"]["middle"], answer["bugs"]["middle"]) == ("110100.00", 11)
-    assert [(row["name"], row["stacks"]) for row in answer["rows"]] == [("3 or 4 reporters", 1)]
+    assert [(row["name"], row["stacks"]) for row in answer["rows"]] == [("3–4 reporters", 1)]
 
     ids = stacking.ids(reports)
     decide(actor=kiln.lead, program_id=kiln.program.pk, report_ids=ids, state="accepted", severity="high")
@@ -169,9 +169,7 @@ def test_the_work_is_bounded(kiln, history, monkeypatch):
     found, many = measured()
     assert many == few
     assert (found.stacks, found.scale) == (12, 3)
-    [row] = found.rows
-    assert row.stacks in {9, 12, 15}
-    assert (row.verdicts, row.accepted) == (10, 10)
+    assert [row[1:4] for row in found.rows] == [(12, 10, 10)]
 
 
 def test_the_card_rounds_its_range_and_warns_of_the_budget(kiln, history):

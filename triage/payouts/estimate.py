@@ -42,8 +42,8 @@ class Kind(Enum):
 
     ONE = "1 reporter"
     TWO = "2 reporters"
-    FEW = "3 or 4 reporters"
-    MANY = "5 or more reporters"
+    FEW = "3–4 reporters"
+    MANY = "5+ reporters"
     REPEAT = "Seems a repeat"
 
 

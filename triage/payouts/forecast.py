@@ -12,11 +12,11 @@ from math import ceil
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet, Sum, Window
-from django.db.models.functions import Coalesce, Mod, RowNumber
+from django.db.models import F, Q, QuerySet, Sum, Window
+from django.db.models.functions import Coalesce, RowNumber
 
 from triage.findings.models import Finding, Report
-from triage.findings.stacks.selectors import KEY
+from triage.findings.stacks.selectors import KEY, with_keys
 from triage.findings.states import UNDECIDED, VALID
 from triage.payouts.dues import unplaced
 from triage.payouts.estimate import (
@@ -38,10 +38,11 @@ from triage.programs.access import Right
 from triage.programs.days import Period
 from triage.programs.models import Membership, Program, User
 
-MOST_REPORTS = 2_000
+MOST_REPORTS = 1_500
 """The verdicts on about this many reports are read, the latest."""
-MOST_STACKS = 1_000
+MOST_STACKS = 600
 MOST_PER_FINDING = 200
+"""Reports past this many change no estimate but that of thanks."""
 
 
 @dataclass(frozen=True)
@@ -85,10 +86,9 @@ def forecast(user: User, program: Program) -> Forecast:
     findings = Finding.objects.visible_to(user).within(program).live()
     verdicts, scores = _verdicts(user, findings)
     waiting = findings.filter(Q(state__in=UNDECIDED) | Q(unconfirmed_count__gt=0))
-    count = waiting.aggregate(count=Count(KEY, distinct=True))["count"]
-    scale = ceil(count / MOST_STACKS) or 1
-    sample = waiting.alias(turn=Mod(KEY, scale)).filter(turn=0)
-    stacks = _stacks(user, sample, _Prices(rules, scores)) if count else []
+    keys = sorted({stack_id or -pk for stack_id, pk in waiting.values_list("stack", "pk")})
+    scale = ceil(len(keys) / MOST_STACKS) or 1
+    stacks = _stacks(user, keys[::scale], _Prices(rules, scores))
 
     # Of the amounts under an embargo, only finance is told more than the budget's balances.
     is_finance = Membership.objects.having(Right.PAYEES).filter(program=program, user=user).exists()
@@ -104,7 +104,7 @@ def forecast(user: User, program: Program) -> Forecast:
         cost=added.cost and added.cost.plus(budget.paid + budget.committed + proposed + pooled),
         accepted=accepted,
         bugs=added.bugs and added.bugs.plus(accepted),
-        stacks=len(stacks) if scale == 1 else count,
+        stacks=len(stacks) if scale == 1 else len(keys),
         scale=scale,
         verdicts=len(verdicts),
         rows=added.rows,
@@ -139,19 +139,24 @@ class _Claim(NamedTuple):
     """Negative for a report that names no reporter."""
     claimed: str
     submitted_at: datetime
-    in_line_at: datetime
+    substance_at: datetime | None
+
+    @property
+    def in_line_at(self) -> datetime:
+        return self.substance_at or self.submitted_at
 
 
 def _claims(reports: QuerySet[Report], keys: Mapping[int, int]) -> dict[int, list[_Claim]]:
     """The reports of the findings in `keys`, in line, under each finding's key."""
     person = Coalesce("reporter__same_as", "reporter", -F("pk"), output_field=KEY.output_field)
-    in_line = Coalesce("substance_at", "submitted_at")
-    place = Window(RowNumber(), partition_by="finding", order_by=[in_line, "pk"])
+    place = Window(
+        RowNumber(), partition_by="finding", order_by=[Coalesce("substance_at", "submitted_at"), "pk"]
+    )
     own = reports.filter(finding__in=list(keys), known_issue=False).exclude(disposition__in=Report.VOID)
     first = own.annotate(place=place).filter(place__lte=MOST_PER_FINDING).order_by()
-    rows = first.values_list("finding", person, "claimed_severity", "submitted_at", in_line)
+    rows = first.values_list("finding", person, "claimed_severity", "submitted_at", "substance_at")
     claims = defaultdict(list)
-    for claim in sorted(map(_Claim._make, rows), key=lambda claim: (claim.in_line_at, claim)):
+    for claim in sorted(map(_Claim._make, rows), key=lambda claim: (claim.in_line_at, claim.finding_id)):
         claims[keys[claim.finding_id]].append(claim)
     return claims
 
@@ -208,19 +213,13 @@ class _Member(NamedTuple):
     state: str
     asset_id: int | None
     is_known: bool | None
-    target_id: int | None
 
 
-def _members(findings: QuerySet[Finding]) -> list[_Member]:
-    rows = findings.values_list("pk", KEY, "state", "asset", "original__known_issue", "stack__target")
-    return list(map(_Member._make, rows))
-
-
-def _stacks(user: User, waiting: QuerySet[Finding], prices: _Prices) -> list[OpenStack]:
+def _stacks(user: User, keys: Collection[int], prices: _Prices) -> list[OpenStack]:
     """Those in which a reporter's report waits: a known issue by itself is none."""
-    members = _members(waiting)
-    targets = {each.target_id for each in members if each.target_id}
-    members += _members(Finding.objects.visible_to(user).live().filter(pk__in=targets))
+    findings = with_keys(Finding.objects.visible_to(user).live(), keys)
+    rows = findings.values_list("pk", KEY, "state", "asset", "original__known_issue")
+    members = list(map(_Member._make, rows))
     by_key = defaultdict(list)
     for member in members:
         by_key[member.key].append(member)

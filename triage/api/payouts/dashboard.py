@@ -65,7 +65,9 @@ class SpendingSerializer(s.Serializer):
     total = SumsSerializer()
     sealed = SumsSerializer(help_text="The part of `total` under an embargo that you are outside of.")
     burn = BurnSerializer()
-    open_findings = OpenCostSerializer(many=True)
+    open_findings = OpenCostSerializer(
+        many=True, help_text="Counts unmerged duplicates, so prefer `forecast/`."
+    )
     median_days_to_pay = s.IntegerField(allow_null=True)
     tables = SpendingTable(many=True)
 
