@@ -129,7 +129,8 @@ def estimate(
     random, records = np.random.default_rng(0), _Records(verdicts)
     weights = _weights(verdicts, records, random)
     ratings = {claimed: _ratings(verdicts, claimed, random) for claimed in CLAIMS}
-    duplication = fmean(log(len(each.reporters)) for each in (*verdicts, *stacks))
+    sizes = [len(each.reporters) for each in verdicts] + [len(each.reporters) for each in stacks]
+    duplication = fmean(map(log, sizes))
     costs = defaultdict[int | None, np.ndarray](lambda: np.zeros(DRAWS))
     bugs, sums = np.zeros(DRAWS), defaultdict[Kind, np.ndarray](lambda: np.zeros(3))
     for alike in _alike(stacks):
