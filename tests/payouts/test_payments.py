@@ -279,3 +279,21 @@ def test_a_reversal_undoes_only_its_own_transaction(bank):
         "another transaction" in result(bank, batch, f"A-{award.pk},Reversed,10000,T0,").problems[0]["cause"]
     )
     assert result(bank, batch, ",Reversed,10000,T1,").counts == {"returned": 1}
+
+
+def test_the_awards_of_one_transfer_share_its_fate(kiln, bank):
+    kiln.configure(payouts={"minimum_payout": 900})
+    first, second = bank.payee(bank.approved("low", reporter="finch")), bank.approved("low", reporter="finch")
+    batch, _ = exported(bank)
+    client, url = kiln.client(kiln.finance), f"/p/kiln/awards/{second.pk}/"
+    assert "one transfer of $1,000.00 for 2 awards" in client.get(url).text
+    assert client.get(f"/p/kiln/batches/{batch.pk}/").text.count("finch@example.com") == 1
+    for _ in range(2):
+        awards.pay(**bank.finance, award_id=second.pk, reference="T1", fee="20")
+    result(bank, batch, *(f"A-{first.pk},paid,1000,{each},20" for each in ("T1", "T2")))
+    assert "whether $1,000.00 left" in client.get(url).text
+
+    resolve(bank, left=False)
+    assert (summed(bank, batch), Entry.objects.get(target="fees").amount) == (("paid", 1_000), 20_00)
+    bank.move(first, "return")
+    assert states(bank) == ["returned", "returned"]

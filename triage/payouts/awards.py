@@ -50,8 +50,10 @@ def award_pay(
     require_state(award, {State.APPROVED, State.SENT}, "marked paid")
     require_unblocked(award)
     payment = payment or payments.payment_new(change, award, method=Payment.Method.HAND, at=at)
-    payments.payment_settle(change, payment, at=at, transaction=reference)
-    payments.fee_record(change, payment, amount=fee)
+    transfer = payments.transfer_of(payment)
+    for each in transfer:
+        payments.payment_settle(change, each, at=at, transaction=reference)
+    payments.fee_record(change, min(transfer, key=lambda each: each.pk), amount=fee)
 
 
 def _require_possible_day(change: Change, award: Award, at: datetime | None) -> None:
@@ -69,10 +71,11 @@ def _pay_again(
     """Hearing of the same transfer changes nothing, and word of another is never dropped."""
     award, known = first.award, first.payment_reference
     if not again:
-        if reference not in {"", known} or fee not in {0, first.fee}:
+        charged = sum(each.fee for each in payments.transfer_of(first))
+        if reference not in {"", known} or fee not in {0, charged}:
             raise Conflict(
                 f"{award} is already recorded as paid, {f'in “{known}”' if known else 'with no reference'} "
-                f"and with a fee of {pretty(first.fee, first.fee_currency or change.program.currency)}. "
+                f"and with a fee of {pretty(charged, first.fee_currency or change.program.currency)}. "
                 "Yours was not recorded. If it is another transfer, record it as a second payment."
             )
         return
@@ -84,10 +87,10 @@ def _pay_again(
         payments.fee_record(change, second, amount=fee)
 
 
-def _payment_of(award: Award, states: Collection[str], verb: str) -> Payment:
+def _transfer_of(award: Award, states: Collection[str], verb: str) -> list[Payment]:
     require_state(award, states, verb)
     if payment := payments.payment_out(award):
-        return payment
+        return payments.transfer_of(payment)
     raise Conflict(f"{award} has no payment, so it cannot be {verb}. Run check_ledger.")
 
 
@@ -143,18 +146,20 @@ def award_reopen(change: Change, *, award: Award) -> None:
 
 def award_fail(change: Change, *, award: Award, reason: str) -> None:
     if award.state != State.FAILED:
-        payment = _payment_of(award, {State.SENT}, "marked failed")
-        payments.payment_fail(change, payment, note=required_reason(reason, "Marking a payment failed"))
+        for payment in _transfer_of(award, {State.SENT}, "marked failed"):
+            payments.payment_fail(change, payment, note=required_reason(reason, "Marking a payment failed"))
 
 
 def award_return(change: Change, *, award: Award, reason: str) -> None:
     if award.state == State.RETURNED:
         return
-    payment = _payment_of(award, Award.GONE, "marked returned")
-    if award.paid_by_platform or award.recovered:
-        cause = "was paid by a platform" if award.paid_by_platform else "has been paid back, in whole or part"
-        raise Conflict(f"{award} {cause}, so it cannot be marked returned.")
-    payments.payment_return(change, payment, note=required_reason(reason, "Marking a payment returned"))
+    for payment in _transfer_of(award, Award.GONE, "marked returned"):
+        if payment.award.paid_by_platform or payment.award.recovered:
+            cause = (
+                "was paid by a platform" if award.paid_by_platform else "has been paid back, in whole or part"
+            )
+            raise Conflict(f"{award} {cause}, so it cannot be marked returned.")
+        payments.payment_return(change, payment, note=required_reason(reason, "Marking a payment returned"))
 
 
 def award_retry(change: Change, *, award: Award) -> None:

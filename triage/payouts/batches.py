@@ -211,9 +211,6 @@ def _require_unchanged(batch: Batch) -> None:
     awards = with_blockers(Award.objects.filter(pk__in=sent.values("award")), states=Award.GONE)
     if blocked := awards.exclude(Q(blocker="")).first():
         raise Conflict(f"{blocked} cannot be exported again. {vars(blocked)['blocker']} {advice}")
-    answered = batch.items.exclude(state=State.SENT).exclude(left_at=None).values("reference")
-    if parted := sent.filter(reference__in=answered).first():
-        raise Conflict(f"A-{parted.award_id} shares its line with an award that has a result. {advice}")
 
 
 def _with_provider(batch: Batch) -> str:

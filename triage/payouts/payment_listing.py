@@ -1,7 +1,7 @@
 """Payments and batches as one person may see them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -97,6 +97,8 @@ class ShownPayment:
     destination: str = ""
     sent_by: str | None = None
     note: str = ""
+    award_ids: tuple[int, ...] = ()
+    """Those of its whole transfer, once `as_transfers` has joined them."""
 
 
 def payments_shown(user: User, program: Program, ids: Iterable[int]) -> list[ShownPayment]:
@@ -129,6 +131,17 @@ def payments_shown(user: User, program: Program, ids: Iterable[int]) -> list[Sho
             **(told if payment.pk in open_ else {}),
         )
     return [found[pk] for pk in ids if pk in found]
+
+
+def as_transfers(payments: Iterable[ShownPayment]) -> list[ShownPayment]:
+    """One row for each line of a payment file. A sealed payment has no reference here, and stays apart."""
+    rows: dict[object, ShownPayment] = {}
+    for each in payments:
+        key = (each.reference or each.id, each.state, each.payment_reference, each.meant_for_id)
+        row = rows.get(key) or replace(each, amount=0, fee=0)
+        awards = (*row.award_ids, each.award_id)
+        rows[key] = replace(row, amount=row.amount + each.amount, fee=row.fee + each.fee, award_ids=awards)
+    return list(rows.values())
 
 
 def _destination(payment: Payment) -> str:

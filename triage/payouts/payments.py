@@ -22,6 +22,14 @@ def payment_out(award: Award) -> Payment | None:
     return award.payments.filter(state__in=[*Payment.UNDER_WAY, State.PAID]).first() if award.pk else None
 
 
+def transfer_of(payment: Payment) -> list[Payment]:
+    """It, then the others of its line in a payment file. They are one transfer, and share its fate."""
+    if payment.batch_id is None:
+        return [payment]
+    same = {name: getattr(payment, name) for name in ("batch_id", "reference", "state", "payment_reference")}
+    return [payment, *Payment.objects.filter(**same).exclude(pk=payment.pk)]
+
+
 def payee_freeze(payment: Payment, payee: Payee | None) -> None:
     if payee:
         payment.payee, payment.payee_version = payee, payee.version
@@ -123,10 +131,15 @@ def suspicion_resolve(change: Change, *, payment: Payment, left: bool, reason: s
     if payment.state != State.SUSPECTED:
         raise Conflict(f"That payment is not in doubt: {payment.get_state_display().lower()}.")
     note = required_reason(reason, "Deciding on a second payment")
-    if not left:
-        payment_end(change, payment, state=State.DROPPED, note=note)
-        return
-    _record(change, Action.PAYMENT_CONFIRMED, payment.award, note)
+    for each in transfer_of(payment):
+        if left:
+            _confirm(change, each, note)
+        else:
+            payment_end(change, each, state=State.DROPPED, note=note)
+
+
+def _confirm(change: Change, payment: Payment, reason: str) -> None:
+    _record(change, Action.PAYMENT_CONFIRMED, payment.award, reason)
     payment_count(change, payment, at=timezone.now())
     # A repeated line's fee has waited outside the ledger.
     if payment.repeats_id and not payment.fee_currency:

@@ -38,7 +38,7 @@ ROLE_PURPOSES = {
     Role.VIEWER: "Reads findings, reports and figures, and changes nothing.",
     Role.REVIEWER: "Decides on findings, groups duplicates and answers reporters.",
     Role.LEAD: "Reviews, approves awards, and manages settings and members.",
-    Role.FINANCE: "Approves and pays awards. The only role that sees payees’ details.",
+    Role.FINANCE: "Approves and pays awards. Keeps payees’ details, of which a lead sees only changes.",
 }
 
 

@@ -27,7 +27,7 @@ SECTIONS = {
         Item("Disclosure", "disclosure", "megaphone"),
     ],
     "Money": [
-        Item("Awards", "awards", "coins"),
+        Item("Awards", "awards", "coins", tabs=("payee-changes",)),
         Item("Batches", "batches", "package", Right.PAYEES),
         Item("Payees", "payees", "wallet", Right.PAYEES),
         Item("Rounds", "rounds", "timer"),

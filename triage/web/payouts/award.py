@@ -12,7 +12,7 @@ from triage.findings.history import sentence
 from triage.findings.models import Event
 from triage.payouts.listing import award_listed, shown_with_contenders
 from triage.payouts.models import Difference, Payment
-from triage.payouts.payment_listing import payment_listed, payments_listed, payments_shown
+from triage.payouts.payment_listing import as_transfers, payment_listed, payments_listed, payments_shown
 from triage.programs.access import Right
 from triage.programs.days import local_day, local_start
 from triage.web.access import ProgramRequest
@@ -31,12 +31,7 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
     context: dict[str, object] = {"award": award, "today": local_day(request.program)}
     if Right.APPROVE in request.rights:
         context["entries"] = stored.entries.order_by("number")
-        attempts = payments_listed(request.user, request.program).filter(Q(award=pk) | Q(meant_for=pk))
-        ids = attempts.exclude(state=Payment.State.DROPPED, left_at=None).values_list("pk", flat=True)
-        context["payments"] = payments = payments_shown(request.user, request.program, ids)
-        context["waits_in"] = next(
-            (each.batch_id for each in payments if each.state == Payment.State.READY), None
-        )
+        context |= _payments(request, pk)
         context["platform_pays"] = awards.platform_pays(request.program, award.platform)
     if not award.sealed:
         events = visible(request, Event.objects)
@@ -45,6 +40,24 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
         context["differences"] = stored.differences.exclude(state=Difference.State.LAPSED)
         context |= payee_hold_context(request, stored.reporter_id)
     return render(request, "payouts/award.html", context)
+
+
+def _payments(request: ProgramRequest, pk: int) -> dict[str, object]:
+    """The award's attempts, and the whole transfers that a decision about them would cover."""
+    listed = payments_listed(request.user, request.program)
+    own = listed.filter(Q(award=pk) | Q(meant_for=pk)).exclude(state=Payment.State.DROPPED, left_at=None)
+    joined = listed.filter(
+        reference__in=own.exclude(batch=None).values("reference"), batch__in=own.values("batch")
+    )
+    rows = payments_shown(request.user, request.program, (own | joined).values_list("pk", flat=True))
+    transfers = [each for each in as_transfers(rows) if pk in each.award_ids]
+    live = next((each for each in transfers if each.state in Payment.LIVE), None)
+    return {
+        "payments": [each for each in rows if pk in {each.award_id, each.meant_for_id}],
+        "suspected": [each for each in transfers if each.state == Payment.State.SUSPECTED],
+        "waits_in": live.batch_id if live and live.state == Payment.State.READY else None,
+        "transfer": live if live and live.left_at and len(live.award_ids) > 1 else None,
+    }
 
 
 class ActionForm(forms.Form):

@@ -10,7 +10,7 @@ from triage.common.spreadsheets import download_headers
 from triage.payouts.batches import candidates, fitting, unbatched
 from triage.payouts.listing import shown
 from triage.payouts.models import Batch, Payment
-from triage.payouts.payment_listing import batches_summed, payments_shown
+from triage.payouts.payment_listing import as_transfers, batches_summed, payments_shown
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -33,7 +33,7 @@ def batches(request: ProgramRequest) -> HttpResponse:
     provider = provider if provider in Batch.Provider.values else Batch.Provider.PAYPAL
     terms = terms_of(request.program)
     found = candidates(terms, provider, unbatched(request.program))
-    listed = found[:MOST_LISTED]
+    listed = sorted(found, key=lambda candidate: bool(candidate.problem))[:MOST_LISTED]
     awards = shown(request.user, request.program, [candidate.award.pk for candidate in listed])
     ready = [candidate.award.amount for candidate in fitting(terms, provider, found)]
     context = {
@@ -67,11 +67,12 @@ def batch_create(request: ProgramRequest) -> HttpResponse:
 @get_view(Right.PAYEES)
 def batch_page(request: ProgramRequest, pk: int) -> HttpResponse:
     payments = load(request, Batch.objects, pk).items.order_by(_ATTENTION_FIRST, "pk")
-    page = page_of(request, payments.values_list("pk", flat=True))
+    listed = payments_shown(request.user, request.program, payments.values_list("pk", flat=True))
+    page = page_of(request, as_transfers(listed))
     context = {
         "batch": batches_summed(request.user, request.program).get(pk=pk),
         "page": page,
-        "payments": payments_shown(request.user, request.program, page),
+        "payments": page,
     }
     return render(request, "payouts/batch.html", context)
 
