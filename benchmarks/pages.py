@@ -30,6 +30,7 @@ LISTS = {
     "Reports": ["reports/", "reports/?q=overflow", "reports/?kind=automatic"],
     "Check links": ["sweep/?scope=team", "sweep/?scope=mine&skip=5"],
     "Overview": ["overview/"],
+    "Its forecast": ["overview/estimates/"],
     "Spending": ["dashboard/"],
     "Awards and the ledger": ["awards/", "ledger/"],
     "Activity": ["workload/"],
