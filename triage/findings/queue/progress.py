@@ -142,7 +142,7 @@ def _pace_start(program: Program, findings: QuerySet[Finding], today: date) -> d
 
 def _stacks_since(findings: QuerySet[Finding], since: datetime) -> int:
     """A copy of what was waiting already, or of a decided finding, takes no further verdict."""
-    recent = waiting(findings.live()).filter(NEW_BUG, submitted_at__gte=since)
+    recent = waiting(findings).filter(NEW_BUG, merged_into=None, submitted_at__gte=since)
     older = findings.filter(stack__in=recent.values("stack"), submitted_at__lt=since)
     new = recent.filter(Q(stack=None) | ~Q(stack__in=older.values("stack")))
     count: int = new.aggregate(count=Count(KEY, distinct=True))["count"]
