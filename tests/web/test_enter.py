@@ -38,7 +38,7 @@ def test_the_check_finds_each_kind_of_slip(html, faults):
 def markup(path):
     """With its includes, and every branch at once."""
     text = re.sub(r'{% include "([^"]+)".*?%}', lambda found: markup(FOLDER / found[1]), path.read_text())
-    return re.sub(r"{[%#{].*?[%#}]}", " ", re.sub(r"{% fields? .*?%}", "<input>", text))
+    return re.sub(r"{[%#{].*?[%#}]}", " ", re.sub(r"{% fields? .*?%}|{{ field }}", "<input>", text))
 
 
 def test_no_template_has_a_slip_in_a_branch_that_the_walk_does_not_reach():
