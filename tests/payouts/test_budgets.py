@@ -89,3 +89,26 @@ def test_a_payment_dated_before_its_approval_takes_nothing_from_what_else_is_com
         burn = burn_of(kiln.program, budget_of(kiln.program), date(2031, 3, 1), None)
     last = (10_500_00, 0) if returned else (500_00, 10_000_00)
     assert [point[1:] for point in burn.points] == [(500_00, 0), *[(500_00, 10_000_00)] * 2, last]
+
+
+def test_a_lead_gives_imported_history_its_budgets(kiln, bank):
+    def year(number, amount="5000"):
+        return {"starts": f"{number}-01-01", "ends": f"{number}-12-31", "amount": amount}
+
+    page, api, url = kiln.client(kiln.lead), kiln.api(kiln.lead), "/api/v1/programs/kiln/past-budgets/"
+    assert kiln.configure(past_budgets=[year(2017, 1)]) == ["budget for 2017-01-01 to 2017-12-31: $1.00"]
+    kiln.configure(past_budgets=[year(2017, 2)])
+    assert kiln.configure(past_budgets=[year(2017, 2)]) == []
+    for _ in range(2):
+        assert page.post("/p/kiln/settings/bounties/", year(2018) | {"form": "past"}).status_code == 302
+    added = api.post(url, year(2019, "7000"), "application/json").json()
+    assert [each["amount"] for each in api.get(url).json()["results"]] == ["2.00", "5000.00", "7000.00"]
+
+    refused = page.post("/p/kiln/settings/bounties/", year(2018, "6000") | {"form": "past"}).text
+    assert "It overlaps the budget for 2018-01-01 to 2018-12-31." in refused
+    assert 'value="6000"' in refused
+    for bad in (year(2016, "0"), year(2099), year(2016) | {"ends": "2015-01-01"}):
+        assert api.post(url, bad, "application/json").status_code == 400
+    assert api.delete(f"{url}{added['id']}/").status_code == 204
+    page.post(f"/p/kiln/settings/bounties/budgets/{PastBudget.objects.first().pk}/remove/")
+    assert past(kiln) == [("01 Jan", "31 Dec", 5000)]

@@ -133,3 +133,12 @@ def test_yearly_totals_follow_linked_identities(kiln, bank, payees, rows):
     )
     assert yearly(kiln, kiln.finance) == rows
     assert yearly(kiln, kiln.lead) == [(None, ["finch"], 12_500)]
+
+
+@pytest.mark.postgres
+def test_only_finance_is_told_what_is_proposed_under_an_embargo(kiln, bank):
+    embargoes.embargo(actor=kiln.lead, finding_id=bank.accept(severity="critical").pk, usernames=["lead"])
+    for path in ("/p/kiln/awards/", "/p/kiln/dashboard/", "/p/kiln/results/"):
+        assert "50,000" not in kiln.client(kiln.viewer).get(path).text
+    assert "50,000" not in kiln.client(kiln.lead).get("/p/kiln/results/").text
+    assert Figures(Period(kiln.program), kiln.finance).sealed().proposed == 50_000_00

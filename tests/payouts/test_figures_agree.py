@@ -123,23 +123,25 @@ def lines(response):
     return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
 
 
-def expected(start=date.min, end=date.max):
+def expected(start=date.min, end=date.max, *, finance=False):
     """From the awards alone, without the ledger or any of the product's sums."""
     sums = Counter(dict.fromkeys(AMOUNTS, 0))
     for award in Award.objects.exclude(state="cancelled"):
         name = "paid" if award.paid_on else "committed" if award.approved_at else "proposed"
+        if name == "proposed" and award.report.finding.embargoed and not finance:
+            continue
         if start <= (award.paid_on or (award.approved_at or award.proposed_at).date()) <= end:
             sums[name] += award.amount - award.recovered
     return dict(sums)
 
 
-def check_period(page, api, **period):
-    want = expected(**period)
+def check_period(page, api, finance=False, **period):
+    want = expected(**period, finance=finance)
     money, spending = (
         api.get(f"{API}/results/", period).json()["money"],
         api.get(f"{API}/spending/", period).json(),
     )
-    assert {name: cents(money[name]) for name in AMOUNTS} == want
+    assert {name: cents(money[name]) for name in AMOUNTS} == expected(**period)
     assert {name: cents(spending["total"][name]) for name in AMOUNTS} == want
     tables = {table["key"]: [row["values"] for row in table["rows"]] for table in spending["tables"]}
     for key in ("severity", "asset", "weakness"):
@@ -172,7 +174,7 @@ def check(kiln):
     viewer = kiln.client(kiln.viewer), kiln.api(kiln.viewer)
     page, api = kiln.client(kiln.finance), kiln.api(kiln.finance)
     year = {"start": date(2031, 1, 1), "end": date(2031, 12, 31)}
-    check_period(page, api, **year)
+    check_period(page, api, finance=True, **year)
     money, spending = check_period(*viewer)
     want, budget = expected(), api.get(f"{API}/budget/").json()
 

@@ -180,12 +180,17 @@ def test_the_download_is_one_file_that_needs_nothing_else(kiln, days, unit):
 @pytest.mark.browser
 def test_the_page_keeps_its_styles_under_the_content_security_policy(kiln, transactional_db, page_as):
     accepted(kiln)
+    kiln.finding(submitted_at=START.replace(year=2023, month=11))
     page = page_as(kiln.viewer, viewport={"width": 390, "height": 800})
     page.goto(PAGE)
     assert (
         page.locator("rect.accent").first.evaluate("bar => getComputedStyle(bar).fill") == "rgb(76, 82, 214)"
     )
     assert page.evaluate("document.documentElement.scrollWidth") == 390
+    last, chart = page.locator(".slot-label", has_text="Mar 2026"), page.locator(".chart-columns")
+    right = "shown => shown.getBoundingClientRect().right"
+    page.set_viewport_size({"width": 800, "height": 800})
+    assert 0 < last.evaluate(right) <= chart.evaluate(right)
 
 
 @pytest.mark.postgres

@@ -11,7 +11,7 @@ from triage.common.amounts import pretty, to_decimal
 from triage.common.errors import BadInput, Conflict
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.payouts.figures import KEPT, PAID, PERSON, PROPOSED, Figures
+from triage.payouts.figures import KEPT, PAID, PERSON, PROPOSED, PUBLISHABLE, Figures
 from triage.payouts.ledger import budget_of
 from triage.payouts.models import Award, Entry, PastBudget, Terms
 from triage.payouts.rules import terms_of
@@ -62,7 +62,7 @@ def budgets_of(period: Period) -> list[BudgetUse]:
             found.append(BudgetUse(each.starts, each.ends, each.amount, paid, id=each.pk))
     terms, now = terms_of(program), budget_of(program)
     if now.total is not None and (starts := _start(program, terms.budget_starts)) <= last:
-        proposed = Figures(Period(program), where=PROPOSED).total().proposed
+        proposed = Figures(Period(program), where=PROPOSED & PUBLISHABLE).total().proposed
         found.append(BudgetUse(starts, terms.budget_ends, now.total, now.paid, now.committed, proposed))
     return found
 
@@ -80,8 +80,8 @@ class AgainstPool(TypedDict):
 
 
 def paid_against_pool(period: Period) -> AgainstPool:
-    """A period's money, embargoed findings included. `pool` adds up the budgets that cover any of it."""
-    figures, currency = Figures(period), period.program.currency
+    """A period's money, as it may be published. `pool` adds up the budgets that cover any of it."""
+    figures, currency = Figures(period, where=PUBLISHABLE), period.program.currency
     sums, budgets = figures.total(), budgets_of(period)
     charged = Q(in_budget=True) if any(each.id is None for each in budgets) else Q(pk__in=[])
     for each in budgets:

@@ -28,6 +28,7 @@ from django.db.models import (
     BigIntegerField,
     Case,
     Count,
+    Exists,
     Expression,
     F,
     Func,
@@ -44,8 +45,9 @@ from triage.common.amounts import to_decimal
 from triage.findings.models import Reporter
 from triage.payouts.blockers import PAYEE, unblocked
 from triage.payouts.models import Account, Award, Entry, Round
+from triage.programs.access import Right
 from triage.programs.days import Period
-from triage.programs.models import Program, User
+from triage.programs.models import Membership, Program, User
 
 NET = F("amount") - F("recovered")
 PERSON = Coalesce("reporter__same_as", "reporter")
@@ -55,6 +57,10 @@ COMMITTED = Q(approved_at__isnull=False) & ~PAID
 KEPT = PAID & Q(recovered__lt=F("amount"))
 """Paid, and not paid back in full."""
 PAID_BACK = PAID & Q(recovered__gt=0)
+_UNTOLD = PROPOSED & Q(round=None)
+"""Under an embargo, its amount would give a severity away. All others show in a budget or a pool anyway."""
+PUBLISHABLE = ~(_UNTOLD & Q(report__finding__embargoed=True))
+"""The `where` of figures that are the same for every reader."""
 
 KEYS: dict[str, Any] = {
     "award": F("pk"),
@@ -183,13 +189,19 @@ class Figures:
         return replace(self, where=self.where & Q(*conditions, **lookups), with_sealed=False)
 
     def total(self) -> Sums:
-        return _total(self._all() if self.with_sealed else self.awards())
+        return _total(self.awards()) + self.sealed()
 
     def sealed(self) -> Sums:
-        """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer."""
+        """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer.
+
+        Only finance is told of what is proposed there outside a round. For others it is in no figure.
+        """
         if not self.viewer or not self.with_sealed:
             return Sums()
-        return _total(self._all().hidden_from(self.viewer))
+        finance = Membership.objects.having(Right.PAYEES).filter(
+            program=self.period.program, user=self.viewer
+        )
+        return _total(self._all().hidden_from(self.viewer).filter(~_UNTOLD | Exists(finance)))
 
     def by(self, *keys: str | Expression) -> dict[Any, Sums]:
         """By one of `KEYS`, "day", "month" or an expression on awards; by several, with tuples as keys.

@@ -115,8 +115,8 @@ class AwardFilter(filters.FilterSet):
         listed = figures.about(pk__in=self.chosen(user, program).values("pk")).total()
         if not self._asked() <= _TELL_NOTHING or Right.PAYEES in rights_of(user, program):
             return listed, Sums()
-        hidden = self.filter_queryset(Award.objects.within(program).hidden_from(user))
-        return listed, figures.about(pk__in=hidden.values("pk")).total()
+        matching = self.filter_queryset(Award.objects.within(program))
+        return listed, Figures(figures.period, user, where=Q(pk__in=matching.values("pk"))).sealed()
 
     def by_sealed(self, awards: Any, name: str, sealed: bool) -> QuerySet[Award]:
         return awards.hidden_from(self.user) if sealed else awards.visible_to(self.user)

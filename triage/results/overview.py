@@ -88,7 +88,7 @@ def overview_of(
         progress=progress_of(user, program),
         open_count=unresolved.count(),
         worst=_worst(program, unresolved, limit),
-        money=_money(user, program, rights, limit),
+        money=_money(user, program, limit),
         loads=queue_loads(user, program) if Right.MANAGE in rights else None,
     )
 
@@ -128,13 +128,12 @@ def has_money(rules: Rules) -> bool:
     return bool(priced) or Award.objects.within(rules.program).exists()
 
 
-def _money(user: User, program: Program, rights: frozenset[Right], limit: int) -> Money | None:
+def _money(user: User, program: Program, limit: int) -> Money | None:
     rules = Rules.of(program)
     if not has_money(rules):
         return None
     differences = Difference.objects.visible_to(user).within(program).filter(state=Difference.State.OPEN)
-    # Of the amounts under an embargo, only finance is told more than the budget's balances.
-    waiting = Figures(Period(program), user, PROPOSED, with_sealed=Right.PAYEES in rights)
+    waiting = Figures(Period(program), user, PROPOSED)
     return Money(
         budget=budget_of(program),
         budget_starts=rules.terms.budget_starts,

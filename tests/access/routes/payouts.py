@@ -1,4 +1,4 @@
-from datetime import timedelta
+from datetime import date, timedelta
 
 from tests.access.route import APPROVE, MANAGE, PAYEES, TRIAGE, VIEW, Route, finding_id, once, report_id
 from tests.support.cast import START
@@ -73,6 +73,13 @@ def statement_id(cast):
 
 
 @once
+def past_budget_id(cast):
+    return terms.add_past_budget(
+        **bank(cast).lead, starts=date(2019, 1, 1), ends=date(2019, 12, 31), amount=9
+    ).pk
+
+
+@once
 def campaign_id(cast):
     times = {"starts_at": ROUND_OPENS, "ends_at": ROUND_OPENS + timedelta(days=1)}
     return terms.set_campaign(**bank(cast).lead, name="Double", multiplier=2, **times).pk
@@ -140,7 +147,10 @@ ROUTES = [
     Route("campaign-edit", get=MANAGE, post=MANAGE, args={"pk": campaign_id}),
     Route("campaign-remove", post=MANAGE, args={"pk": campaign_id}),
     Route("api:awards-approve", post=APPROVE, data=lambda cast: {"awards": [{"id": award_id(cast)}]}),
+    Route("past-budget-remove", post=MANAGE, args={"pk": past_budget_id}),
     Route("api:budget", get=VIEW),
+    Route("api:past-budgets", get=VIEW, post=MANAGE),
+    Route("api:past-budget", delete=MANAGE, args={"pk": past_budget_id}),
     Route("api:spending", get=VIEW),
     Route("api:forecast", get=VIEW),
     Route("api:finding-bounty", post=TRIAGE, args={"pk": finding_id}),

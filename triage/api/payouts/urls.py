@@ -2,7 +2,7 @@ from functools import partial
 
 from django.urls import path
 
-from triage.api.payouts import awards, dashboard, forecast, payees, paying, rounds, terms
+from triage.api.payouts import awards, budgets, dashboard, forecast, payees, paying, rounds, terms
 from triage.api.payouts.awards import AwardAction
 from triage.workflows.payouts.awards import WITH_A_REASON, approve, move, pay, route
 
@@ -40,6 +40,8 @@ urlpatterns = [
     path("differences/<int:pk>/decide/", awards.decide_difference, name="difference-decide"),
     path("differences/<int:pk>/reopen/", awards.reopen_difference, name="difference-reopen"),
     path("budget/", awards.Budget.as_view(), name="budget"),
+    path("past-budgets/", budgets.PastBudgets.as_view(), name="past-budgets"),
+    path("past-budgets/<int:pk>/", budgets.OnePastBudget.as_view(), name="past-budget"),
     path("ledger/", awards.Ledger.as_view(), name="ledger"),
     path("spending/", dashboard.Dashboard.as_view(), name="spending"),
     path("forecast/", forecast.Forecast.as_view(), name="forecast"),

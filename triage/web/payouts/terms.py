@@ -9,19 +9,20 @@ from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 
-from triage.payouts.models import BountyTable, Campaign
+from triage.payouts.models import BountyTable, Campaign, PastBudget
 from triage.payouts.rules import Rules, in_force
 from triage.payouts.terms import rates_of
 from triage.payouts.what_if import Comparison, cost_compare
 from triage.programs.access import Right
 from triage.programs.models import Asset, Program
 from triage.web.access import ProgramRequest
-from triage.web.generic import form_view, link, load, post_view, posted
+from triage.web.generic import button_view, form_view, link, load, post_view, posted
 from triage.web.payouts.terms_forms import (
     SEVERITIES,
     BudgetForm,
     CampaignForm,
     ControlsForm,
+    PastBudgetForm,
     PolicyForm,
     TableForm,
 )
@@ -44,6 +45,7 @@ def bounties(request: ProgramRequest) -> HttpResponse:
     }
     all_forms["table"] = TableForm(program, in_force(rules.versions, timezone.now()).rates, data("table"))
     all_forms["campaign"] = CampaignForm(program, data("campaign"))
+    all_forms["past"] = PastBudgetForm(program.currency, data("past"))
     comparison = None
     if (form := all_forms.get(sent)) and submitted(request, form):
         with refusals_on(form):
@@ -55,6 +57,7 @@ def bounties(request: ProgramRequest) -> HttpResponse:
         "severities": SEVERITIES,
         "versions": _versions(program),
         "campaigns": Campaign.objects.within(program).select_related("asset"),
+        "past_budgets": PastBudget.objects.within(program),
         "comparison": comparison,
         "compared": sent if comparison else "",
     }
@@ -94,6 +97,8 @@ def _save(request: ProgramRequest, form: forms.Form) -> HttpResponse:
     elif isinstance(form, CampaignForm):
         ask = Ask("Add the campaign", given["name"])
         save = partial(terms.save_campaign, campaign_id=None, **given)
+    elif isinstance(form, PastBudgetForm):
+        ask, save = Ask("Add the earlier budget"), partial(terms.add_past_budget, **given)
     else:
         ask, save = Ask("Save these terms"), partial(terms.set_terms, **given)
     return form_save(request, ask, save, _home(request))
@@ -133,3 +138,9 @@ def campaign_form(request: ProgramRequest, pk: int) -> HttpResponse:
 def campaign_remove(request: ProgramRequest, pk: int) -> HttpResponse:
     ask = Ask("Remove the campaign", load(request, Campaign.objects, pk).name, done="Removed.")
     return button_press(request, ask, partial(terms.remove_campaign, campaign_id=pk), _home(request))
+
+
+@button_view(Right.MANAGE, "settings-bounties")
+def past_budget_remove(request: ProgramRequest, pk: int) -> str:
+    terms.remove_past_budget(actor=request.user, program=request.program, budget_id=pk)
+    return "Removed."

@@ -41,6 +41,12 @@ class BudgetForm(MoneyForm):
     )
 
 
+class PastBudgetForm(MoneyForm):
+    starts = DayField(label="From")
+    ends = DayField(label="To")
+    amount = AmountField(label="Its budget")
+
+
 class PolicyForm(MoneyForm):
     duplicate_policy = forms.ChoiceField(
         label="Policy",

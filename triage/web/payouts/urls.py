@@ -58,6 +58,7 @@ urlpatterns = [
     path("settings/bounties/", terms.bounties, name="settings-bounties"),
     path("settings/bounties/tables/<int:pk>/", terms.table_form, name="table-edit"),
     path("settings/bounties/tables/<int:pk>/remove/", terms.table_remove, name="table-remove"),
+    path("settings/bounties/budgets/<int:pk>/remove/", terms.past_budget_remove, name="past-budget-remove"),
     path("settings/bounties/campaigns/<int:pk>/", terms.campaign_form, name="campaign-edit"),
     path("settings/bounties/campaigns/<int:pk>/remove/", terms.campaign_remove, name="campaign-remove"),
 ]

@@ -12,6 +12,7 @@ from triage.common.amounts import to_minor
 from triage.common.errors import under
 from triage.findings.change import Change
 from triage.findings.states import Severity
+from triage.payouts.budgets import past_budget_set
 from triage.payouts.models import Campaign, Round, Terms
 from triage.payouts.rounds import round_set
 from triage.payouts.rules import Rates, in_force, versions_of
@@ -101,6 +102,12 @@ class RoundKeys(Section):
     appeal_hours: int | None = None
 
 
+class PastBudgetKeys(Section):
+    starts: Day
+    ends: Day
+    amount: Amount
+
+
 class Keys(Section):
     budget: Amount | None = None
     duplicate_policy: Terms.Policy | None = None
@@ -109,6 +116,7 @@ class Keys(Section):
     bounty_versions: list[VersionKeys] = []
     campaigns: list[CampaignKeys] = []
     rounds: list[RoundKeys] = []
+    past_budgets: list[PastBudgetKeys] = []
 
 
 def _minor(change: Change, key: str, amount: Decimal | int | str) -> int:
@@ -133,6 +141,10 @@ def apply(change: Change, keys: Keys) -> list[str]:
     with under("currency"):
         currency_follow(change)
     lines = _terms(change, keys) + _tables(change, keys)
+    for number, past in enumerate(keys.past_budgets, 1):
+        amount = _minor(change, f"past_budgets[{number}].amount", past.amount)
+        with under(f"past_budgets[{number}]"):
+            lines += past_budget_set(change, starts=past.starts, ends=past.ends, amount=amount, replace=True)
     for number, campaign in enumerate(keys.campaigns, 1):
         with under(f"campaigns[{number}]"):
             lines += _campaign(change, campaign)

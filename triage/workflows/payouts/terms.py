@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from triage.concurrency.locks import program_lock
-from triage.payouts import rounds, terms
+from triage.payouts import budgets, rounds, terms
 from triage.payouts.consequences import HARMLESS, Consequence, Snapshot, consequences_of, digest
-from triage.payouts.models import BountyTable, Campaign, Round
+from triage.payouts.models import BountyTable, Campaign, PastBudget, Round
 from triage.payouts.rules import Rates
 from triage.programs.access import Right
 from triage.programs.models import Program, User
@@ -89,6 +89,18 @@ def set_campaign(*, actor: User, program: Program, name: str, **values: Any) -> 
 def remove_campaign(*, actor: User, program: Program, campaign_id: int) -> None:
     with acting(actor, program.pk, Right.MANAGE) as change:
         terms.campaign_remove(change, campaign=_campaign(actor, program, campaign_id))
+
+
+def add_past_budget(*, actor: User, program: Program, starts: date, ends: date, amount: int) -> PastBudget:
+    with acting(actor, program.pk, Right.MANAGE) as change:
+        budgets.past_budget_set(change, starts=starts, ends=ends, amount=amount)
+        return PastBudget.objects.within(program).get(starts=starts)
+
+
+def remove_past_budget(*, actor: User, program: Program, budget_id: int) -> None:
+    with acting(actor, program.pk, Right.MANAGE) as change:
+        budget = PastBudget.objects.within(program).get_visible(actor, pk=budget_id)
+        budgets.past_budget_remove(change, budget=budget)
 
 
 def _round(actor: User, program: Program, round_id: int) -> Round:
