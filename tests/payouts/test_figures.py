@@ -5,9 +5,11 @@ import time_machine
 from django.utils import timezone
 
 from triage.payouts.figures import KEYS, Figures, Sums, added
+from triage.payouts.movement import payee_of
 from triage.payouts.yearly import yearly_totals
 from triage.programs.days import Period
 from triage.workflows import embargoes, reporters, verdicts
+from triage.workflows.payouts import payees
 
 MARCH, APRIL = (date(2026, 3, 1), date(2026, 3, 31)), (date(2026, 4, 1), date(2026, 4, 30))
 
@@ -142,3 +144,19 @@ def test_only_finance_is_told_what_is_proposed_under_an_embargo(kiln, bank):
         assert "50,000" not in kiln.client(kiln.viewer).get(path).text
     assert "50,000" not in kiln.client(kiln.lead).get("/p/kiln/results/").text
     assert Figures(Period(kiln.program), kiln.finance).sealed().proposed == 50_000_00
+
+
+@pytest.mark.postgres
+def test_yearly_totals_name_the_payee_that_the_money_went_to(kiln, bank):
+    ada = payee_of(bank.payee(bank.paid(reporter="finch"), name="Ada").reporter_id)
+    shared = bank.approved("medium", reporter="wren")
+    payees.share_payee(**bank.finance, reporter_id=shared.reporter_id, payee_id=ada.pk)
+    payees.release_payee(**bank.lead, reporter_id=shared.reporter_id)
+    bank.pay(shared)
+    assert yearly(kiln, kiln.finance) == [("Ada", ["finch", "wren"], 12_500)]
+
+    payees.unshare_payee(**bank.finance, reporter_id=shared.reporter_id)
+    bank.payee(shared, name="Bo")
+    payees.release_payee(**bank.lead, reporter_id=shared.reporter_id)
+    bank.paid("low", reporter="wren")
+    assert yearly(kiln, kiln.finance) == [("Ada", ["finch", "wren"], 12_500), ("Bo", ["wren"], 500)]

@@ -189,19 +189,11 @@ class Figures:
         return replace(self, where=self.where & Q(*conditions, **lookups), with_sealed=False)
 
     def total(self) -> Sums:
-        return _total(self.awards()) + self.sealed()
+        return _total(self._told() if self.with_sealed else self.awards())
 
     def sealed(self) -> Sums:
-        """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer.
-
-        Only finance is told of what is proposed there outside a round. For others it is in no figure.
-        """
-        if not self.viewer or not self.with_sealed:
-            return Sums()
-        finance = Membership.objects.having(Right.PAYEES).filter(
-            program=self.period.program, user=self.viewer
-        )
-        return _total(self._all().hidden_from(self.viewer).filter(~_UNTOLD | Exists(finance)))
+        """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer."""
+        return _total(self._told().hidden_from(self.viewer)) if self.viewer and self.with_sealed else Sums()
 
     def by(self, *keys: str | Expression) -> dict[Any, Sums]:
         """By one of `KEYS`, "day", "month" or an expression on awards; by several, with tuples as keys.
@@ -229,6 +221,15 @@ class Figures:
     def awards(self) -> QuerySet[Award]:
         """The awards behind the rows of `by`, and the cancelled ones, which count for nothing."""
         return self._all().visible_to(self.viewer) if self.viewer else self._all()
+
+    def _told(self) -> Any:
+        """Only finance is told what is proposed under an embargo, outside a round. Others get no trace."""
+        if not self.viewer:
+            return self._all()
+        program = self.period.program
+        finance = Membership.objects.having(Right.PAYEES).filter(program=program, user=self.viewer)
+        untold = Award.objects.within(program).hidden_from(self.viewer).filter(_UNTOLD, ~Exists(finance))
+        return self._all().exclude(pk__in=untold.values("pk"))
 
     def _all(self) -> Any:
         program, start, end = self.period.program, self.period.start, self.period.end

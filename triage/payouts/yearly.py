@@ -1,17 +1,19 @@
 """What each payee was paid in a calendar year, for tax returns."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from datetime import date
 
-from django.db.models import Max, Min, Q
+from django.db.models import BigIntegerField, Max, Min, OuterRef, Q, Subquery
+from django.db.models.functions import Coalesce
 
 from triage.common.amounts import to_decimal
 from triage.common.errors import under
 from triage.findings.models import Reporter
-from triage.payouts.figures import KEPT, KEYS, PAID, Figures
-from triage.payouts.models import Award, Payee
+from triage.payouts.blockers import PAYEE
+from triage.payouts.figures import KEPT, PAID, PERSON, Figures
+from triage.payouts.models import Award, Payee, PayeeLink, Payment
 from triage.programs.days import Period, year_check
 from triage.programs.models import Program, User
 
@@ -44,25 +46,37 @@ def year_of(user: User, program: Program, year: int) -> Figures:
 def yearly_totals(user: User, program: Program, year: int) -> tuple[list[Earned], int]:
     """Largest first, and the sum that an embargo keeps `user` from attributing. Only finance gets payees.
 
-    A row is a payee, or else a person. What was paid to an identity with no payee joins its person's payee,
-    if there is just one. A person with several rows is named in each by the identities that were paid.
+    A row is a payee, or else a person. A payment belongs to the payee that it went to. If it names none, to
+    its reporter's, or else to that of a linked identity, if the person has just one. A person with several
+    rows is named in each by the identities that were paid.
     """
     figures = year_of(user, program, year)
-    paid, groups = figures.awards(), figures.about(KEPT).by("person", "reporter", "payee", "channel")
-    payees = Payee.objects.visible_to(user).filter(pk__in=paid.values(payee=KEYS["payee"]))
-    known = {payee.pk: payee for payee in payees}
-    payees_of: dict[int | None, set[Payee]] = defaultdict(set)
-    for person, _, payee_id, _ in groups:
-        if payee_id in known:
-            payees_of[person].add(known[payee_id])
+    arrived = Payment.objects.filter(award=OuterRef("pk"), state=Payment.State.PAID)
+    went_to = Coalesce(
+        Subquery(arrived.order_by().values("payee")[:1]), PAYEE, output_field=BigIntegerField()
+    )
+    groups = figures.about(KEPT).by("person", "reporter", went_to, "channel")
+    links = PayeeLink.objects.filter(reporter__program=program)
+    used = Payment.objects.within(program).filter(state=Payment.State.PAID)
+    ours = Payee.objects.filter(Q(pk__in=links.values("payee")) | Q(pk__in=used.values("payee")))
+    known = ours.visible_to(user).in_bulk()
+    present: dict[int | None, set[int]] = defaultdict(set)
+    for person, payee_id in links.values_list(PERSON, "payee"):
+        present[person].add(payee_id)
+
+    def payee_for(person: int | None, payee_id: int | None) -> Payee | None:
+        theirs = present[person]
+        return known.get(payee_id or (min(theirs) if len(theirs) == 1 else 0))
+
+    row_counts = Counter(person for person, _ in {(key[0], payee_for(key[0], key[2])) for key in groups})
+    paid = figures.awards()
     reporters = Q(pk__in=paid.values("reporter")) | Q(pk__in=paid.values("reporter__same_as"))
     handles = dict(Reporter.objects.filter(reporters).values_list("pk", "handle"))
     rows: dict[Payee | int | None, Earned] = {}
     for (person, reporter, payee_id, channel), sums in groups.items():
-        theirs = payees_of[person]
-        payee = next(iter(theirs)) if len(theirs) == 1 else known.get(payee_id)
+        payee = payee_for(person, payee_id)
         row = rows.setdefault(payee or person, Earned(payee))
-        if named := reporter if len(theirs) > 1 else person:
+        if named := reporter if row_counts[person] > 1 else person:
             row.people[named] = handles[named]
         row.awards += sums.paid_awards
         row.by_us += 0 if channel else sums.paid
