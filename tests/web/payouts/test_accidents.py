@@ -83,6 +83,7 @@ def test_an_export_that_fails_says_why(transactional_db, kiln, bank, page_as):
     bank.payee(bank.approved())
     batch = paying.create_batch(**bank.finance, provider="plain")
     page = page_as(kiln.finance)
+    page.on("dialog", lambda dialog: dialog.accept())
     page.goto(f"{ROOT}/batches/{batch.pk}/")
 
     def export_says(text):
