@@ -216,6 +216,8 @@ def test_a_round_says_how_much_of_it_is_under_an_embargo(kiln, bank):
     bank.pay(shown)
     page = kiln.client(kiln.viewer).get(f"{ROOT}/rounds/{round_.pk}/").text
     assert ("Under an embargo" in page, "secretive" in page) == (True, False)
+    csv = kiln.client(kiln.viewer).get(f"/p/kiln/rounds/{round_.pk}/?csv").text
+    assert csv.splitlines()[-1] == "Under embargo,,,10000.00,USD,"
     answer = kiln.api(kiln.viewer).get(f"{API}/rounds/{round_.pk}/statements/").json()
     assert [each["total"] for each in answer["results"]] == ["500.00"]
     assert answer["totals"] == {

@@ -131,6 +131,17 @@ def test_no_round_promises_more_than_the_budget_has_left(kiln, bank):
     assert bank.approve(bank.live()[1]).amount == 6_000_00
 
 
+def test_what_a_settled_round_promised_is_kept_from_other_approvals(kiln, bank):
+    round_ = contest(kiln, "first", pool=10_000, late_reports="table")
+    kiln.configure(budget=10_600)
+    share = bank.proposed()
+    terms.settle_round(**bank.lead, round_id=round_.pk)
+    bank.approved("low", submitted_at=CLOSE + DAY)
+    with pytest.raises(Conflict, match=r"only \$100.00 of the budget remains beside the \$10,000.00"):
+        bank.approved("low", submitted_at=CLOSE + DAY)
+    assert bank.approve(share).state == "approved"
+
+
 def test_a_cap_above_the_budget_settles_if_the_awards_fit(kiln, bank):
     round_ = contest(kiln, "first", pool=2_000_000)
     award = bank.proposed()

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from math import inf
 from typing import NamedTuple
 
 from django.db import transaction
@@ -16,9 +17,11 @@ from triage.findings.models import Finding
 from triage.payouts.awards import require_state
 from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
+from triage.payouts.ledger import budget_of
 from triage.payouts.listing import NOT_READY
 from triage.payouts.models import Award, Pricing
 from triage.payouts.movement import UNAPPROVED, State, award_move, resting_state
+from triage.payouts.rounds import promised
 from triage.payouts.rules import terms_of
 from triage.programs.models import Program, User
 
@@ -93,11 +96,21 @@ def awards_approve(change: Change, *, approvals: Sequence[Approval]) -> Refusals
     ready = {pk: each for pk, each in waiting.items() if pk not in refusals}
     warned: Mapping[int, list[Contender]] = contenders_of(actor, program, ready.keys()) if actor else {}
     capped = terms_of(program).budget is not None
+    reserved = promised(program) if capped else 0
+    free = (budget_of(program).remaining or 0) - reserved if reserved else inf
     for finding in Finding.objects.filter(pk__in={each.award.report.finding_id for each in ready.values()}):
         change.adopt(finding)
     for pk, each in ready.items():
         with _noting(refusals, each.award), transaction.atomic():
+            takes = 0 if each.award.round_id else each.award.amount
+            if takes and takes > free:
+                left, kept = (pretty(int(amount), program.currency) for amount in (max(free, 0), reserved))
+                raise Conflict(
+                    f"{each.award} is for {pretty(takes, program.currency)}, but only {left} of the budget "
+                    f"remains beside the {kept} that settled rounds have promised."
+                )
             _approve(change, each, warned.get(pk, []), capped=capped)
+            free -= takes
     return {award.pk: refusals[award.pk] for award, *_ in approvals if award.pk in refusals}
 
 

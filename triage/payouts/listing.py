@@ -230,8 +230,10 @@ def statements_of(user: User, round_: Round) -> list[Statement]:
     return sorted(statements.values(), key=lambda statement: (-statement.total, statement.handle))
 
 
-def statement_cells(statements: list[Statement], currency: str) -> Iterator[tuple[object, ...]]:
-    """For CSV, with its header."""
+def statement_cells(
+    statements: list[Statement], currency: str, embargoed: int = 0
+) -> Iterator[tuple[object, ...]]:
+    """For CSV, with its header. `embargoed` is the sum that the statements leave out."""
     yield ("reporter", "report", "title", "amount", "currency", "explanation")
     for statement in statements:
         for line in statement.lines:
@@ -244,3 +246,5 @@ def statement_cells(statements: list[Statement], currency: str) -> Iterator[tupl
                 currency,
                 line.explanation,
             )
+    if embargoed:
+        yield ("Under embargo", "", "", to_decimal(embargoed, currency), currency, "")

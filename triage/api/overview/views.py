@@ -1,5 +1,7 @@
 """The overview's summary."""
 
+from typing import Any
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as s
 from rest_framework.request import Request
@@ -46,7 +48,10 @@ class NamedFinding(s.Serializer):
     title = s.CharField(source="finding.title")
     severity = s.CharField(source="finding.severity")
     state = s.CharField(source="finding.state")
-    embargoed = s.BooleanField(source="finding.embargoed")
+    embargoed = s.SerializerMethodField()
+
+    def get_embargoed(self, row: Any) -> bool:
+        return bool(row.finding.embargoed)
 
 
 class OpenFindingSerializer(NamedFinding):

@@ -73,7 +73,9 @@ class SpendingSerializer(s.Serializer):
 
 
 class Dashboard(ModelApi):
-    @extend_schema(summary="Read the dashboard", parameters=[PeriodQuery], responses=SpendingSerializer)
+    @extend_schema(
+        summary="Read what was spent in a period", parameters=[PeriodQuery], responses=SpendingSerializer
+    )
     def get(self, request: Request, slug: str) -> Response:
         period = self.asked(PeriodQuery)
         start, end = period.get("start"), period.get("end")

@@ -96,11 +96,12 @@ def round_form(request: ProgramRequest, pk: int | None = None) -> HttpResponse:
 @get_view()
 def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
     round_ = load(request, Round.objects, pk)
-    statements = statements_of(request.user, round_)
+    statements, figures = statements_of(request.user, round_), round_figures(request.user, round_)
     if "csv" in request.GET:
         log_views(request, [line for each in statements for line in each.lines])
         return download(
-            f"{request.program.slug}-round-{pk}", statement_cells(statements, request.program.currency)
+            f"{request.program.slug}-round-{pk}",
+            statement_cells(statements, request.program.currency, figures.embargoed),
         )
     rules = Rules.of(request.program)
     waits = waits_of(rules, round_).seen_by(request.user)
@@ -120,7 +121,7 @@ def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "over_budget": waits.budget,
         "waits": lists,
         "page": page_of(request, statements),
-        "figures": round_figures(request.user, round_),
+        "figures": figures,
         "pool_words": _pool_words(rules),
         "gaps": [gap for gap in gaps_of(rules) if gap.start and gap.start == round_.closes_at],
     }
