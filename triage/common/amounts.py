@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 from functools import lru_cache
 
-from babel.numbers import format_currency, get_currency_symbol
+from babel.numbers import get_currency_symbol
 
 from triage.common.errors import BadInput
 
@@ -38,12 +38,14 @@ def plain(minor: int, currency: str) -> str:
     return f"{to_decimal(minor, currency):f}"
 
 
+@lru_cache
+def _printed_symbol(currency: str) -> str:
+    return get_currency_symbol(currency, locale="en_US")
+
+
 def pretty(minor: int, currency: str) -> str:
-    """For people: $10,000.00."""
-    pattern = "¤#,##0." + "0" * decimals(currency)
-    return format_currency(
-        to_decimal(minor, currency), currency, pattern.rstrip("."), locale="en_US", currency_digits=False
-    )
+    """For people: $10,000.00. A chart prints hundreds, which Babel's `format_currency` is too slow for."""
+    return f"{'-' if minor < 0 else ''}{_printed_symbol(currency)}{to_decimal(abs(minor), currency):,f}"
 
 
 def to_minor(value: Decimal | int | str, currency: str, *, mark: str | None = None) -> int:

@@ -85,7 +85,9 @@ def _moves(program: Program) -> dict[date, list[int]]:
     return moves
 
 
-def burn_of(program: Program, budget: Budget, start: date | None, end: date | None) -> Burn:
+def burn_of(
+    program: Program, budget: Budget, start: date | None, end: date | None, most_points: int = MOST_POINTS
+) -> Burn:
     """The ledger's balances as they stood, so money that came back later is still paid until then."""
     moves, today = _moves(program), local_day(program)
     past = list(PastBudget.objects.within(program))
@@ -99,7 +101,7 @@ def burn_of(program: Program, budget: Budget, start: date | None, end: date | No
     dates = sorted(moves)
     sums = [list(accumulate((moves[day][n] for day in dates), initial=0)) for n in range(len(_HOLDING))]
     first, last = start or min(began - timedelta(days=1), today - timedelta(days=6)), min(end or today, today)
-    step = max(last - first, timedelta()).days // MOST_POINTS + 1
+    step = max(last - first, timedelta()).days // most_points + 1
     points, budgets = [], []
     for offset in reversed(range(0, (last - first).days + 1, step)):
         day = last - timedelta(days=offset)

@@ -42,7 +42,7 @@ from django.db.models import (
 from django.db.models.functions import Coalesce, TruncDate, TruncMonth
 
 from triage.common.amounts import to_decimal
-from triage.findings.models import Reporter
+from triage.findings.models import Finding, Reporter
 from triage.payouts.blockers import PAYEE, unblocked
 from triage.payouts.models import Account, Award, Entry, Round
 from triage.programs.access import Right
@@ -193,7 +193,10 @@ class Figures:
 
     def sealed(self) -> Sums:
         """The part of `total` that is in no row of `by`, as it is under an embargo for the viewer."""
-        return _total(self._told().hidden_from(self.viewer)) if self.viewer and self.with_sealed else Sums()
+        embargoed = Finding.objects.within(self.period.program).filter(embargoed=True)
+        if not self.viewer or not self.with_sealed or not embargoed.exists():
+            return Sums()
+        return _total(self._told().hidden_from(self.viewer))
 
     def by(self, *keys: str | Expression) -> dict[Any, Sums]:
         """By one of `KEYS`, "day", "month" or an expression on awards; by several, with tuples as keys.

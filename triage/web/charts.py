@@ -69,6 +69,9 @@ class Chart:
     def _y(self, value: Value) -> float:
         return self._percent(self._scale[-1] - value)
 
+    def _bar(self, start: Value, value: Value) -> dict[str, float]:
+        return {"x": self._percent(start), "y": self._y(start + value), "length": self._percent(value)}
+
     def ticks(self) -> list[tuple[float, str]]:
         def short(value: Value) -> str:
             return format_compact_currency(value, self.currency, locale="en_US", fraction_digits=1)
@@ -89,9 +92,7 @@ class Chart:
                         "label": series.label,
                         "color": self.colors[index] if self.colors else series.color,
                         "value": value,
-                        "x": self._percent(start),
-                        "y": self._y(start + value),
-                        "length": self._percent(value),
+                        **({} if self.kind == "lines" else self._bar(start, value)),
                     }
                     for series, start, value in spans
                 ],

@@ -10,7 +10,7 @@ from django.shortcuts import render
 
 from triage.common.amounts import pretty, to_decimal
 from triage.common.errors import NotFound
-from triage.payouts.dashboard import Burn, Spending, Table, burn_of, open_costs
+from triage.payouts.dashboard import MOST_POINTS, Burn, Spending, Table, burn_of, open_costs
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
@@ -25,6 +25,7 @@ from triage.web.generic import get_view, link
 from triage.web.payouts.shared import download
 
 MOST_ROWS = 10
+MOST_DRAWN = 100
 LONGEST_FORECAST = 90
 
 
@@ -33,7 +34,8 @@ def dashboard(request: ProgramRequest) -> HttpResponse:
     program, form = request.program, PeriodForm(request.GET)
     period = form.cleaned_data if form.is_valid() else {"start": None, "end": None}
     rules, budget = Rules.of(program), budget_of(program)
-    spending, burn = Spending(request.user, program, **period), burn_of(program, budget, **period)
+    spending = Spending(request.user, program, **period)
+    burn = burn_of(program, budget, **period, most_points=MOST_POINTS if "csv" in request.GET else MOST_DRAWN)
     tables = {table.key: table for table in spending.tables()}
     if name := request.GET.get("csv"):
         cleaned(form)
@@ -97,8 +99,9 @@ def _burn_chart(request: ProgramRequest, burn: Burn, budget: Budget) -> Chart:
         ),
         Series(names[1], "green", [level(at.paid, total) for at, total in budgeted]),
     ]
-    rows, dated = ("ledger", {}) if Right.APPROVE in request.rights else ("awards", {"stage": "spent"})
-    links = [link(request, rows, start=day - timedelta(days=burn.step - 1), end=day, **dated) for day in days]
+    rows, dated = ("ledger", "") if Right.APPROVE in request.rights else ("awards", "&stage=spent")
+    page = link(request, rows)
+    links = [f"{page}?start={day - timedelta(days=burn.step - 1)}&end={day}{dated}" for day in days]
     if burn.pace and days and days[-1] == local_day(request.program):
         used = points[-1].committed + points[-1].paid
         ahead = range(0, min(max(len(days) * burn.step, 14), LONGEST_FORECAST) + 1, burn.step)
