@@ -5,15 +5,12 @@ import pytest
 import time_machine
 from django.apps import apps
 
-from triage.findings.actions import Action
 from triage.payouts.budgets import budgets_of
 from triage.payouts.dashboard import burn_of
 from triage.payouts.ledger import budget_of
 from triage.payouts.models import PastBudget
-from triage.payouts.movement import UNPAID, as_paid, award_move
 from triage.programs.days import Period
-from triage.workflows.change import begin
-from triage.workflows.payouts import terms
+from triage.workflows.payouts import awards, terms
 
 JANUARY, APRIL, JULY = (date(2031, month, 1) for month in (1, 4, 7))
 
@@ -81,11 +78,9 @@ def test_a_payment_dated_before_its_approval_takes_nothing_from_what_else_is_com
         bank.approved("low")
     with on(3, 4):
         award = bank.approved()
-        with begin(kiln.program.pk) as change:
-            paid = as_paid(change, award, at=datetime(2031, 3, 2, tzinfo=UTC))
-            award_move(change, award, Action.AWARD_PAID, **paid)
-            if returned:
-                award_move(change, award, Action.AWARD_RETURNED, state="returned", **UNPAID)
+        awards.pay(**bank.finance, award_id=award.pk, paid_at=datetime(2031, 3, 2, tzinfo=UTC))
+        if returned:
+            bank.move(award, "return")
         burn = burn_of(kiln.program, budget_of(kiln.program), date(2031, 3, 1), None)
     last = (10_500_00, 0) if returned else (500_00, 10_000_00)
     assert [point[1:] for point in burn.points] == [(500_00, 0), *[(500_00, 10_000_00)] * 2, last]

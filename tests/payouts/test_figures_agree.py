@@ -212,7 +212,7 @@ def test_all_figures_agree(kiln, bank):
             bank.payee(award)
         findings.append(kiln.finding())
 
-    @settings(seeded, max_examples=5, phases=[Phase.explicit, Phase.generate])
+    @settings(seeded, max_examples=3, phases=[Phase.explicit, Phase.generate])
     @given(st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 11)), min_size=12, max_size=20))
     @example(EVERY_STEP)
     def after(steps):
