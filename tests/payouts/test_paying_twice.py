@@ -99,3 +99,82 @@ def test_a_link_that_redirects_money_takes_a_second_person(kiln, bank, own_payee
             release_payee(**bank.lead, reporter_id=other.reporter_id)
         release_payee(**bank.finance, reporter_id=other.reporter_id)
     assert states(bank) == ["paid", "approved"]
+
+
+def lines_of(award, told):
+    return [
+        f"A-{award.pk},{word},10000,{transaction}," for word, transaction in map(str.split, told.split(", "))
+    ]
+
+
+@pytest.mark.parametrize(
+    ("told", "rows"),
+    [
+        ("denied T1, unclaimed T2", "failed T1, suspected T2"),
+        ("unclaimed T2, denied T1", "pending T2"),
+        ("unclaimed T1, unclaimed T2, returned T1", "returned T1, suspected T2"),
+        ("paid T1, unclaimed T2", "paid T1, suspected T2"),
+        ("paid T1, unclaimed T2, paid T2", "paid T1, suspected T2"),
+        ("paid T1, unclaimed T2, returned T2", "paid T1, returned T2"),
+        ("unclaimed T1, paid T2", "paid T2, suspected T1"),
+        ("unclaimed T1, denied T1, paid T2", "paid T2, failed T1"),
+        ("denied T1, unclaimed T2, paid T2", "failed T1, paid T2"),
+    ],
+)
+def test_each_transaction_of_a_file_that_was_uploaded_twice_is_followed(bank, told, rows):
+    award = bank.payee(bank.approved())
+    batch, _ = exported(bank)
+    for _ in range(2):
+        result(bank, batch, *lines_of(award, told))
+        assert ", ".join(f"{each.state} {each.payment_reference}" for each in award.payments.all()) == rows
+    if states(bank) in (["failed"], ["returned"]):
+        bank.move(award, "retry")
+    with pytest.raises(Conflict, match="No approved award is ready"):
+        exported(bank)
+
+
+def test_a_line_that_cannot_be_applied_stops_an_award_whose_batch_was_cancelled(bank):
+    award = bank.payee(bank.approved())
+    batch, _ = given_up(bank, award)
+    result(bank, batch, f"A-{award.pk},paid,9999,T1,")
+    with pytest.raises(Conflict, match="second payment may have left"):
+        exported(bank)
+
+
+@pytest.mark.parametrize("by_hand_first", [True, False])
+def test_a_second_transaction_is_counted_once_however_it_is_told(bank, by_hand_first):
+    award = bank.payee(bank.approved())
+    batch, _ = exported(bank)
+    result(bank, batch, *lines_of(award, "paid T1" if by_hand_first else "paid T1, paid T2"))
+    awards.pay(**bank.finance, award_id=award.pk, reference="T2", again=True)
+    result(bank, batch, *lines_of(award, "paid T1, paid T2"))
+    assert (bank.spent(), award.payments.filter(state="suspected").count()) == ((0, 20_000), 0)
+
+
+def test_a_second_payment_by_hand_is_ours_and_can_be_corrected(kiln, bank):
+    award = bank.approved()
+    hear(kiln, award.report, 10_000)
+    for fee in ("3", "4"):
+        awards.pay(**bank.finance, award_id=award.pk, reference="W2", fee=fee, again=True)
+        second = bank.live()[1]
+        assert (second.channel, second.payments.get().fee) == ("", int(fee) * 100)
+        bank.move(second, "return")
+
+
+def test_marking_paid_never_overwrites_what_the_provider_holds(bank):
+    award = bank.payee(bank.approved())
+    result(bank, exported(bank)[0], *lines_of(award, "unclaimed T1"))
+    with pytest.raises(Conflict, match="recorded as sent, in “T1”"):
+        awards.pay(**bank.finance, award_id=award.pk, reference="WIRE-9")
+
+
+@pytest.mark.parametrize("again", [False, True])
+def test_a_file_never_goes_to_another_payee_than_its_batch_shows(kiln, bank, again):
+    main, other = bank.payee(bank.paid(reporter="finch")), bank.approved(reporter="wren")
+    reporters.link(actor=kiln.lead, reporter_id=main.reporter_id, other_id=other.reporter_id, reason="Same")
+    release_payee(**bank.finance, reporter_id=other.reporter_id)
+    batch = exported(bank)[0] if again else paying.create_batch(**bank.finance, provider="paypal")
+    reporters.unlink(actor=kiln.lead, reporter_id=other.reporter_id, reason="Not the same")
+    bank.payee(other)
+    with pytest.raises(Conflict, match="make a new batch"):
+        paying.export_batch(**bank.finance, batch_id=batch.pk, again=again)

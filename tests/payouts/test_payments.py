@@ -12,7 +12,7 @@ from triage.common.errors import BadInput, Conflict, Stale
 from triage.payouts.audit import ledger_faults
 from triage.payouts.models import Entry, Payment
 from triage.payouts.payment_listing import batches_summed, payments_shown
-from triage.workflows import verdicts
+from triage.workflows import embargoes, verdicts
 from triage.workflows.payouts import awards, paying
 
 
@@ -297,3 +297,15 @@ def test_the_awards_of_one_transfer_share_its_fate(kiln, bank):
     assert (summed(bank, batch), Entry.objects.get(target="fees").amount) == (("paid", 1_000), 20_00)
     bank.move(first, "return")
     assert states(bank) == ["returned", "returned"]
+
+
+def test_a_transfer_is_stated_whole_though_part_of_it_is_under_an_embargo(kiln, bank):
+    kiln.configure(payouts={"minimum_payout": 100})
+    hidden, shown = bank.payee(bank.approved(reporter="finch")), bank.approved("low", reporter="finch")
+    embargoes.embargo(actor=kiln.lead, finding_id=hidden.report.finding_id, usernames=["lead"])
+    batch, _ = exported(bank)
+    client = kiln.client(kiln.finance)
+    assert "one transfer of $10,500.00 for 2 awards" in client.get(f"/p/kiln/awards/{shown.pk}/").text
+    assert f"/awards/{hidden.pk}/" not in client.get(f"/p/kiln/batches/{batch.pk}/").text
+    with pytest.raises(Conflict, match="finance has to record this"):
+        awards.pay(**bank.lead, award_id=shown.pk)

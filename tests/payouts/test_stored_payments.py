@@ -11,7 +11,7 @@ from tests.payouts.test_platform import hear
 from triage.payouts.models import Award, Batch, Payment
 from triage.payouts.platform import award_dispatch
 from triage.workflows.change import begin
-from triage.workflows.payouts import awards
+from triage.workflows.payouts import awards, paying
 
 KEPT = (
     "award",
@@ -76,3 +76,24 @@ def test_stored_doubts_are_not_lost(bank):
     upgrade()
     found = list(Payment.objects.values_list("award", "state"))
     assert found == [(twice.pk, "paid"), (unclaimed.pk, "unknown"), (twice.pk, "suspected")]
+    result(bank, batch, *lines)
+    assert list(twice.payments.values_list("state", "payment_reference")) == [
+        ("paid", "T1"),
+        ("suspected", "T2"),
+    ]
+
+
+@pytest.mark.parametrize("way", ["cancelled", "failed"])
+def test_what_was_given_up_while_a_provider_held_it_is_not_paid_again(bank, way):
+    award = bank.payee(bank.approved())
+    batch, _ = exported(bank)
+    result(bank, batch, line := f"A-{award.pk},Unclaimed,10000,,")
+    if way == "cancelled":
+        Payment.objects.update(state="sent")  # The release did not record a pending line.
+        paying.cancel_batch(**bank.finance, batch_id=batch.pk, reason="Lost")
+    else:
+        bank.move(award, "fail")
+    upgrade()
+    assert [each.state for each in award.payments.all()] == ["suspected"]
+    result(bank, batch, line)
+    assert [each.state for each in award.payments.all()] == ["pending"]

@@ -19,7 +19,8 @@ from tests.system.formats.make import client, migration_digests
 
 FORMATS = sorted(Path(__file__).with_name("formats").glob("format-*.tar.xz"))
 MOVES_WITH_THE_CLOCK = {"lag_seconds", "previous_secret_until", "warning"}
-RENAMED = {"tables/payouts_batchitem.jsonl": "tables/payouts_payment.jsonl"}
+RENAMED = {"batchitem": "payment"}
+"""Models that have another name now."""
 
 
 @pytest.fixture(params=FORMATS, ids=lambda path: path.name.split(".")[0])
@@ -89,8 +90,12 @@ def stored(backup):
 def check_nothing_changed(site, release):
     site.run("backup", "after.zip", "--with-keys")
     before, after = stored(release / "backup.zip"), stored(site.folder / "after.zip")
+    for was, now in RENAMED.items():
+        before = {name.replace(f"_{was}.", f"_{now}."): rows for name, rows in before.items()}
+        for row in before["tables/django_content_type.jsonl"].values():
+            row["model"] = now if row["model"] == was else row["model"]
     for name, old in before.items():
-        assert cut_to(old, after[RENAMED.get(name, name)]) == old, name
+        assert cut_to(old, after[name]) == old, name
     for table in ("findings_event", "payouts_entry"):
         with pytest.raises((sqlite3.IntegrityError, psycopg.IntegrityError), match="append-only"):
             site.query(f"DELETE FROM {table}")

@@ -50,7 +50,8 @@ def award_pay(
     require_state(award, {State.APPROVED, State.SENT}, "marked paid")
     require_unblocked(award)
     payment = payment or payments.payment_new(change, award, method=Payment.Method.HAND, at=at)
-    transfer = payments.transfer_of(payment)
+    transfer = payments.transfer_decided(change, payment)
+    _require_same(change, payment, reference=reference, fee=fee)
     for each in transfer:
         payments.payment_settle(change, each, at=at, transaction=reference)
     payments.fee_record(change, min(transfer, key=lambda each: each.pk), amount=fee)
@@ -69,28 +70,39 @@ def _pay_again(
     change: Change, first: Payment, *, reference: str, fee: int, at: datetime, again: bool
 ) -> None:
     """Hearing of the same transfer changes nothing, and word of another is never dropped."""
-    award, known = first.award, first.payment_reference
+    award = first.award
     if not again:
-        charged = sum(each.fee for each in payments.transfer_of(first))
-        if reference not in {"", known} or fee not in {0, charged}:
-            raise Conflict(
-                f"{award} is already recorded as paid, {f'in “{known}”' if known else 'with no reference'} "
-                f"and with a fee of {pretty(charged, first.fee_currency or change.program.currency)}. "
-                "Yours was not recorded. If it is another transfer, record it as a second payment."
-            )
-        return
-    if not reference or reference == known:
+        _require_same(change, first, reference=reference, fee=fee)
+    elif not reference or reference == first.payment_reference:
         raise BadInput("A second payment needs a transaction reference of its own.")
-    if not Payment.objects.filter(meant_for=award, payment_reference=reference).exists():
-        second = payments.payment_new(change, award, method=Payment.Method.HAND, at=at)
+    elif suspected := payments.counted_as(award.pk, reference, Payment.State.SUSPECTED):
+        payments.suspicion_resolve(change, payment=suspected, left=True, reason="Recorded by hand.")
+        if not any(each.fee for each in payments.transfer_of(suspected)):
+            payments.fee_record(change, suspected, amount=fee)
+    elif not payments.counted_as(award.pk, reference):
+        second = payments.payment_new(change, award, method=Payment.Method.HAND, at=at, ours=True)
         payments.payment_count(change, second, at=at, transaction=reference)
         payments.fee_record(change, second, amount=fee)
 
 
-def _transfer_of(award: Award, states: Collection[str], verb: str) -> list[Payment]:
+def _require_same(change: Change, payment: Payment, *, reference: str, fee: int) -> None:
+    """A person may fill in what is not known of a payment on its way, but never overwrite what is."""
+    known, paid = payment.payment_reference, payment.state == Payment.State.PAID
+    charged = sum(each.fee for each in payments.transfer_of(payment))
+    if ((paid or known) and reference not in {"", known}) or ((paid or charged) and fee not in {0, charged}):
+        advice = "record it as a second payment" if paid else "first record what became of this one"
+        raise Conflict(
+            f"{payment.award} is already recorded as {'paid' if paid else 'sent'}, "
+            f"{f'in “{known}”' if known else 'with no reference'} and with a fee of "
+            f"{pretty(charged, payment.fee_currency or change.program.currency)}. "
+            f"Yours was not recorded. If it is another transfer, {advice}."
+        )
+
+
+def _transfer_of(change: Change, award: Award, states: Collection[str], verb: str) -> list[Payment]:
     require_state(award, states, verb)
     if payment := payments.payment_out(award):
-        return payments.transfer_of(payment)
+        return payments.transfer_decided(change, payment)
     raise Conflict(f"{award} has no payment, so it cannot be {verb}. Run check_ledger.")
 
 
@@ -146,14 +158,14 @@ def award_reopen(change: Change, *, award: Award) -> None:
 
 def award_fail(change: Change, *, award: Award, reason: str) -> None:
     if award.state != State.FAILED:
-        for payment in _transfer_of(award, {State.SENT}, "marked failed"):
+        for payment in _transfer_of(change, award, {State.SENT}, "marked failed"):
             payments.payment_fail(change, payment, note=required_reason(reason, "Marking a payment failed"))
 
 
 def award_return(change: Change, *, award: Award, reason: str) -> None:
     if award.state == State.RETURNED:
         return
-    for payment in _transfer_of(award, Award.GONE, "marked returned"):
+    for payment in _transfer_of(change, award, Award.GONE, "marked returned"):
         if payment.award.paid_by_platform or payment.award.recovered:
             cause = (
                 "was paid by a platform" if award.paid_by_platform else "has been paid back, in whole or part"

@@ -6,7 +6,7 @@ from itertools import chain
 from math import inf
 from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from triage.common.amounts import pretty
@@ -176,8 +176,8 @@ def batch_export(change: Change, *, batch: Batch, again: bool = False) -> str:
         raise Conflict(f"{batch} has nothing left to pay.{_with_provider(batch)}")
     transfers: dict[str, Transfer] = {}
     for payment in payments:
-        if payment.payee and payment.payee.personal is None:
-            raise Conflict(f"A-{payment.award_id}: {UNREADABLE}")
+        if problem := _unfit(terms, batch.provider, payment.payee):
+            raise Conflict(f"A-{payment.award_id}: {problem}")
         line = transfers.get(payment.reference, Transfer(payment.reference, payment.payee, 0))
         transfers[payment.reference] = line._replace(amount=line.amount + payment.amount)
     batch.exports += 1
@@ -191,6 +191,10 @@ def _send(change: Change, terms: Terms, batch: Batch) -> None:
     payments = {payment.award_id: payment for payment in ready}
     chosen = candidates(terms, batch.provider, Award.objects.filter(pk__in=ready.values("award")))
     _refuse_problems(chosen)
+    if moved := _redirected(ready).first():
+        raise Conflict(
+            f"A-{moved.award_id} has another payee than {batch} shows. Cancel it and make a new batch."
+        )
     for line in _lines(terms, batch.provider, chosen):
         for award, payee, _ in line:
             payment = payments[award.pk]
@@ -200,11 +204,17 @@ def _send(change: Change, terms: Terms, batch: Batch) -> None:
             payment_send(change, payment)
 
 
+def _redirected(payments: QuerySet[Payment]) -> QuerySet[Payment]:
+    """Those whose reporter is now paid through another payee, or none."""
+    awards = Award.objects.alias(payee=PAYEE).filter(Q(pk=OuterRef("award"), payee=OuterRef("payee")))
+    return payments.exclude(Exists(awards))
+
+
 def _require_unchanged(batch: Batch) -> None:
     """A second file is as final as the first, so all that would have stopped that one stops it."""
     sent = batch.items.filter(state=State.SENT)
     advice = f"If the file of {batch} was never uploaded, cancel it and make a new batch."
-    if changed := sent.exclude(payee_version=F("payee__version")).first():
+    if changed := sent.exclude(payee_version=F("payee__version")).first() or _redirected(sent).first():
         raise Conflict(f"The payee of A-{changed.award_id} has changed since {batch} was exported. {advice}")
     if twice := sent.filter(award__in=paid_late().values("meant_for")).first():
         raise Conflict(f"A-{twice.award_id} cannot be exported again. {PAID_LATE} {advice}")

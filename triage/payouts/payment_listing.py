@@ -1,5 +1,6 @@
 """Payments and batches as one person may see them."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -92,12 +93,14 @@ class ShownPayment:
     fee_currency: str
     left_at: datetime | None
     sealed: bool
+    line: str
+    """Its reference, to group by and never to show."""
     reference: str = ""
     payment_reference: str = ""
     destination: str = ""
     sent_by: str | None = None
     note: str = ""
-    award_ids: tuple[int, ...] = ()
+    parts: tuple["ShownPayment", ...] = ()
     """Those of its whole transfer, once `as_transfers` has joined them."""
 
 
@@ -110,7 +113,7 @@ def payments_shown(user: User, program: Program, ids: Iterable[int]) -> list[Sho
     found = {}
     for payment in rows.select_related("batch", "payee", "sent_by"):
         told: dict[str, Any] = {
-            "reference": payment.reference,
+            "reference": payment.reference if sees_payees else "",
             "destination": _destination(payment) if sees_payees or payment.platform else "",
             "sent_by": payment.sent_by and payment.sent_by.username,
             "note": payment.note,
@@ -127,6 +130,7 @@ def payments_shown(user: User, program: Program, ids: Iterable[int]) -> list[Sho
             fee_currency=payment.fee_currency or program.currency,
             left_at=payment.left_at,
             payment_reference=payment.payment_reference,
+            line=payment.reference,
             sealed=payment.pk not in open_,
             **(told if payment.pk in open_ else {}),
         )
@@ -134,14 +138,22 @@ def payments_shown(user: User, program: Program, ids: Iterable[int]) -> list[Sho
 
 
 def as_transfers(payments: Iterable[ShownPayment]) -> list[ShownPayment]:
-    """One row for each line of a payment file. A sealed payment has no reference here, and stays apart."""
-    rows: dict[object, ShownPayment] = {}
+    """One row for each line of a payment file, described by a part that is not sealed if it has one."""
+    lines: dict[object, list[ShownPayment]] = defaultdict(list)
     for each in payments:
-        key = (each.reference or each.id, each.state, each.payment_reference, each.meant_for_id)
-        row = rows.get(key) or replace(each, amount=0, fee=0)
-        awards = (*row.award_ids, each.award_id)
-        rows[key] = replace(row, amount=row.amount + each.amount, fee=row.fee + each.fee, award_ids=awards)
-    return list(rows.values())
+        lines[each.line or each.id, each.state, each.payment_reference, each.meant_for_id is None].append(
+            each
+        )
+    return [
+        replace(
+            min(parts, key=lambda each: each.sealed),
+            amount=sum(each.amount for each in parts),
+            fee=sum(each.fee for each in parts),
+            fee_currency=max(parts, key=lambda each: each.fee).fee_currency,
+            parts=tuple(parts),
+        )
+        for parts in lines.values()
+    ]
 
 
 def _destination(payment: Payment) -> str:

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any
 
+from django.db.models import Q
 from django.utils import timezone
 
 from triage.common.errors import Conflict
@@ -12,6 +13,7 @@ from triage.findings.change import Change
 from triage.payouts.ledger import ledger_post
 from triage.payouts.models import Account, Award, Difference, Payee, Payment
 from triage.payouts.movement import UNAPPROVED, UNPAID, as_paid, award_move, payee_of, resting_state
+from triage.programs.access import Right, rights_of
 from triage.programs.validation import required_reason
 
 State, Method = Payment.State, Payment.Method
@@ -30,18 +32,36 @@ def transfer_of(payment: Payment) -> list[Payment]:
     return [payment, *Payment.objects.filter(**same).exclude(pk=payment.pk)]
 
 
+def transfer_decided(change: Change, payment: Payment) -> list[Payment]:
+    """The same, for a person's word on it. Only finance can see all that a transfer is for."""
+    transfer = transfer_of(payment)
+    if len(transfer) > 1 and change.actor and Right.PAYEES not in rights_of(change.actor, change.program):
+        raise Conflict(
+            f"{payment.award} went in one transfer with other awards, so finance has to record this."
+        )
+    return transfer
+
+
+def counted_as(award_id: int, transaction: str, state: str = State.PAID) -> Payment | None:
+    """The payment for the award that has this transaction, whichever award it is counted on."""
+    own = Payment.objects.filter(Q(award=award_id) | Q(meant_for=award_id), state=state)
+    return own.filter(payment_reference=transaction).first() if transaction else None
+
+
 def payee_freeze(payment: Payment, payee: Payee | None) -> None:
     if payee:
         payment.payee, payment.payee_version = payee, payee.version
         payment.sealed_details = payee.sealed_details
 
 
-def payment_new(change: Change, award: Award, *, method: str, at: datetime | None = None) -> Payment:
-    """An unsaved payment outside a batch, to where the award would go now."""
+def payment_new(
+    change: Change, award: Award, *, method: str, at: datetime | None = None, ours: bool = False
+) -> Payment:
+    """An unsaved payment outside a batch, to where the award would go now, or with `ours` to its payee."""
     payment = Payment(award=award, method=method, amount=award.amount, left_at=at or timezone.now())
     if method == Method.HAND:
         payment.sent_by = change.actor
-    if award.channel:
+    if award.channel and not ours:
         payment.platform, payment.platform_report = award.channel, award.report.external_id
     else:
         payee_freeze(payment, payee_of(award.reporter_id))
@@ -84,6 +104,9 @@ def payment_settle(
     payment.payment_reference = fitted(transaction, 255) or payment.payment_reference
     paid = as_paid(change, payment.award, at=at, reference=payment.payment_reference)
     award_move(change, payment.award, action, amount=payment.amount, **paid | values)
+    # The fee of a repeated line has waited outside the ledger while it was in doubt.
+    if payment.state == State.SUSPECTED and payment.repeats_id and not payment.fee_currency:
+        fee_post(change, award=payment.award, amount=payment.fee)
     _enter(payment, State.PAID)
 
 
@@ -131,19 +154,12 @@ def suspicion_resolve(change: Change, *, payment: Payment, left: bool, reason: s
     if payment.state != State.SUSPECTED:
         raise Conflict(f"That payment is not in doubt: {payment.get_state_display().lower()}.")
     note = required_reason(reason, "Deciding on a second payment")
-    for each in transfer_of(payment):
+    for each in transfer_decided(change, payment):
         if left:
-            _confirm(change, each, note)
+            _record(change, Action.PAYMENT_CONFIRMED, each.award, note)
+            payment_count(change, each, at=timezone.now())
         else:
             payment_end(change, each, state=State.DROPPED, note=note)
-
-
-def _confirm(change: Change, payment: Payment, reason: str) -> None:
-    _record(change, Action.PAYMENT_CONFIRMED, payment.award, reason)
-    payment_count(change, payment, at=timezone.now())
-    # A repeated line's fee has waited outside the ledger.
-    if payment.repeats_id and not payment.fee_currency:
-        fee_post(change, award=payment.award, amount=payment.fee)
 
 
 def payment_end(change: Change, payment: Payment, *, state: str, note: str) -> None:

@@ -205,7 +205,8 @@ def award_dispatch(change: Change, *, award_id: int) -> Dispatch | None:
     return dispatch
 
 
-def award_delivered(change: Change, *, award_id: int, reference: str = "") -> None:
+def award_delivered(change: Change, *, award_id: int, reference: str = "") -> bool:
+    """False if the award has been given up or moved meanwhile, so that nothing was recorded."""
     if award := _dispatchable(award_id):
         payment = payment_out(award) or payment_new(change, award, method=Payment.Method.PLATFORM)
         payment_settle(
@@ -216,6 +217,7 @@ def award_delivered(change: Change, *, award_id: int, reference: str = "") -> No
             action=Action.AWARD_PAID_ON_PLATFORM,
             paid_by_platform=True,
         )
+    return award is not None
 
 
 def _unanswered(award_id: int) -> Payment | None:

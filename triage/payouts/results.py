@@ -14,11 +14,13 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.payouts import payments
 from triage.payouts.models import Award, Batch, Payment
-from triage.payouts.result_files import Line, LineOutcome
+from triage.payouts.result_files import PENDING, Line, LineOutcome
 
 State = Payment.State
 UNCHANGED = "unchanged"
-_ORDER = ("", State.PENDING, State.FAILED, State.PAID, State.RETURNED)
+_ANOTHER = "another transaction."
+_GIVEN_UP = "It had been given up here."
+_ORDER = ("", State.UNKNOWN, State.PENDING, State.FAILED, State.PAID, State.RETURNED)
 """What results can say of one payment, in the only order in which it can happen."""
 _REFERENCE = re.compile(r"(?<![A-Z0-9])(?:B-?(\d{1,18})[- ]?)?A-?(\d{1,18})(?![A-Z0-9])", re.IGNORECASE)
 
@@ -107,12 +109,8 @@ class _Result:
             ours, theirs = (pretty(each, self.change.program.currency) for each in (amount, line.amount))
             problem = f"The amount differs: the line says {theirs}, and the batch {ours}."
         if problem:
-            # A provider that names a payment has it, whatever else it says. An empty status says nothing.
             for payment in transfer:
-                if line.status and payment.state == State.SENT:
-                    payments.payment_wait(
-                        self.change, payment, state=State.UNKNOWN, note=fitted(problem, 300)
-                    )
+                _unclear(self.change, payment, line, fitted(problem, 300))
             raise Conflict(problem)
         again = line.outcome == LineOutcome.PAID and reference in self.said_paid and not line.transaction
         if line.outcome == LineOutcome.PAID:
@@ -127,41 +125,77 @@ class _Result:
 
     def _apply_to(self, payment: Payment, line: Line, *, again: bool) -> tuple[Payment, str]:
         """`again`: an earlier line of the file paid it too, and this one has no transaction to tell it by."""
-        repeat = self.repeated.get((payment.pk, line.transaction))
-        if repeat and (line.transaction or again or payment.state != State.PAID):
-            payment, again = repeat, False
-        if line.outcome == LineOutcome.PAID and (doubt := _doubt(payment, line, again=again)):
-            payment, what = self._suspect(payment, line, doubt), UNCHANGED
+        if repeat := self._repeat_named(payment, line, again=again):
+            payment, what = repeat, _advance(self.change, repeat, line)
+        elif doubt := _doubt(payment, line, again=again):
+            if payments.counted_as(payment.meant_for_id or payment.award_id, line.transaction):
+                return payment, UNCHANGED
+            payment, what = self._repeat(payment, line.transaction, reported=line.outcome), UNCHANGED
+            payments.payment_suspect(self.change, payment, note=doubt)
         else:
+            if line.outcome == LineOutcome.PAID and _in_another_transaction(payment, line):
+                self._keep_transaction(payment)
             what = _advance(self.change, payment, line)
         if payment.state != State.DROPPED and (payment.repeats_id or payment.state != State.SUSPECTED):
             payments.fee_record(self.change, payment, amount=line.fee, currency=line.fee_currency)
         return payment, what
 
-    def _suspect(self, first: Payment, line: Line, doubt: str) -> Payment:
-        second = copy(first)
-        second.pk, second.repeats, second.reported = None, first, State.PAID
-        second.payment_reference, second.fee, second.fee_currency = line.transaction, 0, ""
-        second.meant_for = None
-        payments.payment_suspect(self.change, second, note=doubt)
-        self.repeated[first.pk, line.transaction] = second
+    def _repeat_named(self, first: Payment, line: Line, *, again: bool) -> Payment | None:
+        """The further transaction that the line is about, if it is known. One without an id takes this."""
+        out = first.state in Payment.LIVE
+        if repeat := self.repeated.get((first.pk, line.transaction)):
+            return repeat if line.transaction or again or not out else None
+        another = _in_another_transaction(first, line) if out else line.transaction
+        if (
+            another
+            and line.outcome == LineOutcome.PAID
+            and (repeat := self.repeated.pop((first.pk, ""), None))
+        ):
+            repeat.payment_reference, self.repeated[first.pk, line.transaction] = line.transaction, repeat
+            repeat.save()
+        return repeat
+
+    def _repeat(self, first: Payment, transaction: str, *, reported: str) -> Payment:
+        """An unsaved row for a further transaction of the same line."""
+        second = self.repeated[first.pk, transaction] = copy(first)
+        second.pk, second.repeats, second.meant_for, second.reported = None, first, None, reported
+        second.payment_reference, second.fee, second.fee_currency = transaction, 0, ""
         return second
+
+    def _keep_transaction(self, payment: Payment) -> None:
+        """It is about to be paid in a new one, and the provider may still hold the earlier."""
+        earlier = self._repeat(payment, payment.payment_reference, reported=payment.reported)
+        if payment.reported == State.PENDING:
+            payments.payment_suspect(self.change, earlier, note=f"It was pending in {_ANOTHER}")
+        else:
+            earlier.state = State.FAILED
+            earlier.save()
 
 
 def _in_another_transaction(payment: Payment, line: Line) -> bool:
     return bool(line.transaction) and payment.payment_reference not in {"", line.transaction}
 
 
+def _unclear(change: Change, payment: Payment, line: Line, problem: str) -> None:
+    """A provider that names a payment has it, whatever else it says. An empty status says nothing."""
+    if not line.status or payment.reported or payment.state == State.PAID:
+        return
+    payment.reported = State.UNKNOWN
+    if payment.state in Payment.UNDER_WAY:
+        payments.payment_wait(change, payment, state=State.UNKNOWN, note=problem)
+    elif line.outcome not in {LineOutcome.FAILED, LineOutcome.RETURNED}:
+        payments.payment_suspect(change, payment, note=f"{_GIVEN_UP} {problem}")
+
+
 def _doubt(payment: Payment, line: Line, *, again: bool) -> str:
-    """Why a line that says "paid" may be a second payment, or the same one under another name."""
-    award = payment.award
-    if payment.repeats_id:
-        return ""
+    """Why the line may be of a second payment, or of the same one under another name."""
+    award, other = payment.award, _in_another_transaction(payment, line)
+    if line.outcome != LineOutcome.PAID:
+        return f"A result says that it is pending in {_ANOTHER}" if other and line.outcome == PENDING else ""
     if payment.state == State.PAID or payment.reported in {State.PAID, State.RETURNED}:
         if again:
             return "The result lists it twice."
-        other = _in_another_transaction(payment, line)
-        return "A result says that it was paid in another transaction." if other else ""
+        return f"A result says that it was paid in {_ANOTHER}" if other else ""
     if award.state == Award.State.PAID and award.amount == payment.amount:
         by_hand = award.payments.filter(state=State.PAID, method=Payment.Method.HAND).exists()
         return (
@@ -180,10 +214,8 @@ def _advance(change: Change, payment: Payment, line: Line) -> str:
         raise Conflict(
             f"{payment.award} has been paid back, in whole or part, so it cannot be marked returned."
         )
-    if state == before == State.PAID and said == State.RETURNED and _in_another_transaction(payment, line):
-        raise Conflict(
-            f"It was paid in another transaction. If that one came back, mark {payment.award} returned."
-        )
+    if before and state in Payment.LIVE and said != State.PAID and _in_another_transaction(payment, line):
+        raise Conflict(f"It went in another transaction. If that one is meant, mark {payment.award} {said}.")
     if _ORDER.index(said) <= _ORDER.index(before) or (state == State.PAID and said == State.PENDING):
         return said if said == state == State.PENDING else UNCHANGED
     payment.reported = said
@@ -191,7 +223,14 @@ def _advance(change: Change, payment: Payment, line: Line) -> str:
     if said == State.PAID and state == State.PAID:
         payment.save()
         return UNCHANGED
-    if said == State.PAID:
+    if (
+        said == State.PAID
+        and payment.repeats_id
+        and state != State.PENDING
+        and not payments.still_fits(payment)
+    ):
+        payments.payment_suspect(change, payment, note=f"A result says that it was paid in {_ANOTHER}")
+    elif said == State.PAID:
         settle = payments.payment_settle if under_way else payments.payment_count
         settle(change, payment, at=timezone.now(), transaction=line.transaction)
     elif said == State.PENDING and under_way:
@@ -199,7 +238,7 @@ def _advance(change: Change, payment: Payment, line: Line) -> str:
     elif said == State.PENDING and payments.still_fits(payment):
         payments.payment_send(change, payment, state=said, note=note)
     elif said == State.PENDING:
-        payments.payment_suspect(change, payment, note=f"It had been given up here. {note}")
+        payments.payment_suspect(change, payment, note=f"{_GIVEN_UP} {note}")
     elif under_way or state == State.PAID:
         (payments.payment_fail if said == State.FAILED else payments.payment_return)(
             change, payment, note=note

@@ -269,3 +269,12 @@ def test_a_page_from_before_write_back_was_on_approves_nothing(wired):
     wired.sync(fake, write_back="on")
     page = client.post(url, form, follow=True)
     assert ("Approving sends" in page.text, states()) == (True, [("proposed", 150010)])
+
+
+def test_a_bounty_that_turns_up_after_it_was_marked_failed_is_counted(wired):
+    fake, _ = approved(wired)
+    fake.once(ACT_THEN_DROP, path="/bounties")
+    wired.later(40)
+    move(wired, "fail")
+    wired.later(200, times=2)
+    assert (len(payments(fake)), states(), ledger_faults(wired.program)) == (1, [("paid", 150_010)], [])

@@ -16,8 +16,15 @@ def _events(apps: StateApps, action: str) -> Any:
 
 def _complete_batches(apps: StateApps) -> None:
     # A result's pending lines were counted but not kept, so any payment of its batch may be one of them.
-    results = _events(apps, "batch.result_imported").values_list("data", flat=True)
-    with_pending = {data["batch"] for data in results if data["counts"].get("pending")}
+    results = dict(_events(apps, "batch.result_imported").values_list("change", "data"))
+    with_pending = {data["batch"] for data in results.values() if data["counts"].get("pending")}
+    # The provider's word is what was recorded in the same change as a result. The rest was said by hand.
+    reported = {
+        (results[change]["batch"], data["award"]): state
+        for state in ("failed", "paid", "returned")
+        for change, data in _events(apps, f"award.{state}").values_list("change", "data")
+        if change in results
+    }
     exporters = dict(_events(apps, "batch.exported").reverse().values_list("data__batch", "actor"))
     rows = apps.get_model("payouts", "Payment").objects.select_related("batch", "payee", "meant_for")
     for payment in list(rows):
@@ -32,9 +39,11 @@ def _complete_batches(apps: StateApps) -> None:
             payment.award_id, payment.meant_for_id = late.pk, payment.award_id
             first_time = late.state == "paid" and not late.entries.filter(action="award.returned").exists()
             payment.state = "paid" if first_time else "returned"
-        if payment.state == "sent" and payment.batch_id in with_pending:
-            payment.state, payment.note = "unknown", "A result had pending lines, and this may be one."
-        payment.reported = payment.state if payment.state in RESULTS else ""
+        payment.reported = reported.get((payment.batch_id, payment.award_id), "")
+        unheard = payment.left_at and not payment.reported and payment.state != "paid"
+        if unheard and payment.batch_id in with_pending:
+            payment.state = "unknown" if payment.state == "sent" else "suspected"
+            payment.note = "A result had pending lines, and this may be one."
         payment.save()
 
 
@@ -59,7 +68,9 @@ def _add_the_rest(apps: StateApps) -> None:
     payers = dict(_events(apps, "award.paid").values_list("data__award", "actor"))
     awards = apps.get_model("payouts", "Award").objects.select_related("report").defer("report__body")
     for state in ("sent", *RESULTS):
-        own = payment.objects.filter(state__in=[state, "unknown"] if state == "sent" else [state])
+        own = payment.objects.filter(
+            state__in={"sent": ["sent", "unknown"], "paid": ["paid"]}.get(state, [state, "suspected"])
+        )
         found = []
         for award in awards.filter(state=state).exclude(pk__in=own.values("award")).order_by("pk").iterator():
             by_platform = award.paid_by_platform or (award.channel and state in {"sent", "failed"})

@@ -50,13 +50,13 @@ def _payments(request: ProgramRequest, pk: int) -> dict[str, object]:
         reference__in=own.exclude(batch=None).values("reference"), batch__in=own.values("batch")
     )
     rows = payments_shown(request.user, request.program, (own | joined).values_list("pk", flat=True))
-    transfers = [each for each in as_transfers(rows) if pk in each.award_ids]
+    transfers = [each for each in as_transfers(rows) if any(part.award_id == pk for part in each.parts)]
     live = next((each for each in transfers if each.state in Payment.LIVE), None)
     return {
         "payments": [each for each in rows if pk in {each.award_id, each.meant_for_id}],
         "suspected": [each for each in transfers if each.state == Payment.State.SUSPECTED],
         "waits_in": live.batch_id if live and live.state == Payment.State.READY else None,
-        "transfer": live if live and live.left_at and len(live.award_ids) > 1 else None,
+        "transfer": live if live and live.left_at and len(live.parts) > 1 else None,
     }
 
 

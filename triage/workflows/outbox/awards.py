@@ -7,6 +7,7 @@ from triage.common.errors import Conflict, TriageError
 from triage.connectors.http.errors import Refused
 from triage.connectors.outbox.models import Job
 from triage.connectors.remote import NeedsManualCheck, Platform
+from triage.findings.models import Report
 from triage.payouts.models import Award
 from triage.payouts.platform import (
     Dispatch,
@@ -15,6 +16,7 @@ from triage.payouts.platform import (
     award_preview,
     award_refused,
     award_unsent,
+    bounty_import,
 )
 from triage.workflows.change import begin
 from triage.workflows.outbox.attempt import Attempt, Skip
@@ -120,6 +122,12 @@ def _still_due(job: Job, due: Dispatch | None) -> Dispatch:
 
 def _record(attempt: Attempt, reference: str, note: str = "") -> None:
     with begin(attempt.job.program_id) as change:
-        if not attempt.dry_run:
-            award_delivered(change, award_id=attempt.job.data["award"], reference=reference)
+        job = attempt.job
+        if not attempt.dry_run and not award_delivered(
+            change, award_id=job.data["award"], reference=reference
+        ):
+            # The money left all the same, so it counts like any bounty that the platform reports.
+            total = Decimal(job.data["sent"]["total_before"]) + Decimal(job.data["sent"]["amount"])
+            report = Report.objects.get(pk=report_in(job).pk)
+            bounty_import(change, report=report, total=total, currency=None, at=None)
         delivered(change, attempt, note)
