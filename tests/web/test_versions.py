@@ -223,8 +223,9 @@ def test_a_form_sent_untouched_changes_nothing(kiln, name):
     kiln.configure(bounties={"low": "100", "high": "5000"})
     tab, before = Tab(kiln, kiln.lead, name), kiln.program.events.count()
     for attrs, fields in forms_in(tab.page):
-        if "action" not in attrs and fields.get("form") != ["campaign"]:
-            assert tab.client.post(tab.address, fields).status_code == 302
+        if "action" not in attrs:
+            adds_a_row = fields.get("form") in (["campaign"], ["past"])  # Left empty, it is refused.
+            assert tab.client.post(tab.address, fields).status_code == (200 if adds_a_row else 302)
     assert kiln.program.events.count() == before
 
 

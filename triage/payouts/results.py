@@ -145,7 +145,7 @@ class _Result:
         out = first.state in Payment.LIVE
         if repeat := self.repeated.get((first.pk, line.transaction)):
             return repeat if line.transaction or again or not out else None
-        another = _in_another_transaction(first, line) if out else line.transaction
+        another = _in_another_transaction(first, line) if out or first.payment_reference else line.transaction
         if (
             another
             and line.outcome == LineOutcome.PAID
