@@ -140,11 +140,12 @@ def test_a_second_transaction_stays_on_the_award_until_a_person_decides(bank, tr
     assert Entry.objects.filter(target="fees").count() == (2 if left else 1)
 
 
-def test_a_second_payment_that_comes_back_is_not_owed_again(bank):
+def test_a_second_payment_that_comes_back_is_not_owed_again(kiln, bank):
     award = bank.payee(bank.approved())
     batch, _ = exported(bank)
     result(bank, batch, *(f"A-{award.pk},paid,10000,{each}," for each in ("T1", "T2")))
     resolve(bank, left=True)
+    assert "Overpaid" in kiln.client(kiln.finance).get(f"/p/kiln/awards/{award.pk}/").text
     result(bank, batch, f"A-{award.pk},Reversed,10000,T2,")
     assert (states(bank), bank.spent(), bank.differences()) == (["paid"], (0, 10_000), [])
 

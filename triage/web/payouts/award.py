@@ -37,7 +37,9 @@ def award_page(request: ProgramRequest, pk: int) -> HttpResponse:
         events = visible(request, Event.objects)
         events = events.filter(action__in=Action.having(Trait.AWARD), data__award=pk).select_related("actor")
         context["history"] = [(event, sentence(event)) for event in events]
-        context["differences"] = stored.differences.exclude(state=Difference.State.LAPSED)
+        extra = Payment.objects.filter(meant_for=pk).values("award")
+        differences = visible(request, Difference.objects).filter(Q(award=pk) | Q(award__in=extra))
+        context["differences"] = differences.exclude(state=Difference.State.LAPSED)
         context |= payee_hold_context(request, stored.reporter_id)
     return render(request, "payouts/award.html", context)
 
