@@ -227,4 +227,35 @@ def test_a_round_says_how_much_of_it_is_under_an_embargo(kiln, bank):
         "committed": "0.00",
         "paid": "500.00",
         "embargoed": "10000.00",
+        "adjusted": "0.00",
     }
+
+
+@pytest.mark.postgres
+@pytest.mark.parametrize("pool", ["10000", "0.01"])
+def test_trying_a_round_shows_no_share_that_a_hidden_finding_could_shrink(kiln, bank, pool):
+    shown = bank.proposed("low")
+    embargo(kiln, bank.proposed("critical", submitted_at=START + DAY / 2))
+    kiln.configure(members=[{"username": "viewer", "role": "lead"}])
+    round_ = {"name": "R", "pool": pool, "late_reports": "table"}
+    hit, miss = (
+        kiln.api(kiln.viewer)
+        .post(f"{API}/rounds/?preview=true", round_ | {"closes_at": START + length}, "application/json")
+        .json()
+        for length in (DAY, DAY / 4)
+    )
+    assert hit == miss
+    moved, withheld = hit["consequences"]
+    assert (moved["kind"], withheld["kind"]) == ("provisional", "embargoed")
+    assert [(line["award"], line["before"], line["after"]) for line in moved["lines"]] == [
+        (shown.pk, "500.00", None)
+    ]
+
+    kiln.configure(rounds=[ONE_DAY | {"pool": 100_000}])
+    address = f"{ROOT}/rounds/{Round.objects.get().pk}/edit/"
+    outside, inside = (
+        send(kiln.client(user), address, "pool", pool=pool).context["consequences"]
+        for user in (kiln.viewer, kiln.lead)
+    )
+    assert [(each.kind, each.lines) for each in outside] == [("embargoed", ())]
+    assert sum(len(each.lines) for each in inside) == 2

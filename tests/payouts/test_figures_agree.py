@@ -10,6 +10,7 @@ from decimal import Decimal
 import pytest
 import time_machine
 from django.db import transaction
+from django.db.models import F
 from django.utils import timezone
 from hypothesis import Phase, example, given, settings
 from hypothesis import strategies as st
@@ -18,7 +19,7 @@ from tests.support.cast import START
 from tests.support.fuzzing import seeded
 from tests.support.money import TABLE
 from triage.common.errors import Conflict, TriageError
-from triage.payouts.models import Award, Difference
+from triage.payouts.models import Award, Difference, Round
 from triage.payouts.platform import bounty_import
 from triage.workflows import embargoes, reporters, verdicts
 from triage.workflows.change import begin
@@ -41,7 +42,8 @@ class History:
         return rows[n % len(rows)]
 
     def award(self, n, *states):
-        return self.pick(Award.objects.filter(state__in=states).order_by("pk"), n)
+        final = Award.objects.exclude(round__in=Round.objects.filter(settled_at=None))
+        return self.pick(final.filter(state__in=states).order_by("pk"), n)
 
     def wait(self, n):
         self.clock.shift(timedelta(days=15 + n))
@@ -95,6 +97,17 @@ class History:
                 **self.bank.finance, difference_id=each.pk, outcome="recovered", reason="It came."
             )
 
+    def settle(self, n):
+        terms.settle_round(**self.bank.lead, round_id=Round.objects.get().pk, tell=False)
+
+    def pay_twice(self, n):
+        award = self.award(n, "paid")
+        awards.pay(**self.bank.finance, award_id=award.pk, reference=f"again-{n}", again=True)
+
+    def pay_the_rest(self, n):
+        short = self.pick(Difference.objects.filter(state="open", due__gt=F("paid")).order_by("pk"), n)
+        awards.decide_difference(**self.bank.finance, difference_id=short.pk, outcome="pay", reason="Due.")
+
     def new_budget(self, n):
         terms.set_terms(**self.bank.lead, budget_starts=timezone.now().date(), budget=(500 + n) * 1000_00)
 
@@ -112,6 +125,7 @@ EVERY_STEP = [
     *[("wait", 15), ("new_budget", 1), ("pay_back", 0), ("pay_back", 1), ("come_back", 2), ("platform", 4)],
     *[("rate", 0), ("approve", 0), ("link", 1), ("embargo", 1), ("cancel", 0)],
 ]
+IN_A_ROUND = [("embargo", 7), ("settle", 0), ("platform", 6), ("pay_the_rest", 0), ("pay_twice", 0)]
 
 
 def cents(text):
@@ -123,12 +137,13 @@ def lines(response):
     return list(csv.DictReader(io.StringIO(response.content.decode("utf-8-sig"))))
 
 
-def expected(start=date.min, end=date.max, *, finance=False):
+def expected(start=date.min, end=date.max, *, finance=False, published=False):
     """From the awards alone, without the ledger or any of the product's sums."""
     sums = Counter(dict.fromkeys(AMOUNTS, 0))
     for award in Award.objects.exclude(state="cancelled"):
         name = "paid" if award.paid_on else "committed" if award.approved_at else "proposed"
-        if name == "proposed" and award.report.finding.embargoed and not finance:
+        told = finance or (award.round_id and not published)
+        if name == "proposed" and award.report.finding.embargoed and not told:
             continue
         if start <= (award.paid_on or (award.approved_at or award.proposed_at).date()) <= end:
             sums[name] += award.amount - award.recovered
@@ -141,7 +156,7 @@ def check_period(page, api, finance=False, **period):
         api.get(f"{API}/results/", period).json()["money"],
         api.get(f"{API}/spending/", period).json(),
     )
-    assert {name: cents(money[name]) for name in AMOUNTS} == expected(**period)
+    assert {name: cents(money[name]) for name in AMOUNTS} == expected(**period, published=True)
     assert {name: cents(spending["total"][name]) for name in AMOUNTS} == want
     tables = {table["key"]: [row["values"] for row in table["rows"]] for table in spending["tables"]}
     for key in ("severity", "asset", "weakness"):
@@ -170,12 +185,35 @@ def check_period(page, api, finance=False, **period):
     return money, spending
 
 
+def check_round(page, api):
+    pk = Round.objects.get().pk
+    want = sum(award.net for award in Award.objects.filter(round=pk).exclude(state="cancelled"))
+    answer = api.get(f"{API}/rounds/{pk}/statements/").json()
+    totals = {name: cents(amount) for name, amount in answer["totals"].items()}
+    stated = sum(cents(each["total"]) for each in answer["results"])
+    assert stated + totals["adjusted"] + totals["embargoed"] == totals["awarded"] == want
+    assert sum(cents(row["amount"]) for row in lines(page.get(f"{PAGES}/rounds/{pk}/?csv"))) == want
+    assert page.get(f"{PAGES}/awards/", {"round": pk}).context["total"] == want
+
+
+def check_overview(page, api, finance=False):
+    want, overview = expected(finance=finance), api.get(f"{API}/overview/").json()
+    money, forecast = overview["money"], overview["forecast"]
+    assert cents(money["proposed"]) == cents(forecast["proposed"]) == want["proposed"]
+    assert cents(money["paid"]) + cents(money["paid_outside"]) == want["paid"]
+    costs = lines(page.get(f"{PAGES}/overview/?csv=cost"))
+    assert {name: sum(cents(row[name]) for row in costs) for name in AMOUNTS} == want
+
+
 def check(kiln):
     viewer = kiln.client(kiln.viewer), kiln.api(kiln.viewer)
     page, api = kiln.client(kiln.finance), kiln.api(kiln.finance)
     year = {"start": date(2031, 1, 1), "end": date(2031, 12, 31)}
     check_period(page, api, finance=True, **year)
     money, spending = check_period(*viewer)
+    for reader, finance in ((viewer, False), ((page, api), True)):
+        check_round(*reader)
+        check_overview(*reader, finance=finance)
     want, budget = expected(), api.get(f"{API}/budget/").json()
 
     assert cents(page.get(f"{PAGES}/results/").context["results"]["money"]["paid"]) == want["paid"]
@@ -211,19 +249,24 @@ def test_all_figures_agree(kiln, bank):
         for award in bank.live():
             bank.payee(award)
         findings.append(kiln.finding())
+        opens = START + timedelta(days=20)
+        round_ = {"name": "R", "opens_at": opens, "closes_at": opens + timedelta(days=1), "pool": 55_000}
+        kiln.configure(rounds=[round_ | {"late_reports": "table"}])
+        findings += [bank.accept(severity=each, submitted_at=opens) for each in ("high", "critical")]
 
-    @settings(seeded, max_examples=3, phases=[Phase.explicit, Phase.generate])
+    @settings(seeded, max_examples=2, phases=[Phase.explicit, Phase.generate])
     @given(st.lists(st.tuples(st.sampled_from(STEPS), st.integers(0, 11)), min_size=12, max_size=20))
     @example(EVERY_STEP)
+    @example(IN_A_ROUND)
     def after(steps):
         with transaction.atomic(), time_machine.travel(FIRST_DAY + timedelta(hours=1)) as clock:
             history = History(kiln, bank, findings, clock)
             for name, n in steps:
-                with suppress(*() if steps is EVERY_STEP else [TriageError]):
+                with suppress(*() if steps in (EVERY_STEP, IN_A_ROUND) else [TriageError]):
                     getattr(history, name)(n)
             check(kiln)
             bank.check()
             transaction.set_rollback(True)
 
     after()
-    assert {name for name, _ in EVERY_STEP} == set(STEPS)
+    assert {name for name, _ in EVERY_STEP + IN_A_ROUND} == set(STEPS)

@@ -154,6 +154,12 @@ def test_nothing_under_an_embargo_shows_through(kiln, bank, history):
     assert (seen(kiln).stacks, seen(kiln).proposed) == (4, before.proposed + TABLE["critical"] * 100)
 
 
+def test_accepted_findings_that_only_an_audit_found_are_counted_apart(kiln, bank):
+    bank.accept()
+    bank.accept(known_issue=True)
+    assert (seen(kiln).accepted, seen(kiln).known) == (2, 1)
+
+
 @pytest.mark.postgres
 def test_the_work_is_bounded(kiln, history, monkeypatch):
     def measured():

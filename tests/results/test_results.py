@@ -248,7 +248,7 @@ def test_imported_history_is_paid_though_it_is_in_no_budget(kiln):
     with begin(kiln.program.pk) as change:
         bounty_import(change, report=report, total=Decimal("15401.65"), currency="USD", at=None, history=True)
     money = figures(kiln, end="2019-12-31")["money"]
-    assert (money["paid"], money["pool"], money["budgets"]) == ("15401.65", None, [])
+    assert (money["paid"], money["pool"], money["budgets"]) == ("15401.65", "1000000.00", [])
     assert "We paid $15,401.65 to 1 researcher" in words(kiln)
     assert "$15,401.65 falls outside the budget below" in words(kiln)
 

@@ -142,6 +142,7 @@ def _propose_the_rest(change: Change, difference: Difference) -> None:
         amount=difference.gap,
         explanation=f"{difference.explanation} {words}",
         policy=award.policy,
+        round=award.round if award.round and award.round.settled_at else None,
     )
     _propose(change, rest)
 

@@ -84,6 +84,13 @@ def approval_refusals(user: User | None, program: Program, awards: Collection[Aw
     return refusals
 
 
+def kept_beside(program: Program, awards: Collection[Award]) -> int:
+    """What settled rounds have promised to others, and approving these awards has to leave in the budget."""
+    if all(award.round_id for award in awards):
+        return 0
+    return promised(program) - sum(award.amount for award in awards if award.round_id)
+
+
 def awards_approve(change: Change, *, approvals: Sequence[Approval]) -> Refusals:
     """Commit each amount in turn. One that is refused leaves no trace, and does not stop the others."""
     program, actor = change.program, change.actor

@@ -61,10 +61,20 @@ def budgets_of(period: Period) -> list[BudgetUse]:
             paid = sum(sums.paid for day, sums in days.items() if each.starts <= day <= each.ends)
             found.append(BudgetUse(each.starts, each.ends, each.amount, paid, id=each.pk))
     terms, now = terms_of(program), budget_of(program)
-    if now.total is not None and (starts := _start(program, terms.budget_starts)) <= last:
+    if now.total is not None and (starts := _start(program, terms.budget_began)) <= last:
         proposed = Figures(Period(program), where=PROPOSED & PUBLISHABLE).total().proposed
         found.append(BudgetUse(starts, terms.budget_ends, now.total, now.paid, now.committed, proposed))
     return found
+
+
+def has_budget(terms: Terms) -> bool:
+    """Whether the program has an amount or a period that sets some payments apart from the rest."""
+    return terms.budget is not None or terms.budget_began is not None
+
+
+def paid_outside(program: Program) -> int:
+    """What is not charged to the present budget: imported history, and the payments of earlier periods."""
+    return Figures(Period(program), where=PAID & Q(in_budget=False)).total().paid
 
 
 class AgainstPool(TypedDict):
@@ -80,16 +90,20 @@ class AgainstPool(TypedDict):
 
 
 def paid_against_pool(period: Period) -> AgainstPool:
-    """A period's money, as it may be published. `pool` adds up the budgets that cover any of it."""
+    """A period's money, as it may be published. `pool` adds up the budgets that cover any of it.
+
+    If none does, `pool` is the present budget, so that it is None only in a program that has no budget.
+    """
     figures, currency = Figures(period, where=PUBLISHABLE), period.program.currency
     sums, budgets = figures.total(), budgets_of(period)
     charged = Q(in_budget=True) if any(each.id is None for each in budgets) else Q(pk__in=[])
     for each in budgets:
         if each.id:
             charged |= Q(in_budget=False, paid_on__range=(each.starts, each.ends))
+    pool = sum(each.total for each in budgets) if budgets else terms_of(period.program).budget
     amounts = ("total", "paid", "committed", "proposed", "left")
     return {
-        "pool": to_decimal(sum(each.total for each in budgets), currency) if budgets else None,
+        "pool": None if pool is None else to_decimal(pool, currency),
         "paid": to_decimal(sums.paid, currency),
         "committed": to_decimal(sums.committed, currency),
         "awards": sums.paid_awards,
@@ -105,17 +119,18 @@ def paid_against_pool(period: Period) -> AgainstPool:
 
 
 def budget_close(change: Change, *, terms: Terms, was: Terms) -> None:
-    """Keep the budget that a later `budget_starts` ends, or give back the days that an earlier one takes.
+    """Keep the budget that a later start ends, or give back the days that an earlier one takes.
 
     Call it before the payments and the ledger follow the new terms.
     """
     program, past = change.program, PastBudget.objects.within(change.program)
-    if terms.budget_starts == was.budget_starts:
-        return
-    old, new = _start(program, was.budget_starts), _start(program, terms.budget_starts)
-    if new <= old or not terms.budget_starts:
+    old, new = _start(program, was.budget_began), _start(program, terms.budget_began)
+    if not terms.budget_began:
         # With no start, every payment that we made ourselves counts against the present budget.
-        past.filter(Q(starts__gte=new) if terms.budget_starts else Q()).delete()
+        ours = Award.objects.within(program).filter(PAID, imported=False)
+        new = min(new, ours.aggregate(day=Min("paid_on"))["day"] or new)
+    if new <= old or not terms.budget_began:
+        past.filter(starts__gte=new).delete()
         past.filter(ends__gte=new).update(ends=new - DAY)
         return
     charged = Award.objects.within(program).filter(PAID, in_budget=True, paid_on__lt=new)
@@ -126,7 +141,7 @@ def budget_close(change: Change, *, terms: Terms, was: Terms) -> None:
     # The new period's amount may have been saved first, so take the one that stood on the last day.
     entries = Entry.objects.within(program).filter(action=Action.BUDGET_SET, currency=program.currency)
     stood = entries.filter(created_at__lt=local_start(program, new)).order_by("number").last()
-    amount = stood.total if stood else was.budget if was.budget_starts else None
+    amount = stood.total if stood else was.budget if was.budget_began else None
     if amount and not past.filter(ends__gte=old).exists():
         PastBudget.objects.create(program=program, starts=old, ends=ends, amount=amount)
 

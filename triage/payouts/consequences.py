@@ -1,7 +1,8 @@
 """What a change of terms, tables, campaigns or rounds did to the money, by comparing before with after.
 
-Nothing here depends on an award that an embargo hides from the viewer. A change can be tried and taken back
-without a trace, so its effect on such an award would give away the finding's severity, asset and date.
+Nothing here depends on what a change does to an award that an embargo hides from the viewer. A change can be
+tried and taken back without a trace, so that would give away the finding's severity, asset and date. Shares
+of one pool depend on each other, so a viewer from whom any accepted finding is hidden is shown none.
 """
 
 import hashlib
@@ -17,11 +18,14 @@ from django.utils import timezone
 
 from triage.common.amounts import pretty
 from triage.findings.models import Finding
-from triage.findings.states import UNDECIDED
+from triage.findings.states import UNDECIDED, VALID
+from triage.payouts.cases import cases_of
+from triage.payouts.dues import calculate
 from triage.payouts.figures import Figures
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.listing import statements_of
 from triage.payouts.models import Award, Difference, PastBudget, Round
+from triage.payouts.recount import scope_of
 from triage.payouts.rounds import Gap, gaps_of, promised, round_figures
 from triage.payouts.rules import Rules
 from triage.programs.days import Period
@@ -47,12 +51,15 @@ class Kind(StrEnum):
     PAST_BUDGET = "past_budget"
 
 
-HARMLESS = frozenset({Kind.PROPOSED, Kind.BUDGET_PERIOD})
+HARMLESS = frozenset({Kind.PROPOSED})
 """These take nothing from anybody, and changing the terms back undoes them."""
 
 
 class Line(NamedTuple):
-    """One person's amount, before and after. For a difference, those are what was paid and what is due."""
+    """One person's amount, before and after. For a difference, those are what was paid and what is due.
+
+    `after` is None if it is withheld.
+    """
 
     reporter: str
     before: int | None
@@ -94,6 +101,7 @@ class _Unpaid(NamedTuple):
     amount: int
     approved_at: datetime | None
     round_id: int | None
+    kind: str
 
 
 @dataclass(frozen=True)
@@ -109,6 +117,8 @@ class Snapshot:
     differences: dict[int, Line]
     sealed_committed: int
     sealed_spent: int
+    withheld: frozenset[int]
+    """The findings whose shares in an open round may depend on one that the viewer cannot see."""
     at: datetime = field(default_factory=timezone.now)
 
     @classmethod
@@ -116,14 +126,15 @@ class Snapshot:
         figures = Figures(Period(program), viewer)
         name, sealed = Coalesce("reporter__same_as__handle", "reporter__handle"), figures.sealed()
         unpaid = figures.awards().filter(state__in=Award.UNPAID).order_by("pk")
-        awards = unpaid.values_list("pk", name, "report__finding", "amount", "approved_at", "round")
+        awards = unpaid.values_list("pk", name, "report__finding", "amount", "approved_at", "round", "kind")
         standing = Difference.objects.filter(award__in=figures.awards(), state=Difference.State.OPEN)
         differences = standing.order_by("award").values_list(
             "pk", "award__reporter__handle", "paid", "due", "award", "award__report__finding"
         )
+        rules = Rules.of(program)
         return cls(
             viewer,
-            Rules.of(program),
+            rules,
             budget_of(program),
             list(PastBudget.objects.within(program).values_list("starts", "ends", "amount")),
             promised(program),
@@ -131,7 +142,18 @@ class Snapshot:
             {pk: Line(handle or "", *rest) for pk, handle, *rest in differences},
             sealed.committed,
             sealed.spent,
+            _withheld(rules, viewer),
         )
+
+
+def _withheld(rules: Rules, viewer: User | None) -> frozenset[int]:
+    """It asks only whether some accepted finding is hidden, which Results tells too, and never which."""
+    if not viewer or all(round_.settled_at for round_ in rules.rounds):
+        return frozenset()
+    if not Finding.objects.within(rules.program).live().filter(state__in=VALID).hidden_from(viewer).exists():
+        return frozenset()
+    seen = Finding.objects.visible_to(viewer).filter(pk__in=scope_of(rules, ()).values("pk"))
+    return frozenset(pk for pk, each in calculate(rules, cases_of(seen).values()).items() if each.provisional)
 
 
 def consequences_of(before: Snapshot, after: Snapshot) -> list[Consequence]:
@@ -155,7 +177,7 @@ def _counted(count: int, noun: str) -> str:
 def _frozen(viewer: User, rules: Rules, round_: Round) -> Consequence:
     lines = [Line(each.handle, None, each.total) for each in statements_of(viewer, round_)]
     sums, show = round_figures(viewer, round_), rules.show
-    text = f"Freezes {show(sums.awarded - sums.embargoed)} for {_counted(len(lines), 'reporter')}"
+    text = f"Freezes {show(sum(line.after or 0 for line in lines))} for {_counted(len(lines), 'reporter')}"
     if sums.embargoed:
         text += f", and {show(sums.embargoed)} under an embargo"
     text += ". No later verdict or change of terms alters these amounts."
@@ -179,6 +201,12 @@ def _awards(before: Snapshot, after: Snapshot) -> Iterator[Consequence]:
     found: dict[Kind, list[Line]] = defaultdict(list)
     for pk, was in before.awards.items():
         now = after.awards.get(pk)
+        if was.finding_id in after.withheld and was.kind == Award.Kind.BOUNTY:
+            # Even whether a share rounds down to nothing depends on the others, so `now` is not read.
+            if was.approved_at or not was.round_id:
+                kind = Kind.WITHDRAWN if was.approved_at else Kind.PROVISIONAL
+                found[kind].append(Line(was.reporter, was.amount, None, pk, was.finding_id))
+            continue
         if was.approved_at and not (now and now.approved_at):
             kind = Kind.WITHDRAWN
         elif not now:
@@ -194,11 +222,13 @@ def _awards(before: Snapshot, after: Snapshot) -> Iterator[Consequence]:
     found[Kind.PROPOSED] = [
         Line(now.reporter, None, now.amount, None, now.finding_id)
         for pk, now in after.awards.items()
-        if pk not in before.awards
+        if pk not in before.awards and now.finding_id not in after.withheld
     ]
     found[Kind.DIFFERENCE] = [line for pk, line in after.differences.items() if pk not in before.differences]
     for kind, words in _WORDS.items():
         if lines := found[kind]:
+            if kind == Kind.WITHDRAWN and all(line.after is not None for line in lines):
+                words += " That leaves {after} to approve again."
             text = words.format(
                 awards=_counted(len(lines), "award"),
                 before=after.rules.show(sum(line.before or 0 for line in lines)),
@@ -209,7 +239,7 @@ def _awards(before: Snapshot, after: Snapshot) -> Iterator[Consequence]:
 
 
 _WORDS = {
-    Kind.WITHDRAWN: "Withdraws the approval of {awards}, for {before}. That leaves {after} to approve again.",
+    Kind.WITHDRAWN: "Withdraws the approval of {awards}, for {before}.",
     Kind.CANCELLED: "Cancels {awards}, for {before}.",
     Kind.REPRICED: "Reprices {awards}, from {before} to {after}.",
     Kind.PROVISIONAL: "Moves {awards}, for {before}, into a round. Approval waits until it is settled.",
@@ -238,11 +268,20 @@ def _past(rules: Rules, now: datetime) -> tuple[object, ...]:
 
 def _embargoed(before: Snapshot, after: Snapshot) -> Iterator[Consequence]:
     """That some money is under an embargo is no secret, as the budget's totals include it."""
-    if before.sealed_spent and _past(before.rules, before.at) != _past(after.rules, before.at):
-        yield Consequence(
-            Kind.EMBARGOED,
-            "Approved or paid awards under an embargo are not listed. The change applies to them too.",
+    repriced = _past(before.rules, before.at) != _past(after.rules, before.at)
+    old, new = ([round_.pool for round_ in each.rules.rounds] for each in (before, after))
+    said = []
+    if before.sealed_spent and repriced:
+        said.append(
+            "Approved or paid awards under an embargo are not listed. The change applies to them too."
         )
+    if after.withheld and (repriced or old != new):
+        said.append(
+            "Shares in open rounds may change. They are not shown, because a finding under an embargo "
+            "could be among them, and they would give its amount away."
+        )
+    if said:
+        yield Consequence(Kind.EMBARGOED, " ".join(said))
 
 
 def _gaps(before: Snapshot, after: Snapshot, settled: Sequence[Round]) -> Iterator[Consequence]:
@@ -281,9 +320,15 @@ def _budget(before: Snapshot, after: Snapshot) -> Iterator[Consequence]:
             f"The payments that count against the budget go from {show(before.budget.paid)} "
             f"to {show(after.budget.paid)}.",
         )
+    terms, was = after.rules.terms, before.rules.terms
+    if terms.budget_starts not in {was.budget_starts, terms.budget_began}:
+        yield Consequence(
+            Kind.BUDGET_PERIOD,
+            f"On {terms.budget_starts}, the budget starts afresh. Until then, nothing is freed.",
+        )
     kept = {(starts, ends) for starts, ends, _ in after.past_budgets}
     for starts, ends, amount in before.past_budgets:
-        if (starts, ends) not in kept and after.rules.terms.budget_starts != before.rules.terms.budget_starts:
+        if (starts, ends) not in kept and terms.budget_began != was.budget_began:
             yield Consequence(
                 Kind.PAST_BUDGET,
                 f"The period takes days from the past budget of {show(amount)}, for {starts} to {ends}.",

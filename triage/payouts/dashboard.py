@@ -55,7 +55,11 @@ class Burn:
 _HOLDING = (Account.COMMITTED.value, Account.PAID.value, Account.OUTSIDE.value)
 
 
-def _moves(program: Program) -> dict[date, list[int]]:
+def _budget_on(past: list[PastBudget], day: date) -> PastBudget | None:
+    return next((each for each in past if each.starts <= day <= each.ends), None)
+
+
+def _moves(program: Program, past: list[PastBudget]) -> dict[date, list[int]]:
     """How much each day added to each account of `_HOLDING`.
 
     A payment can be dated before its own approval, which would take Committed below zero until then. So
@@ -82,6 +86,17 @@ def _moves(program: Program) -> dict[date, list[int]]:
         if latest[award_id] < day:
             add(day, source, target, -amount)
             add(latest[award_id], source, target, amount)
+    # What comes back of one past budget's payment takes nothing off the payments of a later one.
+    charged: dict[int | None, PastBudget | None] = {}
+    for award_id, action, day, source, target, amount in (
+        doubtful.order_by("number").values_list("award", "action", "day", "source", "target", "amount")
+        if past
+        else ()
+    ):
+        if target == Account.OUTSIDE and action != Action.AWARD_RECOVERY_UNDONE:
+            charged[award_id] = _budget_on(past, day)
+        elif Account.OUTSIDE in {source, target} and charged.get(award_id) != _budget_on(past, day):
+            add(day, source, target, -amount)
     return moves
 
 
@@ -89,8 +104,8 @@ def burn_of(
     program: Program, budget: Budget, start: date | None, end: date | None, most_points: int = MOST_POINTS
 ) -> Burn:
     """The ledger's balances as they stood, so money that came back later is still paid until then."""
-    moves, today = _moves(program), local_day(program)
     past = list(PastBudget.objects.within(program))
+    moves, today = _moves(program, past), local_day(program)
     began = min((day for day, moved in moves.items() if any(moved[:2])), default=today)
     used = sum(sum(moved[:2]) for day, moved in moves.items() if (today - day).days < PACE_DAYS)
     pace = max(used, 0) // min(max((today - began).days + 1, SHORTEST_PACE_DAYS), PACE_DAYS)
@@ -106,7 +121,7 @@ def burn_of(
     for offset in reversed(range(0, (last - first).days + 1, step)):
         day = last - timedelta(days=offset)
         committed, paid, outside = (balances[bisect_right(dates, day)] for balances in sums)
-        then = next((each for each in past if each.starts <= day <= each.ends), None)
+        then = _budget_on(past, day)
         if then:
             paid += outside - sums[2][bisect_left(dates, then.starts)]
         points.append(Point(day, max(committed, 0), max(paid, 0)))

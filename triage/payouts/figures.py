@@ -59,8 +59,8 @@ KEPT = PAID & Q(recovered__lt=F("amount"))
 PAID_BACK = PAID & Q(recovered__gt=0)
 _UNTOLD = PROPOSED & Q(round=None)
 """Under an embargo, its amount would give a severity away. All others show in a budget or a pool anyway."""
-PUBLISHABLE = ~(_UNTOLD & Q(report__finding__embargoed=True))
-"""The `where` of figures that are the same for every reader."""
+PUBLISHABLE = ~(PROPOSED & Q(report__finding__embargoed=True))
+"""The `where` of figures for outsiders, who do not see a round's totals either."""
 
 KEYS: dict[str, Any] = {
     "award": F("pk"),

@@ -38,8 +38,9 @@ SPANS = {
 NONE = "-"
 """Asks for awards whose finding has no such value."""
 
-# Filtering by anything else could tell finance something about an embargoed finding.
-_TELL_NOTHING = frozenset({"state", "stage", "start", "end", "age", "in_budget", "sealed"})
+# Filtering by anything else could tell finance something about an embargoed finding. A round's totals
+# already include what is under embargo.
+_TELL_NOTHING = frozenset({"round", "state", "stage", "start", "end", "age", "in_budget", "sealed"})
 
 
 def aged(span: str) -> Q:

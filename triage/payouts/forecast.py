@@ -12,12 +12,13 @@ from math import ceil
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import F, Q, QuerySet, Sum, Window
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum, Window
 from django.db.models.functions import Coalesce, RowNumber
 
 from triage.findings.models import Finding, Report
 from triage.findings.stacks.selectors import KEY, with_keys
 from triage.findings.states import UNDECIDED, VALID
+from triage.payouts.budgets import has_budget, paid_outside
 from triage.payouts.dues import unplaced
 from triage.payouts.estimate import (
     FEWEST_VERDICTS,
@@ -34,9 +35,8 @@ from triage.payouts.figures import PROPOSED, Figures
 from triage.payouts.ledger import budget_of
 from triage.payouts.models import Award, Terms
 from triage.payouts.rules import CVSS_BANDS, Rules
-from triage.programs.access import Right
 from triage.programs.days import Period
-from triage.programs.models import Membership, Program, User
+from triage.programs.models import Program, User
 
 MOST_REPORTS = 1_500
 """The verdicts on about this many reports are read, the latest."""
@@ -50,7 +50,7 @@ class Forecast:
     """Amounts are in minor units."""
 
     paid: int
-    """Against the present budget."""
+    """Against the present budget. With none, over all time."""
     approved: int
     """And not paid yet."""
     proposed: int
@@ -60,10 +60,12 @@ class Forecast:
     """The final cost, with all of the above. None while too little has been decided."""
     accepted: int
     """The findings that are valid so far."""
+    known: int
+    """Of those, the known issues that no researcher has reported."""
     bugs: Range | None
     """The distinct valid bugs in the end, with those. None while too little has been decided."""
     stacks: int
-    """Undecided."""
+    """Undecided, with those that are held or wait for a reporter."""
     scale: int
     """Above 1 in a backlog so large that only one stack in this many was read."""
     verdicts: int
@@ -90,19 +92,21 @@ def forecast(user: User, program: Program) -> Forecast:
     scale = ceil(len(keys) / MOST_STACKS) or 1
     stacks = _stacks(user, keys[::scale], _Prices(rules, scores))
 
-    # Of the amounts under an embargo, only finance is told more than the budget's balances.
-    is_finance = Membership.objects.having(Right.PAYEES).filter(program=program, user=user).exists()
-    proposed = Figures(Period(program), user, PROPOSED, with_sealed=is_finance).total().proposed
-    room, pooled = _pools(user, rules, {each.round_id for each in stacks})
+    paid = budget.paid + (0 if has_budget(rules.terms) else paid_outside(program))
+    proposed = Figures(Period(program), user, PROPOSED).total().proposed
+    room, pooled = _pools(rules, {each.round_id for each in stacks})
     added = estimate(verdicts, stacks, room, scale)
-    accepted = findings.filter(state__in=VALID).count()
+    researched = Exists(Report.objects.filter(finding=OuterRef("pk"), known_issue=False))
+    valid = findings.filter(state__in=VALID)
+    accepted, known = valid.aggregate(all=Count("pk"), known=Count("pk", filter=~researched)).values()
     return Forecast(
-        paid=budget.paid,
+        paid=paid,
         approved=budget.committed,
         proposed=proposed,
         pooled=pooled,
-        cost=added.cost and added.cost.plus(budget.paid + budget.committed + proposed + pooled),
+        cost=added.cost and added.cost.plus(paid + budget.committed + proposed + pooled),
         accepted=accepted,
+        known=known,
         bugs=added.bugs and added.bugs.plus(accepted),
         stacks=len(stacks) if scale == 1 else len(keys),
         scale=scale,
@@ -115,15 +119,13 @@ def forecast(user: User, program: Program) -> Forecast:
     )
 
 
-def _pools(user: User, rules: Rules, awaited: Collection[int | None]) -> tuple[dict[int, int], int]:
+def _pools(rules: Rules, awaited: Collection[int | None]) -> tuple[dict[int, int], int]:
     """What is left of each unsettled round's pool, and how much of that is sure to be shared out."""
     pools = {each.pk: each.pool for each in rules.rounds if not each.settled_at}
     if not pools:
         return {}, 0
     # A share that a person cancelled goes to nobody else, so it still takes its part of the pool.
-    shares = Award.objects.listed_for(user, rules.program).exclude(
-        state=Award.State.CANCELLED, declined=False
-    )
+    shares = Award.objects.within(rules.program).exclude(state=Award.State.CANCELLED, declined=False)
     shared = dict(shares.filter(round__in=pools).values_list("round").annotate(Sum("amount")))
     room = {pk: max(pool - shared.get(pk, 0), 0) for pk, pool in pools.items()}
     if not rules.policy.divides_a_pool:

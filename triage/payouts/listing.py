@@ -19,7 +19,7 @@ from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
 from triage.payouts.figures import PERSON, committed_through
 from triage.payouts.models import Award, Entry, Payee, Payment, Round
-from triage.payouts.rounds import uncancelled
+from triage.payouts.rounds import statement_rows
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right, rights_of
 from triage.programs.models import Program, User
@@ -217,9 +217,7 @@ class Statement:
 
 def statements_of(user: User, round_: Round) -> list[Statement]:
     """Largest first."""
-    rows: QuerySet[Any] = uncancelled(round_.shares.visible_to(user))
-    if not round_.settled_at:
-        rows = round_.awards.visible_to(user).exclude(state=Award.State.CANCELLED).exclude(reporter=None)
+    rows = statement_rows(user, round_)
     name = Coalesce("reporter__same_as__handle", "reporter__handle")
     lines = rows.order_by("report").values_list(
         PERSON, name, "report", "report__finding", "report__title", "amount", "explanation"
@@ -231,9 +229,9 @@ def statements_of(user: User, round_: Round) -> list[Statement]:
 
 
 def statement_cells(
-    statements: list[Statement], currency: str, embargoed: int = 0
+    statements: list[Statement], currency: str, embargoed: int = 0, adjusted: int = 0
 ) -> Iterator[tuple[object, ...]]:
-    """For CSV, with its header. `embargoed` is the sum that the statements leave out."""
+    """For CSV, with its header. `embargoed` and `adjusted` are the sums that the statements leave out."""
     yield ("reporter", "report", "title", "amount", "currency", "explanation")
     for statement in statements:
         for line in statement.lines:
@@ -246,5 +244,8 @@ def statement_cells(
                 currency,
                 line.explanation,
             )
+    if adjusted:
+        label = f"Paid {'beyond' if adjusted > 0 else 'short of'} these statements"
+        yield (label, "", "", to_decimal(adjusted, currency), currency, "")
     if embargoed:
         yield ("Under embargo", "", "", to_decimal(embargoed, currency), currency, "")

@@ -9,7 +9,7 @@ from triage.common.amounts import plain
 from triage.common.text import fitted
 from triage.findings.change import Change
 from triage.payouts.ledger import ledger_post
-from triage.payouts.models import Account, Award, Payee, Payment, Terms
+from triage.payouts.models import Account, Award, PastBudget, Payee, Payment, Terms
 from triage.payouts.rules import terms_of
 from triage.programs.days import local_day
 
@@ -35,7 +35,7 @@ def award_move(
     """Save `values` on a stored or new award, and write what follows from them."""
     batchable = award.state == State.APPROVED
     (source, before), was = position(award), award.amount
-    counted_on = award.paid_on if source != Account.COMMITTED else None
+    paid_on = award.paid_on
     for name, value in values.items():
         setattr(award, name, value)
     award.save()
@@ -51,7 +51,8 @@ def award_move(
     elif before == after and Account.OUTSIDE not in {source, target}:
         post(source, target, after, award.paid_on)
     else:
-        post(source, _origin(source), before, counted_on)
+        # A payment that moves to another budget keeps its day. One that comes back does so today.
+        post(source, _origin(source), before, paid_on if award.paid_on else None)
         post(_origin(target), target, after, award.paid_on)
     if batchable and (award.state != State.APPROVED or award.channel):
         award.payments.filter(state=Payment.State.READY).update(state=Payment.State.DROPPED)
@@ -91,9 +92,25 @@ def resting_state(award: Award, *, approved: bool, held_by_hand: bool | None = N
 def within_period(terms: Terms, day: date, *, imported: bool) -> bool:
     """Whether a payment counts against the budget. With no period set, it began with the program."""
     if not imported:
-        return terms.budget_starts is None or day >= terms.budget_starts
-    starts = terms.budget_starts or local_day(terms.program, terms.program.created_at)
+        return terms.budget_began is None or day >= terms.budget_began
+    starts = terms.budget_began or local_day(terms.program, terms.program.created_at)
     return starts <= day <= (terms.budget_ends or date.max)
+
+
+def _charged(change: Change, award: Award, day: date) -> dict[str, Any]:
+    """An approved amount leaves the present budget only for an earlier one, or backdating would free it."""
+    terms = terms_of(change.program)
+    within = within_period(terms, day, imported=award.imported)
+    if within or not award.approved_at:
+        return {"in_budget": within, "note": ""}
+    early = f"It was paid before the present budget began on {terms.budget_began}"
+    if past := PastBudget.objects.within(change.program).filter(starts__lte=day, ends__gte=day).first():
+        note = f"{early}, so it counts against the budget for {past}, and no longer against this one."
+        return {"in_budget": False, "note": note}
+    return {
+        "in_budget": True,
+        "note": f"{early}, but counts against it, as no earlier budget covers that day.",
+    }
 
 
 def as_paid(change: Change, award: Award, *, at: datetime, reference: str = "") -> dict[str, Any]:
@@ -105,7 +122,6 @@ def as_paid(change: Change, award: Award, *, at: datetime, reference: str = "") 
         "paid_on": day,
         "days_to_pay": max((at - award.report.submitted_at).days, 0),
         "payment_reference": fitted(reference, 255),
-        "in_budget": within_period(terms_of(change.program), day, imported=award.imported),
         "held_by_hand": False,
-        "note": "",
+        **_charged(change, award, day),
     }

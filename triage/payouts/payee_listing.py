@@ -8,17 +8,19 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, Sum, TextChoices, prefetch_related_objects
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices, prefetch_related_objects
 
 from triage.common.errors import NotFound
 from triage.common.text import storable
 from triage.findings.models import Collaborator, Report, Reporter
+from triage.payouts.figures import Figures
 from triage.payouts.listing import reporters_to_pay, with_payees
 from triage.payouts.models import Award, Payee
 from triage.payouts.models.payees import Payees
 from triage.payouts.payee_tables import table_rows
 from triage.payouts.payees import reporters_of, with_payee_ids
 from triage.programs.access import Right
+from triage.programs.days import Period
 from triage.programs.models import Membership, Program, User
 
 PAID_ELSEWHERE = "This payee is also paid by another program, so this takes the same role in both."
@@ -64,14 +66,17 @@ def held_payees(user: User, program: Program) -> QuerySet[Payee]:
     return Payee.objects.filter(held=True, pk__in=reporters.values("payee_id")).order_by("pk")
 
 
+_FOR_PAYEES = Q(state__in=Award.UNPAID, channel="")
+"""Awards that will go to a payee. A platform pays to the details that it has itself."""
+
+
 def unpaid_awards(user: User) -> QuerySet[Award]:
-    """Those that will go to a payee. A platform pays to the details that it has itself."""
-    return Award.objects.visible_to(user).filter(state__in=Award.UNPAID, channel="")
+    return Award.objects.visible_to(user).filter(_FOR_PAYEES)
 
 
-def unpaid_by_reporter(user: User, reporters: Iterable[Reporter]) -> Counter[int]:
-    awards = unpaid_awards(user).filter(reporter__in=[reporter.pk for reporter in reporters])
-    return Counter(dict(awards.values_list("reporter").annotate(total=Sum("amount")).order_by()))
+def unpaid_by_reporter(user: User, program: Program, reporters: Iterable[Reporter]) -> Counter[int]:
+    figures = Figures(Period(program), user).about(_FOR_PAYEES, reporter__in=[each.pk for each in reporters])
+    return Counter({pk: sums.awarded for pk, sums in figures.by("reporter").items()})
 
 
 class Show(TextChoices):
@@ -99,7 +104,7 @@ def reporters_found(user: User, program: Program, *, show: str = "", q: str = ""
 def payee_table(user: User, program: Program, reporters: QuerySet[Reporter]) -> Iterator[tuple[object, ...]]:
     """Some of `reporters_found`, for CSV, in the form that an import reads."""
     rows = with_payees(user, list(reporters.order_by("handle", "pk")))
-    return table_rows(rows, unpaid_by_reporter(user, rows), program.currency)
+    return table_rows(rows, unpaid_by_reporter(user, program, rows), program.currency)
 
 
 def payees_found(user: User, text: str) -> list[Payee]:
@@ -227,7 +232,7 @@ def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list
         payee.pk: [each for each in everyone[payee.pk] if str(each.pk) in payee.joined] for payee in payees
     }
     joined = names_of(user, program, added)
-    unpaid = unpaid_by_reporter(user, (each for group in names.values() for each in group.reporters))
+    unpaid = unpaid_by_reporter(user, program, (each for group in names.values() for each in group.reporters))
     edits = {
         payee.pk: [Edit(name, *values) for name, values in payee.unreleased().items()]
         for payee in payees

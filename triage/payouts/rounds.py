@@ -141,13 +141,25 @@ class RoundFigures(NamedTuple):
     paid: int
     not_used: int
     embargoed: int
+    adjusted: int = 0
+    """The part of the totals that was paid beyond the viewer's statements. Negative if short of them."""
+
+
+def statement_rows(user: User, round_: Round) -> QuerySet[Any]:
+    """Its frozen shares or, until it is settled, its awards."""
+    if round_.settled_at:
+        return uncancelled(round_.shares.visible_to(user))
+    return round_.awards.visible_to(user).exclude(state=Award.State.CANCELLED).exclude(reporter=None)
 
 
 def round_figures(user: User, round_: Round) -> RoundFigures:
     figures = Figures(Period(round_.program), user).of_round(round_)
     sums, pool = figures.total(), round_.pool
     not_used = max(pool - sums.awarded, 0)
-    return RoundFigures(pool, sums.awarded, sums.committed, sums.paid, not_used, figures.sealed().awarded)
+    embargoed = figures.sealed().awarded
+    stated = sum(statement_rows(user, round_).values_list("amount", flat=True))
+    adjusted = sums.awarded - embargoed - stated
+    return RoundFigures(pool, sums.awarded, sums.committed, sums.paid, not_used, embargoed, adjusted)
 
 
 def promised(program: Program) -> int:

@@ -32,7 +32,7 @@ from triage.payouts.models import (
 from triage.payouts.movement import State, award_move, within_period
 from triage.payouts.rounds import round_add, round_remove
 from triage.payouts.rules import Policy, Rates, in_force, terms_of, versions_of
-from triage.programs.days import Period, period_check
+from triage.programs.days import Period, local_day, period_check
 from triage.programs.models import Asset
 from triage.programs.validation import validate
 
@@ -56,9 +56,7 @@ def terms_set(change: Change, **values: Any) -> list[str]:
             field="wise_columns",
         )
     terms.save()
-    if before.keys() & {"budget_starts", "budget_ends"}:
-        budget_close(change, terms=terms, was=was)
-        _period_follow(change, terms)
+    _period_follow(change, terms, was)
     if "budget" in before:
         _budget_follow(change, terms, before["budget"])
 
@@ -102,8 +100,24 @@ def _budget_follow(change: Change, terms: Terms, before: int | None) -> None:
     ledger_post(change, Action.BUDGET_SET, source=Account.FUNDING, target=Account.REMAINING, amount=more)
 
 
-def _period_follow(change: Change, terms: Terms) -> None:
+def period_begin(change: Change) -> None:
+    """Put a start that was set in advance into force, if its day has come."""
+    terms = terms_of(change.program)
+    _period_follow(change, terms, copy(terms))
+
+
+def _period_follow(change: Change, terms: Terms, was: Terms) -> None:
+    """A future start waits for its day. Until then, payments would otherwise count against nothing."""
     paid = Award.objects.within(change.program).filter(state=State.PAID)
+    is_due = not terms.budget_starts or terms.budget_starts <= local_day(change.program)
+    if is_due and terms.budget_began != terms.budget_starts:
+        terms.budget_began = terms.budget_starts
+        terms.save()
+        budget_close(change, terms=terms, was=was)
+    elif terms.budget_ends != was.budget_ends:
+        paid = paid.filter(imported=True)
+    else:
+        return
     moved = [
         pk
         for pk, day, imported, counted in paid.values_list("pk", "paid_on", "imported", "in_budget")

@@ -13,6 +13,7 @@ from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import RANK, in_view
 from triage.findings.queue.progress import Progress, QueueLoad, progress_of, queue_loads
 from triage.findings.states import State
+from triage.payouts.budgets import has_budget, paid_outside
 from triage.payouts.figures import NET, PROPOSED, Figures, Sums
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.models import Award, Difference
@@ -51,11 +52,19 @@ class Cost(NamedTuple):
 class Money:
     budget: Budget
     budget_starts: date | None
+    """The start in force."""
+    has_budget: bool
+    paid_outside: int
+    """Imported history and the payments of earlier periods, which are not in `budget`."""
     has_prices: bool
     differences: int
     proposed: int
     costliest: list[Cost]
     """Over all time."""
+
+    @property
+    def paid_ever(self) -> int:
+        return self.budget.paid + self.paid_outside
 
 
 @dataclass(frozen=True)
@@ -136,7 +145,9 @@ def _money(user: User, program: Program, limit: int) -> Money | None:
     waiting = Figures(Period(program), user, PROPOSED)
     return Money(
         budget=budget_of(program),
-        budget_starts=rules.terms.budget_starts,
+        budget_starts=rules.terms.budget_began,
+        has_budget=has_budget(rules.terms),
+        paid_outside=paid_outside(program),
         has_prices=bool(rules.versions or rules.rounds),
         differences=differences.count(),
         proposed=waiting.total().proposed,

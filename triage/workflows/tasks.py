@@ -24,6 +24,7 @@ from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
 from triage.workflows.housekeeping import housekeeping_run, programs_needing_housekeeping, remind
 from triage.workflows.intake import match_waiting, parse_waiting, waiting_deliveries, waiting_reports
 from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
+from triage.workflows.payouts.terms import begin_periods
 from triage.workflows.reclustering import recluster_advance
 from triage.workflows.sources import polls_ensure
 from triage.workflows.stacking import programs_to_stack, restack
@@ -38,6 +39,7 @@ SCHEDULE = {
     "evidence.sweep": 2,
     "deadlines.sweep": 10,
     "disclosure.remind": 60,
+    "payouts.begin_periods": 60,
     "outbox.sweep": 2,
     "outbox.prune": 3600,
     "polling.sweep": 10,
@@ -156,6 +158,11 @@ def remind_all() -> None:
 def run_outbox(lane: int, target: int) -> bool:
     _, more = lane_run(lane, target)
     return more
+
+
+@shared_task(name="payouts.begin_periods")
+def begin_budget_periods() -> None:
+    begin_periods()
 
 
 @shared_task(name="outbox.sweep")

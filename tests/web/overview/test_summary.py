@@ -2,6 +2,7 @@ import csv
 import html
 import re
 from datetime import date, timedelta
+from decimal import Decimal
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -10,7 +11,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests.support.cast import API, APP
+from tests.support.cast import API, APP, START
 from tests.support.stacking import bug, stack
 from tests.support.watch import fresh
 from tests.web.desk.test_scale import clones
@@ -19,7 +20,9 @@ from triage.disclosure.models import Plan, View
 from triage.findings.models import Finding, Report
 from triage.findings.queue.progress import Pace
 from triage.payouts.models import Award
+from triage.payouts.platform import bounty_import
 from triage.workflows import disclosure, embargoes, verdicts
+from triage.workflows.change import begin
 
 PAGE = "/p/kiln/overview/"
 
@@ -210,6 +213,18 @@ def test_the_old_addresses_are_its_tabs(kiln, bank):
     assert lines[1:] == ["low,1,0,500.00,500.00,USD"]
     assert client.get(PAGE, {"csv": "all"}).status_code == 400
     assert client.get("/api/v1/programs/kiln/overview/", {"limit": 0}).status_code == 400
+
+
+def test_imported_history_is_paid_with_no_budget_and_stated_beside_one(kiln):
+    kiln.configure(bounties={"high": 1})
+    report = kiln.finding().original
+    with begin(kiln.program.pk, quiet=True) as change:
+        bounty_import(change, report=report, total=Decimal(15_401), currency=None, at=START, history=True)
+    assert re.search(r"Paid ?\$15,401.00", words(kiln))
+    assert read(kiln)["forecast"]["paid"] == "15401.00"
+    kiln.configure(budget=5)
+    assert "Another $15,401.00 was paid outside this budget's period" in words(kiln)
+    assert read(kiln)["forecast"]["paid"] == "0.00"
 
 
 def test_the_burn_down_runs_from_each_days_own_budget(watch, kiln, bank):

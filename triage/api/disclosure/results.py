@@ -34,7 +34,9 @@ class ResultsBudgetSerializer(s.Serializer):
 
 
 class ResultsMoneySerializer(s.Serializer):
-    pool = _amount(allow_null=True, help_text="The sum of `budgets`. It is not a round's pool.")
+    pool = _amount(
+        allow_null=True, help_text="The sum of `budgets`, else the present budget. Not a round's pool."
+    )
     paid = _amount(help_text="Paid in the period and kept, under any budget or none.")
     committed = _amount(help_text="Approved in the period, and not yet paid.")
     proposed = _amount(help_text="Proposed in the period, and not yet approved.")

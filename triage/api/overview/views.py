@@ -74,6 +74,7 @@ class OverviewMoneySerializer(s.Serializer):
     budget_starts = s.DateField(allow_null=True)
     budget = AmountField(source="budget.total", allow_null=True)
     paid = AmountField(source="budget.paid", help_text="Against this budget.")
+    paid_outside = AmountField(help_text="The rest: imported history, and the payments of earlier periods.")
     committed = AmountField(source="budget.committed", help_text="Approved, and not paid yet.")
     proposed = AmountField(help_text="Awaiting approval.")
     remaining = AmountField(source="budget.remaining", allow_null=True)

@@ -32,14 +32,15 @@ class ForecastRow(s.Serializer):
 
 
 class ForecastSerializer(s.Serializer):
-    paid = AmountField(help_text="Against the present budget.")
+    paid = AmountField(help_text="Against the present budget. With none, over all time.")
     approved = AmountField(help_text="And not paid yet.")
     proposed = AmountField()
     pooled = AmountField(help_text="What is not proposed yet of the pools that will be shared out whole.")
     cost = CostRange(allow_null=True, help_text="With the four above. Null while too little is decided.")
     accepted = s.IntegerField(help_text="The findings that are valid so far.")
+    known = s.IntegerField(help_text="Of those, the known issues that no researcher has reported.")
     bugs = CountRange(allow_null=True, help_text="The distinct valid bugs in the end, with those.")
-    stacks = s.IntegerField(help_text="Undecided.")
+    stacks = s.IntegerField(help_text="Undecided, with those that are held or wait for a reporter.")
     scale = s.IntegerField(help_text="Above 1 if only one stack in this many was read.")
     verdicts = s.IntegerField(help_text="Those that the estimate rests on.")
     verdicts_needed = s.IntegerField()

@@ -70,6 +70,9 @@ class RoundTotals(s.Serializer):
     paid = AmountField()
     not_used = AmountField()
     embargoed = AmountField(help_text="The part of `awarded` that an embargo keeps out of your statements.")
+    adjusted = AmountField(
+        help_text="The part that was paid beyond the statements; negative if short of them."
+    )
 
 
 class RoundStatements(s.Serializer):

@@ -22,7 +22,7 @@ Handler = Callable[..., Response]
 class ConsequenceLine(s.Serializer):
     reporter = s.CharField()
     before = AmountField(allow_null=True, help_text="For a difference, what was paid.")
-    after = AmountField(allow_null=True, help_text="For a difference, what is due.")
+    after = AmountField(allow_null=True, help_text="For a difference, what is due. Null if withheld.")
     award = s.IntegerField(source="award_id", allow_null=True)
     finding = s.IntegerField(source="finding_id", allow_null=True)
 

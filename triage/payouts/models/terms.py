@@ -23,6 +23,11 @@ class Terms(models.Model):
     currency = models.CharField(max_length=3, help_text="What the program's stored amounts are in.")
     budget = models.PositiveBigIntegerField(null=True, blank=True, help_text="Empty for no limit.")
     budget_starts = models.DateField(null=True, blank=True)
+    budget_began = models.DateField(
+        null=True,
+        blank=True,
+        help_text="The start in force. It follows `budget_starts` once that day has come.",
+    )
     budget_ends = models.DateField(null=True, blank=True)
 
     duplicate_policy = models.CharField(max_length=12, choices=Policy, default=Policy.FIRST)

@@ -15,7 +15,7 @@ from triage.common.amounts import plain, pretty
 from triage.common.errors import BadInput
 from triage.connectors.outbox.write_back import paid_on_approval
 from triage.findings.conversation import UNDO_WINDOW
-from triage.payouts.approval import MOST_AT_ONCE, approval_refusals
+from triage.payouts.approval import MOST_AT_ONCE, approval_refusals, kept_beside
 from triage.payouts.filters import AwardFilter
 from triage.payouts.ledger import budget_of
 from triage.payouts.listing import Shown, award_listed, shown_with_contenders
@@ -136,7 +136,9 @@ def _preview(request: ProgramRequest) -> HttpResponse:
     contested = _grouped(((row.finding_id, row) for row in rows if row.contenders), currency).values()
     log_views(request, [*rows, *(each.report for group in contested for each in group.awards[0].contenders)])
     leaving = paid_on_approval(program.pk, ready[:MOST_AT_ONCE])
-    remaining = budget_of(program).remaining
+    remaining, kept = budget_of(program).remaining, kept_beside(program, ready[:MOST_AT_ONCE])
+    if remaining is not None:
+        remaining -= kept
     findings = _grouped(((row.finding_id, row) for row in clear.awards), currency).values()
     context = {
         "everything": _Group(currency, rows),
@@ -146,6 +148,7 @@ def _preview(request: ProgramRequest) -> HttpResponse:
         "platforms": _grouped(((row.channel, row) for row in rows if row.id in leaving), currency),
         "seconds": UNDO_WINDOW.seconds,
         "remaining": remaining and max(remaining, 0),
+        "kept": kept,
         "left": None if remaining is None else remaining - sum(row.amount for row in rows),
         "refusals": list(refusals.values()),
         "later": len(ready[MOST_AT_ONCE:]),

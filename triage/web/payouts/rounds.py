@@ -101,7 +101,7 @@ def round_page(request: ProgramRequest, pk: int) -> HttpResponse:
         log_views(request, [line for each in statements for line in each.lines])
         return download(
             f"{request.program.slug}-round-{pk}",
-            statement_cells(statements, request.program.currency, figures.embargoed),
+            statement_cells(statements, request.program.currency, figures.embargoed, figures.adjusted),
         )
     rules = Rules.of(request.program)
     waits = waits_of(rules, round_).seen_by(request.user)

@@ -34,7 +34,9 @@ class BudgetForm(MoneyForm):
         label="Budget", required=False, help_text="Approval beyond it is refused. Empty for no limit."
     )
     budget_starts = DayField(
-        label="Period starts", required=False, help_text="Earlier payments do not count against the budget."
+        label="Period starts",
+        required=False,
+        help_text="From that day on, earlier payments do not count against the budget.",
     )
     budget_ends = DayField(
         label="Period ends", required=False, help_text="Imported history after it does not count."

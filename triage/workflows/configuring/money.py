@@ -13,7 +13,7 @@ from triage.common.errors import under
 from triage.findings.change import Change
 from triage.findings.states import Severity
 from triage.payouts.budgets import past_budget_set
-from triage.payouts.models import Campaign, Round, Terms
+from triage.payouts.models import Campaign, PastBudget, Round, Terms
 from triage.payouts.rounds import round_set
 from triage.payouts.rules import Rates, in_force, versions_of
 from triage.payouts.terms import (
@@ -140,7 +140,12 @@ def apply(change: Change, keys: Keys) -> list[str]:
     named_once("rounds", [round_.name for round_ in keys.rounds])
     with under("currency"):
         currency_follow(change)
+    budgets = PastBudget.objects.within(change.program)
+    stored = list(budgets.values_list("pk", flat=True))
     lines = _terms(change, keys) + _tables(change, keys)
+    # Moving the start has just kept the old budget. What the file says of those days takes its place.
+    for past in keys.past_budgets:
+        budgets.exclude(pk__in=stored).filter(starts__lte=past.ends, ends__gte=past.starts).delete()
     for number, past in enumerate(keys.past_budgets, 1):
         amount = _minor(change, f"past_budgets[{number}].amount", past.amount)
         with under(f"past_budgets[{number}]"):

@@ -5,14 +5,17 @@ from contextlib import contextmanager
 from datetime import date, datetime
 from typing import Any
 
+from django.db.models import F
+
 from triage.concurrency.locks import program_lock
 from triage.payouts import budgets, rounds, terms
 from triage.payouts.consequences import HARMLESS, Consequence, Snapshot, consequences_of, digest
-from triage.payouts.models import BountyTable, Campaign, PastBudget, Round
+from triage.payouts.models import BountyTable, Campaign, PastBudget, Round, Terms
 from triage.payouts.rules import Rates
 from triage.programs.access import Right
+from triage.programs.days import local_day
 from triage.programs.models import Program, User
-from triage.workflows.change import acting
+from triage.workflows.change import acting, begin
 
 
 class Unconfirmed(Exception):
@@ -45,6 +48,15 @@ def weighed(
 def set_terms(*, actor: User, program: Program, **values: Any) -> list[str]:
     with acting(actor, program.pk, Right.MANAGE) as change:
         return terms.terms_set(change, **values) + terms.pool_ensure(change)
+
+
+def begin_periods() -> None:
+    """Start each budget whose first day was set in advance, and has come."""
+    waiting = Terms.objects.exclude(budget_starts=None).exclude(budget_began=F("budget_starts"))
+    for each in waiting.select_related("program"):
+        if each.budget_starts and each.budget_starts <= local_day(each.program):
+            with begin(each.program_id) as change:
+                terms.period_begin(change)
 
 
 def set_table(
