@@ -232,7 +232,7 @@ def import_plan(user: User, program: Program, table: Table) -> Plan:
 
     names = names_of(user, program, {row.reporter.pk: row.affected for row in plan.stored})
     ours = [each for row in plan.stored for each in row.affected if each.program_id == program.pk]
-    unpaid = unpaid_by_reporter(user, program, ours)
+    unpaid = unpaid_by_reporter(user, ours)
     for row in plan.stored:
         row.others = names[row.reporter.pk].without([row.reporter.pk])
         row.unpaid = sum(unpaid[each.pk] for each in row.affected)

@@ -74,9 +74,14 @@ def unpaid_awards(user: User) -> QuerySet[Award]:
     return Award.objects.visible_to(user).filter(_FOR_PAYEES)
 
 
-def unpaid_by_reporter(user: User, program: Program, reporters: Iterable[Reporter]) -> Counter[int]:
-    figures = Figures(Period(program), user).about(_FOR_PAYEES, reporter__in=[each.pk for each in reporters])
-    return Counter({pk: sums.awarded for pk, sums in figures.by("reporter").items()})
+def unpaid_by_reporter(user: User, reporters: Iterable[Reporter]) -> Counter[int]:
+    """Each in its own program's currency: a payee's reporters may be of several."""
+    programs = {reporter.pk: reporter.program_id for reporter in reporters}
+    unpaid: Counter[int] = Counter()
+    for program in Program.objects.filter(pk__in=set(programs.values())):
+        figures = Figures(Period(program), user).about(_FOR_PAYEES, reporter__in=list(programs))
+        unpaid.update({pk: sums.awarded for pk, sums in figures.by("reporter").items()})
+    return unpaid
 
 
 class Show(TextChoices):
@@ -104,7 +109,7 @@ def reporters_found(user: User, program: Program, *, show: str = "", q: str = ""
 def payee_table(user: User, program: Program, reporters: QuerySet[Reporter]) -> Iterator[tuple[object, ...]]:
     """Some of `reporters_found`, for CSV, in the form that an import reads."""
     rows = with_payees(user, list(reporters.order_by("handle", "pk")))
-    return table_rows(rows, unpaid_by_reporter(user, program, rows), program.currency)
+    return table_rows(rows, unpaid_by_reporter(user, rows), program.currency)
 
 
 def payees_found(user: User, text: str) -> list[Payee]:
@@ -232,7 +237,7 @@ def pending_changes(user: User, program: Program, held: Iterable[Payee]) -> list
         payee.pk: [each for each in everyone[payee.pk] if str(each.pk) in payee.joined] for payee in payees
     }
     joined = names_of(user, program, added)
-    unpaid = unpaid_by_reporter(user, program, (each for group in names.values() for each in group.reporters))
+    unpaid = unpaid_by_reporter(user, (each for group in names.values() for each in group.reporters))
     edits = {
         payee.pk: [Edit(name, *values) for name, values in payee.unreleased().items()]
         for payee in payees

@@ -79,7 +79,7 @@ def payees(request: ProgramRequest) -> HttpResponse:
     page = page_of(request, reporters.order_by("-owed", "handle", "pk"))
     rows = with_payees(user, list(page))
     with_names(user, program, (row.payee for row in rows))
-    unpaid = unpaid_by_reporter(user, program, rows)
+    unpaid = unpaid_by_reporter(user, rows)
     for row in rows:
         row.unpaid, row.others = unpaid[row.pk], row.payee and row.payee.stands_for.without([row.pk])
     context = {"page": page, "rows": rows, "show": show, "tabs": Show.choices}
@@ -137,7 +137,7 @@ def payee_share(request: ProgramRequest, pk: int) -> HttpResponse:
         if may_share(reporter) and payee != payee_of(pk):
             with_names(user, program, [payee])
             moving = _moving_with(request, reporter)
-            unpaid = unpaid_by_reporter(user, program, moving.reporters).total()
+            unpaid = unpaid_by_reporter(user, moving.reporters).total()
             context = {"reporter": reporter, "payee": payee, "moving": moving, "unpaid": unpaid}
             return render(request, "payouts/payee_share.html", context)
     return go_to(request, "payee", pk)
