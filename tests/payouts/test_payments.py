@@ -310,3 +310,21 @@ def test_a_transfer_is_stated_whole_though_part_of_it_is_under_an_embargo(kiln, 
     assert f"/awards/{hidden.pk}/" not in client.get(f"/p/kiln/batches/{batch.pk}/").text
     with pytest.raises(Conflict, match="finance has to record this"):
         awards.pay(**bank.lead, award_id=shown.pk)
+
+
+def test_a_fee_that_is_posted_on_another_award_is_a_fault(kiln, bank):
+    charged, other = bank.approved(), bank.paid()
+    awards.pay(**bank.finance, award_id=charged.pk, fee="3")
+    charged.payments.update(fee=0)
+    other.payments.update(fee=3_00)
+    assert ledger_faults(kiln.program) == [f"{other} has fees that are not in the ledger."]
+    other.payments.update(fee=0)
+
+
+def test_a_fee_follows_its_payment_to_an_award_of_its_own(kiln, bank):
+    award = bank.payee(bank.approved())
+    batch, _ = exported(bank)
+    result(bank, batch, f"A-{award.pk},failed,10000,T1,2")
+    bank.accept(award.report.finding, "low")
+    result(bank, batch, f"A-{award.pk},paid,10000,T1,2")
+    assert (Payment.objects.get().meant_for, ledger_faults(kiln.program)) == (award, [])

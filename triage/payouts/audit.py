@@ -25,7 +25,8 @@ def ledger_faults(program: Program) -> list[str]:
     return [
         *_replay(rules, by_award),
         *_awards(rules, by_award),
-        *_payments(program, by_award),
+        *_payments(program),
+        *_fees(program, by_award),
         *_dues(rules),
         *_pools(program),
     ]
@@ -68,29 +69,35 @@ def _awards(rules: Rules, by_award: dict[int | None, Counter[str]]) -> Iterator[
                 )
 
 
-def _payments(program: Program, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
+def _payments(program: Program) -> Iterator[str]:
     fitting = dict.fromkeys(Payment.UNDER_WAY, State.SENT)
     fitting |= {Payment.State.READY: State.APPROVED, Payment.State.PAID: State.PAID}
     payments = Payment.objects.within(program)
     live = payments.filter(state__in=Payment.LIVE)
     for payment in live.select_related("award").defer("award__explanation", "award__policy").iterator():
-        award = payment.award
-        same_channel = not (payment.batch_id and award.channel)
-        if (award.state, award.amount) != (
-            fitting[Payment.State(payment.state)],
-            payment.amount,
-        ) or not same_channel:
+        award, wanted = payment.award, fitting[Payment.State(payment.state)]
+        if (award.state, award.amount) != (wanted, payment.amount) or (payment.batch_id and award.channel):
             yield f"A payment of {award} is {payment.state}, which does not fit the award."
-    charged = payments.filter(fee__gt=0, fee_currency="").exclude(
-        state=Payment.State.SUSPECTED, repeats__isnull=False
-    )
-    fees = charged.aggregate(total=Sum("fee", default=0))["total"]
-    if fees > (posted := sum(accounts[Account.FEES] for accounts in by_award.values())):
-        yield f"Payments have {pretty(fees - posted, program.currency)} of fees that are not in the ledger."
-    for award in (
-        Award.objects.within(program).filter(state__in=Award.GONE).exclude(pk__in=live.values("award"))
-    ):
+    gone = Award.objects.within(program).filter(state__in=Award.GONE)
+    for award in gone.exclude(pk__in=live.values("award")):
         yield f"{award} is {award.state}, but has no payment."
+
+
+def _fees(program: Program, by_award: dict[int | None, Counter[str]]) -> Iterator[str]:
+    """A payment can get an award of its own after its fee was posted, so that one counts with the first."""
+    payments = Payment.objects.within(program)
+    first: dict[int | None, int | None] = dict(
+        payments.exclude(meant_for=None).values_list("award", "meant_for")
+    )
+    charged = payments.filter(fee__gt=0, fee_currency="")
+    charged = charged.exclude(state=Payment.State.SUSPECTED, repeats__isnull=False)
+    missing: Counter[int | None] = Counter()
+    for award_id, fee in charged.values_list("award", "fee"):
+        missing[first.get(award_id, award_id)] += fee
+    for pk, accounts in by_award.items():
+        missing[first.get(pk, pk)] -= accounts[Account.FEES]
+    for pk in +missing:
+        yield f"A-{pk} has fees that are not in the ledger."
 
 
 def _dues(rules: Rules) -> Iterator[str]:
