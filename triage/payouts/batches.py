@@ -51,25 +51,19 @@ def candidates(terms: Terms, provider: str, awards: QuerySet[Award]) -> list[Can
     payees = {payee.pk: payee for payee in Payee.objects.filter(pk__in=awards.values(payee=PAYEE))}
     found, totals = [], Counter[object]()
     for award in awards.select_related("report").defer("report__body").order_by("pk"):
-        payee, problem = (
-            payees.get(award.payee_id),
-            vars(award)["blocker"] or _too_large(terms, provider, award),
-        )
+        payee = payees.get(award.payee_id)
+        problem = vars(award)["blocker"] or _too_large(terms, provider, award)
         totals[payee or award.reporter_id] += 0 if problem else award.amount
-        found.append(Candidate(award, payee, problem))
+        found.append((award, payee, problem))
     least = pretty(terms.minimum_payout, terms.currency)
-    waits = f"It waits until its payee is owed {least}, the minimum payout."
+
+    def too_small(award: Award, payee: Payee | None) -> str:
+        if totals[payee or award.reporter_id] < terms.minimum_payout:
+            return f"It waits until its payee is owed {least}, the minimum payout."
+        return ""
+
     return [
-        Candidate(
-            award,
-            payee,
-            problem
-            or (
-                waits
-                if totals[payee or award.reporter_id] < terms.minimum_payout
-                else _unfit(terms, provider, payee)
-            ),
-        )
+        Candidate(award, payee, problem or too_small(award, payee) or _unfit(terms, provider, payee))
         for award, payee, problem in found
     ]
 

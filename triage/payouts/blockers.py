@@ -11,6 +11,9 @@ from triage.findings.models import Report
 from triage.payouts.models import Award, Difference, Payment
 
 PAYEE = Coalesce("reporter__payee_link__payee", "reporter__same_as__payee_link__payee")
+HAS_HELD_PAYEE = Q(reporter__payee_link__payee__held=True) | Q(
+    reporter__payee_link=None, reporter__same_as__payee_link__payee__held=True
+)
 PROVISIONAL = "Its amount is provisional until a lead settles the round."
 PAYEE_HELD = "Its payee was changed, and a second person has to release the change."
 PAID_LATE = "An earlier batch paid it after all."
@@ -29,9 +32,6 @@ def with_blockers(awards: QuerySet[Award], *, states: Collection[str] = Award.UN
     unconfirmed = Q(report__link=Report.Link.AUTOMATIC) | Q(
         report__finding__original__link=Report.Link.AUTOMATIC
     )
-    payee_held = Q(reporter__payee_link__payee__held=True) | Q(
-        reporter__payee_link=None, reporter__same_as__payee_link__payee__held=True
-    )
     causes = (
         (~Q(state__in=states), ""),
         (Q(report__in=suspected.values("award__report")), SUSPECTED),
@@ -43,7 +43,7 @@ def with_blockers(awards: QuerySet[Award], *, states: Collection[str] = Award.UN
         ),
         # No recount cancels a bonus.
         (Q(kind=Award.Kind.BONUS, pk__in=paid_late().values("meant_for")), f"{PAID_LATE} Cancel it."),
-        (payee_held, PAYEE_HELD),
+        (HAS_HELD_PAYEE, PAYEE_HELD),
     )
     whens = [When(condition, then=Value(cause)) for condition, cause in causes]
     return awards.annotate(blocker=Case(*whens, default=Value(""), output_field=CharField()))

@@ -21,7 +21,7 @@ from triage.findings.models import Finding
 from triage.findings.states import UNDECIDED, VALID
 from triage.payouts.cases import cases_of
 from triage.payouts.dues import calculate
-from triage.payouts.figures import Figures
+from triage.payouts.figures import HANDLE, Figures
 from triage.payouts.ledger import Budget, budget_of
 from triage.payouts.listing import statements_of
 from triage.payouts.models import Award, Difference, PastBudget, Round
@@ -124,9 +124,9 @@ class Snapshot:
     @classmethod
     def of(cls, program: Program, viewer: User | None) -> Self:
         figures = Figures(Period(program), viewer)
-        name, sealed = Coalesce("reporter__same_as__handle", "reporter__handle"), figures.sealed()
+        sealed = figures.sealed()
         unpaid = figures.awards().filter(state__in=Award.UNPAID).order_by("pk")
-        awards = unpaid.values_list("pk", name, "report__finding", "amount", "approved_at", "round", "kind")
+        awards = unpaid.values_list("pk", HANDLE, "report__finding", "amount", "approved_at", "round", "kind")
         standing = Difference.objects.filter(award__in=figures.awards(), state=Difference.State.OPEN)
         differences = standing.order_by("award").values_list(
             "pk", "award__reporter__handle", "paid", "due", "award", "award__report__finding"

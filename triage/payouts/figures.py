@@ -51,6 +51,8 @@ from triage.programs.models import Membership, Program, User
 
 NET = F("amount") - F("recovered")
 PERSON = Coalesce("reporter__same_as", "reporter")
+HANDLE = Coalesce("reporter__same_as__handle", "reporter__handle")
+"""That of an award's `PERSON`."""
 PROPOSED = Q(state__in=Award.UNPAID, approved_at=None)
 PAID = Q(state=Award.State.PAID)
 COMMITTED = Q(approved_at__isnull=False) & ~PAID

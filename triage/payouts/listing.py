@@ -9,16 +9,16 @@ from datetime import datetime
 from itertools import islice
 from typing import Any, NamedTuple
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from triage.common.amounts import to_decimal
 from triage.common.errors import NotFound
-from triage.findings.models import Report, Reporter
+from triage.findings.models import Collaborator, Report, Reporter
 from triage.payouts.blockers import with_blockers
 from triage.payouts.contenders import Contender, contenders_of
-from triage.payouts.figures import PERSON, committed_through
+from triage.payouts.figures import HANDLE, PERSON, committed_through
 from triage.payouts.models import Award, Entry, Payee, Payment, Round
+from triage.payouts.payees import with_payee_ids
 from triage.payouts.rounds import statement_rows
 from triage.payouts.rules import terms_of
 from triage.programs.access import Right, rights_of
@@ -80,10 +80,19 @@ def award_listed(user: User, program: Program, pk: int) -> Award:
     return award
 
 
+def reporters_known(user: User) -> QuerySet[Any]:
+    """In all the user's programs, with `payee_id`. One known only under an embargo is absent."""
+    reports = Report.objects.visible_to(user)
+    helped = Collaborator.objects.filter(
+        Exists(reports.filter(pk=OuterRef("report"))), reporter=OuterRef("pk")
+    )
+    known = Exists(reports.filter(reporter=OuterRef("pk"))) | Exists(helped)
+    return with_payee_ids(Reporter.objects.visible_to(user).filter(known))
+
+
 def reporter_listed(user: User, program: Program, pk: int) -> Reporter:
-    """Someone known only through an embargoed finding is absent too."""
-    reporter = Reporter.objects.within(program).get_visible(user, pk=pk)
-    if not Report.objects.visible_to(user).filter(Q(reporter=pk) | Q(collaborators__reporter=pk)).exists():
+    reporter: Reporter | None = reporters_known(user).filter(program=program, pk=pk).first()
+    if reporter is None:
         raise NotFound("No such reporter.")
     return reporter
 
@@ -180,9 +189,8 @@ def award_rows(user: User, program: Program, awards: QuerySet[Award]) -> Iterato
 def reporters_to_pay(user: User, program: Program) -> QuerySet[Reporter]:
     """Those with an award that `user` can see, annotated with `payee_id` and what is `owed` to them."""
     awards = Award.objects.visible_to(user).within(program).exclude(state=Award.State.CANCELLED)
-    return Reporter.objects.filter(awards__in=awards).annotate(
-        payee_id=Coalesce("payee_link__payee", "same_as__payee_link__payee"),
-        owed=committed_through("awards"),
+    return with_payee_ids(Reporter.objects.filter(awards__in=awards)).annotate(
+        owed=committed_through("awards")
     )
 
 
@@ -218,9 +226,8 @@ class Statement:
 def statements_of(user: User, round_: Round) -> list[Statement]:
     """Largest first."""
     rows = statement_rows(user, round_)
-    name = Coalesce("reporter__same_as__handle", "reporter__handle")
     lines = rows.order_by("report").values_list(
-        PERSON, name, "report", "report__finding", "report__title", "amount", "explanation"
+        PERSON, HANDLE, "report", "report__finding", "report__title", "amount", "explanation"
     )
     statements: dict[int, Statement] = {}
     for person, handle, *line in lines:

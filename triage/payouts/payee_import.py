@@ -11,6 +11,7 @@ from triage.common.errors import BadInput
 from triage.common.spreadsheets import safe_cell
 from triage.findings.change import Change
 from triage.findings.models import Reporter
+from triage.payouts.listing import reporters_known
 from triage.payouts.models import Payee
 from triage.payouts.payee_listing import (
     LABELS,
@@ -19,7 +20,6 @@ from triage.payouts.payee_listing import (
     Names,
     names_of,
     programs_with,
-    reporters_known,
     unpaid_by_reporter,
 )
 from triage.payouts.payee_tables import Line, Table, line_details, unguarded

@@ -8,17 +8,17 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices, prefetch_related_objects
+from django.db.models import Q, QuerySet, TextChoices, prefetch_related_objects
 
 from triage.common.errors import NotFound
 from triage.common.text import storable
-from triage.findings.models import Collaborator, Report, Reporter
+from triage.findings.models import Reporter
 from triage.payouts.figures import Figures
-from triage.payouts.listing import reporters_to_pay, with_payees
+from triage.payouts.listing import reporters_known, reporters_to_pay, with_payees
 from triage.payouts.models import Award, Payee
 from triage.payouts.models.payees import Payees
 from triage.payouts.payee_tables import table_rows
-from triage.payouts.payees import reporters_of, with_payee_ids
+from triage.payouts.payees import reporters_of
 from triage.programs.access import Right
 from triage.programs.days import Period
 from triage.programs.models import Membership, Program, User
@@ -36,16 +36,6 @@ LABELS = {
 
 def programs_with(user: User, right: Right) -> set[int]:
     return set(Membership.objects.having(right).filter(user=user).values_list("program", flat=True))
-
-
-def reporters_known(user: User) -> QuerySet[Any]:
-    """Those that `reporter_listed` gives, in all the user's programs, annotated with `payee_id`."""
-    reports = Report.objects.visible_to(user)
-    helped = Collaborator.objects.filter(
-        Exists(reports.filter(pk=OuterRef("report"))), reporter=OuterRef("pk")
-    )
-    known = Exists(reports.filter(reporter=OuterRef("pk"))) | Exists(helped)
-    return with_payee_ids(Reporter.objects.visible_to(user).filter(known))
 
 
 def payees_known(user: User) -> Payees:

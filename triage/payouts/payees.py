@@ -7,7 +7,7 @@ from typing import Any
 
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 from django.db.models.functions import Coalesce
 
 from triage.common.errors import BadInput, Conflict, Forbidden, Stale
@@ -16,7 +16,7 @@ from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Reporter
-from triage.payouts.blockers import PAYEE
+from triage.payouts.blockers import HAS_HELD_PAYEE, PAYEE
 from triage.payouts.models import Award, Batch, Payee, PayeeLink, Payment
 from triage.payouts.movement import State, award_move, payee_of
 from triage.programs.validation import length_check
@@ -74,7 +74,7 @@ def reporters_of(payees: Iterable[Payee]) -> defaultdict[int, list[Reporter]]:
 
 def _holds_follow(changes: Sequence[Change], reporters: Iterable[Reporter]) -> None:
     """`resting_state` for many awards at once. `changes` has one change for each program that is locked."""
-    held = Coalesce("reporter__payee_link__payee__held", "reporter__same_as__payee_link__payee__held")
+    held = Case(When(HAS_HELD_PAYEE, then=True), default=False)
     awards = Award.objects.filter(reporter__in=list(reporters), state__in=WAITING, held_by_hand=False)
     awards = awards.annotate(payee_held=held).select_related("report").defer("report__body").order_by("pk")
     for change in changes:

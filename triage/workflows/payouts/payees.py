@@ -9,11 +9,11 @@ from triage.findings.change import Change
 from triage.findings.models import Reporter
 from triage.findings.versions import AGAIN, MOST_NAMED
 from triage.payouts import payees
-from triage.payouts.listing import reporter_listed
+from triage.payouts.listing import reporter_listed, reporters_known
 from triage.payouts.models import Payee, PayeeLink
 from triage.payouts.movement import payee_of
 from triage.payouts.payee_import import Plan, confirmation_read, import_plan, import_store
-from triage.payouts.payee_listing import PAID_ELSEWHERE, payee_known, reporters_known
+from triage.payouts.payee_listing import PAID_ELSEWHERE, payee_known
 from triage.payouts.payee_tables import table_read
 from triage.programs.access import Right, require, rights_of
 from triage.programs.models import Program, User
