@@ -95,6 +95,7 @@ class Subject(Enum):
     JOB = "job"
     MEMBER = "user"
     PAYEE = "payee"
+    REASON = "reason_id"
     RECLUSTER = "recluster"
     REPORTER = "reporter"
     ROUND = "round"
@@ -257,6 +258,14 @@ class Action(StrEnum):
         T.VERDICT,
         webhook=("state", "severity"),
         other="source",
+        undo=Undo.VERDICT,
+        about=S.FINDING,
+    )
+    FINDING_REASON_CHANGED = _Is(
+        "finding.reason_changed",
+        "Changed the reason",
+        T.VERDICT | T.STACKS,
+        webhook=("state", "rejection_reason"),
         undo=Undo.VERDICT,
         about=S.FINDING,
     )
@@ -517,6 +526,10 @@ class Action(StrEnum):
     PROGRAM_EXCLUSIONS_SET = _Is("program.exclusions_set", about=S.EVIDENCE)
     PROGRAM_TREE_SET = _Is("program.tree_set", about=S.EVIDENCE)
     PROGRAM_TREE_REMOVED = _Is("program.tree_removed", about=S.EVIDENCE)
+    REASON_ADDED = _Is("reason.added", "Added the reason “{name}”", about=S.REASON)
+    REASON_CHANGED = _Is("reason.changed", "Changed the {fields} of the reason “{name}”", about=S.REASON)
+    REASON_RETIRED = _Is("reason.retired", "Retired the reason “{name}”", about=S.REASON)
+    REASON_RESTORED = _Is("reason.restored", "Brought back the reason “{name}”", about=S.REASON)
     ASSET_ADDED = _Is("asset.added", about=S.ASSET)
     ASSET_CHANGED = _Is("asset.changed", about=S.ASSET)
     ASSET_REMOVED = _Is("asset.removed", about=S.ASSET)

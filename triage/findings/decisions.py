@@ -1,4 +1,4 @@
-"""A finding's verdict: its state and severity."""
+"""A finding's verdict: its state, its severity, and the named reason for a rejection."""
 
 from datetime import datetime
 from typing import Any
@@ -8,10 +8,11 @@ from django.utils import timezone
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
-from triage.findings.actions import Action
+from triage.findings.actions import Action, Subject
 from triage.findings.change import Change
 from triage.findings.flags import flags_clear
-from triage.findings.models import Finding, Flag, Report, Stack
+from triage.findings.models import Finding, Flag, RejectionReason, Report, Stack
+from triage.findings.reasons.selectors import reason_taken
 from triage.findings.scoring import score_vector
 from triage.findings.states import REJECTED, TRANSITIONS, UNDECIDED, VALID, Severity, State
 
@@ -30,13 +31,16 @@ _TIMES = ("decided_at", "resolved_at")
 def verdict_of(finding: Finding) -> dict[str, Any]:
     """A JSON snapshot, for undoing."""
     times = {name: (moment := getattr(finding, name)) and moment.timestamp() for name in _TIMES}
-    return {name: getattr(finding, name) for name in _VERDICT} | times
+    # Left out when there is none, so that it still equals a snapshot from before there were reasons.
+    named = {"rejection_reason_id": finding.rejection_reason_id} if finding.rejection_reason_id else {}
+    return {name: getattr(finding, name) for name in _VERDICT} | times | named
 
 
 def verdict_restore(change: Change, *, finding: Finding, verdict: dict[str, Any], **data: Any) -> None:
     before = verdict_of(finding)
     for name in _VERDICT:
         setattr(finding, name, verdict[name])
+    finding.rejection_reason_id = verdict.get("rejection_reason_id")
     for name in _TIMES:
         setattr(
             finding,
@@ -54,17 +58,29 @@ def finding_decide(
     severity: str | None = None,
     cvss_vector: str | None = None,
     reason: str = "",
+    rejection_reason: str | None = None,
     at: datetime | None = None,
 ) -> None:
-    """Change the state, the severity or both. Asking for what already holds changes nothing.
+    """Change the state, the severity or the named reason. Asking for what already holds changes nothing.
 
     A vector sets the severity, unless one is given too. A quiet change is not bound by the
     transition table, since it records what has happened elsewhere.
+
+    A `rejection_reason` implies the state. Without one, the finding keeps the one that it has for as long as
+    it keeps its state, and an empty one takes it away.
     """
     before = verdict_of(finding)
+    named = None
+    if rejection_reason:
+        change.rests_on.add((Subject.FINDING, finding.pk))
+        named = reason_taken(change, rejection_reason, state)
+        state = named.state
     _grade(finding, severity, cvss_vector)
     if state is not None and state != finding.state:
         _move(change, finding, state, reason, at or timezone.now())
+        finding.rejection_reason = named
+    elif rejection_reason is not None:
+        _explain(finding, named, reason)
     if verdict_of(finding) != before:
         _commit(change, finding, before, reason)
 
@@ -97,6 +113,12 @@ def _move(change: Change, finding: Finding, state: str, reason: str, at: datetim
     finding.state, finding.state_reason = state, storable(reason)
 
 
+def _explain(finding: Finding, named: RejectionReason | None, reason: str) -> None:
+    if named != finding.rejection_reason:
+        finding.rejection_reason = named
+        finding.state_reason = storable(reason) or finding.state_reason
+
+
 def _leads_its_stack(finding: Finding) -> bool:
     """What was stacked with it waits on its verdict at once, so that no award is approved unwarned."""
     if finding.stack_id is None or finding.state == State.NEW:
@@ -115,8 +137,13 @@ def _commit(change: Change, finding: Finding, before: dict[str, Any], reason: st
         if finding.state != State.NEEDS_INFO:
             was, now = now, was
         Report.objects.filter(finding=finding, disposition=was).confirmed().update(disposition=now)
+    action = Action.FINDING_STATE_CHANGED if moved else Action.FINDING_GRADED
+    if not moved and finding.rejection_reason_id != before.get("rejection_reason_id"):
+        action = Action.FINDING_REASON_CHANGED
+    if finding.rejection_reason and action != Action.FINDING_GRADED:
+        data["rejection_reason"] = finding.rejection_reason.name
     change.record(
-        Action.FINDING_STATE_CHANGED if moved else Action.FINDING_GRADED,
+        action,
         finding=finding,
         reason=reason,
         state=finding.state,

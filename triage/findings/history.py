@@ -19,7 +19,8 @@ def sentence(event: Event) -> str:
         what = event.action.replace(".", " ").replace("_", " ").capitalize()
         return ": ".join([what, *(words[key] for key in _DETAILS if words.get(key))])
     graded = event.declared is Action.FINDING_STATE_CHANGED and event.data.get("state") in VALID
-    return fill(event.declared.sentence + ", {severity}" * graded, words)
+    named = bool(event.data.get("rejection_reason"))
+    return fill(event.declared.sentence + ", {severity}" * graded + ": {rejection_reason}" * named, words)
 
 
 def _word(key: str, value: object) -> str:

@@ -13,7 +13,7 @@ from triage.findings.conversation import note_add, reply_add, reply_cancel
 from triage.findings.models import Event, Finding, Message, Report
 from triage.findings.states import VALID, State
 from triage.findings.summary import choose_original
-from triage.findings.wording import fill, templates_of
+from triage.findings.wording import fill, templates_for
 
 DUPLICATE = "duplicate"
 QUESTIONS = (State.NEEDS_INFO, State.RETEST)
@@ -64,7 +64,10 @@ class Comparison:
         self.send = send and not change.quiet
         self.asked = finding.pk in change.asked or bool(message)
         self.again = change.asked.get(finding.pk, Ask()).again and not finding.decided_elsewhere
-        self.decided = any(e.finding_id == finding.pk for e in change.recorded(Action.FINDING_STATE_CHANGED))
+        actions = {event.action for event in change.events if event.finding_id == finding.pk}
+        # Another reason for the same rejection is a new verdict to those who are told it.
+        self.new_reason = self.asked and Action.FINDING_REASON_CHANGED in actions
+        self.decided = self.new_reason or Action.FINDING_STATE_CHANGED in actions
         # Until the earliest report's link is checked, nobody knows who is whose duplicate.
         self.waits = finding.state in VALID and self.original.link == Report.Link.AUTOMATIC
         stock = State.ACCEPTED if finding.state in VALID else finding.state
@@ -74,10 +77,12 @@ class Comparison:
         self.typed = storable(message).strip() if self.send and not untouched else ""
         self.due = {report.pk: self._holds(report) for report in reports}
         self.moved = {report.pk for report in reports if self.due[report.pk] != report.verdict_told}
+        if self.new_reason:
+            self.moved |= {report.pk for report in reports if self._answerable(report)}
 
     @cached_property
     def templates(self) -> dict[str, str]:
-        return templates_of(self.change.program)
+        return templates_for(self.change.program, self.finding)
 
     @cached_property
     def questions(self) -> list[Message]:
@@ -171,6 +176,8 @@ class Comparison:
         if not reply.verdict:
             return report.link == Report.Link.CONFIRMED
         if not self._answerable(report) or (typed and not reply.wording and reply.verdict == due):
+            return False
+        if self.new_reason:
             return False
         if reply.verdict == State.NEEDS_INFO and due == State.NEW:
             # Its reporter wrote before it left, which reopened the finding and did not answer it.

@@ -6,7 +6,7 @@ from triage.common.errors import BadInput
 from triage.common.text import storable
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.models import ReplyTemplate
+from triage.findings.models import Finding, ReplyTemplate
 from triage.programs.models import Program
 
 DEFAULTS = {
@@ -40,6 +40,12 @@ _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 
 def templates_of(program: Program) -> dict[str, str]:
     return DEFAULTS | dict(ReplyTemplate.objects.filter(program=program).values_list("key", "text"))
+
+
+def templates_for(program: Program, finding: Finding) -> dict[str, str]:
+    """The reply of a finding's named reason stands in for that of its state."""
+    reason = finding.rejection_reason
+    return templates_of(program) | ({finding.state: reason.reply} if reason and reason.reply else {})
 
 
 def fill(template: str, values: dict[str, str]) -> str:

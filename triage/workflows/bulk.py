@@ -10,6 +10,7 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.details import finding_describe
 from triage.findings.models import Finding
+from triage.findings.reasons.selectors import reason_for
 from triage.programs.access import Right, require
 from triage.programs.models import Program, User
 from triage.workflows import duplicates, verdicts
@@ -30,6 +31,9 @@ class Order:
     username: str = ""
     tag: str = ""
     into_id: int = 0
+    rejection_reason: str | None = None
+    """The name of one, which implies the state and the reply."""
+    message: str = ""
 
 
 @dataclass(frozen=True)
@@ -59,7 +63,9 @@ def apply(
     require(actor, program, Right.TRIAGE)
     if order.action not in ACTIONS:
         raise BadInput(f"The action must be one of {', '.join(ACTIONS)}.")
-    if not getattr(order, ACTIONS[order.action]):
+    if order.action == "decide" and order.rejection_reason:
+        reason_for(program, order.rejection_reason, order.state)
+    elif not getattr(order, ACTIONS[order.action]):
         raise BadInput(f"To {order.action}, give a {ACTIONS[order.action]}.")
     if not 0 < len(finding_ids) <= MOST_FINDINGS:
         raise BadInput(f"Choose between 1 and {MOST_FINDINGS} findings.")
@@ -87,6 +93,8 @@ def _carry_out(actor: User, pk: int, order: Order, version: int | None) -> Chang
             state=order.state,
             severity=order.severity or None,
             reason=order.reason,
+            rejection_reason=order.rejection_reason,
+            message=order.message,
             reply=order.reply,
             version=version,
         )

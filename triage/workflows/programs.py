@@ -7,6 +7,7 @@ from django.db.models import ForeignObjectRel, QuerySet
 
 from triage.common.errors import BadInput, Conflict, Forbidden
 from triage.findings.actions import Action
+from triage.findings.reasons.editing import reasons_stock
 from triage.findings.routing.models import Rule
 from triage.programs.access import Right, Role
 from triage.programs.accounts import newcomer_create
@@ -51,6 +52,7 @@ def _create(lead: User, values: dict[str, Any]) -> Program:
         program.save()
     except IntegrityError:
         raise Conflict(f"The short name {keys.slug} is taken.") from None
+    reasons_stock(program)
     with begin(program.pk, lead) as change:
         change.record(Action.PROGRAM_CREATED)
         member_set(change, user=lead, role=Role.LEAD, assets=None)

@@ -7,7 +7,8 @@ from django.db.models import F
 from triage.common.errors import BadInput, Conflict, NotFound
 from triage.findings.change import Change
 from triage.findings.decisions import finding_decide
-from triage.findings.models import Finding, Report
+from triage.findings.models import Finding, RejectionReason, Report
+from triage.findings.reasons.selectors import reason_taken
 from triage.findings.replies import verdict_tell
 from triage.findings.routing.assignment import finding_assign, member_named
 from triage.findings.stacks.gathering import reports_gather, target_implied
@@ -36,6 +37,7 @@ def decide(
     state: str = "",
     severity: str = "",
     reason: str = "",
+    rejection_reason: str | None = None,
     message: str = "",
     reply: bool = True,
     despite_fix: bool = False,
@@ -44,6 +46,7 @@ def decide(
     """Make the reports one finding, and give it the verdict.
 
     The reports `apart` and the findings `unlike` are recorded as other bugs. Nothing else is touched.
+    `rejection_reason` is the name of one, which implies the state and the reply.
     """
     if max(len(report_ids) + len(apart_ids), len(unlike_ids)) > MOST_REPORTS:
         raise BadInput(f"One decision takes at most {MOST_REPORTS:,} reports.")
@@ -55,6 +58,8 @@ def decide(
         raise BadInput(f"They cannot both repeat F-{into_id} and differ from it.")
     with acting(actor, program_id, Right.TRIAGE) as change:
         require_unchanged(user=actor, program=change.program, seen=versions or {})
+        named = reason_taken(change, rejection_reason, state) if rejection_reason else None
+        state = named.state if named else state
         reports, apart = _reports(change, actor, report_ids), _reports(change, actor, apart_ids)
         unlike = [_finding(change, actor, pk) for pk in unlike_ids]
         into = (
@@ -64,7 +69,7 @@ def decide(
         )
         decided = into is not None and into.state not in UNDECIDED
         if into and decided:
-            _check_joining(into, reports, state, severity, despite_fix=despite_fix)
+            _check_joining(into, reports, state, severity, named, despite_fix=despite_fix)
         elif into and not into_id and state not in {"", into.state}:
             raise Conflict(f"These are linked to {into}, which this verdict would change. Name it too.")
         elif reports and not state and (into is None or into.state == State.NEW):
@@ -72,7 +77,14 @@ def decide(
         finding = reports_gather(change, reports=reports, apart=apart, into=into, unlike=unlike)
         summary_refresh(change, finding=finding)
         if state not in {"", State.NEW} and not decided:
-            finding_decide(change, finding=finding, state=state, severity=severity, reason=reason)
+            finding_decide(
+                change,
+                finding=finding,
+                state=state,
+                severity=severity,
+                reason=reason,
+                rejection_reason=rejection_reason,
+            )
         reason_keep(change, finding=finding, reason=reason)
         verdict_tell(change, finding=finding, message=message, reply=reply)
     return change, finding
@@ -120,11 +132,22 @@ def _finding(change: Change, actor: User, pk: int) -> Finding:
 
 
 def _check_joining(
-    into: Finding, reports: list[Report], state: str, severity: str, *, despite_fix: bool
+    into: Finding,
+    reports: list[Report],
+    state: str,
+    severity: str,
+    named: RejectionReason | None,
+    *,
+    despite_fix: bool,
 ) -> None:
     agrees = state in {"", State.NEW, into.state} or (state == State.ACCEPTED and into.state in VALID)
+    if named:
+        agrees = named.pk == into.rejection_reason_id
     if not agrees or (severity and into.state in VALID and severity != into.severity):
         grade = f", {into.severity}" if into.state in VALID else ""
+        grade += (
+            f" ({into.rejection_reason or 'no named reason'})" if named and into.state in REJECTED else ""
+        )
         raise Conflict(
             f"{into} is {into.get_state_display().lower()}{grade}, and what joins it takes that verdict."
         )

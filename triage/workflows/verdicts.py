@@ -27,6 +27,7 @@ def decide(
     severity: str | None = None,
     cvss_vector: str | None = None,
     reason: str = "",
+    rejection_reason: str | None = None,
     message: str = "",
     reply: bool = True,
     version: int | None = None,
@@ -34,19 +35,23 @@ def decide(
     """Set the state or severity, and answer the confirmed reporters.
 
     `reason` is internal. `message` is what reporters read in place of the template.
+    `rejection_reason` is the name of one, which implies the state and the template.
     """
     with acting_on(actor, finding_id, version=version) as (change, finding):
         # Accepting again must not take a finding that is being fixed a step back.
         unmoved = state == State.ACCEPTED and finding.state in VALID and (severity or cvss_vector)
-        again = bool(unmoved or state == finding.state)
+        before = finding.state
         finding_decide(
             change,
             finding=finding,
-            state=None if unmoved else state,
+            state=None if unmoved and not rejection_reason else state,
             severity=severity,
             cvss_vector=cvss_vector,
             reason=reason,
+            rejection_reason=rejection_reason,
         )
+        state = finding.state if rejection_reason else state
+        again = bool(unmoved or state == before)
         reason_keep(change, finding=finding, reason=reason)
         if severity or state in REJECTED:
             claims_dismiss(change, reports=finding.reports.all())
@@ -78,15 +83,22 @@ def reject(
     *,
     actor: User,
     finding_id: int,
-    state: str,
+    state: str = "",
     reason: str = "",
+    rejection_reason: str | None = None,
     message: str = "",
     version: int | None = None,
 ) -> Change:
-    if state not in REJECTED:
+    if state not in REJECTED and (state or not rejection_reason):
         raise BadInput(f"A rejection is one of {', '.join(sorted(REJECTED))}.")
     return decide(
-        actor=actor, finding_id=finding_id, state=state, reason=reason, message=message, version=version
+        actor=actor,
+        finding_id=finding_id,
+        state=state,
+        reason=reason,
+        rejection_reason=rejection_reason,
+        message=message,
+        version=version,
     )
 
 

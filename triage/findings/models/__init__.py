@@ -2,6 +2,7 @@ from triage.findings.models.event import Event
 from triage.findings.models.finding import Finding, Flag, Merge, Tag
 from triage.findings.models.matching import IndexEntry, Lease, Match, Recluster, ReclusterMove
 from triage.findings.models.message import Message, ReplyTemplate
+from triage.findings.models.reason import RejectionReason
 from triage.findings.models.report import Attachment, Collaborator, Report, Reporter, Revision
 from triage.findings.models.stack import Stack
 
@@ -18,6 +19,7 @@ __all__ = [
     "Message",
     "Recluster",
     "ReclusterMove",
+    "RejectionReason",
     "ReplyTemplate",
     "Report",
     "Reporter",

@@ -4,6 +4,7 @@ from django.db import models
 from django.utils import timezone
 
 from triage.findings.models.guard import GuardedRows
+from triage.findings.models.reason import RejectionReason
 from triage.findings.states import VALID, Severity, State
 from triage.programs.access import ProgramRows
 from triage.programs.models import Asset, Program, User
@@ -40,6 +41,9 @@ class Finding(models.Model):
 
     state = models.CharField(max_length=20, choices=State, default=State.NEW)
     state_reason = models.TextField(blank=True)
+    rejection_reason = models.ForeignKey(
+        RejectionReason, models.PROTECT, null=True, blank=True, related_name="findings", db_index=False
+    )
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, blank=True, related_name="+")
     decided_elsewhere = models.BooleanField(default=False, help_text="Its verdict is imported history.")
     decided_at = models.DateTimeField(null=True, blank=True, help_text="When it was accepted or rejected.")
@@ -133,6 +137,11 @@ class Finding(models.Model):
                 fields=["program", "needs_attention", "merged_into", "owner"],
                 condition=models.Q(unconfirmed_count__gt=0),
                 name="finding_with_links",
+            ),
+            models.Index(
+                fields=["rejection_reason", "program", "merged_into", "report_count"],
+                condition=models.Q(rejection_reason__isnull=False),
+                name="finding_by_reason",
             ),
         ]
         constraints = [

@@ -10,6 +10,7 @@ from django.db import transaction
 from triage.common.errors import BadInput
 from triage.common.inputs import UNICODE, encoding_of
 from triage.findings.actions import Action
+from triage.findings.reasons.editing import reasons_stock
 from triage.payouts.consequences import printed
 from triage.programs.models import Program
 from triage.workflows.change import begin
@@ -48,6 +49,8 @@ def configure(keys: ProgramFile) -> list[str]:
         row, created = Program.objects.get_or_create(
             slug=new.slug, defaults={"name": new.name, "currency": new.currency}
         )
+        if created:
+            reasons_stock(row)
         with weighed(None, row) as consequences, begin(row.pk) as change:
             lines = [f"program {row.slug}: created"] if created else []
             changed = {area: area.apply(change, keys) for area in AREAS}

@@ -1,0 +1,1 @@
+"""Named reasons for rejecting, of which a program's exclusions are some."""
