@@ -95,12 +95,9 @@ def _span(hours: float | None, step: str) -> str:
         return "Under a day"  # These may be known only to the day.
     if hours < 1:
         return "Under an hour"
-    count, unit = (
-        (round(hours), "hour")
-        if hours < 48 and step not in {"fix", "payment"}
-        else (round(hours / 24), "day")
-    )
-    return f"{count:,} {unit}{'s' * (count != 1)}"
+    length, unit = (1, "hour") if hours < 72 and step not in {"fix", "payment"} else (24, "day")
+    count = round(hours / length, 1 if hours < 3 * length else 0)
+    return f"{count:,g} {unit}{'s' * (count != 1)}"
 
 
 def _rows(parts: Sequence[Part]) -> Chart:

@@ -12,7 +12,7 @@ from django import template
 from django.core.paginator import Page
 from django.forms import BaseForm, BoundField
 from django.utils import dateformat, timezone
-from django.utils.html import escape, format_html
+from django.utils.html import format_html
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.text import capfirst
 
@@ -25,6 +25,7 @@ from triage.payouts.payment_listing import BatchState
 from triage.web.charts import Chart
 from triage.web.rendering.markdown import render_markdown
 from triage.web.rendering.text import reveal
+from triage.web.rendering.titles import render_title
 
 register = template.Library()
 register.filter("markdown", render_markdown)
@@ -46,6 +47,7 @@ STATES_BY_TONE = {
 }
 STATE_TONES = {state: tone for tone, states in STATES_BY_TONE.items() for state in states.split()}
 TIME_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
+FEWEST_UNITS = 3
 _OPTION = re.compile(r"--(date-order|date|timezone|encoding|source)\b(?: dmy or --date-order mdy)?")
 
 
@@ -154,9 +156,9 @@ def visible(text: object) -> str:
 
 
 @register.filter
-def with_code(text: object) -> SafeString:
-    """Like `visible`, with what stands between backticks set as code."""
-    return mark_safe(re.sub(r"(`{1,3})([^`]+)\1", r"<code>\2</code>", escape(visible(text))))
+def with_code(text: object, limit: int | None = None) -> SafeString:
+    """Like `visible`, with what stands between backticks set as code. Every title is shown through this."""
+    return render_title(str(text), limit)
 
 
 @register.filter
@@ -208,22 +210,29 @@ def when(moment: datetime | None) -> str:
 @register.filter
 def ago(moment: datetime | None) -> str:
     """A short distance in time (3h ago, in 2d), with the exact time on hover."""
-    return _distance(moment, past="{} ago", future="in {}")
+    return _distance(moment, past="{} ago", future="in {}", now="just now")
 
 
 @register.filter
 def due(moment: datetime | None) -> str:
-    return _distance(moment, past="{} late", future="{} left")
+    return _distance(moment, past="{} late", future="{} left", now="due now")
 
 
-def _distance(moment: datetime | None, *, past: str, future: str) -> str:
+def _distance(moment: datetime | None, *, past: str, future: str, now: str) -> str:
     if not moment:
         return NOTHING
     seconds = (timezone.now() - moment).total_seconds()
+    if 0 <= seconds < 60:
+        return _time(moment, now)
+    return _time(moment, (past if seconds > 0 else future).format(_span(abs(seconds))))
+
+
+def _span(seconds: float) -> str:
+    """To the nearest unit, and only in one that fits three times, so it is never out by more than a sixth."""
     for unit, length in TIME_UNITS:
-        if count := int(abs(seconds) // length):
-            return _time(moment, (past if seconds > 0 else future).format(f"{count}{unit}"))
-    return _time(moment, "just now")
+        if seconds >= FEWEST_UNITS * length:
+            return f"{round(seconds / length)}{unit}"
+    return f"{round(seconds)}s"
 
 
 @register.filter
@@ -258,7 +267,4 @@ def for_page(message: object) -> str:
 def lag(seconds: float | None) -> str:
     if seconds is None:
         return NOTHING
-    for unit, length in (("d", 86_400), ("h", 3600), ("min", 60)):
-        if seconds >= 2 * length:
-            return f"{seconds / length:.0f} {unit}"
-    return f"{seconds:.1f} s"
+    return f"{seconds:.1f}s" if seconds < 10 else _span(seconds)
