@@ -1,6 +1,5 @@
 // The pane: what its requests carry, where refusals go, and what follows an action.
 import "../triage/app.js";
-import { toast } from "../triage/toasts.js";
 import "./dialogs.js";
 import { forgetDrafts, restoreDrafts } from "./drafts.js";
 import { fillPane, following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
@@ -75,10 +74,7 @@ document.addEventListener("htmx:beforeOnLoad", ({ detail: { xhr, requestConfig }
 document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   if (REFUSED.includes(detail.xhr.status)) return showRefusal(detail);
   if (!detail.shouldSwap) return;
-  if (!new URL(detail.xhr.responseURL).pathname.startsWith("/p/")) {
-    detail.shouldSwap = false;
-    if (!["listing", "changed"].includes(detail.target.id)) toast("You are signed out. Sign in in another tab, then try again.", "error");
-  } else if (detail.target.id === "pane") {
+  if (detail.target.id === "pane") {
     const acted = detail.requestConfig.verb === "post";
     const { elt } = detail.requestConfig;
     if (acted) [forgetDrafts, stackDecided].forEach((done) => done(elt));

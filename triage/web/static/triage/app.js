@@ -1,4 +1,5 @@
 // Behaviour that every page shares. Markup asks for it with data- attributes, as no script may be inline.
+import "./connection.js";
 import { on } from "./events.js";
 import "./forms.js";
 import "./keys.js";
@@ -52,17 +53,4 @@ document.addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) {
     if (chosen || !menu.contains(target)) menu.open = false;
   }
-});
-
-// A timed refresh that fails is tried again, and needs no word.
-const timed = ({ requestConfig }) => !requestConfig.triggeringEvent && "background" in requestConfig.elt.dataset;
-
-document.addEventListener("htmx:responseError", ({ detail }) => {
-  if (timed(detail)) return;
-  const reasons = { 403: "You are not allowed to do that.", 404: "That is no longer there." };
-  toast(reasons[detail.xhr.status] ?? `The server could not do that (error ${detail.xhr.status}).`, "error");
-});
-
-document.addEventListener("htmx:sendError", ({ detail }) => {
-  if (!timed(detail)) toast("The server cannot be reached. What you typed is still here.", "error");
 });

@@ -1,4 +1,4 @@
-// Short messages in the corner. Good news fades; a warning or an error stays until it is dismissed.
+// Short messages in the corner. Good news fades; a warning or an error stays until it is dismissed or ends.
 import { on } from "./events.js";
 
 const LIFETIME = 7000;
@@ -7,7 +7,9 @@ const tray = document.getElementById("toasts");
 export function toast(text, level) {
   const element = document.getElementById(`toast-${level}`).content.firstElementChild.cloneNode(true);
   element.querySelector(".grow").textContent = text;
+  for (const same of [...tray.children].filter((each) => each.isEqualNode(element))) same.remove();
   tray.append(element);
+  return element;
 }
 
 /** Only the latest good news stays, so that an Undo button always means the last action. */
