@@ -5,10 +5,12 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
+from triage.dedup import precedent
 from triage.dedup.engine import Engine
-from triage.findings.models import IndexEntry, Report
+from triage.findings.models import Claim, IndexEntry, Report
+from triage.findings.precedent.claims import claims_read
 from triage.findings.reports import document_of
 from triage.programs.models import Program
 
@@ -25,6 +27,21 @@ def _features(engine: Engine, reports: list[Report], cache: sqlite3.Connection) 
     with cache:
         cache.executemany("INSERT OR IGNORE INTO features VALUES (?, ?)", found.items())
     return list(found.values())
+
+
+def _claims_load(program: Program, reports: QuerySet[Report]) -> None:
+    ids = list(reports.exclude(claim__version=precedent.VERSION).values_list("pk", flat=True))
+    for start in range(0, len(ids), BATCH):
+        claims = claims_read(Report.objects.filter(pk__in=ids[start : start + BATCH]))
+        Claim.objects.bulk_create(
+            [
+                Claim(report_id=pk, program=program, version=precedent.VERSION, data=data)
+                for pk, data in claims.items()
+            ],
+            update_conflicts=True,
+            unique_fields=["report"],
+            update_fields=["version", "data"],
+        )
 
 
 def load(program: Program, cache_path: Path, part: int, parts: int) -> None:
@@ -55,4 +72,5 @@ def load(program: Program, cache_path: Path, part: int, parts: int) -> None:
                 unique_fields=["report"],
                 update_fields=["features", "features_version"],
             )
+    _claims_load(program, share)
     Program.objects.filter(pk=program.pk, index_version=0).update(index_version=1)

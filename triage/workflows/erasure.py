@@ -21,6 +21,7 @@ from triage.evidence.models import Check, Signal
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Attachment, Finding, IndexEntry, Match, Message, Report, Reporter, Revision
+from triage.findings.precedent.claims import claims_read, claims_store
 from triage.findings.search.index import reports_index
 from triage.payouts.models import Award
 from triage.payouts.payees import payee_erase
@@ -110,6 +111,7 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
         quoting.objects.filter(report__in=reports).delete()
     # The matcher makes features again from the text when it finds them stale.
     IndexEntry.objects.filter(report__in=reports).update(features=b"", features_version="")
+    claims_store(change, claims=claims_read(reports.only("title", "body").iterator()))
 
     for identity in identities:
         payee_erase(change, reporter=identity)

@@ -45,6 +45,7 @@ from triage.findings.matching.index import index_for
 from triage.findings.matching.matcher import run_match, run_place
 from triage.findings.matching.placement import report_set_aside
 from triage.findings.models import Message, Report
+from triage.findings.precedent.claims import claims_read, claims_store
 from triage.findings.reports import Lookups, Stored, attachment_add
 from triage.findings.states import State
 from triage.programs.models import Program, User
@@ -390,6 +391,7 @@ def _match_or_set_aside(reports: Sequence[Report], lease: LeaseHandle, until: fl
         first.refresh_from_db()
         Report.objects.filter(pk=first.pk).update(awaits_matching=False)
         report_set_aside(change, report=first)
+        claims_store(change, claims={first.pk: b""})  # Any that it has is that of an earlier text.
     return 1
 
 
@@ -399,8 +401,10 @@ def _match(reports: Sequence[Report], lease: LeaseHandle, until: float) -> int:
     index = index_for(program)
     index.catch_up(program, lease.keep)
     run = run_match(index.engine, program=program, reports=reports, until=until)
+    claims = claims_read(result.report for result in run)
     with begin(program.pk) as change:  # Its effects route each new finding: see `owner_ensure`.
         placed = run_place(change, run=run) if change.program.index_version == index.version else []
         if placed:
             index.store(change, features=[result.features for result in placed])
+            claims_store(change, claims={result.report.pk: claims[result.report.pk] for result in placed})
     return len(placed)

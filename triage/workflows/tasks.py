@@ -18,6 +18,7 @@ from triage.connectors.outbox.jobs import lane_enqueue
 from triage.evidence.checks import checks_waiting
 from triage.findings.matching.reclustering import RUNNING
 from triage.findings.models import Recluster, Report
+from triage.findings.precedent.claims import claims_outdated
 from triage.programs.models import Program
 from triage.workflows.evidence import check_waiting, tree_refresh, trees_due
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
@@ -25,6 +26,7 @@ from triage.workflows.housekeeping import housekeeping_run, programs_needing_hou
 from triage.workflows.intake import match_waiting, parse_waiting, waiting_deliveries, waiting_reports
 from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
 from triage.workflows.payouts.terms import begin_periods
+from triage.workflows.precedent import claims_renew
 from triage.workflows.reclustering import recluster_advance
 from triage.workflows.sources import polls_ensure
 from triage.workflows.stacking import programs_to_stack, restack
@@ -99,9 +101,15 @@ def recluster(program_id: int) -> bool:
     return recluster_advance(program_id)
 
 
+@coalesced_task("precedent.renew")
+def renew_claims(program_id: int) -> bool:
+    return claims_renew(program_id) > 0
+
+
 @shared_task(name="matching.sweep")
 def sweep_reclusters() -> None:
     _enqueue_each("matching.recluster", Recluster.objects.filter(state__in=RUNNING), "program")
+    _enqueue_each("precedent.renew", claims_outdated(), "program")
 
 
 @coalesced_task("stacking.stack")

@@ -1,3 +1,4 @@
+from triage.findings.models.claim import Claim
 from triage.findings.models.event import Event
 from triage.findings.models.finding import Finding, Flag, Merge, Tag
 from triage.findings.models.matching import IndexEntry, Lease, Match, Recluster, ReclusterMove
@@ -8,6 +9,7 @@ from triage.findings.models.stack import Stack
 
 __all__ = [
     "Attachment",
+    "Claim",
     "Collaborator",
     "Event",
     "Finding",

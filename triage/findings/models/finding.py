@@ -111,6 +111,11 @@ class Finding(models.Model):
             ),
             models.Index(fields=["program", "merged_into", "submitted_at"], name="finding_by_date"),
             models.Index(fields=["program", "decided_by", "decided_at"], name="finding_by_decider"),
+            models.Index(
+                fields=["program", "decided_at"],
+                condition=models.Q(decided_at__isnull=False),
+                name="finding_by_verdict",
+            ),
             models.Index(fields=["program", "state"], name="finding_state"),
             models.Index(
                 fields=["program", "merged_into", "state", "claimed_severity", "severity", "asset"],

@@ -14,6 +14,7 @@ from triage.common.inputs import opened
 from triage.connectors.files.reader import Reading, ReadOptions, in_reading_order
 from triage.workflows.importing import Importer
 from triage.workflows.intake import match_waiting, waiting_reports
+from triage.workflows.precedent import claims_renew_and_wait
 from triage.workflows.stacking import restack_and_wait
 
 
@@ -39,6 +40,7 @@ class Command(TriageCommand):
             unread = sum(not self._import(path, importer, reading) for path in in_reading_order(files))
             if options["wait"]:
                 self._match(importer.program_id)
+                claims_renew_and_wait(importer.program_id)
                 self.progress.add_task("Stacking", total=None)
                 restack_and_wait(importer.program_id)
         self.stdout.write(f"{importer.tally}.")

@@ -1,0 +1,46 @@
+"""Keeping each report's claim in step with its text, and with the engine's version."""
+
+import logging
+from collections.abc import Iterable, Mapping
+
+from django.db.models import QuerySet
+
+from triage.dedup import precedent
+from triage.findings.change import Change
+from triage.findings.models import Claim, Report
+
+logger = logging.getLogger(__name__)
+
+
+def claims_read(reports: Iterable[Report]) -> dict[int, bytes]:
+    """By report. This is the slow part, so do it before taking the program's lock."""
+    return {report.pk: _claim_of(report) for report in reports}
+
+
+def _claim_of(report: Report) -> bytes:
+    try:
+        return precedent.claim_of(report.title, report.body)
+    except Exception:
+        logger.exception("The claim of %s cannot be read, so it has no precedent and sets none.", report)
+        return b""
+
+
+def claims_store(change: Change, *, claims: Mapping[int, bytes]) -> None:
+    Claim.objects.bulk_create(
+        [
+            Claim(report_id=pk, program=change.program, version=precedent.VERSION, data=data)
+            for pk, data in claims.items()
+        ],
+        update_conflicts=True,
+        unique_fields=["report"],
+        update_fields=["version", "data"],
+    )
+
+
+def claims_outdated() -> QuerySet[Claim]:
+    return Claim.objects.filter(version__lt=precedent.VERSION)
+
+
+def claims_current() -> QuerySet[Claim]:
+    """Whoever reads these must have checked that their reports are visible."""
+    return Claim.objects.filter(version=precedent.VERSION).exclude(data=b"")
