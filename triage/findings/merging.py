@@ -30,7 +30,7 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
         "original": [source.original_id, source.original_reason],
         "regressions": list(source.regressions.values_list("pk", flat=True)),
     }
-    if source.state in VALID and target.state in UNDECIDED:
+    if source.state in VALID and target.state in {*UNDECIDED, State.WITHDRAWN}:
         before["target_verdict"] = verdict_of(target)
         # An embargoed reason stays with the source, where undoing the merge leaves it hidden.
         verdict = verdict_of(source) | ({"state_reason": ""} if source.embargoed else {})

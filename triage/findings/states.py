@@ -30,12 +30,13 @@ class State(models.TextChoices):
     NOT_APPLICABLE = "not_applicable", "Not applicable"
     OUT_OF_SCOPE = "out_of_scope", "Out of scope"
     SPAM = "spam", "Spam"
+    WITHDRAWN = "withdrawn", "Withdrawn"
 
 
 UNDECIDED = frozenset({State.NEW, State.NEEDS_INFO})
 VALID = frozenset({State.ACCEPTED, State.FIXING, State.RETEST, State.RESOLVED})
 REJECTED = frozenset({State.INFORMATIVE, State.NOT_APPLICABLE, State.OUT_OF_SCOPE, State.SPAM})
-CLOSED = REJECTED | {State.RESOLVED}
+CLOSED = REJECTED | {State.RESOLVED, State.WITHDRAWN}
 
 TRANSITIONS: dict[str, frozenset[State]] = {
     State.NEW: REJECTED | {State.NEEDS_INFO, State.ACCEPTED},
@@ -44,5 +45,7 @@ TRANSITIONS: dict[str, frozenset[State]] = {
     State.FIXING: frozenset({State.ACCEPTED, State.RETEST, State.RESOLVED}),
     State.RETEST: frozenset({State.FIXING, State.RESOLVED}),
     State.RESOLVED: frozenset({State.ACCEPTED, State.FIXING, State.RETEST}),
+    # Nobody chooses this state: `findings.voiding` moves a finding into it.
+    State.WITHDRAWN: REJECTED | {State.NEW, State.ACCEPTED},
     **{state: (REJECTED - {state}) | {State.NEW, State.ACCEPTED} for state in REJECTED},
 }

@@ -17,7 +17,7 @@ from triage.disclosure.impacts import customer_data_of
 from triage.disclosure.models import Advisory, Impact, Plan
 from triage.findings.conversation import UNDO_WINDOW
 from triage.findings.models import Finding, Message, Report
-from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State, severity_rank
+from triage.findings.states import CLOSED, REJECTED, UNDECIDED, VALID, Severity, State, severity_rank
 from triage.payouts.budgets import paid_against_pool
 from triage.payouts.figures import Figures as Money
 from triage.payouts.figures import Sums, days_to_payment
@@ -31,6 +31,7 @@ OUTCOMES: dict[str, Iterable[str]] = {
     "accepted": VALID - {State.RESOLVED},
     "undecided": UNDECIDED,
     **{state.value: [state] for state in State if state in REJECTED},
+    "withdrawn": [State.WITHDRAWN],
 }
 
 
@@ -76,7 +77,7 @@ def _reports(period: Period) -> QuerySet[Report]:
 
 def _counts(reports: QuerySet[Report]) -> Figures:
     repeat = Q(finding__isnull=False) & ~Q(finding__original=F("pk")) & ~Q(disposition__in=Report.VOID)
-    decided = Q(finding__state__in=VALID | REJECTED) | Q(finding=None, disposition__in=Report.VOID)
+    decided = Q(finding__state__in=VALID | CLOSED) | Q(finding=None, disposition__in=Report.VOID)
     counts = reports.aggregate(
         reports=Count("pk"),
         researchers=Count(Coalesce("reporter__same_as", "reporter"), distinct=True),

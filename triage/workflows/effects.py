@@ -21,6 +21,7 @@ from triage.findings.routing.roster import Roster
 from triage.findings.search.index import reports_index
 from triage.findings.states import VALID
 from triage.findings.summary import attention_refresh, members_refresh
+from triage.findings.voiding import void_follow
 from triage.payouts.adjustments import pricing_carry, pricing_return
 from triage.payouts.models import Award
 from triage.payouts.payees import payee_follow_link, payee_follow_unlink
@@ -57,8 +58,11 @@ def disclosure(change: Change) -> None:
 
 
 def originals(change: Change) -> None:
+    """Which report leads each finding, and whether any stands."""
     if change.touched:
         members_refresh(change, findings=list(change.touched.values()))
+    for finding in list(change.touched.values()):
+        void_follow(change, finding=finding)
 
 
 def replies(change: Change) -> None:

@@ -16,6 +16,7 @@ from triage.findings.stacks.selectors import WAITS
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State
 from triage.findings.summary import summary_refresh
 from triage.findings.versions import Seen, require_unchanged
+from triage.findings.voiding import closed_as_void
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.workflows.change import acting
@@ -67,6 +68,8 @@ def decide(
             if into_id
             else target_implied(change, reports=reports, unlike=unlike)
         )
+        if into and reports and closed_as_void(into):
+            raise Conflict(f"{into} has no verdict to share. Reopen it, or decide these by themselves.")
         decided = into is not None and into.state not in UNDECIDED
         if into and decided:
             _check_joining(into, reports, state, severity, named, despite_fix=despite_fix)

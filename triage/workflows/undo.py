@@ -95,8 +95,10 @@ def _reply(change: Change, event: Event) -> None:
 
 
 def _flag(change: Change, event: Event) -> None:
-    """A reporter's message comes back only with its answer."""
-    flags_restore(change, flags=Flag.objects.filter(pk=event.data["flag"]).exclude(kind=Flag.Kind.REPLY))
+    """A reporter's message comes back only with its answer, or with its report."""
+    flags = Flag.objects.filter(pk=event.data["flag"])
+    restored = change.recorded(Action.REPORT_DISPOSED)
+    flags_restore(change, flags=flags if restored else flags.exclude(kind=Flag.Kind.REPLY))
 
 
 def _waiver(change: Change, event: Event) -> None:

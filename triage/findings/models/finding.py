@@ -79,6 +79,7 @@ class Finding(models.Model):
     flag_count = models.PositiveIntegerField(default=0)
     needs_attention = models.BooleanField(default=True, help_text="It is in its owner's queue.")
     held = models.BooleanField(default=False, help_text="All its reporters are throttled or blocked.")
+    void = models.BooleanField(default=False, help_text="All its reports are spam or withdrawn.")
     priority = models.FloatField(default=0)
     priority_reasons = models.JSONField(default=list, blank=True)
     due_at = models.DateTimeField(null=True, blank=True, help_text="Its nearest running deadline.")
@@ -180,6 +181,7 @@ class Flag(models.Model):
         SET_ASIDE = "set_aside", "A report could not be checked for duplicates"
         PLATFORM = "platform", "The platform disagrees"
         SENDING = "sending", "Sending failed"
+        WITHDRAWN = "withdrawn", "Withdrawn before anyone reviewed it"
 
     class Topic(models.TextChoices):
         """What the platform disagrees about."""

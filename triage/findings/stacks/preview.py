@@ -10,6 +10,7 @@ from triage.findings.models import Finding, Report
 from triage.findings.replies import question_of, reply_text, verdict_due
 from triage.findings.states import UNDECIDED, State
 from triage.findings.summary import choose_original
+from triage.findings.voiding import closed_as_void
 from triage.findings.wording import templates_of
 from triage.programs.models import Program, User
 
@@ -51,7 +52,7 @@ def verdict_preview(
         result.state, result.severity = state, severity or result.severity or "…"
     result.original_id, result.embargoed = original.pk, any(each.embargoed for each in sources)
     untold = defaultdict(list)
-    for report in everyone:
+    for report in () if into and closed_as_void(into) else everyone:
         due = verdict_due(result, report)
         if (
             due

@@ -98,8 +98,8 @@ def desk_action(
             elif place["stack"]:
                 back = desk_url(request, "stack", place["stack"])
                 there = _after_stack(request, done, place["following"]) or back
-            elif isinstance(row, Finding) and place["following"]:
-                there = _onward(request, row, place["following"]) or there
+            elif place["following"] and (finding := row if isinstance(row, Finding) else moved(done.change)):
+                there = _onward(request, finding, place["following"]) or there
             announce(request, done.text, [done.change], back=back)
             if (audit := _audit_url(request)) and done.change.having(Trait.CLEARS):
                 return _leave_desk(request, audit)
@@ -108,6 +108,11 @@ def desk_action(
         return view
 
     return decorate
+
+
+def moved(change: Change) -> Finding | None:
+    """The finding whose state followed from an action on one of its reports."""
+    return next((event.finding for event in change.recorded(Action.FINDING_STATE_CHANGED)), None)
 
 
 def _audit_url(request: ProgramRequest) -> str | None:

@@ -106,7 +106,11 @@ def bulk_action(request: ProgramRequest) -> HttpResponse:
     rejecting = context["intent"] == "reject"
     context |= {
         "severities": Severity.choices[::-1],
-        "states": [(state, state.label) for state in State if (state in REJECTED) == rejecting],
+        "states": [
+            (state, state.label)
+            for state in State
+            if (state in REJECTED) == rejecting and state != State.WITHDRAWN
+        ],
         "owners": [(name, name) for name in triagers_of(request)],
     }
     return render(request, "desk/dialogs/bulk.html", context)

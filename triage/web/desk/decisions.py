@@ -8,7 +8,7 @@ from triage.findings.models import Finding, Flag, Report
 from triage.findings.states import VALID, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import User
-from triage.web.desk.acting import Done, desk_action, id_field
+from triage.web.desk.acting import Done, desk_action, id_field, moved
 from triage.workflows import messages, verdicts
 
 
@@ -89,7 +89,10 @@ def correct(actor: User, finding: Finding) -> Done:
 @desk_action(Report.objects, DispositionForm)
 def dispose(actor: User, report: Report, disposition: str) -> Done:
     change = verdicts.dispose(actor=actor, report_id=report.pk, disposition=disposition)
-    return Done(change, f"Marked {report} as {disposition}.")
+    follows = (
+        f" {finding} is now {finding.get_state_display().lower()}." if (finding := moved(change)) else ""
+    )
+    return Done(change, f"Marked {report} as {disposition}.{follows}")
 
 
 @desk_action(Report.objects)

@@ -23,6 +23,7 @@ OUTCOMES = {
     "not_applicable": ("Not applicable", "grey"),
     "out_of_scope": ("Out of scope", "grey"),
     "spam": ("Spam", "grey"),
+    "withdrawn": ("Withdrawn", "grey"),
 }
 TIMES = {
     "response": ("First response", "report"),
