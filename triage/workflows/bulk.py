@@ -1,11 +1,12 @@
 """One action on many findings. Each is its own change, so that a refusal stops only that finding."""
 
 from collections.abc import Collection, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from django.db import transaction
 
-from triage.common.errors import BadInput, TriageError
+from triage.common.errors import BadInput, Conflict, TriageError
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.details import finding_describe
@@ -64,7 +65,8 @@ def apply(
     if order.action not in ACTIONS:
         raise BadInput(f"The action must be one of {', '.join(ACTIONS)}.")
     if order.action == "decide" and order.rejection_reason:
-        reason_for(program, order.rejection_reason, order.state)
+        with suppress(Conflict):  # Each finding is then refused, with what changed.
+            reason_for(program, order.rejection_reason, order.state)
     elif not getattr(order, ACTIONS[order.action]):
         raise BadInput(f"To {order.action}, give a {ACTIONS[order.action]}.")
     if not 0 < len(finding_ids) <= MOST_FINDINGS:

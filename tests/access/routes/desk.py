@@ -42,6 +42,7 @@ ROUTES = [
     Route("view-save", post=VIEW),
     Route("view-delete", post=MANAGE, args={"pk": view_id}),
     Route("bulk", post=TRIAGE, data=lambda cast: {"ids": [finding_id(cast)], "intent": "tag", "tag": "x"}),
+    Route("rejections", get=TRIAGE),
     Route("undo", post=TRIAGE),
     Route("sweep", get=TRIAGE, query=lambda cast: {"finding": finding_id(cast)}),
     *(

@@ -11,7 +11,7 @@ from triage.findings.replies import question_of, reply_text, verdict_due
 from triage.findings.states import UNDECIDED, State
 from triage.findings.summary import choose_original
 from triage.findings.voiding import closed_as_void
-from triage.findings.wording import templates_of
+from triage.findings.wording import templates_for
 from triage.programs.models import Program, User
 
 
@@ -60,7 +60,7 @@ def verdict_preview(
             and not (report.known_issue or report.disposition in Report.VOID)
         ):
             untold[due.partition(":")[0]].append(report)
-    change, templates = Change(program, actor), templates_of(program)
+    change, templates = Change(program, actor), templates_for(program, result)
     asked = question_of(into) if into and into.state == result.state == State.NEEDS_INFO else ""
     replies = [
         Reply(told, reply_text(change, result, original, told[0], key, templates, message or asked))

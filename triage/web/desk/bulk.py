@@ -11,9 +11,12 @@ from triage.common.errors import BadInput, NotFound
 from triage.findings.models import Finding
 from triage.findings.states import REJECTED, Severity, State
 from triage.findings.versions import Outdated
+from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
 from triage.web.desk.acting import REFUSALS, announce, refused
+from triage.web.desk.choices import rejection_choices
+from triage.web.desk.decisions import rejection_meant, waits_unasked
 from triage.web.desk.duplicates import IdsField
 from triage.web.desk.filters import triagers_of
 from triage.web.desk.frame import desk_url, swapping
@@ -37,7 +40,11 @@ class BulkForm(forms.Form):
     intent = forms.ChoiceField(choices=[(name, name) for name in INTENTS])
     commit = forms.BooleanField(required=False)
     silent = forms.BooleanField(required=False)
+    reply_box = forms.BooleanField(required=False)
+    reply = forms.BooleanField(required=False)
+    message = forms.CharField(required=False)
     state = forms.CharField(required=False)
+    rejection_reason = forms.CharField(required=False)
     severity = forms.CharField(required=False)
     reason = forms.CharField(required=False)
     username = forms.CharField(required=False)
@@ -51,8 +58,9 @@ def _order(values: dict[str, Any], findings: list[Finding]) -> bulk.Order | None
     if intent == "accept":
         given["state"] = State.ACCEPTED if values["severity"] else ""
     given["into_id"] = min(findings, key=lambda finding: (finding.submitted_at, finding.pk)).pk
-    order = bulk.Order(INTENTS[intent][1], reply=not values["silent"], **given)
-    return order if getattr(order, bulk.ACTIONS[order.action]) else None
+    given["reply"] = values["reply"] if values["reply_box"] else not values["silent"]
+    order = bulk.Order(INTENTS[intent][1], **given | rejection_meant(given))
+    return order if order.rejection_reason or getattr(order, bulk.ACTIONS[order.action]) else None
 
 
 def _outcome(request: ProgramRequest) -> dict[str, Any]:
@@ -86,6 +94,7 @@ def _outcome(request: ProgramRequest) -> dict[str, Any]:
         ],
         "changes": [result.change for result in results if result.change],
         "failed": sum(bool(result.error) for result in results),
+        "unasked": sum(waits_unasked(result.change) for result in results if result.change),
         "replies": sum(result.replies for result in results),
     }
 
@@ -99,17 +108,18 @@ def bulk_action(request: ProgramRequest) -> HttpResponse:
     if context["commit"]:
         if changes := context["changes"]:
             text = f"{context['title']}: done for {len(changes)} of {len(context['results'])} findings."
+            if context["unasked"]:
+                text += f" Nobody was asked about {context['unasked']}."
             announce(request, text, changes, back=desk_url(request, "finding", context["ids"][0]))
         return render(request, "desk/dialogs/bulk_done.html", context)
     if swapping(request) == "bulk-preview":
         return render(request, "desk/dialogs/bulk_preview.html", context)
-    rejecting = context["intent"] == "reject"
+    if context["intent"] == "reject":
+        context["rejections"] = rejection_choices(request, templates_of(request.program))
     context |= {
         "severities": Severity.choices[::-1],
         "states": [
-            (state, state.label)
-            for state in State
-            if (state in REJECTED) == rejecting and state != State.WITHDRAWN
+            (state, state.label) for state in State if state not in REJECTED and state != State.WITHDRAWN
         ],
         "owners": [(name, name) for name in triagers_of(request)],
     }

@@ -4,20 +4,54 @@ from typing import Any
 
 from django import forms
 
+from triage.findings.actions import Action
+from triage.findings.change import Change
 from triage.findings.models import Finding, Flag, Report
-from triage.findings.states import VALID, Severity, State
+from triage.findings.states import REJECTED, VALID, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.web.desk.acting import Done, desk_action, id_field, moved
 from triage.workflows import messages, verdicts
 
+UNASKED = "Nobody would be asked, yet it would wait with its deadlines paused. Say that you asked elsewhere."
+
 
 class DecisionForm(forms.Form):
-    state = forms.TypedChoiceField(choices=State.choices, required=False, empty_value=None)
+    state = forms.ChoiceField(choices=State.choices, required=False)
     severity = forms.ChoiceField(choices=Severity.choices, required=False)
     reason = forms.CharField(required=False)
+    rejection_reason = forms.CharField(required=False)
     reply = forms.BooleanField(required=False)
     message = forms.CharField(required=False)
+    elsewhere = forms.BooleanField(required=False)
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        elsewhere = data.pop("elsewhere")
+        if data.get("state") == State.NEEDS_INFO:
+            if not (data["reply"] or elsewhere):
+                raise forms.ValidationError(UNASKED)
+            data["reply"] = not elsewhere
+        return data | rejection_meant(data)
+
+
+def rejection_meant(values: dict[str, Any]) -> dict[str, Any]:
+    """A reason goes without the state that the page showed, so that an edit of it is told as a change."""
+    if values.get("rejection_reason"):
+        return {"state": ""}
+    return {"rejection_reason": "" if values.get("state") in REJECTED else None}
+
+
+def verdict_said(change: Change, finding: Finding) -> str:
+    if finding.state == State.NEEDS_INFO and waits_unasked(change):
+        return "needs information, though nobody was asked here"
+    detail = finding.severity if finding.state in VALID else finding.rejection_reason
+    return finding.get_state_display().lower() + (f", {detail}" if detail else "")
+
+
+def waits_unasked(change: Change) -> bool:
+    states = [event.data["state"] for event in change.recorded(Action.FINDING_STATE_CHANGED)]
+    return State.NEEDS_INFO in states and not change.recorded(Action.REPLY_ADDED)
 
 
 class OwnerForm(forms.Form):
@@ -44,11 +78,9 @@ class AppealForm(forms.Form):
 
 
 @desk_action(Finding.objects, DecisionForm)
-def decide(actor: User, finding: Finding, **values: Any) -> Done:
-    change = verdicts.decide(actor=actor, finding_id=finding.pk, **values)
-    now = change.finding(finding.pk)
-    grade = f", {now.severity}" if now.state in VALID else ""
-    return Done(change, f"{finding}: {now.get_state_display().lower()}{grade}.", finding.pk)
+def decide(actor: User, finding: Finding, state: str, **values: Any) -> Done:
+    change = verdicts.decide(actor=actor, finding_id=finding.pk, state=state or None, **values)
+    return Done(change, f"{finding}: {verdict_said(change, change.finding(finding.pk))}.", finding.pk)
 
 
 @desk_action(Finding.objects, OwnerForm)

@@ -3,6 +3,7 @@ from django.urls import path
 from triage.web.desk import (
     bulk,
     calculator,
+    choices,
     decisions,
     details,
     duplicates,
@@ -21,6 +22,7 @@ urlpatterns = [
     path("queue/views/", queue.view_save, name="view-save"),
     path("queue/views/<int:pk>/delete/", queue.view_delete, name="view-delete"),
     path("queue/bulk/", bulk.bulk_action, name="bulk"),
+    path("queue/rejections/", choices.rejections, name="rejections"),
     path("queue/undo/", undoing.undo_last, name="undo"),
     path("sweep/", pairs.sweep, name="sweep"),
     path("stacks/<int:pk>/", screen.stack_page, name="stack"),

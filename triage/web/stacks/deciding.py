@@ -10,11 +10,12 @@ from triage.common.errors import BadInput
 from triage.findings.models import Finding
 from triage.findings.stacks.preview import verdict_preview
 from triage.findings.stacks.selectors import waiting_reports_of
-from triage.findings.states import VALID, Severity, State
+from triage.findings.states import REJECTED, State
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.web.access import ProgramRequest
 from triage.web.desk.acting import Done, desk_action
+from triage.web.desk.decisions import DecisionForm, verdict_said
 from triage.web.desk.duplicates import IdsField
 from triage.web.forms import cleaned
 from triage.web.generic import load, post_view
@@ -42,7 +43,7 @@ class Ticks(forms.Form):
 
     def clean(self) -> dict[str, Any]:
         """As the workflows take them. Only a row that was ticked at first is remembered as unticked."""
-        data = self.cleaned_data
+        data = super().clean() or {}
         members, ticked, proposed, into = (
             data.pop(name, []) for name in ("members", "ticked", "proposed", "into")
         )
@@ -56,11 +57,8 @@ class Ticks(forms.Form):
         }
 
 
-class VerdictForm(Ticks):
+class VerdictForm(Ticks, DecisionForm):
     state = forms.ChoiceField(choices=[(state, state) for state in stacks.STATES], required=False)
-    severity = forms.ChoiceField(choices=Severity.choices, required=False)
-    message = forms.CharField(required=False)
-    reply = forms.BooleanField(required=False)
     despite_fix = forms.BooleanField(required=False)
 
 
@@ -76,8 +74,7 @@ def _reports(count: int) -> str:
 def decide(actor: User, address: Finding, **values: Any) -> Done:
     change, finding = stacks.decide(actor=actor, program_id=address.program_id, **values)
     ticked, apart = len(values["report_ids"]), len(values["apart_ids"])
-    grade = f", {finding.severity}" if finding.state in VALID else ""
-    verdict = "no verdict yet" if finding.state == State.NEW else finding.get_state_display().lower() + grade
+    verdict = "no verdict yet" if finding.state == State.NEW else verdict_said(change, finding)
     said = [f"{_reports(ticked)} in {finding}: {verdict}."] * bool(ticked)
     return Done(change, " ".join(said + [f"{_reports(apart)} set apart."] * bool(apart)), finding.pk)
 
@@ -106,12 +103,14 @@ def preview(request: ProgramRequest, pk: int) -> HttpResponse:
     into = values["into_id"] and load(request, Finding.objects, values["into_id"])
     waiting = waiting_reports_of(request.user, request.program)
     reports = list(waiting.filter(pk__in=values["report_ids"][: stacks.MOST_REPORTS]))
+    # Every reporter reads a rejection or a question as it stands in the dialog's own box.
+    in_the_box = values["rejection_reason"] or values["state"] in {*REJECTED, State.NEEDS_INFO}
     context = {
         "into": into,
         "count": len(reports),
         "apart": len(values["apart_ids"]),
         "unlike": values["unlike_ids"],
-        "replying": values["reply"],
+        "replying": values["reply"] and not in_the_box,
         "preview": reports
         and verdict_preview(
             actor=request.user,

@@ -97,7 +97,7 @@ def _conversation(request: ProgramRequest, members: list[Report]) -> list[Messag
 
 def _choices(request: ProgramRequest, stack: SeenStack, main: Report, count: int) -> dict[str, Any]:
     gathered = Finding(program=request.program, original=main, report_count=count)
-    return {**verdict_choices(request.program, gathered), "owners": owner_choices(stack.findings[0])}
+    return {**verdict_choices(request, gathered), "owners": owner_choices(stack.findings[0])}
 
 
 @get_view()

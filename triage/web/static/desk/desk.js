@@ -63,7 +63,7 @@ function showRefusal(detail) {
   const version = detail.xhr.getResponseHeader("Page-Version");
   if (!version || !form?.elements.page_version) return;
   form.elements.page_version.value = version;
-  form.querySelector("[hx-target='#bulk-preview']")?.dispatchEvent(new Event("input"));
+  form.querySelector("[hx-target='#bulk-preview']")?.dispatchEvent(new Event("preview"));
 }
 
 // Leaving the desk swaps nothing, but what was typed has been sent all the same.

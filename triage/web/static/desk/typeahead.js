@@ -1,0 +1,70 @@
+// Keys that are typed faster than the server answers. Left alone, each letter would act as a shortcut.
+const TEXT = "textarea, input:not([type=checkbox], [type=radio])";
+const EDITING = ["Enter", "Backspace", "ArrowDown", "ArrowUp"];
+const STARTS_TYPING = ["r", "i", "c", "w"];
+const PAUSE_MS = 500;
+
+let held = [];
+let fetching = false;
+let dropped = null;
+
+const busy = () => document.getElementById("pane").ariaBusy === "true";
+const actsOnSelection = (key) => [...document.querySelectorAll("#bulk:not([hidden]) [data-key]")].some(({ dataset }) => dataset.key === key);
+
+function swallow(event) {
+  event.preventDefault();
+  event.stopImmediatePropagation();
+}
+
+/** An event that a script makes types nothing, so what the browser would have done follows it. */
+function replay(key) {
+  const target = document.activeElement;
+  if (!target.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true, cancelable: true }))) return;
+  const field = document.activeElement;
+  if (key === "Enter") field.form?.requestSubmit();
+  else if (key === "Backspace") document.execCommand("delete");
+  else if (key.length === 1 && field.matches(TEXT)) document.execCommand("insertText", false, key);
+}
+
+function release() {
+  while (held.length && !fetching && !busy()) replay(held.shift());
+}
+
+/** A dialog that is being fetched gets its keys when it comes, up to one Enter that follows a choice. */
+function hold(event) {
+  swallow(event);
+  // Until the fetch begins, the first key that is held is the one that opens the dialog.
+  const chosen = held.length > (fetching ? 0 : 1);
+  if (!event.repeat && held.at(-1) !== "Enter" && (event.key !== "Enter" || chosen)) held.push(event.key);
+}
+
+/** Nothing is decided on a report that has not been shown, so what was typed for it is dropped whole. */
+function drop(event) {
+  const { key } = event;
+  // Pressing the same key again is another try.
+  const goesOn = dropped && Date.now() - dropped.at < PAUSE_MS && key !== dropped.alone;
+  const starts = !goesOn && busy() && STARTS_TYPING.includes(key);
+  if (goesOn || starts) swallow(event);
+  dropped = starts || (goesOn && key !== "Enter") ? { at: Date.now(), alone: starts && key } : null;
+}
+
+window.addEventListener("keydown", (event) => {
+  const { key, target } = event;
+  if (!event.isTrusted || event.ctrlKey || event.metaKey || event.altKey) return;
+  if (key === "Escape") [held, dropped] = [[], null];
+  if (key.length > 1 && !EDITING.includes(key)) return;
+  const typing = target.matches(TEXT) && target.checkVisibility() && !target.closest("[aria-busy=true]");
+  if (fetching || held.length || (busy() && !typing && !target.closest("dialog[open]") && actsOnSelection(key))) hold(event);
+  else if (!typing) drop(event);
+}, { capture: true });
+
+document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
+  const opens = target.id === "sheet" && !target.open;
+  fetching ||= opens;
+  const settled = () => {
+    if (opens) fetching = false;
+    if (opens && !(target.open && xhr.status === 200)) held = [];
+    release();
+  };
+  xhr.addEventListener("loadend", () => setTimeout(settled, htmx.config.defaultSettleDelay + 1));
+});
