@@ -2,9 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import date, datetime
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
-from django.db.models import QuerySet, Sum, TextChoices
+from django.db.models import Exists, QuerySet, Sum, TextChoices
 from django.utils import timezone
 
 from triage.disclosure.models import Plan
@@ -16,7 +18,7 @@ from triage.findings.states import State
 from triage.payouts.budgets import has_budget, paid_outside
 from triage.payouts.figures import NET, PROPOSED, Figures, Sums
 from triage.payouts.ledger import Budget, budget_of
-from triage.payouts.models import Award, Difference
+from triage.payouts.models import Award, Difference, Entry, PastBudget, PayeeLink, Rate, Round, Terms
 from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import Period, local_day
@@ -132,15 +134,21 @@ def _fix(finding: Finding, plan: Plan) -> Fix:
     return Fix.IN_PROGRESS if finding.state == State.FIXING or plan.fix_url else Fix.NOT_STARTED
 
 
-def has_money(rules: Rules) -> bool:
-    priced = rules.versions or rules.rounds or rules.terms.budget is not None
-    return bool(priced) or Award.objects.within(rules.program).exists()
+def has_money(program: Program) -> bool:
+    """Whether it offers bounties, or has any record of money. Every page asks, so it is one query."""
+    signs: list[QuerySet] = [
+        Rate.objects.filter(table__program=program),
+        Terms.objects.filter(program=program, budget__isnull=False),
+        PayeeLink.objects.filter(reporter__program=program),
+        *(model._default_manager.filter(program=program) for model in (Round, Award, Entry, PastBudget)),
+    ]
+    return Program.objects.filter(reduce(or_, map(Exists, signs)), pk=program.pk).exists()
 
 
 def _money(user: User, program: Program, limit: int) -> Money | None:
-    rules = Rules.of(program)
-    if not has_money(rules):
+    if not has_money(program):
         return None
+    rules = Rules.of(program)
     differences = Difference.objects.visible_to(user).within(program).filter(state=Difference.State.OPEN)
     waiting = Figures(Period(program), user, PROPOSED)
     return Money(

@@ -8,6 +8,7 @@ from django.utils.functional import SimpleLazyObject
 
 from triage.programs.access import Right
 from triage.programs.models import Program
+from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.navigation import navigation_for
 from triage.web.refusals import REFUSED
@@ -33,10 +34,12 @@ def chrome(request: HttpRequest) -> dict[str, Any]:
     }
     if hasattr(request, "rights"):
         inside = cast(ProgramRequest, request)
+        money = SimpleLazyObject(partial(has_money, inside.program))
         context |= {
+            "has_money": money,
             "program": inside.program,
             "can": {right.value: right in inside.rights for right in Right},
-            "navigation": SimpleLazyObject(partial(navigation_for, inside)),
+            "navigation": SimpleLazyObject(lambda: navigation_for(inside, money=bool(money))),
             "banners": SimpleLazyObject(partial(_banners, inside)),
         }
     return context

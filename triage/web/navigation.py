@@ -1,71 +1,117 @@
-"""The sidebar."""
+"""A program's pages: the few that the sidebar shows to each role, and the rest, under More."""
 
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import NamedTuple
 
-from django.urls import reverse
-
-from triage.programs.access import Right
+from triage.programs.access import RIGHTS, Right, Role
 from triage.web.access import ProgramRequest
+from triage.web.generic import link
+from triage.workflows.health import troubles
 
 
-class Item(NamedTuple):
+class Page(NamedTuple):
     label: str
     url_name: str
-    icon: str
+    icon: str = ""
     right: Right = Right.VIEW
-    tabs: tuple[str, ...] = ()
-    """The URL names of its other tabs, whose addresses are not under its own."""
+    money: bool = False
+    """Offered only in a program that has bounties."""
+    parts: tuple["Page", ...] = ()
+    """The pages that are reached from it. The palette lists them, and the sidebar does not."""
+
+    def is_offered(self, request: ProgramRequest, *, money: bool) -> bool:
+        return self.right in request.rights and (money or not self.money)
 
 
-SECTIONS = {
-    "": [Item("Overview", "overview", "layout-dashboard", tabs=("dashboard", "workload"))],
-    "Triage": [
-        Item("Queue", "queue", "inbox"),
-        Item("Deadlines", "deadlines", "alarm-clock"),
-        Item("Reports", "reports", "file-text"),
-        Item("Reporters", "reporters", "users"),
-        Item("Disclosure", "disclosure", "megaphone"),
-    ],
-    "Money": [
-        Item("Awards", "awards", "coins", tabs=("payee-changes",)),
-        Item("Batches", "batches", "package", Right.PAYEES),
-        Item("Payees", "payees", "wallet", Right.PAYEES),
-        Item("Rounds", "rounds", "timer"),
-        Item("Ledger", "ledger", "book-open", Right.APPROVE),
-    ],
-    "Program": [
-        Item("Results", "results", "chart-column"),
-        Item("Sources", "sources", "plug", Right.MANAGE),
-        Item("Import", "import", "upload", Right.TRIAGE),
-        Item("Outbox", "outbox", "send", Right.MANAGE),
-        Item("Settings", "settings", "settings", Right.MANAGE),
-        Item("Status", "status", "activity", Right.MANAGE),
-    ],
+PAGES = (
+    Page("Queue", "queue", "inbox"),
+    Page(
+        "Overview",
+        "overview",
+        "layout-dashboard",
+        parts=(
+            Page("Spending", "dashboard", money=True),
+            Page("Yearly totals", "yearly-totals", right=Right.APPROVE, money=True),
+            Page("Activity", "workload", right=Right.MANAGE),
+        ),
+    ),
+    Page("Deadlines", "deadlines", "alarm-clock", parts=(Page("Time away", "away", right=Right.TRIAGE),)),
+    Page("Reports", "reports", "file-text"),
+    Page("Reporters", "reporters", "users"),
+    Page("Disclosure", "disclosure", "megaphone"),
+    Page("Results", "results", "chart-column"),
+    Page(
+        "Awards",
+        "awards",
+        "coins",
+        money=True,
+        parts=(
+            Page("Differences", "differences"),
+            Page("Changed payees", "payee-changes", right=Right.APPROVE),
+        ),
+    ),
+    Page("Batches", "batches", "package", Right.PAYEES, money=True),
+    Page("Payees", "payees", "wallet", Right.PAYEES, money=True, parts=(Page("Import", "payees-import"),)),
+    Page("Rounds", "rounds", "timer", money=True),
+    Page("Ledger", "ledger", "book-open", Right.APPROVE, money=True),
+    Page("Sources", "sources", "plug", Right.MANAGE),
+    Page("Import", "import", "upload", Right.TRIAGE, parts=(Page("Enter a report", "report-enter"),)),
+    Page("Outbox", "outbox", "send", Right.MANAGE),
+    Page("Settings", "settings", "settings", Right.MANAGE),
+    Page("Status", "status", "activity", Right.MANAGE),
+)
+MOST_SHOWN = 5
+"""With the program's menu, the palette and More, that makes eight entries."""
+DAILY = {
+    RIGHTS[Role.LEAD]: ("queue", "overview", "deadlines", "awards", "settings", "reports"),
+    RIGHTS[Role.REVIEWER]: ("queue", "deadlines", "reports", "reporters", "overview"),
+    RIGHTS[Role.FINANCE]: ("awards", "batches", "payees", "ledger", "overview", "queue", "reports"),
+    RIGHTS[Role.VIEWER]: ("overview", "queue", "reports", "disclosure", "results"),
 }
+"""What each role does daily. Any past the fifth stand in where a program has no bounties."""
 
 
-def navigation_for(request: ProgramRequest) -> list[dict[str, Any]]:
-    urls = {
-        item: reverse(item.url_name, args=[request.program.slug])
-        for items in SECTIONS.values()
-        for item in items
-        if item.right in request.rights
+class Entry(NamedTuple):
+    label: str
+    url: str
+    icon: str
+    active: bool
+    trouble: str
+
+
+@dataclass(frozen=True)
+class Navigation:
+    daily: list[Entry]
+    more: list[Entry]
+    here: Page
+
+    @property
+    def troubled(self) -> bool:
+        return any(entry.trouble for entry in self.daily + self.more)
+
+    @property
+    def more_troubled(self) -> bool:
+        return any(entry.trouble for entry in self.more)
+
+    @property
+    def more_active(self) -> bool:
+        return any(entry.active for entry in self.more)
+
+
+def _here(request: ProgramRequest) -> Page:
+    """The page with the longest address that this one starts with. Findings are opened from the queue."""
+    roots = {link(request, part.url_name): page for page in PAGES for part in (page, *page.parts)}
+    root = max(filter(request.path.startswith, roots), key=len, default=None)
+    return roots[root] if root else PAGES[0]
+
+
+def navigation_for(request: ProgramRequest, *, money: bool) -> Navigation:
+    here = _here(request)
+    pages = {page.url_name: page for page in PAGES if page.is_offered(request, money=money or page is here)}
+    wrong = troubles(request.user, request.program, pages)
+    entries = {
+        name: Entry(page.label, link(request, name), page.icon, page is here, wrong.get(name, ""))
+        for name, page in pages.items()
     }
-    queue = reverse("queue", args=[request.program.slug])  # Findings are opened from it.
-    roots = {url: url for url in urls.values()}
-    roots |= {
-        reverse(tab, args=[request.program.slug]): url for item, url in urls.items() for tab in item.tabs
-    }
-    here = roots[max((root for root in roots if request.path.startswith(root)), key=len, default=queue)]
-    return [
-        {
-            "label": label,
-            "items": [
-                {"label": item.label, "url": urls[item], "icon": item.icon, "active": urls[item] == here}
-                for item in items
-                if item in urls
-            ],
-        }
-        for label, items in SECTIONS.items()
-        if any(item in urls for item in items)
-    ]
+    daily = [name for name in DAILY[request.rights] if name in entries][:MOST_SHOWN]
+    return Navigation([entries.pop(name) for name in daily], list(entries.values()), here)

@@ -201,10 +201,7 @@ def test_only_what_there_is_is_drawn_and_only_a_lead_gets_the_loads(kiln):
 def test_the_old_addresses_are_its_tabs(kiln, bank):
     client = kiln.client(kiln.lead)
     for path in ("overview/", "dashboard/", "dashboard/yearly/", "workload/", "workload/rows/"):
-        sections = client.get(f"/p/kiln/{path}").context["navigation"]
-        assert [item["label"] for each in sections for item in each["items"] if item["active"]] == [
-            "Overview"
-        ]
+        assert client.get(f"/p/kiln/{path}").context["navigation"].here.label == "Overview"
     bank.paid()
     kiln.finding(severity="low")
     for name in ("burn", "severity", "asset", "weakness", "age", "time_to_pay", "earner", "open"):
@@ -259,7 +256,7 @@ def test_it_takes_the_same_queries_at_ten_rows_and_at_a_thousand(kiln, bank):
             assert client.get(PAGE).status_code == 200
         counts.append(len(queries))
     assert (Finding.objects.count(), Report.objects.count(), Award.objects.count()) == (1000, 1000, 500)
-    assert counts[0] == counts[1] <= 50
+    assert counts[0] == counts[1] <= 53
 
 
 def test_in_a_browser_and_on_paper(transactional_db, kiln, bank, page_as, monkeypatch):

@@ -16,7 +16,6 @@ from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import local_day
 from triage.programs.models import User
-from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.charts import Chart, Series
 from triage.web.desk.weaknesses import cwe_label
@@ -51,7 +50,6 @@ def dashboard(request: ProgramRequest) -> HttpResponse:
     context = {
         "form": form,
         "period": period,
-        "has_money": has_money(rules),
         "budget": budget,
         "burn": burn,
         "burn_chart": _burn_chart(request, burn, budget)

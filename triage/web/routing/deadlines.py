@@ -12,6 +12,7 @@ from triage.findings.models import Finding
 from triage.findings.routing.roster import candidates_of
 from triage.findings.routing.workload import CLOCK_VIEWS, Rows
 from triage.programs.access import Right
+from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.generic import button_view, get_view, load, log_views, visible
 from triage.web.routing.forms import PeriodFilters
@@ -34,6 +35,9 @@ class ClockFilters(PeriodFilters):
 @get_view()
 def deadlines(request: ProgramRequest) -> HttpResponseBase:
     program, form = request.program, ClockFilters(request.GET)
+    if not has_money(program):
+        kinds = form.fields["kind"].widget
+        kinds.choices = [choice for choice in kinds.choices if choice[0] != Clock.Kind.BOUNTY]
     view = form.cleaned_data["view"] or "running"
     rows = Rows(request.user, program, form.period(program))
     clocks = rows.deadlines(view, kind=form.cleaned_data["kind"], member=form.cleaned_data["member"])

@@ -14,10 +14,8 @@ from django.utils import dateformat, timezone
 
 from triage.findings.models import Report
 from triage.findings.routing.workload import AGES, ROW_SETS, Rows, Workload, workload
-from triage.payouts.rules import Rules
 from triage.programs.access import Right
 from triage.programs.days import EARLIEST, local_day
-from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.charts import Chart, Series
 from triage.web.generic import get_view, log_views
@@ -56,7 +54,6 @@ def dashboard(request: ProgramRequest) -> HttpResponseBase:
     context = {
         "form": form,
         "figures": figures,
-        "has_money": has_money(Rules.of(request.program)),
         "step": source.period.step,
         "presets": _presets(source),
         "rows_url": f"{rows_url}?{dates}&set=",

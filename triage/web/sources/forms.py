@@ -66,7 +66,7 @@ class ImportForm(forms.Form):
     known = forms.BooleanField(
         required=False,
         label="These are known issues",
-        help_text="From an audit or a tracker. They are never paid.",
+        help_text="From an audit or an internal tracker, and not from a reporter.",
     )
     source = forms.CharField(required=False, help_text="Keeps its ids apart from other files'.")
     date = forms.CharField(
@@ -117,7 +117,9 @@ class ReportForm(forms.Form):
     )
     asset = forms.ChoiceField(required=False)
     attachments = _FilesField(required=False, allow_empty_file=True)
-    known_issue = forms.BooleanField(required=False, label="This is a known issue, and is never paid")
+    known_issue = forms.BooleanField(
+        required=False, label="This is a known issue, from an audit or a tracker"
+    )
 
     def __init__(self, *args: Any, program: Program, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

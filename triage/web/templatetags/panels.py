@@ -107,7 +107,7 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
     rows = list(live.order_by("pk").values_list("pk", flat=True))
     listed = rows if everything else rows[:MOST_AWARDS]
     note = ""
-    if finding.state in VALID and not rows:
+    if finding.state in VALID and not rows and (everything or context["has_money"]):
         cases = cases_of(Finding.objects.filter(pk=finding.pk)).values()
         note = calculate(Rules.of(program), cases)[finding.pk].note or UNPROPOSED
     differences = Difference.objects.filter(award__report__finding=finding, state=Difference.State.OPEN)

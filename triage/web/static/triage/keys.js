@@ -14,6 +14,18 @@ function shortcutTarget(key) {
   );
 }
 
+/** What the keys would act on now: each element once, with those of its keys that no other takes first. */
+export function shortcuts() {
+  return [...document.querySelectorAll("[data-key]")]
+    .map((element) => ({ element, keys: element.dataset.key.split(" ").filter((key) => shortcutTarget(key) === element) }))
+    .filter(({ keys }) => keys.length);
+}
+
+export function press(element) {
+  if (element.matches(`${FIELD}, [type=radio]`)) element.focus();
+  if (!element.matches(FIELD)) element.click();
+}
+
 function leave(target) {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = false;
   if (target.matches(FIELD) && !target.closest("dialog")) target.blur();
@@ -36,6 +48,5 @@ document.addEventListener("keydown", (event) => {
   // A key held down may move through a list, but never makes a second decision.
   if (!element || (event.repeat && !("repeat" in element.dataset))) return;
   event.preventDefault();
-  if (element.matches(`${FIELD}, [type=radio]`)) element.focus();
-  if (!element.matches(FIELD)) element.click();
+  press(element);
 });
