@@ -1,8 +1,14 @@
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from tests.support.cast import API, APP
+from triage.findings.models import Finding
+from triage.findings.queue.listing import Row
 from triage.findings.queue.models import SavedView
 from triage.web.desk import paging
+from triage.web.desk.marks import marked
 from triage.workflows import embargoes, verdicts
 
 pytestmark = pytest.mark.postgres
@@ -82,3 +88,37 @@ def test_the_report_list_has_reports_that_are_not_matched_yet(kiln, desk):
     waiting = kiln.store("Still waiting")
     assert desk.get("reports", kind="unmatched").context["listed"].rows == [waiting]
     assert "waits to be matched" in desk.get("report", waiting.pk).text
+
+
+def row(number, *, hours=-9000, reasons=("Usual",), **fields):
+    factors = [{"key": "record", "text": text, "factor": 2} for text in reasons]
+    due_at = timezone.now() + timedelta(hours=hours)
+    return Row(
+        [Finding(pk=number, due_at=due_at, priority_reasons=factors, **{"claimed_severity": "high"} | fields)]
+    )
+
+
+def coloured(rows):
+    return [[mark.kind for mark in marks if mark.tone] for _, marks in marked(rows).rows]
+
+
+def test_only_what_tells_rows_apart_has_colour():
+    backlog = [row(number) for number in range(8)]
+    odd = [row(8, claimed_severity="critical"), row(9, hours=-2), row(10, hours=1, reasons=["Usual", "Rare"])]
+    assert coloured(backlog + odd) == [[]] * 8 + [["Critical?"], ["just missed"], ["imminent"]]
+    reasons = [
+        mark.text for _, marks in marked(backlog + odd).rows for mark in marks if mark.shape == "reason"
+    ]
+    assert reasons == ["↑ Rare"]
+    assert coloured(backlog[:2]) == [["High?", "long overdue"]] * 2
+    assert coloured([*(row(number, hours=-2) for number in range(8)), row(8)]) == [[]] * 9
+    rated = [row(number, severity="critical") for number in range(8)]
+    assert coloured([*rated, row(8, claimed_severity="")]) == [["critical"]] * 8 + [[]]
+
+
+def test_what_every_row_shares_is_said_once(kiln, desk):
+    for _ in range(4):
+        kiln.finding(severity="high", asset=API)
+    listing = desk.get("queue", view="team").text.partition('id="listing"')[2].partition("</section>")[0]
+    assert listing.count("High?") == listing.count("All 4 here") == 1
+    assert "avatar" not in listing

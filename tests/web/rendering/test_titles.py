@@ -1,14 +1,11 @@
 import re
 from html import unescape
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from triage.web.rendering.titles import render_title
-
-TEMPLATES = Path(__file__).parents[3] / "templates"
 
 
 @pytest.mark.parametrize(
@@ -32,10 +29,10 @@ def test_backticks_mark_code_and_a_stray_one_stays(title, html):
 @pytest.mark.parametrize(
     "broken",
     [
-        "Master|ChefV2::|set|Lum|Per|Second",
+        "MasterChefV2::|setLumPerSecond",
         "tests/|server/|mqttd.c",
         "https://|example.|com/|api/|v4/|projects",
-        "_require|Only|Owner()",
+        "_require|Only|Approved|Or|Owner()",
         "CURLOPT_|FTP_|SKIP_|PASV_IP",
         "JavaScript in Voting.sol 192.168.100.200 internationalisation",
     ],

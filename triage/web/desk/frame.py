@@ -8,11 +8,11 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.urls import reverse
-from django.utils import timezone
 
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import (
+    FOLDED_VIEWS,
     VIEWS,
     Row,
     keys_in_order,
@@ -25,9 +25,9 @@ from triage.findings.queue.listing import (
 from triage.findings.queue.models import SavedView
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
+from triage.web.desk.marks import marked
 from triage.web.desk.paging import Window, window, window_of
 from triage.web.generic import visible
-from triage.workflows.filters import DUE_SOON
 
 
 def swapping(request: ProgramRequest) -> str:
@@ -48,6 +48,23 @@ def _rows(request: ProgramRequest, filters: QueueFilter, total: int | None) -> W
     return replace(plain, rows=[Row([finding]) for finding in plain.rows])
 
 
+def _tabs(filters: QueueFilter, counts: Mapping[str, int]) -> list[dict[str, Any]]:
+    """Three fit above the list, and the others are in a menu. What is held must not be out of sight."""
+    view = filters.chosen["view"]
+    third = view if not filters.folded else "held" if counts["held"] else "waiting"
+    return [
+        {
+            "name": name,
+            "label": label,
+            "count": counts[name],
+            "query": filters.query(view=name),
+            "in_front": name in {*FOLDED_VIEWS, third},
+        }
+        for name, label in VIEWS.items()
+        if name != "held" or counts[name] or view == name
+    ]
+
+
 def listing(request: ProgramRequest) -> dict[str, Any]:
     filters = QueueFilter(request)
     counts = view_counts(filters.findings, request.user) | row_counts(filters.findings, request.user)
@@ -64,14 +81,9 @@ def listing(request: ProgramRequest) -> dict[str, Any]:
         "listed": rows,
         "query": filters.query(page=rows.number if rows.number > 1 else None),
         "base_query": filters.query(),
-        "tabs": [
-            {"name": name, "label": label, "count": counts[name], "query": filters.query(view=name)}
-            for name, label in VIEWS.items()
-            if name != "held" or counts[name] or view == name
-        ],
+        "marked": marked(rows.rows),
+        "tabs": _tabs(filters, counts),
         "any_findings": counts["all"] > 0,
-        "now": timezone.now(),
-        "soon": timezone.now() + DUE_SOON,
     }
 
 

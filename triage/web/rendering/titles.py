@@ -15,10 +15,10 @@ _CODE = re.compile(
     rf"|(?<![`\w])`{{1,3}}([^`\s][^`]{{0,{LONGEST_CODE}}}(?:…|\.\.\.))$",
     re.S,
 )
-# A shorter word reads better whole, on the next line.
-_LONG_WORD = re.compile(r"\S{14,}")
-_JOINT = re.compile(
-    r"(?<=\S{3})(?=\w\S\S)(?:(?<=[./\\_(,=&#])(?![\d_])|(?<=/)(?=\d)|(?<=::)|(?<=[a-z\d])(?=[A-Z][a-z]))"
+# Long words, and where they may break: after punctuation, or at humps. Shorter ones read better whole.
+_JOINTS = (
+    (re.compile(r"\S{14,}"), re.compile(r"(?<=\S{3})(?=\w\S\S)(?:(?<=[.\\_(,=&#])(?![\d_])|(?<=/)|(?<=::))")),
+    (re.compile(r"[^\W_]{18,}"), re.compile(r"(?<=..[a-z\d])(?=[A-Z][a-z].)")),
 )
 
 
@@ -48,11 +48,12 @@ def _pieces(text: str) -> Iterator[tuple[str, bool]]:
 
 def _wrappable(text: str) -> str:
     """`<wbr>` is no character, so the text is copied and found as it was written."""
-    joints = [
+    joints = sorted(
         word.start() + joint.start()
-        for word in _LONG_WORD.finditer(text)
-        for joint in _JOINT.finditer(word[0])
-    ]
+        for words, pattern in _JOINTS
+        for word in words.finditer(text)
+        for joint in pattern.finditer(word[0])
+    )
     return "<wbr>".join(
         escape(text[start:end]) for start, end in zip([0, *joints], [*joints, None], strict=True)
     )

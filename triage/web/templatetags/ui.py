@@ -36,6 +36,7 @@ SPRITE = Path(__file__).parent.parent / "static/vendor/lucide/sprite.svg"
 NOTHING = "–"
 AVATAR_TONES = ("accent", "green", "orange", "blue", "purple", "amber")
 SEVERITY_TONES = {"critical": "red", "high": "orange", "medium": "amber", "low": "blue"}
+CLAIM_TONES = {"critical": "red", "high": "orange"}
 STATES_BY_TONE = {
     "accent": "new open proposed",
     "amber": "needs_information needs_info held pending automatic throttled due provisional unknown "
@@ -83,7 +84,9 @@ def severity_badge(severity: str | None, claimed: bool = False) -> SafeString:
     tone, label = SEVERITY_TONES.get(severity, "grey"), capfirst(severity)
     if claimed:
         return format_html(
-            '<span class="badge outline {}" title="Claimed by the reporter">{}?</span>', tone, label
+            '<span class="badge outline {}" title="Claimed by the reporter">{}?</span>',
+            CLAIM_TONES.get(severity, "grey"),
+            label,
         )
     return format_html('<span class="badge {}">{}</span>', tone, label)
 
@@ -238,16 +241,6 @@ def _span(seconds: float) -> str:
 @register.filter
 def is_rejected(finding: Finding | None) -> bool:
     return finding is not None and finding.state in REJECTED
-
-
-@register.filter
-def telling_reasons(finding: Finding) -> list[dict[str, Any]]:
-    """What moved its priority, strongest first. A row shows severity and deadline in other ways."""
-    reasons = [each for each in finding.priority_reasons if each["key"] not in {"severity", "deadline"}]
-    alarms = [each for each in reasons if each["key"] == "critical"]
-    moved = [each for each in reasons if each["factor"] != 1]
-    moved.sort(key=lambda each: min(each["factor"], 1 / (each["factor"] or 1)))
-    return alarms + moved if finding.needs_attention else []
 
 
 @register.filter

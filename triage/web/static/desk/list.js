@@ -100,7 +100,7 @@ document.addEventListener("htmx:configRequest", (event) => {
   } else if (detail.elt.id === "listing") {
     // A timed refresh must not cut short what the person has just asked for.
     const timed = detail.triggeringEvent?.type !== "refresh";
-    const busy = document.querySelector(".htmx-request, dialog[open]");
+    const busy = document.querySelector(".htmx-request, dialog[open], .views-menu[open]");
     if (timed && (document.hidden || busy || !listing().checkVisibility())) event.preventDefault();
     detail.path += `?${listQuery()}`;
   }
