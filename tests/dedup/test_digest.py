@@ -100,9 +100,8 @@ def test_typical_members_have_no_differences():
 
 def test_a_stranger_stands_out_as_a_member_or_nearby():
     for found in (digests([*RAFFLE, STRANGER]), digests(RAFFLE, others=[STRANGER])):
-        function, lacking, fix = found.pop("stranger").differences
+        function, fix = found.pop("stranger").differences
         assert function == "Function `setRole`"
-        assert lacking.startswith("Does not mention “")
         assert fix == "Another fix: Clear the bit when status is false."
         assert not any(digest.differences for digest in found.values())
 

@@ -71,7 +71,6 @@ class Usual:
         self._most = {kind: max(counts.values(), default=0) for kind, counts in self._names.items()}
         self._naming = {kind: sum(bool(one.names[kind]) for one in members) for kind in _PHRASES}
         self._mentions = Counter(word for one in members for word in one.mentioned)
-        self._spellings = {word: written for one in members for word, written in one.spellings.items()}
         # In reports about source code, addresses are mostly further reading.
         self._about_code = self._naming[Kind.FILE] > max(self._naming[kind] for kind in _ADDRESSES)
         self._kins = Counter(name for one in members for name in _kins(one))
@@ -80,9 +79,7 @@ class Usual:
         self._wording = _Centre([one.words for one in members])
         stressed = Counter(word for one in members for word in one.words)
         core = [word for word, count in stressed.items() if count >= _NEARLY_ALL * self._size]
-        self._core = dict(
-            sorted(((word, self._wording.sum[word]) for word in core), key=lambda item: -item[1])
-        )
+        self._core = {word: self._wording.sum[word] for word in core}
         self._fixes = _Centre([one.fix_words for one in members])
 
     def differences(self, one: Outline, *, member: bool) -> list[str]:
@@ -91,10 +88,10 @@ class Usual:
     def _remarks(self, one: Outline, member: bool) -> Iterator[str]:
         crowd = self._size - member >= _CROWD
         likeness = self._wording.likeness(one.words, member=member) if self._size > 1 else 1.0
-        lacking = self._lacking(one) if crowd else []
+        lacking = crowd and self._is_lacking(one)
         shown: set[str] = set()
         for kind, phrase in _PHRASES.items():
-            mark = self._own_name(one, kind, member, unlike=bool(lacking) or likeness < _UNLIKE)
+            mark = self._own_name(one, kind, member, unlike=lacking or likeness < _UNLIKE)
             if mark and mark.value not in shown:
                 shown.add(mark.value)
                 yield phrase.format(
@@ -104,19 +101,15 @@ class Usual:
             yield f"Asset {shorten(one.asset, _NAME_LENGTH)}"
         if self._claims_more(one, member):
             yield f"Higher impact: {one.harm_phrase}"
-        if lacking:
-            yield f"Does not mention {' or '.join(f'“{word}”' for word in lacking[:2])}"
         if (lacking or likeness < _FAR) and self._has_own_fix(one, member):
             yield f"Another fix: {one.fix}"
-        elif likeness < _FAR and not shown and not lacking and self._size > 1:
+        elif likeness < _FAR and not shown and self._size > 1:
             yield "Little in common with the rest"
 
-    def _lacking(self, one: Outline) -> list[str]:
-        """The words that nearly all members stress, if it goes without a good part of them."""
+    def _is_lacking(self, one: Outline) -> bool:
+        """Whether it goes without a good part of the words that nearly all members stress."""
         absent = [word for word in self._core if word not in one.mentioned]
-        if not one.whole or sum(map(self._core.__getitem__, absent)) <= _LACKING * sum(self._core.values()):
-            return []
-        return [self._spellings[word] for word in absent if word in self._spellings]
+        return one.whole and sum(map(self._core.__getitem__, absent)) > _LACKING * sum(self._core.values())
 
     def _has_own_fix(self, one: Outline, member: bool) -> bool:
         others = self._fixes.size - member

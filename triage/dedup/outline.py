@@ -63,8 +63,6 @@ class Outline:
     asset: str
     words: dict[str, float]
     """Its heaviest stems, as a unit vector."""
-    spellings: dict[str, str]
-    """How it writes those of them that are whole words."""
     mentioned: frozenset[str]
     """All its stems, those of its code too."""
     whole: bool
@@ -135,7 +133,6 @@ def _read(document: Document, length: int) -> Outline:
         names=names,
         asset=" ".join((document.asset or "").split()),
         words=words,
-        spellings={own[-1]: token for token, own in reversed(tokens.items()) if own and own[-1] in words},
         mentioned=frozenset(word for own in tokens.values() for word in own),
         whole=length <= _HEAD + _TAIL,
         fix=shorten(next((text for text in advice if not text.endswith(":")), ""), _PHRASE),

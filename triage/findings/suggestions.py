@@ -3,12 +3,15 @@
 from dataclasses import dataclass
 
 from triage.findings.models import Finding, Match
+from triage.findings.states import REJECTED, UNDECIDED, VALID
 from triage.programs.models import User
 
 SHOWN = 5
 READ = 100
 LIKELY = 0.2
-"""A suggestion below this is only listed at the side, where no key acts on it and nothing waits for it."""
+"""A suggestion below this is only listed in the details, where no key acts on it and nothing waits for it."""
+WORTH_READING = 0.1
+"""Below this, about one suggestion in a hundred is right."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,23 @@ def suggestions_for(*, user: User, finding: Finding) -> list[Suggestion]:
     shown = Match.objects.filter(pk__in=list(best.values())[:SHOWN])
     return [
         Suggestion(match.other.finding, match.probability, match)
-        for match in shown.select_related("other__finding").defer("other__body")
+        for match in shown.select_related("other__finding__rejection_reason").defer("other__body")
         if match.other.finding
     ]
+
+
+def worth_reading(finding: Finding, suggestions: list[Suggestion]) -> list[Suggestion]:
+    """Those that are likely enough, and that could still change who is paid."""
+    return [
+        each for each in suggestions if each.probability >= WORTH_READING and _matters(finding, each.finding)
+    ]
+
+
+def _matters(finding: Finding, other: Finding) -> bool:
+    if finding.state in UNDECIDED:
+        return True
+    if finding.state in REJECTED:
+        # A real bug's reporter may have been turned away.
+        return other.state in VALID
+    # One bug may be paid twice, or to the wrong person. A regression is paid again on purpose.
+    return other.state not in REJECTED and other.pk != finding.regression_of_id

@@ -151,7 +151,7 @@ def test_a_stack_is_decided_on_a_phone_and_nothing_overflows(kiln, queue):
     page.locator(".rows a").tap()
     page.locator("li[data-line] summary").first.tap()
     expect(page.locator(".line-text").first).not_to_be_empty()
-    for scroller in ("#main", ".stack-columns", ".stack-screen .toolbar"):
+    for scroller in ("#main", ".reading", ".stack-screen .toolbar"):
         assert page.locator(scroller).evaluate("element => element.scrollWidth <= element.clientWidth")
     page.get_by_role("button", name="Reject").first.tap()
     page.locator("#reject footer .primary").tap()

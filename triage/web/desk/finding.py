@@ -1,19 +1,17 @@
 """The open finding, with one of its reports being read."""
 
-from collections import Counter
 from typing import Any
 
-from django.db.models import F, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
 from triage.findings.appeals import can_appeal
-from triage.findings.models import Finding, Flag, Merge, Report
+from triage.findings.models import Finding, Merge, Report
 from triage.findings.replies import misinformed
 from triage.findings.stacks.selectors import waiting_reports_of
 from triage.findings.stacks.storing import stack_keep_open
-from triage.findings.states import REJECTED, State, severity_rank
-from triage.findings.suggestions import LIKELY, suggestions_for
+from triage.findings.states import REJECTED, UNDECIDED, State
+from triage.findings.suggestions import LIKELY, suggestions_for, worth_reading
 from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -23,16 +21,18 @@ from triage.web.desk.frame import desk_url, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.report_text import report_text
 from triage.web.desk.timeline import DEPTH, changes_since, timeline
+from triage.web.desk.warnings import alarm_of, flags_of
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.generic import get_view, load, log_views
 
 MEMBERS_SHOWN = 10
 MOST_LISTED = 10
+SHOWN_WITH = ("owner", "asset", "rejection_reason")
 
 
 @get_view()
 def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
-    finding = load(request, Finding.objects.select_related("owner", "asset"), pk)
+    finding = load(request, Finding.objects.select_related(*SHOWN_WITH), pk)
     if finding.merged_into_id:
         return redirect(desk_url(request, "finding", finding.merged_into_id))
     return _show(
@@ -48,7 +48,7 @@ def report_page(request: ProgramRequest, pk: int) -> HttpResponse:
             request, "desk/finding/unmatched.html", {"heading": report, **report_text(request, report)}
         )
     return _show(
-        request, load(request, Finding.objects.select_related("owner", "asset"), report.finding_id), report
+        request, load(request, Finding.objects.select_related(*SHOWN_WITH), report.finding_id), report
     )
 
 
@@ -67,18 +67,19 @@ def changes(request: ProgramRequest, pk: int) -> HttpResponse:
 def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResponse:
     depth = max(number_in(request, "history"), DEPTH)
     entries, earlier = timeline(request.user, finding, report, depth)
-    suggestions = suggestions_for(user=request.user, finding=finding)
+    suggestions = worth_reading(finding, suggestions_for(user=request.user, finding=finding))
     strong = [each for each in suggestions if each.probability >= LIKELY]
     likely = strong[:1] + [each for each in strong[1:] if each.finding.state in REJECTED][:1]
     log_views(request, [finding, *(each.finding for each in suggestions)])
-    flags = Flag.objects.visible_to(request.user).filter(finding=finding, cleared_at=None)
     merges = Merge.objects.visible_to(request.user).filter(target=finding, undone_at=None)
     others = findings_of(request)
     context = {
         "heading": finding,
         "finding": finding,
         "weakness": cwe_label(finding.cwe),
-        **_flags(flags if finding.flag_count else flags.none()),
+        "undecided": finding.state in UNDECIDED,
+        "alarm": alarm_of([finding]),
+        **flags_of(request.user, finding),
         "misinformed": list(misinformed(finding).values_list("pk", flat=True)),
         "correction": lambda: templates_of(request.program)["correction"],
         "stacked": finding.stack_id and _stacked_with(request, finding),
@@ -95,17 +96,6 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "desk/finding/finding.html", context)
-
-
-def _flags(flags: QuerySet[Flag]) -> dict[str, Any]:
-    """Claims of a higher severity come by the dozen, so they share one line."""
-    claims = list(flags.filter(kind=Flag.Kind.HIGHER_SEVERITY).annotate(claim=F("report__claimed_severity")))
-    counts = Counter(vars(flag)["claim"] for flag in claims)
-    return {
-        "flags": flags.exclude(kind=Flag.Kind.HIGHER_SEVERITY).order_by("pk")[:MOST_LISTED],
-        "claims": claims,
-        "claim_counts": sorted(counts.items(), key=lambda claim: -severity_rank(claim[0])),
-    }
 
 
 def _stacked_with(request: ProgramRequest, finding: Finding) -> int:

@@ -6,6 +6,7 @@ from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
+from django.utils.safestring import mark_safe
 
 from triage.dedup.evidence import Item, compare
 from triage.findings.models import Finding, Match, Report
@@ -19,18 +20,21 @@ from triage.web.desk.paging import number_in
 from triage.web.generic import get_view, load, log_views
 from triage.web.rendering.markdown import render_markdown
 from triage.web.rendering.text import Marker
+from triage.web.rendering.titles import render_title
 
 
 def _reports() -> Any:
-    return Report.objects.select_related("reporter", "finding")
+    return Report.objects.select_related("reporter", "finding__rejection_reason")
 
 
 def _side(report: Report, shared: list[str], own: list[Item]) -> dict[str, Any]:
     marker = Marker(shared, [text for item in own for text in (*item.in_a, *item.in_b)])
+    # A term is marked only if no tag stands inside it.
+    title = mark_safe(render_title(report.title).replace("<wbr>", ""))
     return {
         "report": report,
         "only": own,
-        "title": marker.text(report.title),
+        "title": marker.html(title),
         "body": marker.html(render_markdown(report.body, coloured=False)),
     }
 

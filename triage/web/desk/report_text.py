@@ -13,6 +13,7 @@ from triage.findings.models import Attachment, Report, Revision
 from triage.findings.reports import attachment_open
 from triage.findings.scoring import score_vector
 from triage.web.access import ProgramRequest
+from triage.web.desk.evidence import evidence_of
 from triage.web.generic import get_view, load, log_views
 from triage.web.rendering.diff import render_diff
 from triage.web.rendering.text import render_plain, reveal
@@ -25,6 +26,7 @@ _PICTURE_NAMES = (".png", ".jpg", ".jpeg", ".gif")
 def report_text(request: ProgramRequest, report: Report) -> dict[str, Any]:
     context: dict[str, Any] = {
         "report": report,
+        "evidence": evidence_of(report),
         "attachments": [
             (each, each.name.lower().endswith(_PICTURE_NAMES)) for each in report.attachments.order_by("pk")
         ],

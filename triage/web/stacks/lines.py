@@ -1,8 +1,10 @@
 """The rows of a stack's screen: what each says, and which report is the one to read."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from statistics import median_high
 
 from django.db.models.functions import Left
 
@@ -27,6 +29,8 @@ class Line:
     unusual: bool = False
     earliest: bool = False
     claims_more: bool = False
+    rare_claim: bool = False
+    """It claims more, and few of the others claim the same."""
     marks: list[str] = field(default_factory=list)
 
     @property
@@ -41,6 +45,11 @@ class Line:
             own and own.report_count - own.unconfirmed_count > 1 and self.report.link == Report.Link.CONFIRMED
         )
         return self.report.finding_id if together and not self.finding else None
+
+    @property
+    def embargoed(self) -> bool:
+        finding = self.finding or self.report.finding
+        return bool(finding and finding.embargoed)
 
     @property
     def has_verdict(self) -> bool:
@@ -98,13 +107,15 @@ def arrange(lines: list[Line], fit: dict[int, float], severity: str) -> tuple[Li
 
     `lines` come with the most typical first. Claims are set against `severity`, or else the usual one.
     """
-    claims = sorted(severity_rank(line.report.claimed_severity) for line in lines)
-    usual = severity_rank(severity) if severity else claims[len(claims) // 2]
+    claims = Counter(line.report.claimed_severity for line in lines)
+    usual = severity_rank(severity) if severity else median_high(map(severity_rank, claims.elements()))
+    few = math.ceil(len(lines) / 5)
     for place, line in enumerate(reversed(lines)):
         own = fit.get(line.report.pk, 1)
-        among_least = len(lines) > 2 and place < math.ceil(len(lines) / 5)
+        among_least = len(lines) > 2 and place < few
         line.unusual = own < DOUBTFUL or (among_least and own < SURE)
         line.claims_more = severity_rank(line.report.claimed_severity) > usual
+        line.rare_claim = line.claims_more and claims[line.report.claimed_severity] <= few
     standing = _or_all([line for line in lines if line.report.disposition not in Report.VOID], lines)
     min(standing, key=lambda line: (line.report.in_line_at, line.report.pk)).earliest = len(lines) > 1
     typical = standing[: math.ceil(len(standing) / 2)] if len(standing) > 3 else standing
@@ -112,6 +123,13 @@ def arrange(lines: list[Line], fit: dict[int, float], severity: str) -> tuple[Li
         _or_all([line for line in typical if not line.unusual], typical), key=lambda line: line.digest.clarity
     )
     return main, [line for line in reversed(lines) if line is not main]
+
+
+def runs_of(lines: list[Line]) -> list[tuple[str, list[Line]]]:
+    """The rows under their headings. The doubtful ones lead, so one heading says it for them all."""
+    doubtful, typical = ([line for line in lines if line.unusual == kind] for kind in (True, False))
+    runs = [(f"{len(doubtful):,} less typical", doubtful), (f"{len(typical):,} more", typical)]
+    return [(heading, run) for heading, run in runs if run]
 
 
 def _or_all(some: list[Line], lines: Iterable[Line]) -> list[Line]:

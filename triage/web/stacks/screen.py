@@ -1,11 +1,12 @@
 """Showing a stack, a row's whole text, and the reports that a search would add."""
 
 import hashlib
-from collections import Counter
+from collections import defaultdict
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.selectors import search_reports
@@ -21,8 +22,10 @@ from triage.web.desk.frame import desk_url, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.pairs import side_against
 from triage.web.desk.report_text import report_text
+from triage.web.desk.warnings import alarm_of, flags_of
+from triage.web.desk.weaknesses import cwe_label
 from triage.web.generic import get_view, load, log_views, visible
-from triage.web.stacks.lines import arrange, lines_of
+from triage.web.stacks.lines import arrange, lines_of, runs_of
 
 MOST_SHOWN = 500
 MOST_FOUND = 10
@@ -64,14 +67,23 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
     main, rest = arrange(own, stack.fit, severity)
     for line in decided:
         line.ticked = line.finding == stack.target
-    claims = Counter(line.report.claimed_severity for line in own if line.claims_more)
-    report = load(request, Report.objects.select_related("reporter", "finding"), main.report.pk)
+    claims: dict[str, list[str]] = defaultdict(list)
+    for line in own:
+        if line.claims_more:
+            claims[line.report.claimed_severity].append(line.token)
+    report = load(request, Report.objects.select_related("reporter", "finding__owner"), main.report.pk)
+    lone = None if rest else _to_itself(report)
     context = {
-        "heading": f"Stack of {len(members):,}",
+        "heading": lone or f"Stack of {len(members):,}",
+        "lone": lone,
+        "stack_url": reverse("stack", args=[request.program.slug, finding.pk]),
+        "alarm": alarm_of(stack.findings),
+        **({"weakness": cwe_label(lone.cwe), **flags_of(request.user, lone)} if lone else {}),
         "address": finding,
         "stack": stack,
         "main": main,
         "lines": rest,
+        "runs": runs_of(rest),
         "nearby": nearby,
         "decided": decided,
         "member_count": len(members),
@@ -85,6 +97,12 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
         **(_choices(request, stack, report, len(members)) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "stacks/screen.html", context)
+
+
+def _to_itself(report: Report) -> Finding | None:
+    """Its finding, if that is new and holds nothing else. The screen then looks like that finding's."""
+    finding = report.finding
+    return finding if finding and finding.report_count == 1 and finding.state == State.NEW else None
 
 
 def _conversation(request: ProgramRequest, members: list[Report]) -> list[Message]:

@@ -9,7 +9,7 @@ from triage.connectors.models import Source
 from triage.connectors.outbox.models import Job, Ticket
 from triage.connectors.outbox.progress import progress_of
 from triage.connectors.remotes import REMOTES
-from triage.findings.models import Finding, Flag
+from triage.findings.models import Finding
 from triage.web.outbox.forms import SyncForm
 
 register = template.Library()
@@ -37,11 +37,9 @@ def source_sync(context: template.Context, source: Source) -> dict[str, Any]:
 def outbox_panel(context: template.Context, finding: Finding) -> dict[str, Any]:
     sent = Job.objects.filter(lane=Job.Lane.WRITE, report__finding=finding).select_related("source__sync")
     later = Job.objects.filter(report=OuterRef("report"), kind=OuterRef("kind"), pk__gt=OuterRef("pk"))
-    conflicts = finding.flags.filter(topic__in=[Flag.Topic.STATE, Flag.Topic.SEVERITY], cleared_at=None)
     return _shared(context) | {
         "tickets": Ticket.objects.filter(
             finding__in=[finding.pk, *finding.absorbed.values_list("pk", flat=True)]
         ),
         "jobs": sent.exclude(Exists(later), state=Job.State.SKIPPED).order_by("-pk")[:PANEL_ROWS],
-        "conflicts": conflicts,
     }

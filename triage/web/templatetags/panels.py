@@ -1,21 +1,15 @@
 """What one area shows on the pages of another. The page has checked that its finding or report is visible."""
 
-from collections import Counter
 from typing import Any
 
 from django import template
 from django.db.models import Count, Min
 from django.urls import reverse
-from django.utils.text import Truncator
 
 from triage.disclosure.models import Advisory, Cve, Impact, Plan
-from triage.evidence.checks import WEIGHTS
-from triage.evidence.models import Check, Signal
-from triage.evidence.signals import Kind
-from triage.evidence.verifying import Status
-from triage.findings.deadlines.models import Alarm, Clock
+from triage.findings.deadlines.models import Clock
 from triage.findings.embargo import is_auto_embargoed
-from triage.findings.models import Finding, Report
+from triage.findings.models import Finding
 from triage.findings.states import VALID
 from triage.payouts.cases import cases_of
 from triage.payouts.dues import calculate
@@ -28,13 +22,6 @@ from triage.programs.days import Period
 register = template.Library()
 
 
-GOOD_SIGNALS = frozenset({Kind.STEPS, Kind.EXCHANGE, Kind.PROOF, Kind.CODE_FOUND})
-CITATION_MARKS = {
-    Status.MISSING: ("Not found", "red"),
-    Status.ABSENT: ("Not in this revision", "amber"),
-    Status.OLDER: ("Only in an older revision", "amber"),
-    Status.FOUND: ("Found", "green"),
-}
 MOST_AWARDS = 6
 UNPROPOSED = "A change made on a platform proposes nothing. To propose it, set its bounty under Adjust."
 CLOCK_TONES = {"overdue": "red", "missed": "red", "due": "amber", "met": "green"}
@@ -56,6 +43,7 @@ def _shared(context: template.Context, **own: Any) -> dict[str, Any]:
     return {name: context.get(name) for name in ("program", "can")} | own
 
 
+@register.inclusion_tag("disclosure/warning.html", takes_context=True, name="embargo_warning")
 @register.inclusion_tag("disclosure/banner.html", takes_context=True)
 def embargo_banner(context: template.Context, finding: Finding) -> dict[str, Any]:
     members = finding.embargo_members.order_by("username")
@@ -69,33 +57,6 @@ def disclosure_panel(context: template.Context, finding: Finding) -> dict[str, A
         "cves": Cve.objects.filter(finding=finding),
         "plan": Plan.objects.filter(finding=finding).first(),
         "advisory": Advisory.objects.filter(finding=finding).only("disclosed_at").first(),
-    }
-
-
-def _title(citation: dict[str, Any]) -> str:
-    line = " ".join(citation["cited"].split())
-    return f"“{Truncator(line).chars(70)}”" if citation["kind"] == "snippet" else line
-
-
-@register.inclusion_tag("evidence/report.html", takes_context=True)
-def evidence_report(context: template.Context, report: Report) -> dict[str, Any]:
-    check = Check.objects.filter(report=report).first()
-    citations = [
-        citation | {"label": label, "tone": tone, "title": _title(citation)}
-        for status, (label, tone) in CITATION_MARKS.items()
-        for citation in (check.citations if check else ())
-        if citation["status"] == status
-    ]
-    signals = [
-        {"signal": signal, "good": signal.kind in GOOD_SIGNALS, "weight": WEIGHTS.get(signal.kind)}
-        for signal in Signal.objects.filter(report=report).exclude(kind__startswith="code_")
-    ]
-    counts = Counter((citation["label"], citation["tone"]) for citation in citations)
-    return _shared(context, report=report) | {
-        "check": check,
-        "signals": signals,
-        "citations": citations,
-        "counts": counts.items(),
     }
 
 
@@ -141,10 +102,9 @@ def routing_panel(context: template.RequestContext, finding: Finding) -> dict[st
         (Clock(kind=kind, status=status, started_at=started_at, due_at=due_at), count)
         for kind, status, started_at, due_at, count in groups
     ]
-    alarms = Alarm.objects.filter(finding=finding).select_related("called", "acknowledged_by")
     return _shared(context, finding=finding) | {
         "clocks": sorted(clocks, key=lambda pair: (pair[0].status in Clock.STOPPED, pair[0].due_at)),
-        "alarm": min(alarms, key=lambda alarm: alarm.ended_at is not None, default=None),
+        "alarm": context.get("alarm"),
     }
 
 

@@ -3,6 +3,7 @@ import "../triage/app.js";
 import "./dialogs.js";
 import { forgetDrafts, restoreDrafts } from "./drafts.js";
 import { fillPane, following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
+import { listHidden, scrollBack, scrollPlaces, showSwitches } from "./pane.js";
 import { stackDecided, stackShown } from "./stack.js";
 
 const REFUSED = [409, 422];
@@ -78,7 +79,7 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
     const acted = detail.requestConfig.verb === "post";
     const { elt } = detail.requestConfig;
     if (acted) [forgetDrafts, stackDecided].forEach((done) => done(elt));
-    before = { acted, undone: elt.id === "undo", id: opened()?.dataset.open, top: pane().querySelector("[data-reading]")?.scrollTop, wide: !listed() };
+    before = { acted, undone: elt.id === "undo", ...opened()?.dataset, places: scrollPlaces(), wide: !listed() && !listHidden() };
   }
 });
 
@@ -87,10 +88,10 @@ function paneShown() {
   restoreDrafts();
   stackShown(before);
   const reading = pane().querySelector("[data-reading]");
-  if (before.id && before.id === opened()?.dataset.open) reading.scrollTop = before.top;
+  const { open, address } = opened()?.dataset ?? {};
+  if (open && open === before.open) scrollBack(before.places, { sameText: before.acted || address === before.address });
+  showSwitches();
   if (!document.activeElement.closest("#filters, dialog[open]")) reading?.focus({ preventScroll: true });
-  const member = pane().querySelector(".members [aria-current]");
-  if (member) member.parentElement.scrollTop = member.offsetTop - member.parentElement.offsetTop - 64;
   if (before.acted || before.wide) refresh();
 }
 
@@ -107,6 +108,7 @@ function sheetShown() {
 
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.id === "pane") paneShown();
+  if (target.id === "desk") showSwitches();
   if (target.id === "sheet") sheetShown();
   if (target.matches(".refusal")) target.scrollIntoView({ block: "nearest" });
 });

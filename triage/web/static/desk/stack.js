@@ -26,7 +26,12 @@ function showTicks() {
   if (!same) return;
   const [into] = boxes("[name=into]:checked");
   const joining = Boolean(into && "decided" in into.dataset);
-  screen().querySelector("[data-ticked]").textContent = boxes("[name=ticked]:checked").length;
+  const count = boxes("[name=ticked]:checked").length;
+  screen().querySelector("[data-ticked]").textContent = count;
+  // A lone report has nothing to be grouped with until something else is ticked.
+  const alone = "lone" in screen().dataset && count === 1;
+  screen().querySelector("[data-count]").hidden = alone;
+  same.hidden = same.disabled = alone && !into;
   for (const button of screen().querySelectorAll("[data-verdict]")) button.disabled = joining;
   same.classList.toggle("primary", joining);
   screen().querySelector("[data-dialog=accept]").classList.toggle("primary", !joining);
@@ -44,9 +49,7 @@ export function stackShown({ undone }) {
   const { stack } = screen().dataset;
   if (undone && decided.has(stack)) changed.set(stack, decided.get(stack));
   for (const box of boxes()) box.checked = changed.get(stack)?.get(box.value) ?? box.checked;
-  // With nothing but nearby rows, the keys start on the report itself.
-  point(lines().find((line) => line.matches("li") && !line.closest("#nearby")) ?? lines()[0], { focus: false });
-  screen().querySelectorAll("[data-text]").forEach(loadText);
+  point(lines().find((line) => line.matches("li")) ?? lines()[0], { focus: false });
   showTicks();
 }
 
@@ -75,6 +78,7 @@ on("click", "[data-jump]", (button) => point(document.querySelector(`${button.da
 on("toggle", "[data-text]", loadText, { capture: true });
 
 on("click", "[data-set]", (button) => {
+  if (!cursor()) return;
   const [box, next] = [cursor().querySelector("[data-tick]"), lines()[lines().indexOf(cursor()) + 1]];
   if (box.checked !== Boolean(button.dataset.set)) box.click();
   cursor().querySelector("details")?.removeAttribute("open");
@@ -82,7 +86,7 @@ on("click", "[data-set]", (button) => {
 });
 
 on("click", "[data-unfold]", () => {
-  const details = cursor().querySelector("details");
+  const details = cursor()?.querySelector("details");
   if (!details) return;
   details.open = !details.open;
   point(cursor());
