@@ -35,6 +35,7 @@ def test_a_note_outlasts_a_merge_and_a_new_sign_in(kiln, page_as):
     )
     press(page, "Control+Enter")
     says(page, f"Added the note to {target}")
+    expect(page.locator(".toast.error")).to_have_count(0)
     assert Message.objects.get(kind="note").body == "Half a thought."
 
 

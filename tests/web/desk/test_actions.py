@@ -172,3 +172,15 @@ def test_an_undone_split_is_not_listed_as_a_merge(kiln, desk):
         2,
         False,
     )
+
+
+def test_marking_the_only_report_as_spam_says_so_and_moves_on(kiln, desk):
+    spam, following = kiln.finding(), kiln.finding()
+    place = {"filters": {"view": "team"}, "following": following.pk}
+    response = desk.post("report-dispose", spam.original_id, disposition="spam", **place)
+    assert f"{spam} is now spam." in response.text
+    assert response.context["finding"] == following
+    assert (desk.listed(view="team"), desk.listed(view="closed")) == ([following], [spam])
+
+    desk.post("report-dispose", spam.original_id, disposition="withdrawn")
+    assert "Set the state to withdrawn" in desk.get("finding", spam.pk).text

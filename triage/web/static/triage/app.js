@@ -2,6 +2,7 @@
 import "./connection.js";
 import { on } from "./events.js";
 import "./forms.js";
+import "./kept.js";
 import "./keys.js";
 import { toast } from "./toasts.js";
 
