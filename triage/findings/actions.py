@@ -104,6 +104,7 @@ class Subject(Enum):
     TEAM = "team"
     DEADLINES = "deadlines"
     EVIDENCE = "evidence"
+    EXCLUSIONS = "exclusions"
     FALLBACK = "fallback"
     MATCHING = "matching"
     PROGRAM = "program"
@@ -247,7 +248,7 @@ class Action(StrEnum):
         "finding.state_changed",
         "Set the state to {state}",
         T.VERDICT | T.STACKS | T.CLEARS,
-        webhook=("state", "severity"),
+        webhook=("state", "severity", "rejection_reason"),
         other="source",
         undo=Undo.VERDICT,
         about=S.FINDING,
@@ -530,6 +531,9 @@ class Action(StrEnum):
     REASON_CHANGED = _Is("reason.changed", "Changed the {fields} of the reason “{name}”", about=S.REASON)
     REASON_RETIRED = _Is("reason.retired", "Retired the reason “{name}”", about=S.REASON)
     REASON_RESTORED = _Is("reason.restored", "Brought back the reason “{name}”", about=S.REASON)
+    EXCLUSIONS_PASTED = _Is(
+        "exclusions.pasted", "Set the exclusions, of which there are {count}", about=S.EXCLUSIONS
+    )
     ASSET_ADDED = _Is("asset.added", about=S.ASSET)
     ASSET_CHANGED = _Is("asset.changed", about=S.ASSET)
     ASSET_REMOVED = _Is("asset.removed", about=S.ASSET)

@@ -8,7 +8,16 @@ from django.db.models import QuerySet
 from triage.findings.models import Report
 from triage.findings.models.guard import UNREAD
 
-TELLING = ("title", "body", "reporter", "severity", "weakness", "asset", "finding_severity")
+TELLING = (
+    "title",
+    "body",
+    "reporter",
+    "severity",
+    "weakness",
+    "asset",
+    "finding_severity",
+    "rejection_reason",
+)
 
 
 def without_secrets(line: dict[str, Any], *, any_embargo: bool) -> dict[str, Any]:
@@ -19,7 +28,9 @@ def without_secrets(line: dict[str, Any], *, any_embargo: bool) -> dict[str, Any
 
 
 def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
-    rows = reports.select_related("reporter", "finding__owner").annotate(waits=UNREAD)
+    rows = reports.select_related("reporter", "finding__owner", "finding__rejection_reason").annotate(
+        waits=UNREAD
+    )
     for report in rows.order_by("pk").iterator(chunk_size=200):
         finding = report.finding
         yield {
@@ -44,5 +55,8 @@ def export_lines(reports: QuerySet[Report]) -> Iterator[dict[str, Any]]:
             "assignee": finding.owner.username if finding and finding.owner else None,
             "state": finding.state if finding else None,
             "finding_severity": (finding and finding.severity) or None,
+            "rejection_reason": finding.rejection_reason.name
+            if finding and finding.rejection_reason
+            else None,
             "embargoed": finding is not None and finding.embargoed,
         }

@@ -20,6 +20,8 @@ def sentence(event: Event) -> str:
         return ": ".join([what, *(words[key] for key in _DETAILS if words.get(key))])
     graded = event.declared is Action.FINDING_STATE_CHANGED and event.data.get("state") in VALID
     named = bool(event.data.get("rejection_reason"))
+    if event.declared is Action.FINDING_REASON_CHANGED and not named:
+        return "Took its named reason away"
     return fill(event.declared.sentence + ", {severity}" * graded + ": {rejection_reason}" * named, words)
 
 

@@ -53,14 +53,19 @@ def fill(template: str, values: dict[str, str]) -> str:
     return _PLACEHOLDER.sub(lambda found: values.get(found[1], found[0]), template)
 
 
+def placeholders_check(text: str, *, field: str, quoting: str = "") -> None:
+    """Braces in what it is `quoting`, as in /users/{id}, are no mistake."""
+    if unknown := sorted(set(_PLACEHOLDER.findall(text)) - {*PLACEHOLDERS, *_PLACEHOLDER.findall(quoting)}):
+        raise BadInput(
+            f"{{{unknown[0]}}} is not a placeholder. They are: {', '.join(PLACEHOLDERS)}.", field=field
+        )
+
+
 def template_set(change: Change, *, key: str, text: str) -> bool:
     """Empty text restores the default. Returns whether anything changed."""
     if key not in DEFAULTS:
         raise BadInput(f"There is no reply called “{storable(key)}”. They are: {', '.join(DEFAULTS)}.")
-    if unknown := sorted(set(_PLACEHOLDER.findall(text)) - set(PLACEHOLDERS)):
-        raise BadInput(
-            f"{{{unknown[0]}}} is not a placeholder. They are: {', '.join(PLACEHOLDERS)}.", field=key
-        )
+    placeholders_check(text, field=key)
     text = storable(text).strip() or DEFAULTS[key]
     if text == templates_of(change.program)[key]:
         return False

@@ -13,8 +13,9 @@ from django_filters.widgets import BooleanWidget
 
 from triage.evidence.checks import with_signal
 from triage.evidence.models import Signal
-from triage.findings.models import Finding, Flag, Report
+from triage.findings.models import Finding, Flag, RejectionReason, Report
 from triage.findings.queue.listing import ANSWERED, OWED, SORTS, VIEWS, in_order, in_view, rated
+from triage.findings.reasons.stock import key_of
 from triage.findings.search.selectors import search_findings, search_reports
 from triage.findings.states import UNDECIDED, Severity, State
 from triage.programs.ids import IdFilter, PersonFilter
@@ -77,6 +78,12 @@ class _Search(filters.CharFilter):
         super().__init__(label="Search", method=lambda rows, _, text: search(rows, text))
 
 
+class _Reason(filters.CharFilter):
+    def filter(self, rows: QuerySet, name: str) -> QuerySet:
+        named = RejectionReason.objects.filter(key=key_of(name or ""))
+        return rows.filter(**{f"{self.field_name}__in": named}) if name else rows
+
+
 def _ours(severity: str) -> Q:
     return Q(severity=severity)
 
@@ -112,6 +119,7 @@ class FindingFilter(filters.FilterSet):
     owner = filters.CharFilter("owner__username", label="Owner")
     asset = filters.CharFilter("asset__name", label="Asset")
     tag = filters.CharFilter("tags__name", label="Tag")
+    rejection_reason = _Reason(label="Reason")
     has = _AnyOf(MARKS, _marked, label="Marked")
     signal = filters.ChoiceFilter(
         label="Evidence",
@@ -160,6 +168,7 @@ class ReportFilter(filters.FilterSet):
     reporter = filters.CharFilter("reporter__handle", help_text="Here, the same as `reporter_handle`.")
     reporter_handle = filters.CharFilter("reporter__handle")
     reporter_id = PersonFilter()
+    rejection_reason = _Reason("finding__rejection_reason", label="Reason")
     known_issue = filters.BooleanFilter(widget=BooleanWidget)
     q = _Search(search_reports)
 

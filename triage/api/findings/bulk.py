@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.fields import IdField, IdsField
+from triage.api.findings.inputs import RejectionReasonField
 from triage.api.generic import ModelApi
 from triage.findings.states import Severity, State
 from triage.workflows import bulk
@@ -17,6 +18,10 @@ class BulkSerializer(s.Serializer):
     action = s.ChoiceField(list(bulk.ACTIONS))
     state = s.ChoiceField(State.choices, required=False, help_text="For `decide`.")
     severity = s.ChoiceField(Severity.choices, required=False, help_text="For `decide`.")
+    rejection_reason = RejectionReasonField()
+    message = s.CharField(
+        required=False, allow_blank=True, help_text="For `decide`, in place of the template."
+    )
     reply = s.BooleanField(default=True, help_text="For `decide`. False tells the reporters nothing.")
     username = s.CharField(required=False, help_text="For `assign`.")
     tag = s.CharField(required=False, help_text="For `tag`.")

@@ -1,5 +1,7 @@
 """What each action takes. A field's source is the workflow's argument."""
 
+from typing import Any
+
 from rest_framework import serializers as s
 
 from triage.api.fields import IdField, IdsField
@@ -9,6 +11,12 @@ from triage.findings.states import REJECTED, Severity, State
 
 def _optional(help_text: str) -> s.CharField:
     return s.CharField(required=False, allow_blank=True, help_text=help_text)
+
+
+class RejectionReasonField(s.CharField):
+    def __init__(self) -> None:
+        said = "The name of one of `rejection-reasons/`. It implies the state and the reply."
+        super().__init__(required=False, allow_blank=True, allow_null=True, help_text=said)
 
 
 class Guarded(s.Serializer):
@@ -27,13 +35,20 @@ class Accept(Guarded):
 
 
 class Reject(Reasoned):
-    state = s.ChoiceField(sorted(state.value for state in REJECTED))
+    state = s.ChoiceField(sorted(state.value for state in REJECTED), required=False)
+    rejection_reason = RejectionReasonField()
     message = _optional("What reporters read in place of the template.")
+
+    def validate(self, given: dict[str, Any]) -> dict[str, Any]:
+        if not (given.get("state") or given.get("rejection_reason")):
+            raise s.ValidationError({"state": "This field is required, unless you give a rejection_reason."})
+        return given
 
 
 class Decide(Reasoned):
     state = s.ChoiceField(State.choices, required=False)
     severity = s.ChoiceField(Severity.choices, required=False)
+    rejection_reason = RejectionReasonField()
     cvss_vector = _optional("CVSS 3.1 or 4.0. Its score is computed here, and sets the severity.")
     message = _optional("What reporters read in place of the template.")
     reply = s.BooleanField(default=True, help_text="False tells the reporters nothing.")

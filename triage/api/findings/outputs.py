@@ -15,6 +15,7 @@ class FindingSerializer(s.ModelSerializer):
     reference = s.CharField()
     owner = _name("username")
     asset = _name("name")
+    rejection_reason = _name("name")
     tags: s.Field = s.SlugRelatedField(slug_field="name", read_only=True, many=True)
     regression = s.SerializerMethodField(help_text="It may be the return of a flaw that was fixed.")
 
@@ -22,6 +23,7 @@ class FindingSerializer(s.ModelSerializer):
         model = Finding
         fields = [
             *("id", "reference", "title", "version", "state", "state_reason", "decided_at", "resolved_at"),
+            "rejection_reason",
             *("severity", "claimed_severity", "cvss_vector", "cvss_score", "cwe", "asset", "tags"),
             *("owner", "owner_reason", "original", "submitted_at", "merged_into", "regression", "embargoed"),
             *("report_count", "reporter_count", "unconfirmed_count", "flag_count"),
@@ -49,6 +51,7 @@ class SuggestionSerializer(s.Serializer):
     title = s.CharField(source="finding.title")
     state = s.CharField(source="finding.state")
     state_reason = s.CharField(source="finding.state_reason")
+    rejection_reason = s.CharField(source="finding.rejection_reason", allow_null=True)
     probability = s.FloatField()
     report = s.IntegerField(source="match.report_id", help_text="This finding's report that matched.")
     resembles = s.IntegerField(source="match.other_id", help_text="The report that it resembles.")
@@ -71,6 +74,9 @@ class ReportSerializer(s.ModelSerializer):
     asset = _name("name")
     created_at = s.DateTimeField(source="submitted_at")
     state = s.CharField(source="finding.state", default=None, allow_null=True, help_text="Its finding's.")
+    rejection_reason = s.CharField(
+        source="finding.rejection_reason", default=None, allow_null=True, help_text="Its finding's."
+    )
     original = s.SerializerMethodField()
 
     class Meta:
@@ -79,6 +85,7 @@ class ReportSerializer(s.ModelSerializer):
             *("id", "reference", "platform", "external_id", "url", "title", "body", "revision", "reporter"),
             *("claimed_severity", "cvss_vector", "weakness", "cwe", "claimed_asset", "asset", "known_issue"),
             *("created_at", "received_at", "disposition", "finding", "link", "original", "state"),
+            "rejection_reason",
         ]
 
     def get_original(self, report: Report) -> bool:

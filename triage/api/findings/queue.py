@@ -52,7 +52,7 @@ class Queue(ModelApi):
         if not asked.is_valid():
             raise translate_validation(asked.errors)
         chosen = asked.chosen()
-        selected = select(findings, self.actor, chosen).select_related("owner", "asset")
+        selected = select(findings, self.actor, chosen).select_related("owner", "asset", "rejection_reason")
         rows = list(selected.prefetch_related("tags")[start : start + limit + 1])
         views_log(user=self.actor, rows=rows[:limit], via=request.path)
         this_view = replace_query_param(request.build_absolute_uri(), "view", chosen["view"])

@@ -10,6 +10,7 @@ from rest_framework.utils.urls import replace_query_param
 
 from triage.api.fields import IdField, IdsField
 from triage.api.findings.actions import changed_finding, done
+from triage.api.findings.inputs import RejectionReasonField
 from triage.api.findings.outputs import ChangedFindingSerializer, DoneSerializer
 from triage.api.findings.queue import Stretch
 from triage.api.generic import ModelApi
@@ -74,6 +75,7 @@ class StackDecision(OnStack):
         help_text="Not needed if `into` has a verdict. `new` only groups them.",
     )
     severity = s.ChoiceField(Severity.choices, required=False, allow_null=True)
+    rejection_reason = RejectionReasonField()
     message = s.CharField(required=False, allow_blank=True, help_text="Read in place of the template.")
     reply = s.BooleanField(default=True, help_text="False tells the reporters nothing.")
     despite_fix = s.BooleanField(

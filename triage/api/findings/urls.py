@@ -1,7 +1,7 @@
 from django.urls import path
 from rest_framework.serializers import Serializer
 
-from triage.api.findings import audits, inputs, queue, stacks, views
+from triage.api.findings import audits, inputs, queue, reasons, stacks, views
 from triage.api.findings.actions import ChangeAction, FindingAction, Undo
 from triage.api.findings.bulk import Bulk
 from triage.findings.models import Flag, Merge
@@ -51,6 +51,9 @@ urlpatterns = [
     path("queue/", queue.Queue.as_view(), name="queue"),
     path("queue/views/", queue.SavedViews.as_view(), name="views"),
     path("queue/views/<int:pk>/", queue.OneSavedView.as_view(), name="view"),
+    path("rejection-reasons/", reasons.Reasons.as_view(), name="rejection-reasons"),
+    path("rejection-reasons/<int:pk>/", reasons.OneReason.as_view(), name="rejection-reason"),
+    path("exclusions/", reasons.Exclusions.as_view(), name="exclusions"),
     path("stacks/", stacks.Stacks.as_view(), name="stacks"),
     path("stacks/decide/", stacks.Decide.as_view(), name="stacks-decide"),
     path("stacks/assign/", stacks.Assign.as_view(), name="stacks-assign"),

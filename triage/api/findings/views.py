@@ -25,7 +25,9 @@ DOWNLOAD = "application/octet-stream"
 class Findings(ListApi):
     """The program's findings, without those that were merged into another."""
 
-    queryset = Finding.objects.live().select_related("owner", "asset").prefetch_related("tags")
+    queryset = (
+        Finding.objects.live().select_related("owner", "asset", "rejection_reason").prefetch_related("tags")
+    )
     serializer_class = outputs.FindingSerializer
     filterset_class = FindingFilter
 
@@ -47,7 +49,7 @@ class OneFinding(ModelApi):
 class Reports(CreatesReports, ListApi):
     """The program's reports, in order of arrival."""
 
-    queryset = Report.objects.select_related("reporter", "asset", "finding")
+    queryset = Report.objects.select_related("reporter", "asset", "finding__rejection_reason")
     serializer_class = outputs.ReportSerializer
     filterset_class = ReportFilter
 

@@ -30,7 +30,7 @@ class RejectionReason(models.Model):
     place = models.PositiveIntegerField(default=0, help_text="Where its exclusion stands in the policy.")
     retired = models.BooleanField(default=False, help_text="Past verdicts keep it, and no new one takes it.")
 
-    # Set by `reasons.selectors.by_use`.
+    # Set by `reasons.selectors.counted`.
     finding_count = report_count = 0
 
     objects = RejectionReasons.as_manager()

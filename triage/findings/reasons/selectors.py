@@ -1,6 +1,8 @@
 """Finding a program's reasons."""
 
-from django.db.models import Count, QuerySet, Sum
+from collections.abc import Iterable
+
+from django.db.models import Count, Sum
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import fitted, storable
@@ -12,15 +14,19 @@ from triage.findings.states import State
 from triage.programs.models import Program, User
 
 
-def by_use(reasons: QuerySet[RejectionReason], user: User) -> list[RejectionReason]:
-    """The most used first, each with `finding_count` and `report_count`: those that the user can see."""
+def by_use(reasons: Iterable[RejectionReason], user: User) -> list[RejectionReason]:
+    return sorted(counted(reasons, user), key=lambda row: -row.finding_count)
+
+
+def counted(reasons: Iterable[RejectionReason], user: User) -> list[RejectionReason]:
+    """Each with its `finding_count` and `report_count`, of those that the user can see."""
     rows = list(reasons)
     findings = Finding.objects.visible_to(user).live().filter(rejection_reason__in=[row.pk for row in rows])
-    counted = findings.values_list("rejection_reason").annotate(Count("pk"), Sum("report_count"))
-    counts = {pk: pair for pk, *pair in counted.order_by()}
+    sums = findings.values_list("rejection_reason").annotate(Count("pk"), Sum("report_count"))
+    counts = {pk: pair for pk, *pair in sums.order_by()}
     for row in rows:
         row.finding_count, row.report_count = counts.get(row.pk, (0, 0))
-    return sorted(rows, key=lambda row: -row.finding_count)
+    return rows
 
 
 def reason_for(program: Program, name: str, state: str | None) -> RejectionReason:

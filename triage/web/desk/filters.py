@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 from django import forms
 from django.db.models import Exists, OuterRef, QuerySet
 
-from triage.findings.models import Finding, Tag
+from triage.findings.models import Finding, RejectionReason, Tag
 from triage.findings.queue.listing import FOLDED_VIEWS
 from triage.findings.routing.roster import triagers
 from triage.programs.models import Asset
@@ -13,7 +13,17 @@ from triage.web.access import ProgramRequest
 from triage.web.generic import visible
 from triage.workflows import filters
 
-OFFERED = ("state", "effective_severity", "claimed", "owner", "asset", "tag", "has", "signal")
+OFFERED = (
+    "state",
+    "rejection_reason",
+    "effective_severity",
+    "claimed",
+    "owner",
+    "asset",
+    "tag",
+    "has",
+    "signal",
+)
 
 
 def findings_of(request: ProgramRequest) -> QuerySet[Finding]:
@@ -45,6 +55,10 @@ class QueueFilter:
         for name, values in (("owner", triagers_of(request)), ("asset", assets), ("tag", tags_of(request))):
             choices = [("", "Any"), *zip(values, values, strict=True)]
             self.form.fields[name] = forms.ChoiceField(choices=choices, required=False)
+        reasons = RejectionReason.objects.within(request.program).values_list("name", "name")
+        self.form.fields["rejection_reason"] = forms.ChoiceField(
+            choices=lambda: [("", "Any"), *reasons], required=False, label="Reason"
+        )
         self.form.fields["q"] = forms.CharField(required=False, label="Search")
         self.chosen = asked.chosen()
 

@@ -1,13 +1,28 @@
 from django.urls import path
 
-from triage.web.settings import evidence, matching, members, views
+from triage.web.settings import evidence, matching, members, replies, views
 
 urlpatterns = [
     path("settings/", views.program, name="settings"),
     path("settings/assets/", views.assets, name="settings-assets"),
     path("settings/assets/<int:pk>/", views.asset, name="settings-asset"),
     path("settings/assets/<int:pk>/remove/", views.remove_asset, name="settings-asset-remove"),
-    path("settings/replies/", views.replies, name="settings-replies"),
+    path("settings/replies/", replies.replies, name="settings-replies"),
+    path("settings/replies/exclusions/", replies.exclusions, name="settings-exclusions"),
+    path("settings/replies/reasons/new/", replies.reason, name="settings-reason-new"),
+    path("settings/replies/reasons/<int:pk>/", replies.reason, name="settings-reason"),
+    path(
+        "settings/replies/reasons/<int:pk>/retire/",
+        replies.retire,
+        {"retired": True},
+        name="settings-reason-retire",
+    ),
+    path(
+        "settings/replies/reasons/<int:pk>/restore/",
+        replies.retire,
+        {"retired": False},
+        name="settings-reason-restore",
+    ),
     path("settings/members/", members.team, name="settings-members"),
     path("settings/members/<int:pk>/", members.member, name="settings-member"),
     path("settings/members/<int:pk>/remove/", members.remove, name="settings-member-remove"),

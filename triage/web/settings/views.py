@@ -1,19 +1,17 @@
-"""Settings for the program itself, its assets and its replies."""
+"""Settings for the program itself and its assets."""
 
 from django.db.models import Prefetch
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.findings.wording import PLACEHOLDERS, templates_of
 from triage.programs.access import Right
 from triage.programs.admission import authenticator_apps
 from triage.programs.models import Asset, Membership
 from triage.web.access import ProgramRequest
 from triage.web.generic import button_view, form_view, go_to, load, posted
 from triage.web.refusals import refusals_on
-from triage.web.settings.forms import AssetForm, ProgramForm, RepliesForm
+from triage.web.settings.forms import AssetForm, ProgramForm
 from triage.workflows import programs
-from triage.workflows.messages import set_templates
 
 
 @form_view(Right.MANAGE)
@@ -63,14 +61,3 @@ def remove_asset(request: ProgramRequest, pk: int) -> str:
     row = load(request, Asset.objects, pk)
     programs.remove_asset(actor=request.user, asset_id=row.pk)
     return f"{row} is removed."
-
-
-@form_view(Right.MANAGE)
-def replies(request: ProgramRequest) -> HttpResponse:
-    form = RepliesForm(posted(request), initial=templates_of(request.program))
-    if form.is_valid():
-        with refusals_on(form):
-            given = {key: text for key, text in form.cleaned_data.items() if key in request.POST}
-            set_templates(actor=request.user, program_id=request.program.pk, texts=given)
-            return go_to(request, "settings-replies", saying="The replies are saved.")
-    return render(request, "settings/replies.html", {"form": form, "placeholders": PLACEHOLDERS})

@@ -14,16 +14,32 @@ from triage.findings.reasons.editing import reasons_stock
 from triage.payouts.consequences import printed
 from triage.programs.models import Program
 from triage.workflows.change import begin
-from triage.workflows.configuring import evidence, members, money, outbound, program, routing, sources
+from triage.workflows.configuring import (
+    evidence,
+    members,
+    money,
+    outbound,
+    program,
+    reasons,
+    routing,
+    sources,
+)
 from triage.workflows.configuring.section import keys_parsed
 from triage.workflows.payouts.terms import weighed
 
 # In this order: each may name what those before it made.
-AREAS = (program, members, money, sources, routing, outbound, evidence)
+AREAS = (program, members, money, sources, routing, outbound, evidence, reasons)
 
 
 class ProgramFile(
-    program.Keys, members.Keys, money.Keys, sources.Keys, routing.Keys, outbound.Keys, evidence.Keys
+    program.Keys,
+    members.Keys,
+    money.Keys,
+    sources.Keys,
+    routing.Keys,
+    outbound.Keys,
+    evidence.Keys,
+    reasons.Keys,
 ):
     """Every area's keys together."""
 

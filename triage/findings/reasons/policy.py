@@ -1,0 +1,228 @@
+"""Splitting the pasted text of a policy into its exclusions, and naming each."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+SHORT_NAME = 50
+WRAPPED_AT = 50
+"""A shorter line ended because its item did."""
+
+_BULLET = re.compile(
+    r"(?:[•◦▪▫■□●○‣\u2043∙·▸►➤→✗✘❌🚫⛔\uf0a7\uf0b7]\ufe0f?\s*|[-\u2013—](?=[^\W\d])"
+    r"|(?:[-\u2013—*+o]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?(?=\s+(?-i:[A-Z])))\s+)"
+    r"(?:\[[ x]\]\s+)?",
+    re.IGNORECASE,
+)
+_RULE = re.compile(r"[-=_*~`|:+\s]+")
+_BOLD = re.compile(r"(\*\*|__)[^*_]+\1:?")
+_EMPHASIS = re.compile(r"(?<![\w*/])(\*{1,3}|_{1,2})(?=[\w`])([^*]{1,300}?)(?<=[^\s/])\1(?![\w*])")
+_LINK = re.compile(r"\[([^\[\]]+)\]\([^()\s]+\)")
+_CODE = re.compile(r"(`[^`]+`)")
+_SENTENCE_END = re.compile(r"(?<!e\.g\.)(?<!i\.e\.)(?<!vs\.)(?<=[.!])\s+(?=[A-Z])|;\s+")
+
+_EXCLUDING = (
+    r"out[- ]of[- ]scope|outside (?:of )?(?:the |our )?scope|not in[- ]scope|exclu(?:ded?|sions?)"
+    r"|(?:in|not |non-)(?:eligible|qualifying)|not (?:qualify|accept(?:ed)?|reward(?:ed)?)"
+)
+_ANNOUNCES = re.compile(rf"\b(?:{_EXCLUDING}|the following|below)\b", re.IGNORECASE)
+_POINTS_ON = re.compile(r"\b(?:the following|listed below)\b", re.IGNORECASE)
+_TITLE = re.compile(
+    rf"(?:(?:program|scope|other|general|common) )?(?:{_EXCLUDING}|in[- ]scope)"
+    r"(?: (?:issues|vulnerabilities|findings|reports|submissions|items|bugs))?:?",
+    re.IGNORECASE,
+)
+_INCLUDES = re.compile(r"\b(?:in[- ]scope|qualifying|eligible|rewards)\b", re.IGNORECASE)
+_DENIES = re.compile(rf"\b(?:{_EXCLUDING}|known issues|not|no|never)\b|n['\u2019]t\b", re.IGNORECASE)
+_QUALIFIES = re.compile(
+    r"(?:unless|except|exceptions?|but|however|note|only|if|this|these|they|it|we|e\.g|i\.e|for example"
+    r"|examples?|including|such as)\b|.*\b(?:is|are|remains?|still) (?:in[- ]scope|eligible|accepted)\b",
+    re.IGNORECASE,
+)
+_EXCEPTS = re.compile(
+    r"\b(?:unless|except|other than|apart from|if|when|where)\b[^.,;]{0,30}:$", re.IGNORECASE
+)
+
+_ASIDE = re.compile(
+    r"\s+\(|[.;]\s|\s[-\u2013—]\s|,?\s+(?:unless|except|such as|including|e\.g\.|i\.e\.|for example"
+    rf"|(?:is|are) (?:considered |also )?(?:{_EXCLUDING}))(?!\w)",
+    re.IGNORECASE,
+)
+_OPENING = re.compile(
+    r"^(?:any |all |the )?(?:(?:reports?|issues?|findings?) (?:of|about|related to|regarding) )?",
+    re.IGNORECASE,
+)
+_DANGLING = re.compile(
+    r"(?:[\s,:]+(?:a|an|the|and|or|of|to|in|on|for|from|with|without|that|which|by|no|not|is|are))*[\s,:.;]*$"
+)
+
+
+@dataclass(frozen=True)
+class Split:
+    exclusions: list[str]
+    left_out: list[str]
+    """Headings, lead-ins, prose around a list, and what the policy calls in scope."""
+
+
+@dataclass
+class _Item:
+    text: str
+    indent: int
+    bulleted: bool = False
+    heading: bool = False
+    below: list["_Item"] = field(default_factory=list)
+
+
+def identity(sentence: str) -> str:
+    """What stays the same when a sentence is pasted with other markup, punctuation or case."""
+    return " ".join(re.findall(r"[^\W_]+", sentence.casefold()))
+
+
+def split(text: str) -> Split:
+    items = list(_items(text))
+    listed = any(item.bulleted for item in items)
+    found: list[str] = []
+    left_out: list[str] = []
+    in_scope = False
+    for item in _nested(items):
+        if _introduces(item):
+            left_out.append(item.text)
+            # A title that says neither, such as "Web", stays under the one before it.
+            in_scope = _includes(item.text) or (in_scope and not _DENIES.search(item.text))
+            below = [each for child in item.below for each in _sentences(child)]
+            (left_out if in_scope else found).extend(below)
+        elif in_scope or (listed and not (item.bulleted or item.below)):
+            left_out += _sentences(item)
+        else:
+            found += _sentences(item)
+    if not listed and len(found) == 1:
+        found = _prose(found[0])
+    unique: dict[str, str] = {}
+    for sentence in found:
+        unique.setdefault(identity(sentence), re.sub(r"[;,] (?:and|or)$", "", sentence).rstrip(" ,;:"))
+    return Split([sentence for key, sentence in unique.items() if key], left_out)
+
+
+def _items(text: str) -> Iterator[_Item]:
+    """Each bullet, heading, table row or paragraph, with its wrapped lines joined."""
+    lines = re.sub(r"(?<=\S) +(?=• )", "\n", text.replace("\ufeff", "")).expandtabs(4).splitlines()
+    items: list[_Item] = []
+    before = ""
+    for raw in lines:
+        raw = re.sub(r"^(?:\s*>)+ ?", "", raw)
+        line, indent = raw.strip(), len(raw) - len(raw.lstrip())
+        last = items[-1] if items else None
+        if not line or _RULE.fullmatch(line):
+            if line and before and last and (before.startswith("|") or not last.bulleted):
+                last.heading, last.bulleted = True, False  # It is underlined, or heads a table.
+            line = ""
+        elif re.match(r"#+\s", line) or _BOLD.fullmatch(line):
+            items.append(_Item(line.strip("# "), indent, heading=True))
+        elif line.startswith("|"):
+            cells = filter(None, map(str.strip, line.split("|")))
+            items.append(_Item(": ".join(cells), indent, bulleted=True))
+        elif bullet := _BULLET.match(line):
+            depth = len(re.findall(r"\.\d", bullet[0]))  # 1.2 stands under 1.
+            items.append(_Item(line[bullet.end() :], indent + depth, bulleted=True))
+        elif last and _continues(last, before, line, indent):
+            last.text += f" {line}"
+        else:
+            items.append(_Item(line, indent))
+        before = line
+    for item in items:
+        item.text = _plain(item.text)
+        yield item
+
+
+def _continues(last: _Item, before: str, line: str, indent: int) -> bool:
+    if last.heading or _TITLE.fullmatch(line):
+        return False
+    if last.bulleted and indent > last.indent:
+        return True
+    unfinished = bool(before) and before[-1] not in ".!?:;"
+    if last.bulleted:
+        return (
+            unfinished
+            and not (line.endswith(":") and line[0].isupper())
+            and (len(before) >= WRAPPED_AT or not line[0].isupper())
+        )
+    dangles = _DANGLING.search(before[-20:].rstrip(".;:"))
+    return (
+        unfinished and len(before) >= WRAPPED_AT and (not line[0].isupper() or bool(dangles and dangles[0]))
+    )
+
+
+def _plain(text: str) -> str:
+    parts = _CODE.split(" ".join(text.split()))
+    parts[::2] = [_EMPHASIS.sub(r"\2", _LINK.sub(r"\1", part)).replace("**", "") for part in parts[::2]]
+    return "".join(parts).strip()
+
+
+def _nested(items: list[_Item]) -> list[_Item]:
+    """A bullet goes under a less indented one, or under a plain line that ends in a colon."""
+    top: list[_Item] = []
+    above: list[_Item] = []
+    for item in items:
+        while above and not (item.bulleted and (item.indent > above[-1].indent or not above[-1].bulleted)):
+            above.pop()
+        del above[5:]  # Deeper than any policy goes.
+        (above[-1].below if above else top).append(item)
+        if item.bulleted or (item.text.endswith(":") and not item.heading):
+            above.append(item)
+    return top
+
+
+def _introduces(item: _Item) -> bool:
+    if item.heading or _TITLE.fullmatch(item.text):
+        return True
+    if item.below:
+        return bool(_ANNOUNCES.search(item.text) or _includes(item.text)) and not _is_exclusion(item)
+    return not item.bulleted and (item.text.endswith(":") or bool(_POINTS_ON.search(item.text)))
+
+
+def _is_exclusion(item: _Item) -> bool:
+    """Whether what stands under it only narrows it, as in "DoS is out of scope, unless:"."""
+    narrowed = item.bulleted and all(_QUALIFIES.match(each.text) for each in item.below)
+    return narrowed or (bool(_EXCEPTS.search(item.text)) and not _POINTS_ON.search(item.text))
+
+
+def _includes(text: str) -> bool:
+    return bool(_INCLUDES.search(text)) and not _DENIES.search(text)
+
+
+def _sentences(item: _Item) -> list[str]:
+    """An exception stays with its exclusion. By itself it would exclude the very thing that it lets in."""
+    if not item.below:
+        return [item.text]
+    below = [sentence for each in item.below for sentence in _sentences(each)]
+    if _EXCEPTS.search(item.text):
+        return [f"{item.text} {'; '.join(each.rstrip('.;,') for each in below)}"]
+    notes = [each.rstrip(".;,") for each in below if _QUALIFIES.match(each)]
+    head, tail = item.text.rstrip(":. "), f" ({'; '.join(notes)})" if notes else ""
+    kinds = [f"{head}: {each}" for each in below if not _QUALIFIES.match(each)]
+    return [each + tail for each in kinds or [head]]
+
+
+def _prose(paragraph: str) -> list[str]:
+    sentences: list[str] = []
+    for sentence in _SENTENCE_END.split(paragraph):
+        if sentences and _QUALIFIES.match(sentence) and not _DENIES.search(sentence):
+            sentences[-1] += f"{'' if sentences[-1][-1] in '.!' else ';'} {sentence}"
+        else:
+            sentences.append(sentence)
+    return sentences
+
+
+def short_name(sentence: str, most: int = SHORT_NAME) -> str:
+    """Its first words, up to an aside. After a long lead-in, the words that follow that."""
+    text = sentence.replace("`", "")
+    head, _, rest = text.partition(": ")
+    if rest and len(text) > most:
+        brief = len(head) <= most // 2 or _EXCEPTS.search(f"{head}:")
+        text = text if brief else f"{short_name(head, most // 2)}: {rest}"
+    first = _ASIDE.split(text, maxsplit=1)[0]
+    words = _OPENING.sub("", first, count=1) or first
+    cut = textwrap.shorten(words, most, placeholder="", break_on_hyphens=False) or words[:most]
+    name = _DANGLING.sub("", cut) if cut != words else cut.rstrip(" ,:.;")
+    return name if identity(name) else identity(sentence)[:most]
