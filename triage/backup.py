@@ -39,8 +39,8 @@ from triage.programs.models import Program, User
 FORMAT = 1
 MANIFEST = "manifest.json"
 KEY = "secret.key"
-# Sign-ins, locks and caches mean nothing on another day or host.
-PASSING = frozenset({"sessions.session", "findings.lease", "programs.cacheentry"})
+# Sign-ins, locks and caches mean nothing on another day or host, and `restore` builds the search index anew.
+PASSING = frozenset({"sessions.session", "findings.lease", "programs.cacheentry", "search.searchentry"})
 
 Migration = tuple[str, str]
 

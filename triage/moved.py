@@ -55,7 +55,6 @@ MODULES: dict[str, str] = {
     "findings.routing.workload.figures": "findings.routing.workload",
     "findings.routing.workload.period": "findings.routing.workload",
     "findings.routing.workload.rows": "findings.routing.workload",
-    "findings.search.terms": "findings.search.index",
     "payouts.carrying": "payouts.adjustments",
     "payouts.dashboard.burn": "payouts.dashboard",
     "payouts.dashboard.spending": "payouts.dashboard",

@@ -142,6 +142,14 @@ def check_work_goes_on(site, facts, api):
     late = stacks[frozenset([ids["late"]])]
     assert reports["approved"]["finding"] in [late["finding"], *late["similar"]]
 
+    def searched(text):
+        answer = api.get("reports/", params={"q": text, "notes": True, "passages": True})
+        complete = "Search-Incomplete" not in answer.headers
+        return complete and {each["id"]: each["hit"]["where"] for each in answer.json()["results"]}
+
+    assert wait_for(lambda: searched('"two accounts cafe"'), "the search index") == {ids["paid"]: "note"}
+    assert ids["paid"] in searched(f'"{reports["paid"]["title"]}"')
+
     sign_in(site, facts)
     for page in ("queue/?view=team", *(f"findings/{each['finding']}/" for each in reports.values())):
         assert site.http.get(f"/p/kiln/{page}").status_code == 200, page

@@ -14,11 +14,11 @@ from triage.evidence.checks import checks_request, reports_weigh
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Ask, Change
 from triage.findings.embargo import embargoes_keep_staffed
-from triage.findings.models import Collaborator, Merge, Report
+from triage.findings.models import Collaborator, Merge, Message, Report
 from triage.findings.replies import reporters_answer
 from triage.findings.routing.assignment import owner_ensure
 from triage.findings.routing.roster import Roster
-from triage.findings.search.index import reports_index
+from triage.findings.search.index import messages_index, reports_index
 from triage.findings.states import VALID
 from triage.findings.summary import attention_refresh, members_refresh
 from triage.findings.voiding import void_follow
@@ -89,6 +89,9 @@ def owners(change: Change) -> None:
 def search(change: Change) -> None:
     if written := change.having(Trait.SEARCH):
         reports_index(Report.objects.filter(pk__in={event.report_id for event in written}))
+    said = change.recorded(Action.NOTE_ADDED, Action.REPLY_ADDED, Action.MESSAGE_RECEIVED)
+    if typed := [event.data["message"] for event in said if event.data.get("typed", True)]:
+        messages_index(Message.objects.filter(pk__in=typed))
 
 
 def evidence(change: Change) -> None:

@@ -22,7 +22,7 @@ from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Attachment, Finding, IndexEntry, Match, Message, Report, Reporter, Revision
 from triage.findings.precedent.claims import claims_read, claims_store
-from triage.findings.search.index import reports_index
+from triage.findings.search.index import messages_reindex, reports_index
 from triage.payouts.models import Award
 from triage.payouts.payees import payee_erase
 from triage.programs.models import Program
@@ -118,6 +118,7 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
         identity.handle, identity.email, identity.erased_at = _pseudonym(identity), "", timezone.now()
         identity.save()
     reports_index(reports)
+    messages_reindex(messages)
     change.record(Action.REPORTER_ERASED, reporter=person_id, with_text=with_text)
     return counts
 

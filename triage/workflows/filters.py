@@ -21,6 +21,7 @@ from triage.findings.states import UNDECIDED, Severity, State
 from triage.programs.ids import IdFilter, PersonFilter
 from triage.programs.models import User
 
+RELEVANCE = "relevance"
 DUE_SOON = timedelta(days=1)
 MARKS = [
     ("links", "Links to check"),
@@ -147,7 +148,10 @@ class FindingFilter(filters.FilterSet):
 class QueueFilter(FindingFilter):
     severity = _AnyOf(Severity.choices, rated, help_text="Here, the same as `effective_severity`.")
     sort = filters.ChoiceFilter(
-        choices=list(SORTS.items()), empty_label=None, label="Sort", method=lambda rows, *_: rows
+        choices=[*SORTS.items(), (RELEVANCE, "Relevance")],
+        empty_label=None,
+        label="Sort",
+        method=lambda rows, *_: rows,
     )
 
     def chosen(self) -> dict[str, Any]:
@@ -185,4 +189,9 @@ def default_view(findings: QuerySet[Finding], user: User, chosen: Mapping[str, A
 
 def select(findings: QuerySet[Finding], user: User, chosen: Mapping[str, Any]) -> QuerySet[Finding]:
     """The findings that the queue lists for `QueueFilter.chosen`, in its order."""
-    return in_order(QueueFilter(chosen, findings, user=user).qs, chosen.get("sort", "priority"))
+    return in_order(QueueFilter(chosen, findings, user=user).qs, _sort_of(chosen))
+
+
+def _sort_of(chosen: Mapping[str, Any]) -> str:
+    """Relevance is ranked afterwards, from a list in order of priority."""
+    return chosen["sort"] if chosen.get("sort") in SORTS else "priority"

@@ -19,6 +19,7 @@ from triage.evidence.checks import checks_waiting
 from triage.findings.matching.reclustering import RUNNING
 from triage.findings.models import Recluster, Report
 from triage.findings.precedent.claims import claims_outdated
+from triage.findings.search.index import waiting_entries
 from triage.programs.models import Program
 from triage.workflows.evidence import check_waiting, tree_refresh, trees_due
 from triage.workflows.health import HEARTBEAT_SECONDS, WORKERS
@@ -28,6 +29,7 @@ from triage.workflows.outbox.running import jobs_prune, lane_run, lanes_due
 from triage.workflows.payouts.terms import begin_periods
 from triage.workflows.precedent import claims_renew
 from triage.workflows.reclustering import recluster_advance
+from triage.workflows.reindexing import reindex_waiting
 from triage.workflows.sources import polls_ensure
 from triage.workflows.stacking import programs_to_stack, restack
 from triage.workflows.uploads import upload_continue, uploads_expire
@@ -38,6 +40,7 @@ SCHEDULE = {
     "pipeline.sweep": 3,
     "matching.sweep": 5,
     "stacking.sweep": 3,
+    "search.sweep": 5,
     "evidence.sweep": 2,
     "deadlines.sweep": 10,
     "disclosure.remind": 60,
@@ -125,6 +128,18 @@ def stack(program_id: int) -> bool:
 @shared_task(name="stacking.sweep")
 def sweep_stacks() -> None:
     _enqueue_each("stacking.stack", programs_to_stack(), "pk")
+
+
+@coalesced_task("search.reindex")
+def reindex() -> bool:
+    with try_lease("reindex") as lease:
+        return lease is not None and reindex_waiting()
+
+
+@shared_task(name="search.sweep")
+def sweep_search() -> None:
+    if waiting_entries().exists():
+        enqueue("search.reindex")
 
 
 @coalesced_task("evidence.check")

@@ -6,7 +6,9 @@ from tests.support.cast import START, unique_text
 from triage.findings.models import Finding, Report
 from triage.findings.search import selectors
 from triage.findings.search.selectors import search_findings, search_reports
-from triage.workflows import verdicts
+from triage.findings.search.terms import MOST_IDENTIFIERS, terms_of
+from triage.findings.search.words import renderings
+from triage.workflows import duplicates, undo, verdicts
 
 pytestmark = pytest.mark.postgres
 
@@ -80,3 +82,81 @@ def test_a_finding_is_found_by_any_report_its_reference_or_its_new_title(kiln):
     verdicts.describe(actor=kiln.lead, finding_id=finding.pk, title="Rewritten heading")
     for text in ("latecomer", finding.reference, copy.reference.lower(), "heading rewritten"):
         assert list(search_findings(Finding.objects.all(), text)) == [finding]
+
+
+def test_identifiers_paths_and_phrases_are_found_as_people_type_them(kiln):
+    texts = {
+        "camel": "`burnSharesToWithdrawEarnings()` calls safeERC20Transfer and isXReady.",
+        "snake": "See curl_easy_set_option_string, then GET /api/v4/projects/7.",
+        "marked": "The `oracle` returns a **stale**\nprice; see [the feed](https://x.example/a) <b>now</b>.",
+        "joined": "All `token`s are re\u200bentrant &amp; lost:\n\n1. open it\n2. it’s the “Été” one",
+        "decoy": "Withdraw the earnings. A price is stale, returns the oracle, in api v4 projects.",
+    }
+    for title, body in texts.items():
+        kiln.store(title, body)
+    expected = {
+        "camel": [
+            "WithdrawEarnings",
+            "withdrawearnings",
+            "SHARES_TO_WITHDRAW",
+            "sharesToWith",
+            "erc20transfer",
+        ],
+        "snake": ["set_option", "setOption", "EASYSETOPTION", "option_str", "/api/v4/proj", "/api/v4/p"],
+        "marked": [
+            '"oracle returns a stale price"',
+            "“the oracle returns”",
+            "„the `oracle` returns“",
+            '"see the feed now"',
+            '"feed](https://x.example/a) <b>now"',
+        ],
+        "joined": [
+            '"all tokens are reentrant & lost"',
+            '"lost open it it\'s the “ete” one"',
+            '"1. open it 2."',
+        ],
+        None: [
+            "ithdrawEarn",
+            "burnEarnings",
+            "/api/v4/proj/",
+            '"/api/v4/proj"',
+            '"oracle return"',
+            '"7 snake"',
+        ],
+    }
+    expected["camel"].append("isx")
+    for title, queries in expected.items():
+        assert {text: found(text) for text in queries} == {text: {title} - {None} for text in queries}
+
+
+def test_references_follow_merges_and_addresses_name_their_report(kiln):
+    first, second, last = (kiln.finding() for _ in range(3))
+    outside = kiln.submit(external_id="123456")
+    linked = kiln.submit(url="https://tracker.example/acme/77")
+    duplicates.merge(actor=kiln.lead, finding_id=first.pk, into_id=second.pk)
+    merged = duplicates.merge(actor=kiln.lead, finding_id=second.pk, into_id=last.pk)
+
+    def finds(text):
+        return [each.pk for each in search_findings(Finding.objects.live(), text)]
+
+    expected = {
+        f"F-{first.pk}": [last.pk],
+        f"f{first.pk}": [last.pk],
+        f"https://triage.example/p/kiln/findings/{first.pk}/?view=mine": [last.pk],
+        f"/api/v1/programs/kiln/reports/{first.original_id}/": [last.pk],
+        "#123456": [outside.finding_id],
+        "https://hackerone.com/reports/123456#activity-9": [outside.finding_id],
+        "http://tracker.example/acme/77/?from=mail": [linked.finding_id],
+        "https://api.example/teams/123456": [],
+        "F-999999": [],
+    }
+    assert {text: finds(text) for text in expected} == expected
+    assert search_reports(Report.objects.all(), first.reference).count() == 3
+    undo.undo(actor=kiln.lead, change_id=merged.id)
+    assert finds(first.reference) == [second.pk]
+
+
+def test_the_work_on_a_huge_text_is_bounded():
+    text = " ".join(f"someVeryLongName{n}OfManyParts [a](/b)" for n in range(3 * MOST_IDENTIFIERS))
+    assert len(terms_of(text)) < (3 + 9) * MOST_IDENTIFIERS + 100
+    assert sum(map(len, renderings(text))) < len(text) / 10

@@ -39,11 +39,11 @@ def test_a_stack_is_one_row_with_its_highest_priority_and_earliest_deadline(kiln
     assert len(desk.rows(view="all")) == 4
 
 
-def test_a_search_that_finds_one_member_lists_its_whole_stack(kiln, desk):
+def test_a_search_lists_only_the_members_of_a_stack_that_it_finds(kiln, desk):
     reports = bug(kiln, "first")
     stack(kiln)
     [row] = desk.rows(view="team", q=reports[1].body.split()[-1].strip("."))
-    assert row.waiting_count == 3
+    assert (row.findings, row.is_stack) == ([reports[1].finding], False)
 
 
 def test_the_least_typical_come_first_and_the_earliest_is_marked(kiln, desk):

@@ -7,9 +7,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.utils.urls import replace_query_param
 
-from triage.api.findings.outputs import FindingSerializer
+from triage.api.findings.searching import Asked, Extras, ListedFindingSerializer, Stretch
 from triage.api.generic import ListApi, ModelApi
-from triage.api.pagination import Pages
 from triage.disclosure.viewing import views_log
 from triage.findings.models import Finding
 from triage.findings.queue.listing import view_counts
@@ -19,13 +18,8 @@ from triage.workflows import saved_views
 from triage.workflows.filters import QueueFilter, select
 
 
-class Stretch(s.Serializer):
-    limit = s.IntegerField(min_value=1, max_value=Pages.max_page_size, default=Pages.page_size)
-    offset = s.IntegerField(min_value=0, max_value=10**9, default=0)
-
-
 class QueueSerializer(s.Serializer):
-    results = FindingSerializer(many=True)
+    results = ListedFindingSerializer(many=True)
     next = s.CharField(allow_null=True)
     view = s.CharField(help_text="The view that is listed.")
     counts = s.DictField(child=s.IntegerField(), help_text="The findings in each view, before any filter.")
@@ -43,26 +37,25 @@ class Queue(ModelApi):
     queryset = Finding.objects.none()
     filterset_class = QueueFilter
 
-    @extend_schema(parameters=[Stretch], filters=True, responses=QueueSerializer)
+    @extend_schema(parameters=[Stretch, Extras], filters=True, responses=QueueSerializer)
     def get(self, request: Request, slug: str) -> Response:
         """Findings as the desk lists them: by priority, unless `sort` says otherwise."""
         stretch, findings = self.asked(Stretch), self.visible(Finding.objects.live())
-        start, limit = stretch["offset"], stretch["limit"]
         asked = QueueFilter(request.query_params, findings, user=self.actor)
         if not asked.is_valid():
             raise translate_validation(asked.errors)
         chosen = asked.chosen()
-        selected = select(findings, self.actor, chosen).select_related("owner", "asset", "rejection_reason")
-        rows = list(selected.prefetch_related("tags")[start : start + limit + 1])
-        views_log(user=self.actor, rows=rows[:limit], via=request.path)
-        this_view = replace_query_param(request.build_absolute_uri(), "view", chosen["view"])
+        loaded = findings.select_related("owner", "asset", "rejection_reason").prefetch_related("tags")
+        searched = Asked(request, self.actor)
+        rows, following = searched.stretch(select(loaded, self.actor, chosen | {"q": ""}), **stretch)
+        views_log(user=self.actor, rows=rows, via=request.path)
         page = {
-            "results": rows[:limit],
-            "next": replace_query_param(this_view, "offset", start + limit) if rows[limit:] else None,
+            "results": rows,
+            "next": following and replace_query_param(following, "view", chosen["view"]),
             "view": chosen["view"],
             "counts": view_counts(findings, self.actor),
         }
-        return Response(QueueSerializer(page).data)
+        return Response(QueueSerializer(page).data, headers=searched.headers)
 
 
 class SavedViews(ListApi):

@@ -9,6 +9,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from triage.api.findings import outputs
+from triage.api.findings.searching import ListedFindingSerializer, ListedReportSerializer, SearchableList
 from triage.api.generic import DetailApi, ListApi, ModelApi
 from triage.api.payouts.base import OrCsv
 from triage.api.sources.entering import CreatesReports
@@ -22,13 +23,13 @@ from triage.workflows.filters import FindingFilter, ReportFilter
 DOWNLOAD = "application/octet-stream"
 
 
-class Findings(ListApi):
+class Findings(SearchableList):
     """The program's findings, without those that were merged into another."""
 
     queryset = (
         Finding.objects.live().select_related("owner", "asset", "rejection_reason").prefetch_related("tags")
     )
-    serializer_class = outputs.FindingSerializer
+    serializer_class = ListedFindingSerializer
     filterset_class = FindingFilter
 
 
@@ -46,11 +47,11 @@ class OneFinding(ModelApi):
         return Response(outputs.FindingDetailSerializer(finding).data)
 
 
-class Reports(CreatesReports, ListApi):
+class Reports(CreatesReports, SearchableList):
     """The program's reports, in order of arrival."""
 
     queryset = Report.objects.select_related("reporter", "asset", "finding__rejection_reason")
-    serializer_class = outputs.ReportSerializer
+    serializer_class = ListedReportSerializer
     filterset_class = ReportFilter
 
 

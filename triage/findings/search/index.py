@@ -1,90 +1,37 @@
-"""The full-text index: FTS5 on SQLite, a GIN-indexed tsvector on PostgreSQL.
+"""The full-text indexes of reports and of messages: FTS5 on SQLite, a GIN-indexed tsvector on PostgreSQL."""
 
-Text becomes terms here and not by the database, so that both find the same reports.
-The terms of `GET /v1/teams?ownerId` are its words (`v1`, `ownerid`), the parts of camelCase words (`owner`)
-and each pair of words that only punctuation joins (`_v1_teams`). Pairs stand in for positions, which
-PostgreSQL stops recording early in a long text.
-"""
-
-import re
-import unicodedata
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any
 
 from django.db import connection
 from django.db.models import QuerySet
 from django.db.models.expressions import RawSQL
 
-from triage.findings.models import Report
+from triage.findings.models import Message, Report
+from triage.findings.search.models import SearchEntry
+from triage.findings.search.terms import IN_TITLE, Query, name_term, terms_of
+from triage.findings.search.words import renderings, words_of
 
-LONGEST_WORD = 64
-LONGEST_QUERY = 500
-MOST_QUERY_TERMS = 32
-SHORTEST_PREFIX = 4
-
-# Scripts that are written without spaces are indexed character by character.
-_UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
-_WORD = re.compile(rf"[^\W_{_UNSPACED}]+|(?=\w)[{_UNSPACED}]")
-_CAMEL_PART = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_QUOTED = re.compile(r'["“]([^"“”]*)["”]')
-
-# A tsvector holds 1 MB, so a huge report takes several rows. A row's id is the report's times PARTS, plus
+REPORTS = "search_index"
+MESSAGES = "search_messages"
+# A tsvector holds 1 MB, so a huge text takes several rows. A row's id is the text's times PARTS, plus
 # the part's number.
 PARTS = 1024
 PART_BYTES = 900_000
-_FIELDS = ("title", "external_id", "reporter__handle", "weakness", "claimed_asset", "body")
-
-
-@dataclass(frozen=True)
-class Query:
-    """A report matches if it has all of these."""
-
-    terms: list[str]
-    prefixes: list[str]
-    phrases: list[str]
-
-
-def _runs(text: str) -> Iterator[list[str]]:
-    """The words of each different stretch between spaces."""
-    plain = text if text.isascii() else _ACCENT.sub("", unicodedata.normalize("NFKD", text))
-    for run in dict.fromkeys(plain.split()):
-        yield _WORD.findall(run)
-
-
-def _folded(words: list[str]) -> list[str]:
-    return [word.casefold()[:LONGEST_WORD] for word in words]
-
-
-def _pairs(words: list[str]) -> list[str]:
-    return [f"_{first}_{second}" for first, second in pairwise(words)]
-
-
-def terms_of(text: str) -> list[str]:
-    terms: list[str] = []
-    for run in _runs(text):
-        words = _folded(run)
-        terms += words + _pairs(words)
-        for word in run:
-            if word.isascii() and not word[1:].islower() and len(word) <= LONGEST_WORD:
-                terms += _folded(_CAMEL_PART.findall(word))
-    return list(dict.fromkeys(terms))
-
-
-def parse(text: str) -> Query:
-    """Only a pair of double quotes means anything: all other punctuation just separates words."""
-    text = text[:LONGEST_QUERY]
-    terms, prefixes = [], []
-    for position, stretch in enumerate(_QUOTED.split(text)):
-        quoted = position % 2 == 1
-        for words in map(_folded, _runs(stretch)):
-            if len(words) == 1 and not quoted and words[0].isalpha() and len(words[0]) >= SHORTEST_PREFIX:
-                prefixes += words
-            else:
-                terms += _pairs(words) or words
-    phrases = [" ".join(words) for quote in _QUOTED.findall(text) if len(words := quote.split()) > 1]
-    return Query(terms[:MOST_QUERY_TERMS], prefixes[:MOST_QUERY_TERMS], phrases[:MOST_QUERY_TERMS])
+LONGEST_TITLE = 1000
+"""What follows counts as the report's text."""
+MOST_COPIES = 10
+"""A reply that went to more findings than this in the same words is found in the first of them."""
+BATCH = 200
+DETAILS = {
+    "external_id": "Platform id",
+    "reporter__handle": "Reporter",
+    "weakness": "Weakness",
+    "claimed_asset": "Asset",
+}
 
 
 def _on_postgres() -> bool:
@@ -101,35 +48,119 @@ def _parts(terms: list[str]) -> Iterator[str]:
     yield " ".join(terms[start:])
 
 
+def _terms_store(table: str, pk: int, terms: list[str]) -> None:
+    value = "array_to_tsvector(string_to_array(%s, ' '))" if _on_postgres() else "%s"
+    first = pk * PARTS
+    with connection.cursor() as cursor:
+        cursor.execute(f"DELETE FROM {table} WHERE rowid BETWEEN %s AND %s", [first, first + PARTS - 1])
+        for number, part in enumerate(_parts(terms) if terms else ()):
+            cursor.execute(f"INSERT INTO {table} (rowid, terms) VALUES (%s, {value})", [first + number, part])
+
+
+def _text_index(table: str, pk: int, title: str, texts: Sequence[str], names: Iterable[str] = ()) -> str:
+    """Returns the words to keep. Each text has its own line, so that no phrase runs from one to the next."""
+    lines = [title, *texts, *renderings(title), *(each for text in texts for each in renderings(text))]
+    titled = [IN_TITLE + term for term in terms_of(title[:LONGEST_TITLE])]
+    _terms_store(table, pk, [*map(name_term, names), *titled, *terms_of(" ".join(lines))])
+    return "\n".join(map(words_of, lines))
+
+
+def _entries_store(entries: list[SearchEntry], subject: str) -> None:
+    SearchEntry.objects.bulk_create(
+        entries, update_conflicts=True, unique_fields=[subject], update_fields=["waiting", "wording", "words"]
+    )
+
+
+def _batches(rows: QuerySet[Any, Any]) -> Iterator[list[Any]]:
+    each = rows.iterator(chunk_size=BATCH)
+    while batch := list(islice(each, BATCH)):
+        yield batch
+
+
 def reports_index(reports: QuerySet[Report]) -> None:
     """Index these reports as they now read, in place of whatever was indexed for them."""
-    value = "array_to_tsvector(string_to_array(%s, ' '))" if _on_postgres() else "%s"
-    with connection.cursor() as cursor:
-        for pk, *texts in reports.values_list("pk", *_FIELDS).iterator(chunk_size=200):
-            first = pk * PARTS
-            cursor.execute(
-                "DELETE FROM search_index WHERE rowid BETWEEN %s AND %s", [first, first + PARTS - 1]
-            )
-            for number, part in enumerate(_parts(terms_of(" ".join(filter(None, texts))))):
-                cursor.execute(
-                    f"INSERT INTO search_index (rowid, terms) VALUES (%s, {value})", [first + number, part]
-                )
+    for batch in _batches(reports.values("pk", "title", "body", "url", *DETAILS)):
+        entries = []
+        for row in batch:
+            texts = [row[name] for name in (*DETAILS, "body") if row[name]]
+            names = filter(None, (row["external_id"], row["url"]))
+            words = _text_index(REPORTS, row["pk"], row["title"], texts, names)
+            entries.append(SearchEntry(report_id=row["pk"], words=words))
+        _entries_store(entries, "report")
+
+
+def _wording(row: dict[str, Any]) -> str:
+    if row["kind"] != Message.Kind.REPLY:
+        return ""
+    typed = f"{row['program']}{words_of(row['wording'] or row['body'])}"
+    return hashlib.sha256(typed.encode()).hexdigest()[:16]
+
+
+def messages_index(messages: QuerySet[Message]) -> None:
+    """Index what people wrote, which leaves out templates, notices and the later copies of a stock reply."""
+    written = messages.exclude(kind=Message.Kind.REPLY, automatic=True).exclude(verdict__gt="", wording="")
+    fields = ("pk", "program", "kind", "body", "wording", "report__finding")
+    for batch in _batches(written.order_by("pk").values(*fields)):
+        wordings = {row["pk"]: _wording(row) for row in batch}
+        copies = SearchEntry.objects.filter(
+            wording__in={*wordings.values()} - {""}, message__cancelled_at=None
+        )
+        told = defaultdict(set)
+        for wording, finding in copies.values_list("wording", "message__report__finding").distinct():
+            told[wording].add(finding)
+        entries = []
+        for row in batch:
+            wording, finding = wordings[row["pk"]], row["report__finding"]
+            if wording and len(told[wording] - {finding}) >= MOST_COPIES:
+                continue
+            told[wording].add(finding)
+            words = _text_index(MESSAGES, row["pk"], "", [row["body"]])
+            entries.append(SearchEntry(message_id=row["pk"], wording=wording, words=words))
+        _entries_store(entries, "message")
+
+
+def messages_reindex(messages: QuerySet[Message]) -> None:
+    """For those whose text has changed. Nothing of the old text stays, even if the new is not indexed."""
+    entries = SearchEntry.objects.filter(message__in=messages)
+    for pk in entries.filter(waiting=False).values_list("message", flat=True):
+        _terms_store(MESSAGES, pk, [])
+    entries.delete()
+    messages_index(messages)
+
+
+def waiting_entries() -> QuerySet[SearchEntry]:
+    """What an upgrade has left to index. Meanwhile reports are found by the terms that they had."""
+    # The range of ids makes SQLite use the index of waiting entries.
+    return SearchEntry.objects.filter(waiting=True, pk__gt=0)
+
+
+def _expression(query: Query) -> str:
+    """Terms hold no quotes to escape."""
+    term, prefix, both, either = (
+        ("'{}'", "'{}':*", " & ", " | ") if _on_postgres() else ('"{}"', '"{}"*', " AND ", " OR ")
+    )
+    needed = [*map(term.format, query.terms), *map(prefix.format, query.prefixes)]
+    needed += [f"({either.join(map(_expression, choice))})" for choice in query.choices]
+    return either.join([*map(term.format, query.names), *([f"({both.join(needed)})"] if needed else [])])
+
+
+def ids_in(table: str, query: Query) -> RawSQL:
+    """A subquery for the texts that have the query's terms. It does not check phrases."""
+    # On PostgreSQL it is hidden in a subquery, or a common word would make the planner unpack every row.
+    condition = "terms @@ (SELECT %s::tsquery)" if _on_postgres() else f"{table} MATCH %s"
+    return RawSQL(f"SELECT rowid / {PARTS} FROM {table} WHERE {condition}", [_expression(query)])
 
 
 def report_ids(query: Query) -> RawSQL:
-    """A subquery for the reports that have all the terms, which hold no quotes to escape."""
-    if _on_postgres():
-        expression = " & ".join([*(f"'{t}'" for t in query.terms), *(f"'{p}':*" for p in query.prefixes)])
-        # Hidden in a subquery, or a common word would make the planner unpack every row instead.
-        condition = "terms @@ (SELECT %s::tsquery)"
-    else:
-        expression = " ".join([*(f'"{t}"' for t in query.terms), *(f'"{p}"*' for p in query.prefixes)])
-        condition = "search_index MATCH %s"
-    return RawSQL(f"SELECT rowid / {PARTS} FROM search_index WHERE {condition}", [expression])
+    return ids_in(REPORTS, query)
+
+
+def count_up_to(query: Query, most: int) -> int:
+    hits = report_ids(query)
+    with connection.cursor() as cursor:
+        cursor.execute(f"SELECT COUNT(*) FROM ({hits.sql} LIMIT %s) AS hits", [*hits.params, most])
+        return int(cursor.fetchone()[0])
 
 
 def has_more_than(query: Query, count: int) -> bool:
-    hits = report_ids(query)
-    with connection.cursor() as cursor:
-        cursor.execute(f"{hits.sql} LIMIT 1 OFFSET %s", [*hits.params, count])
-        return cursor.fetchone() is not None
+    return count_up_to(query, count + 1) > count

@@ -1,23 +1,59 @@
-"""The one search, for pages and API. It narrows rows that the caller has already limited to a user's.
+"""What a search finds, for pages and API. It narrows rows that the caller has already limited to a user's.
 
 Neither database can tell how many hits to expect, so the plan is chosen here. A few hits are each looked up.
 With many, the caller's rows are tested in their own order, which can stop as soon as a page is full.
 """
 
 import re
-from typing import TypeVar
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, Self, TypeVar
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
 from django.db.models.lookups import GreaterThan
 
 from triage.common.text import storable
-from triage.findings.models import Finding, Report
-from triage.findings.search.index import MOST_QUERY_TERMS, has_more_than, parse, report_ids
+from triage.findings.models import Finding, Message, Report
+from triage.findings.search.index import MESSAGES, count_up_to, ids_in, report_ids, waiting_entries
+from triage.findings.search.terms import LONGEST_QUERY, Query, clauses_of, name_term, query_of
+from triage.programs.models import User
 
 FEW = 4000
+MOST_MESSAGES = 2000
+"""Of the notes and replies that match, only this many of the latest count."""
+
 _Reports = TypeVar("_Reports", bound=QuerySet[Report])
 _Findings = TypeVar("_Findings", bound=QuerySet[Finding])
-_REFERENCE = re.compile(r"([FR])-([0-9]{1,15})", re.IGNORECASE)
+_REFERENCE = re.compile(r"[#(]?([FR])([-\u2010-\u2015 ]?)([0-9]{1,15})[).,:]?", re.IGNORECASE)
+_OUR_ADDRESS = re.compile(r"\S*/(?:p|programs)/[\w-]+/(findings|stacks|reports)/([0-9]{1,15})(?:[/?#]\S*)?")
+_PLATFORM_ADDRESS = re.compile(r"https?://\S+/(?:reports|submissions|advisories)/([\w-]+)/?(?:[?#.]\S*)?")
+
+
+class MessageHit(NamedTuple):
+    message: int
+    finding: int | None
+    """The one that holds it now."""
+    report: int | None
+    """Its own, or for a note on a finding, that finding's original."""
+
+
+@dataclass(frozen=True)
+class Matching:
+    """A condition on reports."""
+
+    condition: Q
+    many: bool = False
+
+    def findings(self, reports: QuerySet[Report], *, besides: Q | None = None) -> Q:
+        """The findings that have such a report among `reports`."""
+        reports = reports.filter(self.condition)
+        if self.many:
+            # Not EXISTS, which PostgreSQL may answer by reading every report first.
+            member = reports.filter(finding=OuterRef("pk")).values("finding")[:1]
+            return Q(GreaterThan(Subquery(member), 0)) | (besides or Q())
+        others = [Finding.objects.filter(besides).values("pk")] if besides else []
+        return Q(pk__in=reports.values("finding").union(*others, all=True))
 
 
 def _tested(condition: Q) -> Q:
@@ -25,38 +61,155 @@ def _tested(condition: Q) -> Q:
     return Q(Case(When(condition, then=True), default=False))
 
 
-def _matching(text: str) -> tuple[Q, bool]:
-    """The condition on reports, and whether many meet it."""
-    if reference := _REFERENCE.fullmatch(text):
-        return Q(**{"finding" if reference[1] in "Ff" else "pk": int(reference[2])}), False
-    query = parse(text)
-    if not query.terms and not query.prefixes:
-        return Q(pk__in=[]), False
-    hits = Q(pk__in=report_ids(query))
-    phrases = Q(*(Q(title__icontains=phrase) | Q(body__icontains=phrase) for phrase in query.phrases))
-    if has_more_than(query, FEW):
-        return _tested(hits & phrases), True
-    return hits & _tested(phrases) if phrases else hits, False
+def _has_phrase(phrase: str) -> Q:
+    return Q(search_entry__words__contains=f" {phrase} ")
+
+
+def matching(query: Query) -> Matching | None:
+    """None if no report has its terms."""
+    if not (query.terms or query.prefixes or query.choices or query.names):
+        return None
+    if not (count := count_up_to(query, FEW + 1)):
+        return None
+    hits, phrases = Q(pk__in=report_ids(query)), Q()
+    for phrase in query.phrases:
+        as_typed = Q(title__icontains=phrase) | Q(body__icontains=phrase)
+        phrases &= _has_phrase(phrase) | Q(search_entry__waiting=True) & as_typed
+    if count > FEW:
+        return Matching(_tested(hits & phrases), many=True)
+    return Matching(hits & _tested(phrases) if phrases else hits)
+
+
+def _holders(ids: Collection[int]) -> dict[int, tuple[int, int | None]]:
+    """For each finding, the one that holds its reports after any merges, with that one's original."""
+    steps: dict[int, tuple[int | None, int | None]] = {}
+    pending = set(ids)
+    while pending:
+        rows = Finding.objects.filter(pk__in=pending).values_list("pk", "merged_into", "original")
+        steps |= {pk: (into, original) for pk, into, original in rows}
+        pending = {into for into, _ in steps.values() if into and into not in steps}
+    holders = {}
+    for start in steps.keys() & ids:
+        pk = start
+        while into := steps[pk][0]:
+            pk = into
+        holders[start] = pk, steps[pk][1]
+    return holders
+
+
+class Search:
+    """One text to look for, which is not blank.
+
+    With a `user`, a report that they may not see makes no finding match. `notes` needs one, and adds notes,
+    replies and reporters' messages.
+    """
+
+    def __init__(
+        self, text: str, user: User | None = None, *, notes: bool = False, typing: bool = False
+    ) -> None:
+        self.text, self.user, self.notes = storable(text).strip()[:LONGEST_QUERY], user, notes
+        self.reference: tuple[str, int] | None = None
+        only_a_reference = False
+        if reference := _REFERENCE.fullmatch(self.text):
+            self.reference = reference[1].upper(), int(reference[3])
+            only_a_reference = bool(reference[2].strip())  # `f5` and `r2` are words too.
+        elif address := _OUR_ADDRESS.fullmatch(self.text):
+            self.reference = "R" if address[1] == "reports" else "F", int(address[2])
+        self.clauses = [] if only_a_reference else clauses_of(self.text, typing=typing)
+        self.names = [] if only_a_reference else self._names()
+
+    @classmethod
+    def of(cls, text: str, user: User | None = None, **options: bool) -> Self | None:
+        """None for blank text, which narrows nothing."""
+        return cls(text, user, **options) if text.strip() else None
+
+    @classmethod
+    def typed(cls, text: str, user: User) -> Self | None:
+        """As the pages search."""
+        return cls.of(text, user, notes=True, typing=True)
+
+    @property
+    def incomplete(self) -> bool:
+        return waiting_entries().exists()
+
+    def _names(self) -> list[str]:
+        if len(self.text.split()) > 1:
+            return []
+        address = None if self.reference else _PLATFORM_ADDRESS.fullmatch(self.text)
+        return [name_term(name) for name in (self.text, address[1] if address else self.text.lstrip("#"))]
+
+    @cached_property
+    def readable(self) -> QuerySet[Report]:
+        return Report.objects.visible_to(self.user) if self.user else Report.objects.all()
+
+    @cached_property
+    def referred(self) -> Matching | None:
+        """The reports that it names by our reference or address."""
+        if self.reference is None:
+            return None
+        kind, pk = self.reference
+        if kind == "R":
+            return Matching(Q(pk=pk))
+        holder = _holders([pk]).get(pk)
+        return Matching(Q(finding=holder[0])) if holder else None
+
+    @cached_property
+    def matching(self) -> Matching | None:
+        found = matching(replace(query_of(self.clauses), names=self.names))
+        if found and self.referred:
+            return Matching(found.condition | self.referred.condition, found.many)
+        return found or self.referred
+
+    @cached_property
+    def retitled(self) -> Q | None:
+        """The findings whose title a reviewer rewrote with these words."""
+        condition = Q()
+        for clause in self.clauses:
+            if len(clause.words) == 1:
+                condition &= Q(title__icontains=clause.words[0])
+            else:
+                condition &= Q(title__iregex=r"(\W|_)*".join(clause.words))
+        # The words have lost their accents, and only PostgreSQL knows the case of letters outside ASCII.
+        as_typed = Q(*(Q(title__icontains=word[:200]) for word in self.text.split()[: len(self.clauses)]))
+        return Q(title_is_manual=True) & (condition | as_typed) if condition else None
+
+    @cached_property
+    def messages(self) -> list[MessageHit]:
+        """The latest first. A reply that was withdrawn was never said."""
+        if not (self.notes and self.user and self.clauses):
+            return []
+        query = query_of(self.clauses)
+        found = Message.objects.visible_to(self.user).filter(
+            *map(_has_phrase, query.phrases), pk__in=ids_in(MESSAGES, query), cancelled_at=None
+        )
+        rows = list(
+            found.order_by("-pk").values_list("pk", "finding", "report__finding", "report")[:MOST_MESSAGES]
+        )
+        holders = _holders({noted for _, noted, _, _ in rows if noted})
+        return [
+            MessageHit(pk, *(holders[noted] if noted else (finding, report)))
+            for pk, noted, finding, report in rows
+        ]
+
+    def reports(self, reports: _Reports) -> _Reports:
+        found = self.matching.condition if self.matching else Q(pk__in=[])
+        return reports.filter(found | Q(pk__in={hit.report for hit in self.messages if hit.report}))
+
+    def findings(self, findings: _Findings) -> _Findings:
+        """Those with a matching report or message, or whose title was rewritten with these words."""
+        found = self.matching or Matching(Q(pk__in=[]))
+        noted = Q(pk__in={hit.finding for hit in self.messages if hit.finding})
+        return findings.filter(noted | found.findings(self.readable, besides=self.retitled))
+
+    def narrow(self, rows: QuerySet[Any]) -> QuerySet[Any]:
+        return self.findings(rows) if rows.model is Finding else self.reports(rows)
 
 
 def search_reports(reports: _Reports, text: str) -> _Reports:
-    """Those that have every word of `text`, or that it names as R-12 or F-3. Blank text narrows nothing."""
-    text = storable(text).strip()
-    return reports.filter(_matching(text)[0]) if text else reports
+    """Those that have every word of `text`, or that it names. Blank text narrows nothing."""
+    return Search(text).reports(reports) if text.strip() else reports
 
 
 def search_findings(findings: _Findings, text: str) -> _Findings:
     """Those with a matching report, or whose title was rewritten with these words."""
-    text = storable(text).strip()
-    if not text:
-        return findings
-    words = text.split()[:MOST_QUERY_TERMS]
-    retitled = Q(title_is_manual=True) & Q(*(Q(title__icontains=word[:200]) for word in words))
-    condition, many = _matching(text)
-    reports = Report.objects.filter(condition)
-    if many:
-        # Not EXISTS, which PostgreSQL may answer by reading every report first.
-        member = reports.filter(finding=OuterRef("pk")).values("finding")[:1]
-        return findings.filter(Q(GreaterThan(Subquery(member), 0)) | retitled)
-    ids = reports.values("finding").union(Finding.objects.filter(retitled).values("pk"), all=True)
-    return findings.filter(pk__in=ids)
+    return Search(text).findings(findings) if text.strip() else findings

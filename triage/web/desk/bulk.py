@@ -18,7 +18,7 @@ from triage.web.desk.acting import REFUSALS, announce, refused
 from triage.web.desk.choices import rejection_choices
 from triage.web.desk.decisions import rejection_meant, waits_unasked
 from triage.web.desk.duplicates import IdsField
-from triage.web.desk.filters import triagers_of
+from triage.web.desk.filters import triagers_of, with_passages
 from triage.web.desk.frame import desk_url, swapping
 from triage.web.forms import cleaned
 from triage.web.generic import log_views, post_view, visible
@@ -117,6 +117,7 @@ def bulk_action(request: ProgramRequest) -> HttpResponse:
     if context["intent"] == "reject":
         context["rejections"] = rejection_choices(request, templates_of(request.program))
     context |= {
+        "chosen": with_passages(request, context["ids"]),
         "severities": Severity.choices[::-1],
         "states": [
             (state, state.label) for state in State if state not in REJECTED and state != State.WITHDRAWN

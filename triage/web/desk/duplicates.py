@@ -7,7 +7,8 @@ from django.http import HttpResponse, QueryDict
 from django.shortcuts import render
 
 from triage.findings.models import Finding, Merge
-from triage.findings.search.selectors import search_findings
+from triage.findings.search.results import Results
+from triage.findings.search.selectors import Search
 from triage.findings.suggestions import suggestions_for
 from triage.programs.access import Right
 from triage.programs.models import User
@@ -94,9 +95,9 @@ def unmerge(actor: User, merged: Merge) -> Done:
 @get_view(Right.TRIAGE)
 def merge_picker(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects, pk)
-    if text := request.GET.get("find", "").strip():
-        found = search_findings(findings_of(request).exclude(pk=pk), text)
-        targets = list(found.order_by("-report_count", "pk")[:MOST_TARGETS])
+    if search := Search.typed(request.GET.get("find", ""), request.user):
+        others = findings_of(request).exclude(pk=pk).order_by("-priority", "pk")
+        targets = Results(search, others).first(MOST_TARGETS)
     else:
         targets = [each.finding for each in suggestions_for(user=request.user, finding=finding)]
     log_views(request, [finding, *targets])

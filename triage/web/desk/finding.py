@@ -16,7 +16,7 @@ from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
 from triage.web.desk.choices import decision_choices
-from triage.web.desk.filters import findings_of
+from triage.web.desk.filters import findings_of, matched_report
 from triage.web.desk.frame import desk_url, render_desk
 from triage.web.desk.paging import number_in
 from triage.web.desk.report_text import report_text
@@ -35,9 +35,8 @@ def finding_page(request: ProgramRequest, pk: int) -> HttpResponse:
     finding = load(request, Finding.objects.select_related(*SHOWN_WITH), pk)
     if finding.merged_into_id:
         return redirect(desk_url(request, "finding", finding.merged_into_id))
-    return _show(
-        request, finding, load(request, Report.objects.select_related("reporter"), finding.original_id or 0)
-    )
+    first = matched_report(request, finding) or finding.original_id or 0
+    return _show(request, finding, load(request, Report.objects.select_related("reporter"), first))
 
 
 @get_view()

@@ -26,7 +26,7 @@ from triage.findings.queue.models import SavedView
 from triage.web.access import ProgramRequest
 from triage.web.desk.filters import QueueFilter
 from triage.web.desk.marks import marked
-from triage.web.desk.paging import Window, window, window_of
+from triage.web.desk.paging import Window, results_window, window, window_of
 from triage.web.generic import visible
 
 
@@ -41,6 +41,9 @@ def desk_url(request: ProgramRequest, name: str, *args: object) -> str:
 
 
 def _rows(request: ProgramRequest, filters: QueueFilter, total: int | None) -> Window:
+    if filters.search:
+        found = results_window(request, filters.results, Finding.objects.select_related("owner"))
+        return replace(found, rows=[Row([finding]) for finding in found.rows])
     if filters.folded:
         keys = keys_in_order(filters.selection(), filters.chosen.get("sort", "priority"))
         return window_of(request, keys, partial(rows_of, filters.findings, request.user), total=total)
@@ -51,7 +54,7 @@ def _rows(request: ProgramRequest, filters: QueueFilter, total: int | None) -> W
 def _tabs(filters: QueueFilter, counts: Mapping[str, int]) -> list[dict[str, Any]]:
     """Three fit above the list, and the others are in a menu. What is held must not be out of sight."""
     view = filters.chosen["view"]
-    third = view if not filters.folded else "held" if counts["held"] else "waiting"
+    third = view if view not in FOLDED_VIEWS else "held" if counts["held"] else "waiting"
     return [
         {
             "name": name,

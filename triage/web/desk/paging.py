@@ -2,10 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from django.db.models import QuerySet
 from django.http import HttpRequest
+
+from triage.findings.search.results import Results
 
 PAGE_SIZE = 50
 MOST_COUNTED = 500
@@ -51,8 +54,16 @@ def window(request: HttpRequest, ordered: QuerySet, loader: QuerySet, *, total: 
     return window_of(request, ordered.values_list("pk", flat=True), load, total=total)
 
 
+def results_window(request: HttpRequest, results: Results, loader: QuerySet) -> Window:
+    return window_of(request, results, partial(results.load, loader=loader), total=None)
+
+
 def window_of(
-    request: HttpRequest, keys: QuerySet, load: Callable[[list[int]], list[Any]], *, total: int | None
+    request: HttpRequest,
+    keys: QuerySet | Results,
+    load: Callable[[list[int]], list[Any]],
+    *,
+    total: int | None,
 ) -> Window:
     number = max(number_in(request, "page"), 1)
     most = number * PAGE_SIZE + (MOST_COUNTED - PAGE_SIZE if total is None else 0)

@@ -9,7 +9,8 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 
 from triage.findings.models import Finding, Message, Report
-from triage.findings.search.selectors import search_reports
+from triage.findings.search.results import Results
+from triage.findings.search.selectors import Search
 from triage.findings.stacks.selectors import SeenStack, key_of, stacks_seen, waiting_reports_of, whole_groups
 from triage.findings.stacks.storing import stack_keep_open
 from triage.findings.states import State, severity_rank
@@ -24,7 +25,7 @@ from triage.web.desk.pairs import side_against
 from triage.web.desk.report_text import report_text
 from triage.web.desk.warnings import alarm_of, flags_of
 from triage.web.desk.weaknesses import cwe_label
-from triage.web.generic import get_view, load, log_views, visible
+from triage.web.generic import get_view, load, log_views
 from triage.web.stacks.lines import arrange, lines_of, runs_of
 
 MOST_SHOWN = 500
@@ -140,21 +141,21 @@ def search(request: ProgramRequest, pk: int) -> HttpResponse:
     """Waiting reports come as rows to tick, and the others as the findings that they are in."""
     stack = _stack(request, load(request, Finding.objects, pk))
     text = request.GET.get("add", "").strip()
-    if stack is None or not text:
+    sought = Search.typed(text, request.user)
+    if stack is None or sought is None:
         return render(request, "stacks/found.html")
     members = _members(stack)
     waiting = waiting_reports_of(request.user, request.program)
     new = waiting.filter(finding__state=State.NEW).exclude(
         pk__in=[r.pk for r in (*stack.reports, *stack.nearby)]
     )
-    found = list(search_reports(new, text).order_by("-pk")[:MOST_FOUND])
+    found = Results(sought, new.order_by("-pk")).first(MOST_FOUND)
     grouped = {report.finding_id for report in found if report.link == Report.Link.CONFIRMED}
     together = waiting.filter(finding__in=grouped, link=Report.Link.CONFIRMED)[:MOST_SHOWN]
-    hits = search_reports(visible(request, Report.objects), text)
     judged = (
         findings_of(request).exclude(state=State.NEW).exclude(pk__in=[each.pk for each in stack.suggested])
     )
-    findings = list(judged.filter(pk__in=hits.values("finding")).order_by("-report_count", "pk")[:MOST_FOUND])
+    findings = Results(sought, judged.order_by("-priority", "pk")).first(MOST_FOUND)
     _, reports, decided = lines_of(members, list(dict.fromkeys([*found, *together])), findings)
     log_views(request, [*findings, *(line.report for line in reports)])
     context = {"found": [*decided, *reports], "text": text, "main_id": number_in(request, "main")}

@@ -9,8 +9,8 @@ from django.db import transaction
 from triage.backup import backup_restore, fingerprint, key_is_at_hand
 from triage.cli import database
 from triage.cli.base import TriageCommand
-from triage.findings.models import Report
-from triage.findings.search.index import reports_index
+from triage.findings.models import Message, Report
+from triage.findings.search.index import messages_reindex, reports_index
 
 
 class Command(TriageCommand):
@@ -27,6 +27,7 @@ class Command(TriageCommand):
         database.prepare()
         with transaction.atomic():
             reports_index(Report.objects.all())  # Each kind of database has its own search index.
+            messages_reindex(Message.objects.all())
         self.stdout.write(
             f"Restored {manifest['rows']['findings_report']} reports and {len(manifest['files'])} files, "
             f"as they were at {manifest['created_at']}."
