@@ -1,4 +1,4 @@
-"""The sidebar, and what a program with no bounties leaves out."""
+"""The sidebar, and what pages leave out: money where there are no bounties, and cards that are empty."""
 
 import re
 from datetime import date, timedelta
@@ -25,6 +25,10 @@ MONEY = re.compile(
     r"|budgets?|ledger|spending|rounds|(?<!bug )bount(y|ies))\b",
     re.IGNORECASE,
 )
+
+
+CARD = re.compile(r'<(section|form)\b[^>]*class="card.*?</\1>', re.S)
+HOLLOW = re.compile(r'class="empty"|<(tbody|ul|ol|dl)\b[^>]*>\s*</\1>')
 
 
 def sidebar(cast, user, path="reports/"):
@@ -132,3 +136,14 @@ def test_a_program_keeps_its_money_when_its_table_and_budget_are_gone(kiln, othe
         assert (has_money(kiln.program), has_money(other.program)) == (True, False)
     other.configure(bounties={"high": 100})
     assert has_money(other.program)
+
+
+def test_a_new_program_draws_no_empty_card(kiln):
+    Bank(kiln)
+    finding = kiln.finding()
+    lead = kiln.client(kiln.lead)
+    pages = [*crawl(lead, "kiln"), ("batches", kiln.client(kiln.finance).get("/p/kiln/batches/"))]
+    pages += [(end, lead.get(f"/p/kiln/disclosure/{finding.pk}/{end}")) for end in ("", "embargo/")]
+    cards = [(address, card[0]) for address, response in pages for card in CARD.finditer(response.text)]
+    assert len(cards) > 20
+    assert [address for address, card in cards if HOLLOW.search(card)] == []

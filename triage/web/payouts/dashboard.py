@@ -71,6 +71,7 @@ def _card(request: ProgramRequest, table: Table, period: dict[str, Any]) -> dict
         pairs = list(zip(table.columns, values, strict=True))
         cells = [
             {
+                "name": column.name,
                 "text": pretty(value, currency) if column.is_money else f"{value:,}",
                 "url": link(request, "awards", stage=column.stage, **query, **period) if value else "",
             }

@@ -141,9 +141,9 @@ class TableForm(EditForm):
                 field.widget.attrs["aria-label"] = f"{severity} for {label or 'another asset'}"
                 self.fields[f"{key}-{severity}"] = field
 
-    def rows(self) -> list[tuple[str, list[forms.BoundField]]]:
+    def rows(self) -> list[tuple[str, list[tuple[str, forms.BoundField]]]]:
         return [
-            (label, [self[f"{key}-{severity}"] for severity in SEVERITIES])
+            (label, [(severity, self[f"{key}-{severity}"]) for severity in SEVERITIES])
             for key, label in self.labels.items()
         ]
 

@@ -35,7 +35,7 @@ Part = tuple[str, str, int | Decimal]
 """A label, a colour and a value."""
 
 
-def charts_of(figures: Figures, *, money: bool) -> dict[str, Any]:
+def charts_of(figures: Figures) -> dict[str, Any]:
     severities = [
         (name.capitalize(), name, n) for name, n in figures["severities"].items() if n or name != "none"
     ]
@@ -56,8 +56,8 @@ def charts_of(figures: Figures, *, money: bool) -> dict[str, Any]:
                 "p90": _span(spread["p90_hours"], name),
             }
             for name, (label, noun) in TIMES.items()
-            if money or name != "payment"
             for spread in [figures["times"][name]]
+            if spread["count"]
         ],
         "audits": {audit["name"]: _overlap(audit) for audit in figures["audits"]}.items(),
     }

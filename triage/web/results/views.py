@@ -12,7 +12,6 @@ from django.utils.safestring import mark_safe
 
 from triage.programs.days import Period
 from triage.results.figures import results_of
-from triage.results.overview import has_money
 from triage.web.access import ProgramRequest
 from triage.web.forms import PeriodForm
 from triage.web.generic import get_view
@@ -40,8 +39,7 @@ def results(request: ProgramRequest) -> HttpResponse:
     form, context = PeriodForm(request.GET), {}
     if form.is_valid():
         figures = results_of(Period(request.program, **form.cleaned_data))
-        money = has_money(request.program)
-        context = {"results": figures, "charts": charts_of(figures, money=money), "has_money": money}
+        context = {"results": figures, "charts": charts_of(figures)}
     download = bool(context) and "download" in request.GET
     page = context | {"styles": mark_safe(STYLES), "form": None if download else form}
     response = render(request, "results/report.html", page, status=200 if context else 400)

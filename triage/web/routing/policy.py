@@ -66,9 +66,10 @@ class PolicyForm(EditForm):
                 raise forms.ValidationError(f"“{line}” is not a date such as 2027-12-24.") from None
         return days
 
-    def grid(self) -> list[tuple[str, list[forms.BoundField]]]:
+    def grid(self) -> list[tuple[str, list[tuple[str, forms.BoundField]]]]:
+        prefixes = {"any severity": ""} | {severity: f"by_severity.{severity}." for severity in SEVERITIES}
         return [
-            (label, [self[kind], *(self[f"by_severity.{severity}.{kind}"] for severity in SEVERITIES)])
+            (label, [(heading, self[prefix + kind]) for heading, prefix in prefixes.items()])
             for kind, label in Clock.Kind.choices
         ]
 

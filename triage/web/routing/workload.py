@@ -54,6 +54,7 @@ def dashboard(request: ProgramRequest) -> HttpResponseBase:
     context = {
         "form": form,
         "figures": figures,
+        "busy": any(load.decided or load.waiting for load in figures.loads),
         "step": source.period.step,
         "presets": _presets(source),
         "rows_url": f"{rows_url}?{dates}&set=",

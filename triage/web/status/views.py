@@ -23,7 +23,7 @@ def status(request: ProgramRequest) -> HttpResponse:
     alive = health.workers_alive()
     context = {
         "workers": [(queue, job, alive[queue]) for queue, job in health.WORKERS.items()],
-        "backlogs": health.backlogs(request.program),
+        "backlogs": [backlog for backlog in health.backlogs(request.program) if backlog.count],
         "outages": health.outages(request.user, request.program),
         "failures": health.failures(request.program),
         "stacks_fresh": is_fresh(request.program),
