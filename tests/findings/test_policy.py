@@ -93,16 +93,16 @@ def test_what_the_policy_lets_in_never_becomes_an_exclusion(text, exclusions):
     ("sentence", "name"),
     [
         ("Self-XSS.", "Self-XSS"),
-        ("Social engineering (e.g. phishing) of staff", "Social engineering"),
+        ("Social engineering (e.g. phishing) of staff", "Social engineering of staff"),
         ("Reports of missing `SPF` records are out of scope.", "missing SPF records"),
         ("Open redirects, unless they leak a token", "Open redirects"),
-        (f"{LONG} device", "Attacks that need a man in the middle, or physical"),
+        (f"{LONG} device", "Attacks that need a man in the middle, or physical access…"),
         (
             "Clickjacking on pages that have no sensitive actions of any kind",
-            "Clickjacking on pages that have no sensitive",
+            "Clickjacking on pages that have no sensitive actions of any…",
         ),
         ("Missing best practices in the configuration of our mail: DMARC", "Missing best practices: DMARC"),
-        ("x" * 200, "x" * 50),
+        ("x" * 200, "x" * 60 + "…"),
     ],
 )
 def test_an_exclusion_is_named_by_its_first_words(sentence, name):

@@ -5,7 +5,7 @@ from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.web.desk.keys import press, says
-from tests.workflows.test_reasons import ADMIN, HEADER, SELF_XSS, reply_of, told, verdict
+from tests.workflows.test_reasons import ADMIN, HEADER, SELF_XSS, edit, reply_of, told, verdict
 from triage.findings.models import Message
 from triage.findings.wording import DEFAULTS
 
@@ -37,7 +37,7 @@ def delay(page, address):
 
 
 def test_r_a_few_letters_and_enter_rejects_a_finding_or_a_selection(kiln, page_as):
-    first, second, third, fourth = (kiln.finding() for _ in range(4))
+    first, second, third, fourth, last = (kiln.finding() for _ in range(5))
     page = opened(page_as(kiln.lead), first)
     reply = page.locator("dialog[open] textarea")
 
@@ -65,13 +65,14 @@ def test_r_a_few_letters_and_enter_rejects_a_finding_or_a_selection(kiln, page_a
     page.keyboard.type("min\n")
     expect(page.locator("dialog[open]")).to_have_count(0)
 
+    page.route(f"**/findings/{third.pk}/*", lambda route: None)  # The next `j` cuts it short.
     release = delay(page, "**/queue/bulk/*")
-    page.keyboard.type("xjxrtrusted\n")
+    page.keyboard.type("xjxjxrtrusted\n")
     release()
-    says(page, "done for 2 of 2 findings. 2 replies written.")
-    assert [verdict(each) for each in (second, third)] == [("not_applicable", ADMIN)] * 2
+    says(page, "done for 3 of 3 findings. 3 replies written.")
+    assert [verdict(each) for each in (second, third, fourth)] == [("not_applicable", ADMIN)] * 3
 
-    opened(page, fourth).keyboard.type("rad")
+    opened(page, last).keyboard.type("rad")
     highlighted(page, ADMIN)  # It has been used, and "hardening advice" has not.
     page.locator("#reject [name=rejection_reason]").evaluate(
         "(field, name) => { field.value = name; field.dispatchEvent(new Event('change', {bubbles: true})) }",
@@ -79,6 +80,19 @@ def test_r_a_few_letters_and_enter_rejects_a_finding_or_a_selection(kiln, page_a
     )
     highlighted(page, HEADER)
     expect(page.locator("#reject [name=state]")).to_have_value("informative")
+
+    edit(kiln, HEADER, name="bare header", reply="Reworded.")
+    press(page, "Enter")
+    expect(page.get_by_role("alert")).to_contain_text("Changed the name, reply of the reason")
+    highlighted(page, "bare header")
+    expect(reply).to_have_value("Reworded.")
+    reply.fill("My own words.")
+    page.reload()
+    press(page, "r")
+    highlighted(page, "bare header")
+    press(page, "Enter")
+    says(page, f"{last}: informative, bare header.")
+    assert told(last.original) == ["My own words."]
 
 
 def test_typing_after_i_writes_the_question_and_no_first_key_does_harm(kiln, page_as):

@@ -5,7 +5,7 @@ import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-SHORT_NAME = 50
+SHORT_NAME = 60
 WRAPPED_AT = 50
 """A shorter line ended because its item did."""
 
@@ -45,10 +45,11 @@ _EXCEPTS = re.compile(
 )
 
 _ASIDE = re.compile(
-    r"\s+\(|[.;]\s|\s[-\u2013—]\s|,?\s+(?:unless|except|such as|including|e\.g\.|i\.e\.|for example"
+    r"[.;]\s|\s[-\u2013—]\s|,?\s+(?:unless|except|such as|including|e\.g\.|i\.e\.|for example"
     rf"|(?:is|are) (?:considered |also )?(?:{_EXCLUDING}))(?!\w)",
     re.IGNORECASE,
 )
+_BRACKETED = re.compile(r" (?:\([^()]*\)|\[[^\[\]]*\])")
 _OPENING = re.compile(
     r"^(?:any |all |the )?(?:(?:reports?|issues?|findings?) (?:of|about|related to|regarding) )?",
     re.IGNORECASE,
@@ -216,13 +217,14 @@ def _prose(paragraph: str) -> list[str]:
 
 def short_name(sentence: str, most: int = SHORT_NAME) -> str:
     """Its first words, up to an aside. After a long lead-in, the words that follow that."""
-    text = sentence.replace("`", "")
+    text = _BRACKETED.sub("", sentence.replace("`", ""))
     head, _, rest = text.partition(": ")
     if rest and len(text) > most:
         brief = len(head) <= most // 2 or _EXCEPTS.search(f"{head}:")
-        text = text if brief else f"{short_name(head, most // 2)}: {rest}"
+        text = text if brief else f"{short_name(head, most // 2).rstrip('…')}: {rest}"
     first = _ASIDE.split(text, maxsplit=1)[0]
     words = _OPENING.sub("", first, count=1) or first
     cut = textwrap.shorten(words, most, placeholder="", break_on_hyphens=False) or words[:most]
-    name = _DANGLING.sub("", cut) if cut != words else cut.rstrip(" ,:.;")
+    # A name that is cut short says so, or it would seem to exclude more than its sentence does.
+    name = f"{_DANGLING.sub('', cut)}…" if cut != words else cut.rstrip(" ,:.;")
     return name if identity(name) else identity(sentence)[:most]

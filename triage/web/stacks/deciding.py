@@ -103,8 +103,9 @@ def preview(request: ProgramRequest, pk: int) -> HttpResponse:
     into = values["into_id"] and load(request, Finding.objects, values["into_id"])
     waiting = waiting_reports_of(request.user, request.program)
     reports = list(waiting.filter(pk__in=values["report_ids"][: stacks.MOST_REPORTS]))
-    # Every reporter reads a rejection or a question as it stands in the dialog's own box.
-    in_the_box = values["rejection_reason"] or values["state"] in {*REJECTED, State.NEEDS_INFO}
+    # Unless there are duplicates to tell, every reporter reads what stands in the dialog's own box.
+    alone = values["state"] == State.ACCEPTED and len(reports) == 1 and not into
+    in_the_box = alone or values["rejection_reason"] or values["state"] in {*REJECTED, State.NEEDS_INFO}
     context = {
         "into": into,
         "count": len(reports),

@@ -26,9 +26,10 @@ export function showOpen() {
 
 function open(row) {
   if (!row) return;
+  // The click comes first: it cuts a request short, which puts the highlight back on what is open.
+  row.querySelector("a").click();
   highlight(row.dataset.finding);
   row.scrollIntoView({ block: "nearest" });
-  row.querySelector("a").click();
 }
 
 /** Without adding a step to the browser's history. */
