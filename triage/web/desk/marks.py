@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
-from itertools import accumulate
 
 from django.utils import timezone
 
 from triage.findings.queue.listing import Row
-from triage.findings.states import Severity, State
+from triage.findings.states import UNDECIDED, Severity, State, severity_rank
 from triage.web.templatetags.ui import CLAIM_TONES, SEVERITY_TONES, STATE_TONES, ago, counted, due
 from triage.workflows.filters import DUE_SOON
 
@@ -33,6 +32,9 @@ class Mark:
     """What it means, where the icon or the text alone would not say."""
     shape: str = ""
     """Its CSS classes. A `reason` is left out when it is common, and a `time` ends the line."""
+    scale: str = ""
+    step: int = 0
+    """Its place on that scale, the most pressing being 0."""
 
 
 @dataclass(frozen=True)
@@ -46,10 +48,7 @@ class Marked:
 def marked(rows: Sequence[Row]) -> Marked:
     now = timezone.now()
     marks = [[*_severity(row), *_facts(row), *_reasons(row), _time(row, now)] for row in rows]
-    kinds = Counter(mark.kind for own in marks for mark in own)
-    for steps in (LATE, COMING):  # A farther deadline never has colour where a nearer one has none.
-        kinds.update(dict(zip(list(steps)[1:], accumulate(kinds[kind] for kind in steps), strict=False)))
-    common = {kind for kind, n in kinds.items() if n >= FEWEST_COMMON and n > COMMON_SHARE * len(rows)}
+    common = _common([mark for own in marks for mark in own], len(rows))
     shared = [
         mark
         for mark in (marks[0] if marks else ())
@@ -58,6 +57,20 @@ def marked(rows: Sequence[Row]) -> Marked:
     telling = [_telling([mark for mark in own if mark not in shared], common) for own in marks]
     owners = {row.head.owner_id for row in rows}
     return Marked(list(zip(rows, telling, strict=True)), shared, len(rows) < FEWEST_COMMON or len(owners) > 1)
+
+
+def _common(marks: Sequence[Mark], rows: int) -> set[str]:
+    """More pressing marks count towards a lesser one, which so never has colour where they have none."""
+    counts = Counter(mark.kind for mark in marks)
+    scaled = {mark.kind: mark for mark in marks if mark.scale}.values()
+    above = {
+        mark.kind: sum(
+            counts[each.kind] for each in scaled if each.scale == mark.scale and each.step < mark.step
+        )
+        for mark in scaled
+    }
+    counts.update(above)
+    return {kind for kind, count in counts.items() if count >= FEWEST_COMMON and count > COMMON_SHARE * rows}
 
 
 def _telling(marks: list[Mark], common: set[str]) -> list[Mark]:
@@ -76,10 +89,13 @@ def _severity(row: Row) -> Iterator[Mark]:
     if rated:
         yield Mark(rated, rated.capitalize(), SEVERITY_TONES.get(rated, ""), shape="badge")
     if alarms and urgent.needs_attention and rated != Severity.CRITICAL:
-        yield Mark(alarms[0], alarms[0], "red", shape="claim truncate")
-    elif claimed and not rated:
+        yield Mark(alarms[0], alarms[0], "red", shape="claim truncate", scale="claim")
+    elif claimed and not rated and row.head.state in UNDECIDED:
         text, label = f"{claimed.capitalize()}?", "Claimed by the reporter"
-        yield Mark(text, text, CLAIM_TONES.get(claimed, ""), label=label, shape="claim")
+        step = len(Severity) - severity_rank(claimed)
+        yield Mark(
+            text, text, CLAIM_TONES.get(claimed, ""), label=label, shape="claim", scale="claim", step=step
+        )
 
 
 def _facts(row: Row) -> Iterator[Mark]:
@@ -119,5 +135,7 @@ def _time(row: Row, now: datetime) -> Mark:
     if due_at is None:
         return Mark("age", ago(row.head.submitted_at), shape="time")
     steps, tone = (LATE, "red") if due_at < now else (COMING, "amber")
-    kind = next((kind for kind, most in steps.items() if abs(due_at - now) < most), None)
-    return Mark(kind or "due", due(due_at), tone if kind else "", shape="time")
+    for step, (kind, most) in enumerate(steps.items()):
+        if abs(due_at - now) < most:
+            return Mark(kind, due(due_at), tone, shape="time", scale=tone, step=step)
+    return Mark("due", due(due_at), shape="time")
