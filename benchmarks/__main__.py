@@ -23,13 +23,16 @@ NAMES = (
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument(
-    "names", nargs="*", metavar="NAME", help=f"default: {' '.join(NAMES)}. Only if named: reviewing forecast"
+    "names",
+    nargs="*",
+    metavar="NAME",
+    help=f"default: {' '.join(NAMES)}. Only if named: reviewing forecast priority",
 )
 parser.add_argument("--corpus", type=Path, default=DEFAULT, help="a folder of .jsonl.gz report streams")
 parser.add_argument("--size", type=int, default=100_000, help="reports in the large program")
 parser.add_argument("--only", choices=["embedded", "at-scale"], help="one way of running")
 parser.add_argument(
-    "--keep", type=Path, help="a folder in which on_file and forecast keep work for later runs"
+    "--keep", type=Path, help="a folder in which on_file, forecast and priority keep work for later runs"
 )
 options = parser.parse_args()
 

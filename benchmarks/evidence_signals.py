@@ -17,9 +17,8 @@ from dataclasses import dataclass, field, replace
 from datetime import date, datetime, timedelta
 from pathlib import Path
 
-from triage.evidence.checks import WEIGHTS
 from triage.evidence.citing import citations_in
-from triage.evidence.signals import BURST_HOURS, Claims, Kind, Policy, code_signals, signals_of
+from triage.evidence.signals import BURST_HOURS, WEIGHTS, Claims, Kind, Policy, code_signals, signals_of
 from triage.evidence.trees.index import index_build
 from triage.evidence.trees.lookup import open_tree
 from triage.evidence.verifying import verify
@@ -49,6 +48,8 @@ EXCLUDED = [
     "HttpOnly",
     "best practice",
 ]
+CONTRADICTED = (Kind.PROOF, Kind.NO_EVIDENCE)
+"""They separate web reports, but `benchmarks.priority` finds that they say nothing in the contests."""
 NEAR_DAYS = 120
 CODE = (Kind.CODE_FOUND, Kind.CODE_OLDER, Kind.CODE_MISSING)
 MOST_ACCUSED = 0.05
@@ -127,7 +128,7 @@ def judge(kind: str, *samples: list[Case]) -> bool:
     ratios = [odds(sample, kind) for sample in samples]
     _, low, high = ratios[0]
     direction = (low > 1) - (high < 1)
-    if any(not (ratio - 1) * direction > 0 for ratio, _, _ in ratios):
+    if kind in CONTRADICTED or any(not (ratio - 1) * direction > 0 for ratio, _, _ in ratios):
         direction = 0
     weight = WEIGHTS.get(kind, 1.0)
     shown = " | ".join("{:.2f} ({:.2f}-{:.2f})".format(*ratio) for ratio in ratios)

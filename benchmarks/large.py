@@ -22,7 +22,7 @@ BATCH = 2000
 STATES = {State.NEW: 50, State.ACCEPTED: 10, State.RESOLVED: 15, State.INFORMATIVE: 20, State.SPAM: 5}
 REASONS = [
     {"key": "severity", "text": "Claimed high", "factor": 25.0},
-    {"key": "record", "text": "New reporter", "factor": 1.0},
+    {"key": "record", "text": "Good track record", "factor": 1.2},
     {"key": "deadline", "text": "Triage overdue", "factor": 1.5},
 ]
 

@@ -11,6 +11,7 @@ from triage.dedup.engine import Engine
 from triage.dedup.stream import Stream
 from triage.dedup.types import Document
 from triage.findings.models import Report
+from triage.findings.priority.independence import independent
 from triage.findings.priority.score import Claim, priority_reasons, product
 from triage.findings.reporters.records import Outcome, Tally, tally
 from triage.findings.states import State
@@ -34,6 +35,13 @@ class Moment(TypedDict):
     decisions: int
     decided: dict[str, list[str]]
     stacks: list[Waiting]
+
+
+def reporters_of(rows: list[Row]) -> int:
+    texts: dict[str, str] = {}
+    for row in sorted(rows, key=lambda row: row["created_at"]):
+        texts.setdefault(row["reporter"], f"{row['title']}\n{row['body']}")
+    return independent(list(texts.values()))
 
 
 class Contest:
@@ -85,10 +93,7 @@ class Review:
         if self.order == "priority":
             records = self._records()
             stacks.sort(
-                key=lambda stack: (
-                    -max(self._priority(own, records) for own in stack["findings"]),
-                    -sum(map(len, stack["findings"])),
-                )
+                key=lambda stack: (-self._priority(stack, records), -sum(map(len, stack["findings"])))
             )
         return stacks
 
@@ -109,12 +114,14 @@ class Review:
                 outcomes[row["reporter"]].append(Outcome(*claim, *standing, state, severity, is_original))
         return {reporter: tally(own) for reporter, own in outcomes.items()}
 
-    def _priority(self, reports: list[str], records: dict[str, Tally]) -> float:
-        rows = [self.rows[name] for name in reports]
+    def _priority(self, stack: Waiting, records: dict[str, Tally]) -> float:
+        rows = [self.rows[name] for own in stack["findings"] for name in own]
         claims = [
             Claim(0, self._at(row["id"]), row["severity"] or "", records[row["reporter"]]) for row in rows
         ]
-        return product(priority_reasons(claims=claims, reporters=len({row["reporter"] for row in rows})))
+        return product(
+            priority_reasons(claims=claims, reporters=1 if stack["target"] else reporters_of(rows))
+        )
 
     def _decide(self, stack: Waiting) -> bool:
         """As `reviewer.Reviewer` does. False if earlier decisions have left nothing of the stack."""

@@ -100,10 +100,14 @@ def test_a_tree_that_vanishes_says_so_and_holds_no_report_up(kiln, folder):
 def test_signals_rank_and_filter_but_close_nothing(kiln):
     bare = kiln.finding(body="It is bad on [insert host here].", severity="high")
     proved = kiln.finding(body="```\nGET /secret HTTP/1.1\n```", severity="high")
-    assert (bare.original.evidence_weight, proved.original.evidence_weight) == (0.6, 1.15)
+    assert (bare.original.evidence_weight, proved.original.evidence_weight) == (0.4, 1)
     work(kiln)
     assert list(Finding.objects.order_by("-priority", "pk")) == [proved, bare]
     assert list(with_signal(Finding.objects.all(), "placeholder")) == [bare]
+    assert list(with_signal(Finding.objects.all(), "no_evidence")) == [bare]
+    page = kiln.client(kiln.lead).get(reverse("finding", args=["kiln", bare.pk])).text
+    assert "Priority ×0.4" in page
+    assert "no numbered steps" not in page
     assert set(Finding.objects.values_list("state", flat=True)) == {"new"}
     assert not Message.objects.filter(kind="reply").exists()
 
@@ -111,10 +115,13 @@ def test_signals_rank_and_filter_but_close_nothing(kiln):
 def test_an_edit_is_weighed_and_checked_again(kiln):
     report = kiln.submit(external_id="1")
     work(kiln)
-    kiln.submit(report.title, f"{report.body}\n```\nproof\n```", external_id="1")
+    kiln.submit(report.title, f"{report.body} [add details]\n```\nproof\n```", external_id="1")
     work(kiln)
     report.refresh_from_db()
-    assert (report.evidence_weight, report.signals.get().kind) == (1.15, "proof")
+    assert (report.evidence_weight, [each.kind for each in report.signals.all()]) == (
+        0.4,
+        ["proof", "placeholder"],
+    )
 
 
 def test_an_edit_during_a_check_is_not_lost(kiln, monkeypatch):

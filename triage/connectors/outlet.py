@@ -13,7 +13,7 @@ URL_WANTED = "an address that starts with https://"
 DIGEST = Option(
     "digest_minutes",
     "Minutes between notices",
-    "What comes sooner is gathered into one digest; likely criticals never wait. 10 if left empty.",
+    "What comes sooner is gathered into one digest; possible criticals never wait. 10 if left empty.",
     r"[0-9]{1,3}",
     "a number of minutes from 0 to 999",
 )

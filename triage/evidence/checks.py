@@ -13,7 +13,7 @@ from django.utils import timezone
 from triage.common.text import storable_json
 from triage.evidence.citing import citations_in
 from triage.evidence.models import Check, ExcludedClass, Signal
-from triage.evidence.signals import BURST_HOURS, Claims, Found, Kind, Policy, code_signals, signals_of
+from triage.evidence.signals import BURST_HOURS, WEIGHTS, Claims, Found, Policy, code_signals, signals_of
 from triage.evidence.trees.lookup import Tree
 from triage.evidence.verifying import Status, Verdict, verify
 from triage.findings.change import Change
@@ -23,10 +23,6 @@ from triage.programs.models import Asset
 
 MOST_COUNTED = 100
 QUOTE_LIMIT = 3000
-WEIGHTS: dict[str, float] = {Kind.PROOF: 1.15, Kind.NO_EVIDENCE: 0.8, Kind.PLACEHOLDER: 0.75}
-"""Only signals that tell valid reports from invalid ones. `benchmarks/evidence_signals.py` checks this."""
-LOWEST, HIGHEST = 0.6, 1.25
-"""Signals order reports of like severity. They must not bury a critical one under a low one."""
 
 
 @dataclass(frozen=True)
@@ -182,7 +178,7 @@ def results_store(change: Change, results: Mapping[Check, Result]) -> None:
 
 
 def weight_of(kinds: Iterable[str]) -> float:
-    return round(min(max(prod(WEIGHTS.get(kind, 1.0) for kind in kinds), LOWEST), HIGHEST), 3)
+    return round(prod(WEIGHTS.get(kind, 1.0) for kind in kinds), 3)
 
 
 def with_signal(findings: QuerySet[Finding], kind: str) -> QuerySet[Finding]:

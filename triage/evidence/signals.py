@@ -33,6 +33,12 @@ class Kind(models.TextChoices):
     CODE_MISSING = "code_missing", "Cited code not found"
 
 
+WEIGHTS: dict[str, float] = {Kind.PLACEHOLDER: 0.4}
+"""Only signals that tell valid reports from invalid ones. `benchmarks/evidence_signals.py` checks this."""
+SHOWN = (Kind.OUT_OF_SCOPE, Kind.EXCLUDED_CLASS, Kind.CVSS_MISMATCH, Kind.PLACEHOLDER)
+"""The signals that point at something to check. The rest serve filters and questions, and get no badge."""
+
+
 @dataclass(frozen=True)
 class Claims:
     title: str

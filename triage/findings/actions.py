@@ -485,10 +485,10 @@ class Action(StrEnum):
     REPORTER_ERASED = _Is("reporter.erased", about=S.REPORTER)
 
     # Routing and deadlines
-    ALARM_RAISED = _Is("alarm.raised", "Called {called} about a likely critical", T.NEWS)
-    ALARM_ACKNOWLEDGED = _Is("alarm.acknowledged", "Acknowledged the likely critical", about=S.NOTHING)
+    ALARM_RAISED = _Is("alarm.raised", "Called {called} about a possible critical", T.NEWS)
+    ALARM_ACKNOWLEDGED = _Is("alarm.acknowledged", "Acknowledged the possible critical", about=S.NOTHING)
     ALARM_ESCALATED = _Is(
-        "alarm.escalated", "Told the leads that nobody had acknowledged the likely critical"
+        "alarm.escalated", "Told the leads that nobody had acknowledged the possible critical"
     )
     DEADLINE_ESCALATED = _Is("deadline.escalated", "Told the leads that the {deadline} deadline had passed")
     DEADLINES_CHANGED = _Is("deadlines.changed", about=S.DEADLINES)

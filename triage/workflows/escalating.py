@@ -1,4 +1,4 @@
-"""Mail about likely criticals and missed deadlines. It holds references and a link, never details."""
+"""Mail about possible criticals and missed deadlines. It holds references and a link, never details."""
 
 from datetime import timedelta
 
@@ -35,7 +35,7 @@ def alarms_sound(change: Change) -> None:
             program=change.program, raised_at__gt=now - STORM_WINDOW, finding__embargoed=False
         )
         if finding.embargoed or recent[: STORM_ALARMS + 1].count() <= STORM_ALARMS:
-            headline = f"{finding} is a likely critical: please acknowledge it"
+            headline = f"{finding} is a possible critical: please acknowledge it"
             members_notify(
                 change, user_ids=user_ids, headline=headline, finding=finding, key=f"alarm:{event.pk}"
             )
@@ -43,7 +43,7 @@ def alarms_sound(change: Change) -> None:
             members_notify(
                 change,
                 user_ids=user_ids,
-                headline="Likely criticals are arriving faster than one a minute: please acknowledge them",
+                headline="Possible criticals are arriving faster than one a minute: please acknowledge them",
                 path=_deadlines_page(change),
                 key=f"alarms:{change.program.pk}:{next_step(now, STORM_WINDOW).timestamp():.0f}",
             )
@@ -51,7 +51,7 @@ def alarms_sound(change: Change) -> None:
 
 def alarms_escalate(change: Change, due: QuerySet[Alarm]) -> None:
     now = timezone.now()
-    _tell_leads(change, due, "Nobody has acknowledged a likely critical", key="unanswered")
+    _tell_leads(change, due, "Nobody has acknowledged a possible critical", key="unanswered")
     for alarm in list(due.order_by("escalates_at", "pk")[:ESCALATED_AT_ONCE]):
         alarm.escalates_at, alarm.escalated_at = None, now
         alarm.save(update_fields=["escalates_at", "escalated_at"])

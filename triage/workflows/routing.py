@@ -101,7 +101,7 @@ def reroute(*, actor: User, finding_id: int) -> Change:
 
 
 def acknowledge(*, actor: User, finding_id: int) -> Change:
-    """Say that a likely critical has been seen. Its clocks run on."""
+    """Say that a possible critical has been seen. Its clocks run on."""
     with acting_on(actor, finding_id) as (change, finding):
         alarms = list(Alarm.objects.filter(finding=finding))
         if not alarms:

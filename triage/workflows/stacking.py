@@ -30,6 +30,7 @@ from triage.findings.stacks.storing import (
 from triage.programs.models import Program
 from triage.workflows.change import begin
 from triage.workflows.intake import waiting_reports
+from triage.workflows.urgency import stacks_follow
 
 logger = logging.getLogger(__name__)
 
@@ -131,8 +132,11 @@ def _run(program: Program, memory: _Memory, lease: LeaseHandle) -> None:
         some, changed = changed[: batcher.size], changed[batcher.size :]
         with batcher.take(len(some)), begin(program.pk) as change:
             plans_store(change, plans=some, stored=stored, pins=pins)
-    with begin(program.pk):
-        findings_unstack(stored.outside(plans))
+            regrouped = [member.pk for plan in some if stored.regroups(plan) for member in plan.waiting]
+            stacks_follow(change, finding_ids=regrouped)
+    with begin(program.pk) as change:
+        findings_unstack(alone := stored.outside(plans))
+        stacks_follow(change, finding_ids=alone)
         stacks_prune(program)
         Program.objects.filter(pk=program.pk).update(
             stacked_version=program.version_to_stack, stacking_failures=0, stacking_retry_at=None

@@ -1,6 +1,6 @@
 """Keeping records, priorities and deadlines in step with a change."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 
 from django.db.models import QuerySet
 
@@ -9,6 +9,7 @@ from triage.findings.change import Change
 from triage.findings.deadlines.editing import ON_CALL_KEYS
 from triage.findings.deadlines.wakeups import IN_PLAY, REFRESHED_AT_ONCE, findings_refresh_later, in_play
 from triage.findings.models import Event, Finding
+from triage.findings.priority.independence import outdated
 from triage.findings.priority.refresh import Batch
 from triage.findings.reporters.identities import findings_by
 from triage.findings.reporters.records import identities_of, records_of, records_recount, records_update
@@ -33,13 +34,29 @@ def priorities_refresh(change: Change) -> None:
         and (everyone or report.pk in named or batch.records[report.reporter.person_id].stale)
     }
     claims_refresh(change, person_ids=records_update(change, records=[batch.records[pk] for pk in people]))
+    if change.having(Trait.REPORTER):
+        stacks = {finding.stack_id for finding in change.touched.values() if finding.stack_id}
+        stacks_follow(
+            change, finding_ids=Finding.objects.filter(stack__in=stacks).values_list("pk", flat=True)
+        )
     others = [pk for pk in change.reprioritised if pk not in change.touched]
-    batch.add(
-        [change.adopt(finding) for finding in Finding.objects.filter(pk__in=others[:REFRESHED_AT_ONCE])]
-    )
+    batch.add(_loaded(change, others[:REFRESHED_AT_ONCE]))
+    flooded = batch.flood_count()
+    batch.add(_loaded(change, flooded[:REFRESHED_AT_ONCE]))
     accepted = [pk for pk, finding in batch.findings.items() if finding.state in VALID]
     batch.refresh(bounty_waits=awaiting_approval(accepted) if accepted else ())
-    findings_refresh_later(change, finding_ids=others[REFRESHED_AT_ONCE:])
+    later = dict.fromkeys([*others[REFRESHED_AT_ONCE:], *flooded[REFRESHED_AT_ONCE:]])
+    findings_refresh_later(change, finding_ids=list(later))
+
+
+def _loaded(change: Change, finding_ids: Collection[int]) -> list[Finding]:
+    return [change.adopt(finding) for finding in Finding.objects.filter(pk__in=finding_ids)]
+
+
+def stacks_follow(change: Change, *, finding_ids: Iterable[int]) -> None:
+    """These findings have joined or left stacks, whose reporters count for each of their members."""
+    findings = list(Finding.objects.filter(pk__in=finding_ids).order_by("-priority", "pk"))
+    findings_refresh(change, finding_ids=outdated(findings))
 
 
 def _by_urgency(findings: QuerySet[Finding]) -> QuerySet:

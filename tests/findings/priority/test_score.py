@@ -6,6 +6,7 @@ from triage.findings.reporters.records import Tally
 
 NEW = Tally()
 PROVEN = Tally(judged_claims=4, upheld_claims=4)
+BEST = Tally(judged_claims=100, upheld_claims=100)
 POOR = Tally(judged_claims=4)
 FLOOD = Tally(open_claims={"critical": 200})
 
@@ -21,12 +22,16 @@ def claim(severity, record=NEW, evidence=1):
         ({"claims": [claim("critical")]}, 50),
         ({"claims": [claim("critical", PROVEN)]}, 75),
         ({"claims": [claim("critical", POOR)]}, 25),
-        ({"claims": [claim("critical", FLOOD)]}, 0.78125),
-        ({"claims": [claim("critical", evidence=0.6)]}, 30),
-        ({"claims": [claim("high")], "asset_weight": 2}, 30),
-        ({"claims": [claim("")]}, 5),
-        ({"claims": [claim("high")], "reporters": 4}, 22.5),
-        ({"claims": [claim("high")], "reporters": 300}, 30),
+        ({"claims": [claim("critical", FLOOD)]}, 0.390625),
+        ({"claims": [claim("critical", evidence=0.4)]}, 20),
+        ({"claims": [claim("high")], "asset_weight": 2}, 15),
+        ({"claims": [claim("high", Tally(open_claims={"high": 63}))]}, 7.5),
+        ({"claims": [claim("high", Tally(open_claims={"high": 200}))]}, 1.875),
+        ({"claims": [claim("")]}, 2.5),
+        ({"claims": [claim("high")], "reporters": 4}, 12.675),
+        ({"claims": [claim("high")], "reporters": 300}, 21.45),
+        ({"claims": [claim("high", BEST)], "reporters": 300}, 30),
+        ({"severity": "high", "reporters": 300}, 30),
         ({"severity": "high", "deadline": deadline_reason("Triage", overdue=False)}, 36),
         ({"severity": "high", "deadline": deadline_reason("Triage", overdue=True)}, 45),
         ({"claims": [claim("critical", FLOOD), claim("critical"), claim("low")]}, 50),
@@ -45,15 +50,37 @@ def test_a_flood_with_every_advantage_stays_below_the_least_trusted_critical():
     assert product(flood) < product(priority_reasons(claims=[claim("critical", Tally(judged_claims=100))]))
 
 
-def test_every_factor_gives_its_reason():
-    reasons = priority_reasons(claims=[claim("high", POOR, 1.2)], asset_weight=2, reporters=2)
+def test_a_newcomers_critical_outranks_any_lesser_claim():
+    overdue = deadline_reason("", overdue=True)
+    lesser = priority_reasons(claims=[claim("high", BEST)], reporters=300, deadline=overdue)
+    assert product(lesser) < product(priority_reasons(claims=[claim("critical")]))
+
+
+def test_every_factor_gives_its_reason_and_no_reason_is_idle():
+    reasons = priority_reasons(claims=[claim("high", POOR, 0.4)], asset_weight=2, reporters=2)
     assert [(reason.text, reason.factor) for reason in reasons] == [
-        ("Claimed high", 15),
+        ("Claimed high", 7.5),
         ("Poor track record", 0.5),
-        ("Well evidenced", 1.2),
+        ("Template left unfilled", 0.4),
+        ("2 independent reporters", 1.3),
         ("Asset weight 2", 2),
-        ("2 independent reporters", 1.25),
     ]
+    assert [reason.text for reason in priority_reasons(claims=[claim("high")])] == ["Claimed high"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "label"),
+    [
+        ({"claims": [claim("critical")]}, "Claims critical"),
+        ({"claims": [claim("critical"), claim("high", PROVEN)]}, "Claims critical"),
+        ({"claims": [claim("critical", PROVEN)]}, "Likely critical"),
+        ({"severity": "critical"}, "Likely critical"),
+        ({"claims": [claim("critical", PROVEN)], "severity": "low"}, "A later report claims critical"),
+        ({"claims": [claim("critical", PROVEN)], "repeats": True}, "A later report claims critical"),
+    ],
+)
+def test_likely_is_said_only_where_it_is_likely(facts, label):
+    assert priority_reasons(**facts, critical=True)[-1].text == label
 
 
 @pytest.mark.parametrize(
@@ -61,7 +88,7 @@ def test_every_factor_gives_its_reason():
     [
         (claim("critical"), True),
         (claim("critical", Tally(judged_claims=2)), True),
-        (claim("critical", Tally(judged_claims=2), evidence=0.8), False),
+        (claim("critical", Tally(judged_claims=2), evidence=0.4), True),
         (claim("critical", POOR), False),
         (claim("critical", FLOOD), False),
         (claim("high", PROVEN), False),

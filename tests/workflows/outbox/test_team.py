@@ -80,7 +80,7 @@ def test_a_flood_is_digested_but_a_likely_critical_does_not_wait(wired, slack, m
     critical = wired.cast.finding(severity="critical")
     wired.later(1)
     assert len(texts(slack)) == 2
-    assert f"{critical} is likely critical" in texts(slack)[1]
+    assert f"{critical} is a possible critical" in texts(slack)[1]
 
     slack.once(Reply(b"rollup_error", 500))
     wired.later(600, times=3)

@@ -14,8 +14,8 @@ from triage.workflows.outbox.running import run_due
 from triage.workflows.outbox.team import headline_of
 
 
-def likely_critical(finding):
-    return "critical" in {reason["key"] for reason in finding.priority_reasons}
+def label(finding):
+    return next((each["text"] for each in finding.priority_reasons if each["key"] == "critical"), None)
 
 
 def mail():
@@ -29,15 +29,15 @@ def rota(watch, kiln):
     kiln.configure(deadlines={"on_call": ["app-reviewer", "api-reviewer"]})
 
 
-def test_a_likely_critical_on_a_saturday_calls_at_once_and_runs_on_hours(watch, kiln, rota, mailoutbox):
+def test_a_claimed_critical_on_a_saturday_calls_at_once_and_runs_on_hours(watch, kiln, rota, mailoutbox):
     watch.advance(days=5)
     finding = fresh(kiln, "Sandbox escape through hostd", severity="critical", asset=API)
-    assert likely_critical(finding)
+    assert label(finding) == "Claims critical"
     assert finding.due_at == timezone.now() + timedelta(hours=4)
 
     run_due()
     (call,) = (message for message in mailoutbox if message.to == ["app-reviewer@kiln.example"])
-    assert f"{finding} is a likely critical" in call.subject
+    assert f"{finding} is a possible critical" in call.subject
     assert f"/p/kiln/findings/{finding.pk}/" in call.body
     assert "hostd" not in call.subject + call.body
 
@@ -49,7 +49,7 @@ def test_the_leads_are_told_once_if_nobody_acknowledges(watch, kiln, rota):
     assert len(mail()) == 1
     watch.advance(minutes=1)
     watch.advance(minutes=60)
-    assert mail()[1:] == [("lead", f"Nobody has acknowledged a likely critical: {finding}")]
+    assert mail()[1:] == [("lead", f"Nobody has acknowledged a possible critical: {finding}")]
 
 
 @pytest.mark.parametrize(
@@ -93,20 +93,61 @@ def test_a_critical_linked_to_an_accepted_low_is_not_buried(watch, kiln, rota):
     finding = fresh(kiln)
     verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
     copy = kiln.copy(finding, severity="critical", submitted_at=START)
-    assert (likely_critical(finding), finding.due_at, len(mail())) == (True, START + timedelta(hours=4), 1)
+    assert label(finding) == "A later report claims critical"
+    assert (finding.due_at, len(mail())) == (START + timedelta(hours=4), 1)
     _, new = duplicates.split(actor=kiln.lead, finding_id=finding.pk, report_ids=[copy.pk])
-    assert (likely_critical(new), Alarm.objects.get().finding, len(mail())) == (True, new, 1)
+    assert (label(new), Alarm.objects.get().finding, len(mail())) == ("Claims critical", new, 1)
 
 
-def test_one_account_can_call_three_times(watch, kiln):
+def alarmed():
+    return [alarm.finding for alarm in Alarm.objects.order_by("pk")]
+
+
+def test_one_call_stands_for_a_burst_and_what_is_left_unseen_calls_later(watch, kiln, rota):
+    first, answered, overlooked = (fresh(kiln, severity="critical") for _ in range(3))
+    watch.advance(minutes=25)
+    routing.acknowledge(actor=kiln.reviewer, finding_id=first.pk)
+    messages.reply(actor=kiln.reviewer, report_id=answered.original_id, body="On it.")
+    watch.advance(minutes=25)
+    assert (alarmed(), label(overlooked)) == ([first], "Claims critical")
+    watch.advance(minutes=30)
+    assert alarmed() == [first, overlooked]
+
+
+def test_a_call_stands_only_while_it_is_unanswered_and_recent(watch, kiln, rota):
+    first = fresh(kiln, severity="critical")
+    routing.acknowledge(actor=kiln.reviewer, finding_id=first.pk)
+    second, third = (fresh(kiln, severity="critical") for _ in range(2))
+    assert alarmed() == [first, second]
+    watch.advance(days=1)
+    assert alarmed() == [first, second, third]
+
+
+def test_a_bug_that_has_called_and_been_rejected_wakes_nobody_again(watch, kiln, rota):
+    junk = fresh(kiln, severity="critical")
+    verdicts.reject(actor=kiln.lead, finding_id=junk.pk, state="not_applicable")
+    watch.advance(days=2)
+    again = kiln.copy(junk, severity="critical", submitted_at=timezone.now()).finding
+    assert (again != junk, alarmed(), again.due_at) == (True, [junk], timezone.now() + timedelta(hours=4))
+
+
+def test_a_call_about_a_secret_stands_for_no_other(watch, kiln, rota):
+    secret = fresh(kiln, severity="critical")
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead", "app-reviewer"])
+    plain = fresh(kiln, severity="critical")
+    assert alarmed() == [secret, plain]
+
+
+def test_one_account_calls_once(watch, kiln, rota):
     findings = [fresh(kiln, severity="critical", reporter="loud") for _ in range(6)]
-    assert [alarm.finding for alarm in Alarm.objects.sounding().order_by("pk")] == findings[:3]
+    watch.advance(days=2)
+    assert alarmed() == findings[:1]
 
 
-def test_a_storm_of_new_accounts_is_summed_up(watch, kiln, rota, monkeypatch):
+def test_a_storm_of_calls_is_summed_up(watch, kiln, rota, monkeypatch):
     monkeypatch.setattr(escalating, "STORM_ALARMS", 2)
     for _ in range(5):
-        fresh(kiln, severity="critical")
+        verdicts.decide(actor=kiln.lead, finding_id=fresh(kiln).pk, severity="critical")
     assert ["faster" in summary for _, summary in mail()] == [False, False, True]
     assert Alarm.objects.sounding().count() == 5
 

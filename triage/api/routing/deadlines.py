@@ -20,7 +20,7 @@ from triage.findings.routing.roster import candidates_of
 from triage.programs.ids import IdFilter
 from triage.workflows import routing
 
-acknowledge = FindingAction.of(routing.acknowledge, s.Serializer, "Acknowledge a likely critical")
+acknowledge = FindingAction.of(routing.acknowledge, s.Serializer, "Acknowledge a possible critical")
 
 
 class DeadlineSerializer(s.ModelSerializer):
@@ -106,7 +106,7 @@ class Deadlines(ListApi):
 
 
 class Alarms(ListApi):
-    """Calls about likely criticals."""
+    """Calls about possible criticals."""
 
     queryset = Alarm.objects.select_related("called", "acknowledged_by")
     serializer_class = AlarmSerializer

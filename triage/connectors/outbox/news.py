@@ -56,7 +56,7 @@ def _is_news(report: Report) -> bool:
 
 def _for_everyone(channel: Channel, event: Event, finding: Finding) -> Iterator[Job]:
     if event.action == Action.ALARM_RAISED:
-        fields = notice_fields(f"{finding} is likely critical", finding)
+        fields = notice_fields(f"{finding} is a possible critical", finding)
         yield channel_job(channel, Job.Kind.NOTICE, priority=Job.Priority.URGENT, **fields)
     elif event.action == Action.FINDING_OPENED and event.report and _is_news(event.report):
         yield channel_job(

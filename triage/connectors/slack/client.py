@@ -12,7 +12,7 @@ from triage.connectors.remote import Rate
 class Slack(Notifier):
     label = "Slack"
     icon = "message-square"
-    about = "New findings in digests, and likely criticals at once."
+    about = "New findings in digests, and possible criticals at once."
     options = (
         Option(
             "url", "Incoming webhook URL", "It is a credential.", URL_PATTERN, URL_WANTED, credential=True

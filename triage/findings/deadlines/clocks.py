@@ -49,7 +49,7 @@ def timers_of(
 ) -> Iterator[Timer]:
     """A timer's start is read only when its clock is made.
 
-    `critical` has the reports that make it a likely critical. `reopened_at` is given when a person
+    `critical` has the reports that make it a possible critical. `reopened_at` is given when a person
     acts, so that a finding which they split off or reopen does not begin overdue.
     """
     standing = [

@@ -74,7 +74,7 @@ class Clock(models.Model):
     pauses = models.JSONField(default=list, help_text="Finished pauses, as pairs of POSIX times.")
     halted_at = models.DateTimeField(null=True, blank=True, help_text="When it was paused or stopped.")
     due_at = models.DateTimeField()
-    urgent = models.BooleanField(default=False, help_text="It counts clock hours, for a likely critical.")
+    urgent = models.BooleanField(default=False, help_text="It counts clock hours, for a possible critical.")
     historic = models.BooleanField(default=False, help_text="It came with old history, and never escalates.")
     escalates_at = models.DateTimeField(null=True, blank=True, help_text="Empty if it will not, or has.")
     escalated_at = models.DateTimeField(null=True, blank=True)
@@ -109,7 +109,7 @@ class Alarms(GuardedRows["Alarm"]):
 
 
 class Alarm(models.Model):
-    """The call to the member on duty about a likely critical."""
+    """The call to the member on duty about a possible critical."""
 
     program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
     finding = models.ForeignKey(Finding, models.PROTECT, related_name="alarms")
@@ -131,6 +131,19 @@ class Alarm(models.Model):
             models.Index(fields=["program", "raised_at"], name="alarm_by_date"),
             _escalating("alarm_escalates"),
         ]
+
+
+class UnprovenClaim(models.Model):
+    """An open claim of critical by someone with no good record, outside any embargo. Many are a flood."""
+
+    report = models.OneToOneField(Report, models.CASCADE, primary_key=True, related_name="unproven")
+    program = models.ForeignKey(Program, models.PROTECT, related_name="+", db_index=False)
+    flood = models.PositiveSmallIntegerField(
+        help_text="The size of flood by which it is weighed; 0 if it came while the program was quiet."
+    )
+
+    class Meta:
+        indexes = [models.Index(fields=["program", "flood"], name="claim_by_flood")]
 
 
 class Wakeup(models.Model):

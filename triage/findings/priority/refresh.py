@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import cast
 
@@ -15,18 +16,21 @@ from triage.findings.deadlines.models import Alarm, Clock
 from triage.findings.deadlines.policy import policy_of
 from triage.findings.deadlines.wakeups import wakeups_save
 from triage.findings.models import Finding, Message, Report
+from triage.findings.priority.floods import flood_follow, flood_weight
+from triage.findings.priority.independence import support_of
 from triage.findings.priority.score import (
+    Claim,
     Reason,
     claims_of,
     critical_reports,
     deadline_reason,
-    heeded,
+    is_weighty,
     priority_reasons,
     product,
 )
 from triage.findings.reporters.records import records_of
 from triage.findings.routing.models import Record
-from triage.findings.states import CLOSED
+from triage.findings.states import CLOSED, UNDECIDED
 from triage.programs.models import Asset
 
 _READ = (
@@ -60,21 +64,38 @@ class Batch:
     def add(self, findings: Collection[Finding]) -> None:
         if findings:
             self.findings |= {finding.pk: finding for finding in findings}
-            rows = Report.objects.filter(finding__in=list(findings)).select_related("reporter", "alarm")
-            self.reports |= {report.pk: report for report in rows.only(*_READ, "alarm").order_by("pk")}
+            rows = Report.objects.filter(finding__in=list(findings)).order_by("pk")
+            rows = rows.select_related("reporter", "alarm", "unproven").only(*_READ, "alarm", "unproven")
+            self.reports |= {report.pk: report for report in rows}
             people = {report.reporter.person_id for report in self.reports.values() if report.reporter}
             self.records |= records_of(self.change, people - self.records.keys())
+
+    def flood_count(self) -> list[int]:
+        """Call before `refresh`. Returns the other findings whose claims now weigh otherwise."""
+        reports = self._reports_by_finding()
+        unproven = {
+            claim.report_id
+            for pk, finding in self.findings.items()
+            if (finding.needs_attention or finding.state in UNDECIDED)
+            and not (finding.embargoed or finding.held)
+            for claim in claims_of(finding, reports[pk], self.records)
+            if claim.unproven_critical
+        }
+        moved = flood_follow(self.change.program, self.reports.values(), unproven)
+        return [pk for pk in moved if pk not in self.findings]
 
     def refresh(self, *, bounty_waits: Collection[int]) -> None:
         now = timezone.now()
         keeper = Timekeeper(policy_of(self.change.program), now, cast(set, SimpleLazyObject(self._unsent)))
         weights = self._asset_weights()
         reports, clocks = self._reports_by_finding(), self._clocks_by_finding()
+        support = support_of(self.findings.values(), self.reports.values())
         wakeups = {}
         for pk, finding in self.findings.items():
             own = reports[pk]
             alarms: list[Alarm] = [report.alarm for report in own if hasattr(report, "alarm")]
-            claims = claims_of(finding, own, self.records)
+            reporters, repeats = support[pk]
+            claims = self._claims(finding, own, reporters)
             critical = critical_reports(finding, own, claims, alarms, now)
             timers = timers_of(
                 finding,
@@ -88,24 +109,35 @@ class Batch:
                 severity=finding.severity,
                 claims=claims,
                 asset_weight=weights.get(finding.asset_id or 0, 1),
-                reporters=len({report.reporter.person_id for report in heeded(own) if report.reporter}),
+                reporters=reporters,
                 deadline=_pressure(running, now),
                 critical=bool(critical),
                 closed=finding.state in CLOSED and not finding.needs_attention,
+                repeats=repeats,
             )
             _store(finding, reasons, min((clock.due_at for clock in running), default=None))
-            steps = (moment for clock in running for moment in (clock.warns_at, clock.due_at))
-            wakeups[pk] = min((moment for moment in steps if moment > now), default=None)
-            alarms_keep(
+            calls_at = alarms_keep(
                 self.change,
                 policy=keeper.policy,
                 finding=finding,
                 reports=self.reports,
                 alarms=alarms,
                 critical=critical,
+                weighty=is_weighty(finding.severity, claims, repeats=repeats),
             )
+            steps = [calls_at, *(moment for clock in running for moment in (clock.warns_at, clock.due_at))]
+            wakeups[pk] = min((moment for moment in steps if moment and moment > now), default=None)
         keeper.save()
         wakeups_save(self.change, times=wakeups)
+
+    def _claims(self, finding: Finding, reports: Sequence[Report], reporters: int) -> list[Claim]:
+        floods = {report.pk: row.flood for report in reports if (row := getattr(report, "unproven", None))}
+        return [
+            replace(claim, flood_weight=flood_weight(floods[claim.report_id], reporters))
+            if claim.report_id in floods
+            else claim
+            for claim in claims_of(finding, reports, self.records)
+        ]
 
     def _unsent(self) -> set[int | None]:
         replies = Message.objects.unsent().filter(report__finding__in=list(self.findings), automatic=False)

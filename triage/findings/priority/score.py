@@ -1,4 +1,7 @@
-"""A finding's priority: a product of factors, each with its reason. Pure functions."""
+"""A finding's priority: a product of factors, each with its reason. Pure functions.
+
+`benchmarks/priority.py` fits the factors that data can settle, and docs/priority.md says which those are.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
@@ -9,15 +12,20 @@ from typing import NamedTuple
 from triage.findings.deadlines.clocks import standing_of
 from triage.findings.deadlines.models import Alarm
 from triage.findings.models import Finding, Report, Reporter
-from triage.findings.reporters.records import Counts, Tally, crowd, trust
+from triage.findings.reporters.records import Counts, Tally, crowd_weight, is_proven, trust
 from triage.findings.states import UNDECIDED, Severity, severity_rank
 
 POINTS = {"": 10, "none": 1, "low": 3, "medium": 10, "high": 30, "critical": 100}
-UNVERIFIED = 0.5
-CREDIBLE = 0.6
-"""A claim of critical is believed enough to wake someone while its discounts leave more than this."""
-PER_DOUBLING = 0.25
+UNVERIFIED = 0.25
+UNVERIFIED_CRITICAL = 0.5
+"""More than the data gives other claims, so that it outranks every lesser one, even an overdue one."""
+PER_DOUBLING = 1.3
+MOST_REPORTERS = 16
 DUE_SOON, OVERDUE = 1.2, 1.5
+CREDIBLE = 0.6
+"""A claim of critical is urgent while its reporter's record and any flood leave more than this of it."""
+LIKELY = 1.3
+"""From this record up, most claims of the highest severity hold."""
 
 
 class Reason(NamedTuple):
@@ -27,6 +35,8 @@ class Reason(NamedTuple):
 
 
 LIKELY_CRITICAL = Reason("critical", "Likely critical", 1)
+CLAIMS_CRITICAL = Reason("critical", "Claims critical", 1)
+REPEAT_CLAIMS_CRITICAL = Reason("critical", "A later report claims critical", 1)
 CLOSED = Reason("closed", "Closed", 0.001)
 
 
@@ -39,33 +49,51 @@ class Claim:
     severity: str
     record: Counts
     evidence_weight: float = 1
+    flood_weight: float = 1
 
     def discounts(self) -> list[Reason]:
-        reasons = [_record_reason(self.record)]
-        if size := crowd(self.record, self.severity):
-            reasons.append(Reason("crowd", f"Reporter has {size}+ open claims", 2 / size))
-        return reasons + _evidence(self.evidence_weight)
+        record = trust(self.record)
+        reasons = [
+            Reason("record", f"{'Good' if record > 1 else 'Poor'} track record", record),
+            Reason("crowd", "Reporter has many open claims", crowd_weight(self.record, self.severity)),
+            Reason("flood", "In a flood of critical claims", self.flood_weight),
+            Reason("evidence", "Template left unfilled", round(self.evidence_weight, 3)),
+        ]
+        return [reason for reason in reasons if reason.factor != 1]
 
-    def reasons(self) -> list[Reason]:
+    def reasons(self, reporters: int = 1) -> list[Reason]:
+        """Whatever speaks for it, a claim is never worth more than our own rating would be."""
+        points = POINTS[self.severity]
+        share = UNVERIFIED_CRITICAL if self.severity == Severity.CRITICAL else UNVERIFIED
         text = f"Claimed {self.severity}" if self.severity else "No severity claimed"
-        return [Reason("severity", text, POINTS[self.severity] * UNVERIFIED), *self.discounts()]
+        reasons = [*self.discounts(), *filter(None, [reporters_reason(reporters)])]
+        capped, room = {}, 1 / share
+        for reason in sorted(reasons, key=lambda reason: reason.factor > 1):
+            factor = reason.factor if reason.factor <= room else max(math.floor(room * 100) / 100, 1)
+            capped[reason], room = reason._replace(factor=factor), room / factor
+        return [Reason("severity", text, points * share), *(capped[reason] for reason in reasons)]
+
+    @property
+    def unproven_critical(self) -> bool:
+        return self.severity == Severity.CRITICAL and not is_proven(self.record)
 
     @property
     def credible_critical(self) -> bool:
-        return self.severity == Severity.CRITICAL and product(self.discounts()) > CREDIBLE
+        """How a report is written never silences it."""
+        doubts = (reason for reason in self.discounts() if reason.key != "evidence")
+        return self.severity == Severity.CRITICAL and product(doubts) > CREDIBLE
+
+    @property
+    def likely_critical(self) -> bool:
+        return self.credible_critical and trust(self.record) >= LIKELY
 
 
-def _record_reason(record: Counts) -> Reason:
-    factor = trust(record)
-    if not record.judged_claims:
-        return Reason("record", "New reporter", factor)
-    verdict = "Good" if factor > 1 else "Poor" if factor < 1 else "Mixed"
-    return Reason("record", f"{verdict} track record", factor)
-
-
-def _evidence(weight: float) -> list[Reason]:
-    text = "Well evidenced" if weight > 1 else "Weakly evidenced"
-    return [] if weight == 1 else [Reason("evidence", text, round(weight, 3))]
+def reporters_reason(reporters: int) -> Reason | None:
+    if reporters < 2:
+        return None
+    count = str(reporters) if reporters < MOST_REPORTERS else f"{MOST_REPORTERS}+"
+    factor = PER_DOUBLING ** math.log2(min(reporters, MOST_REPORTERS))
+    return Reason("reporters", f"{count} independent reporters", round(factor, 2))
 
 
 def product(reasons: Iterable[Reason]) -> float:
@@ -81,18 +109,35 @@ def priority_reasons(
     deadline: Reason | None = None,
     critical: bool = False,
     closed: bool = False,
+    repeats: bool = False,
 ) -> list[Reason]:
-    """Start from our own severity or the weightiest claim, so that a weak duplicate drags nothing down."""
+    """Start from our own severity or the weightiest claim, so that a weak duplicate drags nothing down.
+
+    `repeats` says that it has a verdict, or is stacked on a finding that has.
+    """
+    claims = list(claims)
     starts = [[Reason("severity", f"Rated {severity}", POINTS[severity])]] if severity else []
-    starts += [claim.reasons() for claim in claims]
+    starts += [claim.reasons(reporters) for claim in claims]
     reasons = max(starts, key=product, default=[Reason("severity", "No standing claim", POINTS["none"])])
     if asset_weight != 1:
         reasons.append(Reason("asset", f"Asset weight {asset_weight:g}", asset_weight))
-    if reporters > 1:
-        factor = min(1 + PER_DOUBLING * math.log2(reporters), 2)
-        reasons.append(Reason("reporters", f"{reporters} independent reporters", round(factor, 2)))
-    marks = [deadline, LIKELY_CRITICAL if critical else None, CLOSED if closed else None]
-    return reasons + [mark for mark in marks if mark]
+    label = critical_label(severity, claims, repeats=repeats) if critical else None
+    return reasons + [mark for mark in (deadline, label, CLOSED if closed else None) if mark]
+
+
+def critical_label(severity: str, claims: Iterable[Claim], *, repeats: bool) -> Reason:
+    """What can truly be said of a possible critical."""
+    if severity == Severity.CRITICAL:
+        return LIKELY_CRITICAL
+    if severity or repeats:
+        return REPEAT_CLAIMS_CRITICAL
+    return LIKELY_CRITICAL if any(claim.likely_critical for claim in claims) else CLAIMS_CRITICAL
+
+
+def is_weighty(severity: str, claims: Iterable[Claim], *, repeats: bool) -> bool:
+    """Whether we rate it critical, or a proven reporter claims so of a bug that has no verdict."""
+    proven = (claim.credible_critical and not claim.unproven_critical for claim in claims)
+    return severity == Severity.CRITICAL or (not repeats and any(proven))
 
 
 def deadline_reason(label: str, *, overdue: bool) -> Reason:
@@ -139,7 +184,7 @@ def critical_reports(
     alarms: Sequence[Alarm],
     now: datetime,
 ) -> dict[int, datetime]:
-    """The reports that make it a likely critical, each with the moment since when.
+    """The reports that make it a possible critical, each with the moment since when.
 
     A claim that raised an alarm stays believed, though its reporter sends more.
     """

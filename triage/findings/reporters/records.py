@@ -12,13 +12,15 @@ from triage.concurrency.tasks import enqueue
 from triage.findings.change import Change
 from triage.findings.models import Report, Reporter
 from triage.findings.routing.models import Record
-from triage.findings.states import REJECTED, VALID, severity_rank
+from triage.findings.states import REJECTED, VALID, Severity, severity_rank
 
 NEUTRAL_CLAIMS = 4
 """Everyone starts with this many claims, half of which held, so that one verdict does not make a name."""
 MIN_TRUST = 0.2
 FREE_CLAIMS = 3
 MAX_CROWD = 256
+HONEST_CROWD = 32
+"""Reporters with up to twice this many open claims are right no less often than others."""
 
 COUNTED_AT_ONCE = 300
 _COLUMNS = (
@@ -118,6 +120,11 @@ def trust(counts: Counts) -> float:
     return max(round(2 * share, 1), MIN_TRUST)
 
 
+def is_proven(counts: Counts) -> bool:
+    """A claim of theirs has held, and their record is no worse than a newcomer's."""
+    return counts.upheld_claims > 0 and trust(counts) >= 1
+
+
 def crowd(counts: Counts, claimed: str) -> int:
     """The person's undecided claims at least this severe, rounded down to a power of two; 0 for a few.
 
@@ -126,6 +133,12 @@ def crowd(counts: Counts, claimed: str) -> int:
     rank = severity_rank(claimed)
     size = sum(count for other, count in counts.open_claims.items() if severity_rank(other) >= rank)
     return 0 if size <= FREE_CLAIMS else min(1 << (size.bit_length() - 1), MAX_CROWD)
+
+
+def crowd_weight(counts: Counts, claimed: str) -> float:
+    """Keeps one account from filling the top of the queue. Only criticals do that with a few claims."""
+    allowed = 1 if claimed == Severity.CRITICAL else HONEST_CROWD
+    return allowed / max(crowd(counts, claimed), allowed)
 
 
 def identities_of(person_ids: Collection[int]) -> QuerySet[Reporter]:
@@ -187,6 +200,6 @@ def records_recount(records: Collection[Record]) -> list[int]:
 def _weighs_otherwise(before: Counts, after: Counts) -> bool:
     return bool(after.open_claims) and (
         trust(before) != trust(after)
-        or bool(before.judged_claims) != bool(after.judged_claims)
-        or any(crowd(before, claimed) != crowd(after, claimed) for claimed in after.open_claims)
+        or is_proven(before) != is_proven(after)
+        or any(crowd_weight(before, name) != crowd_weight(after, name) for name in after.open_claims)
     )

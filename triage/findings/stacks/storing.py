@@ -141,6 +141,11 @@ class Stored:
         pk = self.id_for(plan)
         return pk is not None and self._values[pk] == plan.values and len(self._owners[pk]) == 1
 
+    def regroups(self, plan: Plan) -> bool:
+        """Whether it holds other reports than the stored stack, or seems to repeat another finding."""
+        was = self._values.get(self.id_for(plan) or 0)
+        return was is None or (was["fit"].keys(), was["target"]) != (plan.fit.keys(), plan.values["target"])
+
     def outside(self, plans: Sequence[Plan]) -> list[int]:
         """The stacked findings that none of the plans holds."""
         planned = {member.pk for plan in plans for member in plan.members}
@@ -170,6 +175,8 @@ def plans_store(change: Change, *, plans: Sequence[Plan], stored: Stored, pins: 
     for plan, row in zip(plans, rows, strict=True):
         if moved := [member.pk for member in plan.members if findings[member.pk].stack_id != row.pk]:
             Finding.objects.filter(pk__in=moved).update(stack=row)
+        for pk in moved:
+            findings[pk].stack = row  # The change may share this instance with its effects.
 
 
 def findings_unstack(finding_ids: Collection[int]) -> None:

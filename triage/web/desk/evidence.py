@@ -5,15 +5,11 @@ from typing import Any
 
 from django.utils.text import Truncator
 
-from triage.evidence.checks import WEIGHTS
 from triage.evidence.models import Check, Signal
-from triage.evidence.signals import Kind
+from triage.evidence.signals import SHOWN, WEIGHTS
 from triage.evidence.verifying import Status
 from triage.findings.models import Report
 
-DOUBTFUL_SIGNALS = frozenset({Kind.OUT_OF_SCOPE, Kind.EXCLUDED_CLASS, Kind.CVSS_MISMATCH, Kind.PLACEHOLDER})
-"""These are warnings. The others say what a reader sees anyway, or nothing about this report."""
-GOOD_SIGNALS = frozenset({Kind.STEPS, Kind.EXCHANGE, Kind.PROOF, Kind.CODE_FOUND})
 CITATION_MARKS = {
     Status.MISSING: ("Not found", "red"),
     Status.ABSENT: ("Not in this revision", "amber"),
@@ -36,19 +32,17 @@ def evidence_of(report: Report) -> dict[str, Any]:
         if citation["status"] == status
     ]
     signals: list[dict[str, Any]] = [
-        {"signal": signal, "good": signal.kind in GOOD_SIGNALS, "weight": WEIGHTS.get(signal.kind)}
-        for signal in Signal.objects.filter(report=report).exclude(kind__startswith="code_")
+        {"signal": signal, "weight": WEIGHTS.get(signal.kind)}
+        for signal in Signal.objects.filter(report=report, kind__in=SHOWN)
     ]
     counts = Counter((citation["label"], citation["tone"]) for citation in citations)
-    doubtful = [item for item in signals if item["signal"].kind in DOUBTFUL_SIGNALS]
     unfound = [citation for citation in citations if citation["status"] != Status.FOUND]
     return {
         "check": check,
         "signals": signals,
         "citations": citations,
         "counts": counts.items(),
-        "doubtful_signals": doubtful,
         "doubtful_citations": unfound,
         "doubts": [f"Cited code {citation['label'].lower()}" for citation in unfound[:1]]
-        + [item["signal"].get_kind_display() for item in doubtful],
+        + [item["signal"].get_kind_display() for item in signals],
     }

@@ -1,4 +1,4 @@
-"""The list of deadlines, and acknowledging a likely critical."""
+"""The list of deadlines, and acknowledging a possible critical."""
 
 from django import forms
 from django.db.models import QuerySet

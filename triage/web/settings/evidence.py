@@ -4,10 +4,9 @@ from django import forms
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from triage.evidence.checks import WEIGHTS
 from triage.evidence.configuration import on_shelf, shelf_of
 from triage.evidence.models import SourceTree
-from triage.evidence.signals import Kind
+from triage.evidence.signals import WEIGHTS, Kind
 from triage.findings.models import Report
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
