@@ -48,23 +48,23 @@ class PhraseBook:
                     break
 
 
-def _read(name: str) -> dict:
+def read_table(name: str) -> dict:
     return tomllib.loads((files("triage.dedup") / "data" / name).read_text(encoding="utf-8"))
 
 
 def _books() -> tuple[PhraseBook, PhraseBook]:
     classes, topics = PhraseBook(), PhraseBook()
-    for name, entry in _CLASSES.items():
+    for name, entry in CLASSES.items():
         classes.learn(name, entry["names"], 1.0)
         classes.learn(name, entry.get("symptoms", ""), 0.5)
-    for name, phrases in _read("topics.toml").items():
+    for name, phrases in read_table("topics.toml").items():
         topics.learn(name, phrases, 1.0)
     return classes, topics
 
 
-_CLASSES = _read("weaknesses.toml")
-_BY_CWE = {number: name for name, entry in _CLASSES.items() for number in entry.get("cwe", ())}
-_PAYLOADS = {payload: name for name, entry in _CLASSES.items() for payload in entry.get("payloads", ())}
+CLASSES = read_table("weaknesses.toml")
+_BY_CWE = {number: name for name, entry in CLASSES.items() for number in entry.get("cwe", ())}
+_PAYLOADS = {payload: name for name, entry in CLASSES.items() for payload in entry.get("payloads", ())}
 _PAYLOAD = re.compile("|".join(map(re.escape, _PAYLOADS)))
 _CLASS_BOOK, TOPICS = _books()
 
@@ -81,4 +81,4 @@ def weaknesses(text: str) -> Iterator[Mention]:
 
 def kin(name: str) -> str:
     """The broader kind of a class: reporters often pick a neighbouring one for the same bug."""
-    return _CLASSES[name]["kin"]
+    return CLASSES[name]["kin"]

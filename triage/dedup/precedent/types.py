@@ -35,6 +35,8 @@ class Close(NamedTuple):
 
     id: int
     likeness: float
+    sure: bool = False
+    """It is very close, and the claim that is to be decided asserts no graver harm than the other."""
 
 
 @dataclass(frozen=True)
@@ -45,9 +47,14 @@ class Precedent:
     """Those that fit, the best first."""
     offer: Verdict | None = None
     """Its reason or severity is empty unless the cases agree on that too."""
-    settled: bool = False
-    """What the offer rests on is so close that the opposite verdict would be unequal treatment."""
+    settled: Verdict | None = None
+    """What very close cases, or an exclusion that fits well, all say. Another would be unequal treatment."""
 
     def departs(self, verdict: Verdict) -> bool:
-        """Whether it accepts what close precedent rejects, or the reverse."""
-        return self.settled and self.offer is not None and verdict.accepted != self.offer.accepted
+        """Whether it accepts what close precedent rejects, or the reverse, or rates it otherwise."""
+        if not self.settled:
+            return False
+        rated = verdict.accepted and bool(verdict.severity and self.settled.severity)
+        return verdict.accepted != self.settled.accepted or (
+            rated and verdict.severity != self.settled.severity
+        )
