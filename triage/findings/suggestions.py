@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from triage.findings.models import Finding, Match
 from triage.findings.states import REJECTED, UNDECIDED, VALID
 from triage.programs.models import User
@@ -12,6 +14,8 @@ LIKELY = 0.2
 """A suggestion below this is only listed in the details, where no key acts on it and nothing waits for it."""
 WORTH_READING = 0.1
 """Below this, about one suggestion in a hundred is right."""
+WORTH_REOPENING = 0.5
+"""A verdict is questioned only by a match that is more likely than not."""
 
 
 @dataclass(frozen=True)
@@ -23,16 +27,34 @@ class Suggestion:
 
 def suggestions_for(*, user: User, finding: Finding) -> list[Suggestion]:
     """Best first, one per finding, without those that a person has ruled out."""
+    return _best(finding, Match.objects.visible_to(user).filter(probability__gt=0))
+
+
+def suggestions_worth_reading(*, user: User, finding: Finding) -> list[Suggestion]:
+    """Those that are likely enough, and that a verdict has not made moot."""
+    if finding.state in UNDECIDED:
+        return _best(finding, Match.objects.visible_to(user).filter(probability__gte=WORTH_READING))
+    # A person has placed the other reports since they were matched, so only the original's matches stand.
+    matches = Match.objects.visible_to(user).filter(
+        report=finding.original_id or 0, probability__gte=WORTH_REOPENING
+    )
+    if finding.state in REJECTED:
+        # The reporter of a real bug may have been turned away.
+        return _best(finding, matches.filter(other__finding__state__in=VALID))
+    # One bug may be paid twice, or to the wrong person. A regression is paid again on purpose.
+    matches = matches.exclude(other__finding__state__in=REJECTED)
+    return _best(finding, matches.exclude(other__finding=finding.regression_of_id or 0))
+
+
+def _best(finding: Finding, matches: QuerySet[Match]) -> list[Suggestion]:
     rejected = Match.objects.filter(verdict=Match.Verdict.REJECTED).order_by()
     ruled_out = (
         rejected.filter(report__finding=finding)
         .values_list("other__finding", flat=True)
         .union(rejected.filter(other__finding=finding).values_list("report__finding", flat=True))
     )
-    matches = (
-        Match.objects.visible_to(user)
-        .filter(report__finding=finding, verdict="", probability__gt=0)
-        .exclude(other__finding__in={*ruled_out, finding.pk})
+    matches = matches.filter(report__finding=finding, verdict="").exclude(
+        other__finding__in={*ruled_out, finding.pk}
     )
     best: dict[int, int] = {}
     for pk, other_id in matches.values_list("pk", "other__finding")[:READ]:
@@ -43,20 +65,3 @@ def suggestions_for(*, user: User, finding: Finding) -> list[Suggestion]:
         for match in shown.select_related("other__finding__rejection_reason").defer("other__body")
         if match.other.finding
     ]
-
-
-def worth_reading(finding: Finding, suggestions: list[Suggestion]) -> list[Suggestion]:
-    """Those that are likely enough, and that could still change who is paid."""
-    return [
-        each for each in suggestions if each.probability >= WORTH_READING and _matters(finding, each.finding)
-    ]
-
-
-def _matters(finding: Finding, other: Finding) -> bool:
-    if finding.state in UNDECIDED:
-        return True
-    if finding.state in REJECTED:
-        # A real bug's reporter may have been turned away.
-        return other.state in VALID
-    # One bug may be paid twice, or to the wrong person. A regression is paid again on purpose.
-    return other.state not in REJECTED and other.pk != finding.regression_of_id

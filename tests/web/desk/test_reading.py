@@ -3,9 +3,10 @@ from datetime import timedelta
 import pytest
 from django.core.files.base import ContentFile
 from django.utils import timezone
+from django.utils.html import escape
 
 from tests.support.cast import START, unique_text
-from triage.findings.models import Report
+from triage.findings.models import Match, RejectionReason, Report
 from triage.findings.reports import attachment_add
 from triage.web.desk.timeline import DEPTH
 from triage.workflows import duplicates, embargoes, messages, verdicts
@@ -105,3 +106,39 @@ def test_an_unchecked_link_is_shown_with_the_confirmed_original_even_if_it_is_ea
     assert [(line.report, line.ticked) for line in screen["decided"]] == [
         (Report.objects.get(link="confirmed"), True)
     ]
+
+
+def test_only_suggestions_that_could_change_something_are_shown(kiln, desk):
+    finding, weak, unsure, waiting, accepted, rejected, of_member = (kiln.finding() for _ in range(7))
+    verdicts.accept(actor=kiln.lead, finding_id=accepted.pk, severity="low")
+    verdicts.reject(actor=kiln.lead, finding_id=rejected.pk, state="informative")
+    member = kiln.copy(finding, confirm=True)
+    Match.objects.all().delete()
+    for other, probability in {weak: 0.09, unsure: 0.3, waiting: 0.6, accepted: 0.7, rejected: 0.9}.items():
+        Match.objects.create(report=finding.original, other=other.original, probability=probability)
+    Match.objects.create(report=member, other=of_member.original, probability=0.8)
+
+    def shown():
+        context = desk.get("finding", finding.pk).context
+        return [each.finding for each in context["likely"] + context["other_matches"]]
+
+    assert shown() == [rejected, of_member, accepted, waiting, unsure]
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    assert shown() == [accepted, waiting]
+    verdicts.reject(actor=kiln.lead, finding_id=finding.pk, state="spam")
+    assert shown() == [accepted]
+
+
+def test_what_is_empty_or_no_news_is_not_drawn(kiln, desk):
+    finding = kiln.finding()
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="low")
+    pane = desk.client.get(desk.url("finding", finding.pk), headers={"HX-Target": "pane"}).text
+    assert [
+        text for text in (">–<", "<dt>Tags", "Awards", "to be checked", "warning-detail") if text in pane
+    ] == []
+
+
+def test_a_rejected_finding_names_its_reason(kiln, desk):
+    finding, reason = kiln.finding(), RejectionReason.objects.filter(state="informative").first()
+    verdicts.decide(actor=kiln.lead, finding_id=finding.pk, rejection_reason=reason.name)
+    assert f"Rejected as informative ({escape(reason.name)})." in desk.get("finding", finding.pk).text

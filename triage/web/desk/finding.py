@@ -11,7 +11,7 @@ from triage.findings.replies import misinformed
 from triage.findings.stacks.selectors import waiting_reports_of
 from triage.findings.stacks.storing import stack_keep_open
 from triage.findings.states import REJECTED, UNDECIDED, State
-from triage.findings.suggestions import LIKELY, suggestions_for, worth_reading
+from triage.findings.suggestions import LIKELY, suggestions_worth_reading
 from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -66,7 +66,7 @@ def changes(request: ProgramRequest, pk: int) -> HttpResponse:
 def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResponse:
     depth = max(number_in(request, "history"), DEPTH)
     entries, earlier = timeline(request.user, finding, report, depth)
-    suggestions = worth_reading(finding, suggestions_for(user=request.user, finding=finding))
+    suggestions = suggestions_worth_reading(user=request.user, finding=finding)
     strong = [each for each in suggestions if each.probability >= LIKELY]
     likely = strong[:1] + [each for each in strong[1:] if each.finding.state in REJECTED][:1]
     log_views(request, [finding, *(each.finding for each in suggestions)])

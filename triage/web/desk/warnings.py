@@ -16,6 +16,7 @@ LOOKS = {
     Flag.Kind.APPEAL: ("Appeal", "scale"),
     Flag.Kind.REPLY: ("Reporter replied", "message-square"),
     Flag.Kind.EDITED: ("Edited", "pencil"),
+    Flag.Kind.WITHDRAWN: ("Withdrawn", "circle-minus"),
     Flag.Kind.KNOWN_ISSUE: ("Known issue may be earlier", "history"),
     Flag.Kind.SET_ASIDE: ("Not checked for duplicates", "circle-help"),
     Flag.Kind.PLATFORM: ("Platform disagrees", "unplug"),
@@ -31,13 +32,13 @@ def flags_of(user: User, finding: Finding) -> dict[str, Any]:
     by_kind: dict[str, list[Flag]] = defaultdict(list)
     for flag in flags.annotate(claim=F("report__claimed_severity")).order_by("pk"):
         by_kind[flag.kind].append(flag)
-    claims = by_kind[Flag.Kind.HIGHER_SEVERITY]
+    claims = by_kind.pop(Flag.Kind.HIGHER_SEVERITY, [])
     counts = Counter(vars(flag)["claim"] for flag in claims)
     return {
         "flags": [
             {"kind": kind, "label": label, "icon": icon, "count": len(own), "flags": own[:MOST_OF_A_KIND]}
-            for kind, (label, icon) in LOOKS.items()
-            if (own := by_kind[kind])
+            for kind, own in by_kind.items()
+            for label, icon in [LOOKS.get(Flag.Kind(kind), (Flag.Kind(kind).label, "flag"))]
         ],
         "claims": claims,
         "claim_counts": sorted(counts.items(), key=lambda claim: -severity_rank(claim[0])),

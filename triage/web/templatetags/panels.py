@@ -76,7 +76,7 @@ def payouts_panel(context: template.Context, finding: Finding, everything: bool 
         "everything": everything,
         "next": request.get_full_path(),
         "awards": shown_with_contenders(request.user, program, listed) if rows else [],
-        "more": len(rows) - len(listed),
+        "count": len(rows),
         "total": Figures(Period(program)).about(report__finding=finding).total().awarded
         if len(rows) > 1
         else 0,

@@ -49,7 +49,9 @@ export function stackShown({ undone }) {
   const { stack } = screen().dataset;
   if (undone && decided.has(stack)) changed.set(stack, decided.get(stack));
   for (const box of boxes()) box.checked = changed.get(stack)?.get(box.value) ?? box.checked;
-  point(lines().find((line) => line.matches("li")) ?? lines()[0], { focus: false });
+  // Nearby rows are only offered, so the keys do not start on one.
+  const own = lines().filter((line) => !line.closest("#nearby"));
+  point(own.find((line) => line.matches("li")) ?? own[0], { focus: false });
   showTicks();
 }
 
@@ -78,7 +80,7 @@ on("click", "[data-jump]", (button) => point(document.querySelector(`${button.da
 on("toggle", "[data-text]", loadText, { capture: true });
 
 on("click", "[data-set]", (button) => {
-  if (!cursor()) return;
+  if (!cursor()) return step(1);
   const [box, next] = [cursor().querySelector("[data-tick]"), lines()[lines().indexOf(cursor()) + 1]];
   if (box.checked !== Boolean(button.dataset.set)) box.click();
   cursor().querySelector("details")?.removeAttribute("open");
@@ -86,6 +88,7 @@ on("click", "[data-set]", (button) => {
 });
 
 on("click", "[data-unfold]", () => {
+  if (!cursor()) step(1);
   const details = cursor()?.querySelector("details");
   if (!details) return;
   details.open = !details.open;
