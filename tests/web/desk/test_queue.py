@@ -110,7 +110,7 @@ def test_only_what_tells_rows_apart_has_colour():
         mark.text for _, marks in marked(backlog + odd).rows for mark in marks if mark.shape == "reason"
     ]
     assert reasons == ["↑ Rare"]
-    assert coloured(backlog[:2]) == [["High?", "long overdue"]] * 2
+    assert coloured(backlog[:2]) == [["long overdue"]] * 2
     assert coloured([*(row(number, hours=-2) for number in range(8)), row(8)]) == [[]] * 9
     assert coloured([*(row(number, claimed_severity="critical") for number in range(8)), row(8)]) == [[]] * 9
     rated = [row(number, severity="critical") for number in range(8)]

@@ -36,7 +36,8 @@ SPRITE = Path(__file__).parent.parent / "static/vendor/lucide/sprite.svg"
 NOTHING = "–"
 AVATAR_TONES = ("accent", "green", "orange", "blue", "purple", "amber")
 SEVERITY_TONES = {"critical": "red", "high": "orange", "medium": "amber", "low": "blue"}
-CLAIM_TONES = {"critical": "red", "high": "orange"}
+# Most reporters claim high, so only a claim of critical tells reports apart.
+CLAIM_TONES = {"critical": "red"}
 STATES_BY_TONE = {
     "accent": "new open proposed",
     "amber": "needs_information needs_info held pending automatic throttled due provisional unknown "
