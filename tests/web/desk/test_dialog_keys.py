@@ -112,6 +112,11 @@ def test_typing_after_i_writes_the_question_and_no_first_key_does_harm(kiln, pag
     says(page, f"{second}: needs information. 1 reply written.")
     assert told(second.original)[0].startswith(DEFAULTS["needs_info"][:10])
 
+    # It waits already, so `i` opens nothing, and the question's letters must not either.
+    page.clock.set_fixed_time(timezone.now())
+    opened(page, second).keyboard.type("iand so")
+    expect(page.locator("dialog[open]")).to_have_count(0)
+
     press(opened(page, third), "i", "Tab", "Space", "Enter")
     says(page, f"{third}: needs information, though nobody was asked here.")
     assert not Message.objects.filter(report=third.original).exists()

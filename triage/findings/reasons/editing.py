@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from itertools import chain, count
+from typing import Any
 
 from triage.common.errors import BadInput, Conflict
 from triage.common.text import storable
@@ -57,7 +58,7 @@ def reason_set(
     _check(reason, given if new else changed)
     reason.save()
 
-    about = {"reason_id": reason.pk, "name": reason.name}
+    about: dict[str, Any] = {"reason_id": reason.pk, "name": reason.name}
     said = []
     if new:
         change.record(Action.REASON_ADDED, **about)

@@ -24,7 +24,7 @@ class Keys(Section):
 
 def apply(change: Change, keys: Keys) -> list[str]:
     """The exclusions come first, so that the file can give one of them another state or reply."""
-    lines = []
+    lines: list[str] = []
     if (text := keys.exclusions) is not None:
         listed = text if isinstance(text, str) else "\n".join(f"- {' '.join(each.split())}" for each in text)
         with under("exclusions"):

@@ -38,25 +38,33 @@ function hold(event) {
   if (!event.repeat && held.at(-1) !== "Enter" && (event.key !== "Enter" || chosen)) held.push(event.key);
 }
 
-/** Nothing is decided on a report that has not been shown, so what was typed for it is dropped whole. */
 function drop(event) {
-  const { key } = event;
   // Pressing the same key again is another try.
-  const goesOn = dropped && Date.now() - dropped.at < PAUSE_MS && key !== dropped.alone;
-  const starts = !goesOn && busy() && STARTS_TYPING.includes(key);
-  if (goesOn || starts) swallow(event);
-  dropped = starts || (goesOn && key !== "Enter") ? { at: Date.now(), alone: starts && key } : null;
+  const goesOn = dropped && Date.now() - dropped.at < PAUSE_MS && event.key !== dropped.first;
+  if (goesOn) swallow(event);
+  dropped = goesOn && event.key !== "Enter" ? { at: Date.now() } : null;
 }
 
+const plain = ({ isTrusted, ctrlKey, metaKey, altKey }) => isTrusted && !(ctrlKey || metaKey || altKey);
+const typing = ({ target }) => target.matches(TEXT) && target.checkVisibility() && !target.closest("[aria-busy=true]");
+const inDialog = () => Boolean(document.querySelector("dialog[open]"));
+
 window.addEventListener("keydown", (event) => {
-  const { key, target } = event;
-  if (!event.isTrusted || event.ctrlKey || event.metaKey || event.altKey) return;
+  const { key } = event;
+  if (!plain(event)) return;
   if (key === "Escape") [held, dropped] = [[], null];
   if (key.length > 1 && !EDITING.includes(key)) return;
-  const typing = target.matches(TEXT) && target.checkVisibility() && !target.closest("[aria-busy=true]");
-  if (fetching || held.length || (busy() && !typing && !target.closest("dialog[open]") && actsOnSelection(key))) hold(event);
-  else if (!typing) drop(event);
+  if (fetching || held.length || (busy() && !typing(event) && !inDialog() && actsOnSelection(key))) hold(event);
+  else if (!typing(event)) drop(event);
 }, { capture: true });
+
+// The key opened nothing, as the report has not been shown yet or cannot have that verdict. What follows it is dropped.
+window.addEventListener("keydown", (event) => {
+  if (!plain(event) || event.defaultPrevented || typing(event) || !STARTS_TYPING.includes(event.key)) return;
+  if (inDialog() && !busy()) return;
+  event.preventDefault();
+  dropped = { at: Date.now(), first: event.key };
+});
 
 document.addEventListener("htmx:beforeSend", ({ detail: { target, xhr } }) => {
   const opens = target.id === "sheet" && !target.open;
