@@ -90,7 +90,10 @@ def test_a_finding_with_every_warning_starts_with_its_text(kiln, page_as):
     expect(page.get_by_role("button", name="Route again")).to_be_hidden()
     expect(page.locator(".members")).to_be_hidden()
 
-    press(page, ".")
+    for words in ("Under embargo", "Acknowledge"):
+        press(page, "!")
+        expect(page.locator(".warning[open]")).to_contain_text(words)
+    press(page, "Escape", ".")
     expect(page.locator(".members")).to_be_in_viewport()
     expect(page.get_by_role("button", name="Route again")).to_be_visible()
     page.get_by_title("Appeal", exact=True).click()

@@ -58,6 +58,10 @@ def test_the_least_typical_come_first_and_the_earliest_is_marked(kiln, desk):
         (reports[1], True, False),
         (reports[0], False, True),
     ]
+    assert [heading for heading, _ in context["runs"]] == ["1 less typical", "3 more"]
+    Stack.objects.update(fit={str(each.pk): 0.3 for each in reports})
+    runs = screen(desk, reports[0]).context["runs"]
+    assert [heading for heading, _ in runs] == ["4 more, least typical first"]
 
 
 def test_a_row_shows_what_a_colleague_has_added(kiln, desk):

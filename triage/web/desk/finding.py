@@ -77,6 +77,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "finding": finding,
         "weakness": cwe_label(finding.cwe),
         "undecided": finding.state in UNDECIDED,
+        "judged": finding.state not in UNDECIDED and report.link == Report.Link.CONFIRMED,
         "alarm": alarm_of([finding]),
         **flags_of(request.user, finding),
         "misinformed": list(misinformed(finding).values_list("pk", flat=True)),

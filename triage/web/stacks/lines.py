@@ -126,10 +126,11 @@ def arrange(lines: list[Line], fit: dict[int, float], severity: str) -> tuple[Li
 
 
 def runs_of(lines: list[Line]) -> list[tuple[str, list[Line]]]:
-    """The rows under their headings. The doubtful ones lead, so one heading says it for them all."""
+    """The rows under their headings. The doubtful ones are set apart only if they are the fewer."""
     doubtful, typical = ([line for line in lines if line.unusual == kind] for kind in (True, False))
-    runs = [(f"{len(doubtful):,} less typical", doubtful), (f"{len(typical):,} more", typical)]
-    return [(heading, run) for heading, run in runs if run]
+    if 0 < len(doubtful) <= len(typical):
+        return [(f"{len(doubtful):,} less typical", doubtful), (f"{len(typical):,} more", typical)]
+    return [(f"{len(lines):,} more, least typical first", lines)] if lines else []
 
 
 def _or_all(some: list[Line], lines: Iterable[Line]) -> list[Line]:

@@ -44,6 +44,17 @@ export function scrollBack(places, { sameText }) {
 on("click", "[data-switch]", ({ dataset }) => turn(dataset.switch, !isOn(dataset.switch)));
 on("click", "[data-show]", ({ dataset }) => show(document.querySelector(dataset.show)));
 
+// After the last warning none is open, and the keys are back on the text.
+on("click", "[data-next-warning]", () => {
+  const warnings = [...document.querySelectorAll("details.warning")];
+  const next = warnings[warnings.findIndex((each) => each.open) + 1];
+  // Once this click has shut every open menu, as any click outside one does.
+  setTimeout(() => {
+    if (next) next.open = true;
+    (next?.querySelector("summary") ?? document.querySelector("[data-reading]")).focus({ preventScroll: true });
+  });
+}, { capture: true });
+
 // The keys for search and filters bring the list back.
 on("click", "[data-in-list]", ({ dataset }) => {
   turn("hide_list", false);
