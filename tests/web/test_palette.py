@@ -14,7 +14,7 @@ from tests.web.desk.keys import press
 from triage.disclosure.models import View
 from triage.programs.access import RIGHTS
 from triage.programs.models import Membership
-from triage.workflows import embargoes, saved_views
+from triage.workflows import duplicates, embargoes, saved_views
 
 NOT_PLACES = {
     *("program", "palette", "palette-found", "overview-estimates", "sweep", "replies-export"),
@@ -54,8 +54,10 @@ def test_it_finds_findings_reports_and_people_with_the_exact_one_first(kiln, oth
 
     for text in (f"F-{oracle.pk}", f"f{oracle.pk}", "oracle STALE", "stale pr"):
         assert found(kiln, text) == [finding], text
-    for text in (f"R-{oracle.original_id}", f"r {oracle.original_id}", "h1-77", "#H1-77", "about finch"):
-        assert found(kiln, text) == [report], text
+    for text in (f"R-{oracle.original_id}", f"r {oracle.original_id}", "h1-77", "#H1-77"):
+        assert found(kiln, text)[0] == report, text
+    copy = kiln.copy(oracle)
+    assert found(kiln, "about finch") == [finding, f"reports/{copy.pk}/"]
     assert finding in found(kiln, str(oracle.pk))
     assert found(kiln, "finch")[0] == f"reporters/{award.reporter_id}/"
     assert found(kiln, "api-rev", kiln.viewer) == ["queue/?view=team&owner=api-reviewer"]
@@ -63,6 +65,10 @@ def test_it_finds_findings_reports_and_people_with_the_exact_one_first(kiln, oth
     assert found(kiln, "Byron", kiln.finance) == [f"payees/{award.reporter_id}/"]
     for text in ("Byron", f"F-{foreign.pk}", "", "\0", '"', "F-" + "9" * 30, "9" * 30, "² ٣", "none " * 5000):
         assert found(kiln, text) == [], text[:40]
+
+    merged = kiln.finding()
+    duplicates.merge(actor=kiln.lead, finding_id=merged.pk, into_id=oracle.pk)
+    assert found(kiln, merged.reference) == [finding]
 
 
 def test_an_embargo_hides_from_outsiders_and_logs_what_members_were_shown(kiln):

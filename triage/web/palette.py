@@ -1,10 +1,9 @@
 """What the palette offers: the program's places, and the findings, reports and people that text names."""
 
-import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Q
+from django.db.models import QuerySet
 from django.db.models.functions import Length
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -15,7 +14,8 @@ from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import VIEWS
 from triage.findings.queue.models import SavedView
 from triage.findings.reporters.profiles import people
-from triage.findings.search.selectors import search_findings, search_reports
+from triage.findings.search.results import Results
+from triage.findings.search.selectors import Search, search_findings, search_reports
 from triage.payouts.payee_listing import reporters_found
 from triage.programs.access import RIGHTS, Right
 from triage.programs.models import Membership, Program
@@ -29,7 +29,6 @@ MOST = 5
 """Of each kind."""
 LONGEST = 200
 THEMES = {"light": "sun", "dark": "moon", "system": "monitor"}
-_REFERENCE = re.compile(r"([FR])[- ]?([0-9]{1,15})", re.IGNORECASE)
 
 
 class Option(NamedTuple):
@@ -100,22 +99,29 @@ def _rows(request: ProgramRequest, text: str) -> tuple[list[Finding | Report], l
     """The findings and reports that `text` is an id of, and those that have its words."""
     findings = visible(request, Finding.objects).live()
     reports = visible(request, Report.objects).only("title", "external_id", "platform", "finding")
-    named: list[Finding | Report] = []
-    if reference := _REFERENCE.fullmatch(text):
-        whole = f"{reference[1]}-{reference[2]}".upper()
-        named += (search_findings(findings, whole) if whole[0] == "F" else search_reports(reports, whole))[:1]
-    if given := text.removeprefix("#"):
-        named += search_reports(reports.filter(external_id__iexact=given), given).order_by("pk")[:MOST]
-    if reference:
-        return list(dict.fromkeys(named)), []
-    if _REFERENCE.fullmatch(f"F{text}"):
-        named += [*search_findings(findings, f"F-{text}")[:1], *search_reports(reports, f"R-{text}")[:1]]
-    # The index knows whole words, and a title is looked for while its last word is still being typed.
-    in_title = Q(*(Q(title__icontains=word) for word in text.split()))
-    titled = list(findings.filter(in_title).order_by("-report_count", "-pk")[:MOST])
-    shown = [finding.original_id for finding in titled if finding.original_id]
-    worded = [*titled, *search_reports(reports.exclude(pk__in=shown), text).order_by("-pk")[:MOST]]
-    return list(dict.fromkeys(named)), [row for row in worded if row not in named]
+    search, given = Search(text, request.user, typing=True), text.removeprefix("#") or text
+    references = [search.reference] if search.reference else []
+    if not references and given.isdecimal():
+        references = [("F", int(given)), ("R", int(given))]
+    ours: list[Finding | Report] = []
+    for kind, pk in references:
+        ours += (
+            search_findings(findings, f"F-{pk}")[:1] if kind == "F" else search_reports(reports, f"R-{pk}")
+        )
+    theirs = [] if " " in given else search_reports(reports.filter(external_id__iexact=given), given)[:MOST]
+    # A bare number is more likely a platform's than ours, which are written with their letter.
+    named = list(dict.fromkeys([*ours, *theirs] if search.reference else [*theirs, *ours]))
+    if search.reference and named:
+        return named, []
+    best = _best(search, findings)
+    worded = best + _best(search, reports.exclude(pk__in=[finding.original_id for finding in best if finding.original_id]))
+    return named, [row for row in worded if row not in named]
+
+
+def _best(search: Search, rows: QuerySet[Any]) -> list[Any]:
+    ids = Results(search, rows.order_by("-pk"))[:MOST]
+    loaded = rows.in_bulk(ids)
+    return [loaded[pk] for pk in ids if pk in loaded]
 
 
 def _option(request: ProgramRequest, row: Finding | Report) -> Option:
