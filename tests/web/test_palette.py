@@ -17,7 +17,7 @@ from triage.programs.models import Membership
 from triage.workflows import duplicates, embargoes, saved_views
 
 NOT_PLACES = {
-    *("program", "palette", "palette-found", "overview-estimates", "sweep", "replies-export"),
+    *("program", "palette", "palette-found", "overview-estimates", "sweep", "rejections", "replies-export"),
     # Each is about something that was chosen on another page, or is a form that adds to that page.
     *("awards-approve", "workload-rows", "routing-preview", "rule-new", "team-new", "round-add"),
 }

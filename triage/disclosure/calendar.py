@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from triage.disclosure.models import Advisory, Plan, Vendor
 from triage.findings.models import Finding
@@ -40,9 +40,10 @@ class Due:
         return "" if step is None else f"{self.kind}:{self.finding.pk}:{self.day}:{step}"
 
 
-def _pending() -> dict[tuple[str, str], QuerySet]:
+def _pending(findings: QuerySet[Finding]) -> dict[tuple[str, str], QuerySet]:
     """What is still to be done, by its kind and the column that has its date."""
-    alive = Q(finding__merged_into=None) & ~Q(finding__state__in=REJECTED)
+    # Not a join, which SQLite would start from every finding, and not from the few rows with a date.
+    alive = Exists(findings.filter(pk=OuterRef("finding"), merged_into=None).exclude(state__in=REJECTED))
     plans = Plan.objects.filter(alive)
     disclosed = Advisory.objects.exclude(disclosed_at=None).values("finding")
     return {
@@ -52,16 +53,16 @@ def _pending() -> dict[tuple[str, str], QuerySet]:
     }
 
 
-def dates_missed(today: date) -> list[QuerySet]:
-    """The plans and vendors, of every program, with a date that has passed."""
-    return [rows.filter(**{f"{field}__lt": today}) for (_, field), rows in _pending().items()]
+def dates_missed(findings: QuerySet[Finding], today: date) -> list[QuerySet]:
+    """Their plans and vendors with a date that has passed."""
+    return [rows.filter(**{f"{field}__lt": today}) for (_, field), rows in _pending(findings).items()]
 
 
 def dates_due(findings: QuerySet[Finding], today: date) -> list[Due]:
     """What is still to be done for these findings, soonest first."""
     dates = {
         Due(row.finding, kind, day := getattr(row, field), (day - today).days)
-        for (kind, field), rows in _pending().items()
-        for row in rows.filter(finding__in=findings).exclude(**{field: None}).select_related("finding")
+        for (kind, field), rows in _pending(findings).items()
+        for row in rows.exclude(**{field: None}).select_related("finding")
     }
     return sorted(dates, key=lambda due: (due.day, due.finding.pk, due.kind))

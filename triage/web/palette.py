@@ -114,12 +114,14 @@ def _rows(request: ProgramRequest, text: str) -> tuple[list[Finding | Report], l
     if search.reference and named:
         return named, []
     best = _best(search, findings)
-    worded = best + _best(search, reports.exclude(pk__in=[finding.original_id for finding in best if finding.original_id]))
+    worded = best + _best(
+        search, reports.exclude(pk__in=[finding.original_id for finding in best if finding.original_id])
+    )
     return named, [row for row in worded if row not in named]
 
 
 def _best(search: Search, rows: QuerySet[Any]) -> list[Any]:
-    ids = Results(search, rows.order_by("-pk"))[:MOST]
+    ids = Results(search, rows.order_by("-submitted_at", "-pk"))[:MOST]
     loaded = rows.in_bulk(ids)
     return [loaded[pk] for pk in ids if pk in loaded]
 

@@ -1,7 +1,7 @@
 """Whether work is getting done: which workers are alive, and what waits for them."""
 
 import shutil
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from itertools import compress
@@ -16,7 +16,7 @@ from triage.connectors.models import Delivery
 from triage.connectors.outbox.models import Job
 from triage.disclosure.calendar import dates_missed
 from triage.findings.actions import Action, Trait
-from triage.findings.models import Event, Lease, Report
+from triage.findings.models import Event, Finding, Lease, Report
 from triage.programs.days import local_day
 from triage.programs.models import Program, User
 from triage.workflows.intake import waiting_reports
@@ -138,20 +138,21 @@ def failures(program: Program) -> dict[str, int]:
 
 def troubles(user: User, program: Program, areas: Collection[str]) -> dict[str, str]:
     """What is wrong in each of these areas, if anything is, as far as the user may know."""
-    signs: list[tuple[str, str, QuerySet]] = [
-        ("sources", "A delivery failed", Delivery.objects.filter(state=Delivery.State.FAILED)),
-        ("outbox", "Something was not sent", Job.objects.filter(state=Job.State.FAILED)),
-        *(("disclosure", "A date was missed", rows) for rows in dates_missed(local_day(program))),
-    ]
-    asked: list[tuple[str, str, Any]] = [sign for sign in signs if sign[0] in areas]
+
+    def signs(scope: Callable[[Any], QuerySet]) -> list[tuple[str, str, QuerySet]]:
+        missed = dates_missed(scope(Finding.objects), local_day(program))
+        every = [
+            ("sources", "A delivery failed", scope(Delivery.objects).filter(state=Delivery.State.FAILED)),
+            ("outbox", "Something was not sent", scope(Job.objects).filter(state=Job.State.FAILED)),
+            *(("disclosure", "A date was missed", rows) for rows in missed),
+        ]
+        return [sign for sign in every if sign[0] in areas]
+
     # Every page asks. One query finds that all is well, and only a hit is tested against embargoes.
-    tests = (Exists(rows.within(program)) for _, _, rows in asked)
-    raised = Program.objects.values_list(*tests).get(pk=program.pk) if asked else ()
-    found = {
-        area: words
-        for area, words, rows in compress(asked, raised)
-        if rows.within(program).visible_to(user).exists()
-    }
+    tests = [Exists(rows) for _, _, rows in signs(lambda rows: rows.within(program))]
+    raised = Program.objects.values_list(*tests).get(pk=program.pk) if tests else ()
+    known = signs(lambda rows: rows.within(program).visible_to(user)) if any(raised) else []
+    found = {area: words for area, words, rows in compress(known, raised) if rows.exists()}
     if "status" in areas and program.stacking_retry_at:
         found["status"] = "Stacking has failed"
     return found
