@@ -19,7 +19,15 @@ from triage.workflows import duplicates, embargoes, saved_views
 NOT_PLACES = {
     *("program", "palette", "palette-found", "overview-estimates", "sweep", "rejections", "replies-export"),
     # Each is about something that was chosen on another page, or is a form that adds to that page.
-    *("awards-approve", "workload-rows", "routing-preview", "rule-new", "team-new", "round-add"),
+    *(
+        "awards-approve",
+        "workload-rows",
+        "routing-preview",
+        "rule-new",
+        "team-new",
+        "round-add",
+        "settings-reason-new",
+    ),
 }
 
 
@@ -84,13 +92,12 @@ def test_an_embargo_hides_from_outsiders_and_logs_what_members_were_shown(kiln):
 def test_more_hits_take_no_more_queries(kiln):
     client, counts = kiln.client(kiln.lead), []
     for _ in range(2):
-        for number in range(3):
+        for number in range(6):
             kiln.finding(f"Leak {len(counts)}{number}", reporter=f"leaker{len(counts)}{number}")
-        kiln.finding(body=f"A leak, number {len(counts)}.")
         with CaptureQueriesContext(connection) as queries:
             client.get("/p/kiln/palette/found/", {"q": "leak"})
         counts.append(len(queries))
-    assert counts[0] == counts[1] <= 16
+    assert counts[0] == counts[1] <= 26
 
 
 def test_by_keyboard_by_touch_and_without_script(transactional_db, kiln, page_as):

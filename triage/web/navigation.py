@@ -57,7 +57,13 @@ PAGES = (
     Page("Sources", "sources", "plug", Right.MANAGE),
     Page("Import", "import", "upload", Right.TRIAGE, parts=(Page("Enter a report", "report-enter"),)),
     Page("Outbox", "outbox", "send", Right.MANAGE),
-    Page("Settings", "settings", "settings", Right.MANAGE),
+    Page(
+        "Settings",
+        "settings",
+        "settings",
+        Right.MANAGE,
+        parts=(Page("Reasons for rejecting", "settings-replies"), Page("Exclusions", "settings-exclusions")),
+    ),
     Page("Status", "status", "activity", Right.MANAGE),
 )
 MOST_SHOWN = 5

@@ -1,17 +1,16 @@
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.urls import reverse
 from playwright.sync_api import expect
 
 from tests.support.accounts import PASSWORD, code_for
+from tests.support.looks import violations
 from triage.programs.admission import first_run_code
 
 pytestmark = pytest.mark.browser
 
 
 def look(page):
-    violations = Axe().run(page).response["violations"]
-    assert [found["id"] for found in violations if found["impact"] in {"serious", "critical"}] == [], page.url
+    assert violations(page) == [], page.url
 
 
 def fill(page, **values):

@@ -5,13 +5,13 @@ from datetime import date, timedelta
 from decimal import Decimal
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from playwright.sync_api import expect
 
 from tests.support.cast import API, APP, START
+from tests.support.looks import violations
 from tests.support.stacking import bug, stack
 from tests.support.watch import fresh
 from tests.web.desk.test_scale import clones
@@ -269,8 +269,7 @@ def test_in_a_browser_and_on_paper(transactional_db, kiln, bank, page_as, monkey
     page.goto(PAGE)
     expect(page.locator("#bugs")).to_contain_text("2 accepted so far")
     expect(page.locator("#forecast")).to_contain_text("Too little has been decided")
-    violations = Axe().run(page).response["violations"]
-    assert [found["id"] for found in violations if found["impact"] in {"serious", "critical"}] == []
+    assert violations(page) == []
     assert page.locator(".main, .table-wrap").evaluate_all(
         "all => all.every(e => e.scrollWidth <= e.clientWidth)"
     )

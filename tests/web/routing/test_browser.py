@@ -1,6 +1,6 @@
-from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.support.looks import violations
 from tests.support.watch import fresh
 
 
@@ -11,8 +11,7 @@ def test_a_chart_leads_to_its_rows_and_the_pages_are_accessible(transactional_db
     reporter = f"reporters/{finding.original.reporter_id}/"
     for path in ("settings/routing/", "settings/deadlines/", "deadlines/", reporter, "workload/"):
         page.goto(f"/p/kiln/{path}")
-        violations = Axe().run(page).response["violations"]
-        assert [found["id"] for found in violations if found["impact"] in {"serious", "critical"}] == [], path
+        assert violations(page) == [], path
 
     chart = page.get_by_role("group", name="Waiting findings by the time")
     chart.get_by_role("link", name="Findings: 1").click()

@@ -1,0 +1,61 @@
+"""The main pages in a browser: accessible by every rule of axe, and whole on a phone."""
+
+from playwright.sync_api import expect
+
+from tests.support.crawl import crawl
+from tests.support.looks import PHONE, faults, misfits, violations
+from tests.support.money import Bank
+from tests.support.stacking import bug, stack
+from tests.support.watch import fresh
+from tests.web.desk.keys import press
+from triage.disclosure.models import Plan
+from triage.workflows import embargoes
+
+TITLE = "Anyone can drain the vault through `burnSharesToWithdrawEarningsOnBehalfOf` when the price is stale"
+HANDLE = "a-researcher-with-a-long-handle"
+
+
+def test_the_main_pages_pass_axe_and_fit_a_phone(transactional_db, kiln, page_as):
+    kiln.configure(routing={"rules": [{"name": "Highs", "severities": ["high"], "to": "lead"}]})
+    paid = Bank(kiln).paid(title=TITLE, reporter=HANDLE).report.finding
+    embargoes.embargo(actor=kiln.lead, finding_id=paid.pk, usernames=["lead"])
+    Plan.objects.create(finding=paid, disclose_on=paid.submitted_at.date())
+    finding = fresh(kiln, f"{TITLE} again", severity="critical")
+    stacked = bug(kiln, "oracle", 2, severity="high")[0]
+    stack(kiln)
+
+    page, found = page_as(kiln.lead), {}
+    main = [
+        *("queue/?view=closed", "queue/?view=all&q=vault", f"stacks/{stacked.finding_id}/?view=team"),
+        *("overview/", "reports/?q=vault", "deadlines/", "reporters/", "awards/", "settings/", "status/"),
+        f"findings/{finding.pk}/?view=team",
+    ]
+    for address in main:
+        page.goto(f"/p/kiln/{address}")
+        expect(page.locator("[aria-busy=true]")).to_have_count(0)
+        found[address] = faults(page) + page.evaluate(
+            """() => [...document.querySelectorAll("[data-key]")]
+                 .filter((each) => !(each.ariaLabel || each.textContent.trim() || each.labels?.length))
+                 .map(({ dataset }) => `the palette has no name for the key ${dataset.key}`)"""
+        )
+    for key, shown in (("r", "#reject"), ("Control+k", "#palette [aria-selected=true]")):
+        press(page, key)
+        expect(page.locator(shown)).to_be_visible()
+        found[shown] = faults(page)
+        press(page, "Escape")
+
+    # The other pages with tables are checked for their fit alone, which costs little.
+    page.set_viewport_size(PHONE)
+    for address, response in crawl(kiln.client(kiln.lead), "kiln"):
+        if "<table" in response.text and "?" not in address:
+            page.goto(address)
+            found[address] = misfits(page)
+
+    page.evaluate("document.querySelector('main').insertAdjacentHTML('beforeend', '<img width=900>')")
+    assert "image-alt" in violations(page, ["image-alt"])[0]
+    assert "too wide" in misfits(page)[0]
+
+    page.context.clear_cookies()
+    page.goto("/accounts/login/")
+    found["sign-in"] = faults(page)
+    assert not any(found.values()), "\n".join(f"{at}: {each}" for at in found for each in found[at])
