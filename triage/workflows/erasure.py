@@ -20,6 +20,7 @@ from triage.disclosure.models import Advisory, Credit, Impact
 from triage.evidence.models import Check, Signal
 from triage.findings.actions import Action
 from triage.findings.change import Change
+from triage.findings.merging import merged_ids
 from triage.findings.models import Attachment, Finding, IndexEntry, Match, Message, Report, Reporter, Revision
 from triage.findings.precedent.claims import claims_read, claims_store
 from triage.findings.search.index import messages_reindex, reports_index
@@ -76,8 +77,8 @@ def _erase(change: Change, person_id: int, with_text: bool) -> Counter[str]:
     identities = list(Reporter.objects.filter(Q(pk=person_id) | Q(same_as=person_id)))
     theirs = Report.objects.filter(Q(reporter__in=identities) | Q(collaborators__reporter__in=identities))
     reports = Report.objects.filter(pk__in=theirs.values("pk"))
-    live = reports.values("finding")
-    findings = Finding.objects.filter(Q(pk__in=live) | Q(merged_into__in=live))
+    live = Finding.objects.filter(pk__in=reports.values("finding"))
+    findings = Finding.objects.filter(pk__in=[pk for finding in live for pk in merged_ids(finding)])
     messages = Message.objects.filter(Q(report__in=reports) | Q(finding__in=findings))
     counts = Counter(identities=len(identities))
 

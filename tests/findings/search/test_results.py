@@ -78,12 +78,12 @@ def test_messages_follow_merges_splits_embargoes_withdrawal_and_erasure(kiln):
         assert places(lead, text)
         assert not places(kiln.reviewer, text)
 
+    duplicates.merge(actor=lead, finding_id=apart.pk, into_id=last.pk)
     handle = report.reporter.handle
-    messages.note(actor=lead, finding_id=apart.pk, body=f"A bilby note on {handle}.")
-    assert places(lead, f"bilby {handle}")
+    assert places(lead, f"quokka {handle}")
     erase(program=kiln.program, handle=handle, with_text=True)
-    assert places(lead, "bilby")
-    assert not places(lead, f"bilby {handle}")
+    assert places(lead, "quokka")
+    assert not places(lead, f"quokka {handle}")
     assert not places(lead, "dingo")
 
 

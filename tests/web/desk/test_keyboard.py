@@ -132,7 +132,10 @@ def test_a_suggestion_is_compared_and_merged_by_keyboard(kiln, queue):
 
 def test_search_selection_and_a_bulk_action(kiln, queue):
     other = kiln.finding()
-    found = [kiln.finding(f"Missing header {name} on /v1/{name}/teams") for name in ("alpha", "beta")]
+    bodies = {name: f"{name} first.\n\n" * 60 + f"A `missing` header, {name}." for name in ("alpha", "gamma")}
+    found = [
+        kiln.finding(f"Missing header {name} on /v1/{name}/teams", body) for name, body in bodies.items()
+    ]
     page = queue(other)
     press(page, "/")
     page.keyboard.type("missing header")
@@ -140,8 +143,11 @@ def test_search_selection_and_a_bulk_action(kiln, queue):
     expect(page).to_have_url(re.compile("q=missing(%20|\\+)header"))
     press(page, "Enter")
     shows(page, found[0])
+    expect(page.locator(".report .prose code")).to_be_in_viewport()
+    assert page.evaluate("[...CSS.highlights.get('sought')].map(String).slice(-2)") == ["missing", "header"]
     press(page, "x", "j", "x", "r")
     expect(page.get_by_role("dialog")).to_contain_text("Reject 2 findings")
+    expect(page.get_by_role("dialog").locator("mark")).to_have_text(["missing", "header"] * 2)
     press(page, "4")
     expect(page.get_by_role("dialog")).to_contain_text("This will change 2 findings and write 2 replies")
     assert {state for state, _ in states()} == {"new"}

@@ -22,6 +22,7 @@ def test_the_queue_ranks_unless_it_is_sorted_and_leaves_an_empty_view(kiln, desk
 
     for finding in (body, title):
         verdicts.decide(actor=kiln.lead, finding_id=finding.pk, state="spam")
+    assert passage in desk.get("stack-search", other.pk, add="quokka").text
     assert desk.listed(q="quokka", view="team") == [title, body]
     assert "Nothing in Team" in desk.get("queue", q="quokka", view="team").text
     SearchEntry.objects.update(waiting=True)
@@ -32,7 +33,7 @@ def test_a_result_opens_at_the_report_that_matched(kiln, desk):
     finding, later = kiln.finding(), kiln.submit(body="Only this one has a quokka.")
     duplicates.merge(actor=kiln.lead, finding_id=later.finding_id, into_id=finding.pk)
     messages.note(actor=kiln.lead, finding_id=finding.pk, body="A wombat.")
-    assert f"{later}, one of 2 reports" in desk.get("queue", q="quokka").text
+    assert f"Text in {later}" in desk.get("queue", q="quokka").text
     opened = [
         desk.get("finding", finding.pk, q=text).context["report"] for text in ("quokka", "wombat", "no")
     ]

@@ -115,7 +115,8 @@ class Results:
         yield Tier.TITLE, matching(query_of(clauses, IN_TITLE))
         if exactly(clauses) != clauses:
             yield Tier.TEXT, matching(query_of(exactly(clauses)))
-        yield Tier.TEXT, self.search.matching
+        if clauses:
+            yield Tier.TEXT, self.search.matching
 
     def _reports_in(self, found: Matching) -> list[tuple[int, int]]:
         """The first rows that have such a report, and their reports that are such."""
@@ -181,6 +182,8 @@ class Results:
     def _places(self, ids: Sequence[int]) -> dict[int, Place]:
         """In a row that was not ranked, the earliest report that matches stands for it."""
         places = {pk: place for pk in ids if (place := self._ranking[0].get(pk))}
+        if len(places) == len(ids):
+            return places
         for tier, found in (Tier.REFERRED, self.search.referred), (Tier.TEXT, self.search.matching):
             if found and (rest := [pk for pk in ids if pk not in places]):
                 members = self.search.readable.filter(found.condition, **{f"{self._row}__in": rest})

@@ -16,7 +16,14 @@ from django.db.models.lookups import GreaterThan
 from triage.common.text import storable
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.index import MESSAGES, count_up_to, ids_in, report_ids, waiting_entries
-from triage.findings.search.terms import LONGEST_QUERY, Query, clauses_of, name_term, query_of
+from triage.findings.search.terms import (
+    LONGEST_QUERY,
+    MOST_QUERY_TERMS,
+    Query,
+    clauses_of,
+    name_term,
+    query_of,
+)
 from triage.programs.models import User
 
 FEW = 4000
@@ -136,7 +143,7 @@ class Search:
         if len(self.text.split()) > 1:
             return []
         address = None if self.reference else _PLATFORM_ADDRESS.fullmatch(self.text)
-        return [name_term(name) for name in (self.text, address[1] if address else self.text.lstrip("#"))]
+        return sorted(map(name_term, {self.text, address[1] if address else self.text.lstrip("#")}))
 
     @cached_property
     def readable(self) -> QuerySet[Report]:
@@ -170,7 +177,7 @@ class Search:
             else:
                 condition &= Q(title__iregex=r"(\W|_)*".join(clause.words))
         # The words have lost their accents, and only PostgreSQL knows the case of letters outside ASCII.
-        as_typed = Q(*(Q(title__icontains=word[:200]) for word in self.text.split()[: len(self.clauses)]))
+        as_typed = Q(*(Q(title__icontains=word[:200]) for word in self.text.split()[:MOST_QUERY_TERMS]))
         return Q(title_is_manual=True) & (condition | as_typed) if condition else None
 
     @cached_property

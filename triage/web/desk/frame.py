@@ -70,7 +70,9 @@ def _tabs(filters: QueueFilter, counts: Mapping[str, int]) -> list[dict[str, Any
 
 def listing(request: ProgramRequest) -> dict[str, Any]:
     filters = QueueFilter(request)
-    counts = view_counts(filters.findings, request.user) | row_counts(filters.findings, request.user)
+    counts = view_counts(filters.findings, request.user)
+    if not filters.search:  # Its tabs show no counts, which would not be of its results.
+        counts |= row_counts(filters.findings, request.user)
     view = filters.chosen["view"]
     rows = _rows(request, filters, None if filters.narrowed else counts[view])
     regressions_mark(rows.rows, filters.findings)
