@@ -4,6 +4,7 @@ from drf_spectacular.views import SpectacularAPIView
 PROGRAM_AREAS = (
     "findings",
     "matching",
+    "precedent",
     "routing",
     "payouts",
     "sources",

@@ -25,6 +25,7 @@ from triage.web.desk.frame import desk_url
 from triage.web.desk.undoing import undo_offer
 from triage.web.forms import cleaned
 from triage.web.generic import load, post_view
+from triage.web.precedent.rejected import rejection_keep
 
 REFUSALS = (BadInput, Conflict, Forbidden)
 
@@ -101,6 +102,7 @@ def desk_action(
             elif place["following"] and (finding := row if isinstance(row, Finding) else moved(done.change)):
                 there = _onward(request, finding, place["following"]) or there
             announce(request, done.text, [done.change], back=back)
+            rejection_keep(request, done.change)
             if (audit := _audit_url(request)) and done.change.having(Trait.CLEARS):
                 return _leave_desk(request, audit)
             return HttpResponseRedirect(there, status=303)
@@ -135,7 +137,7 @@ def _onward(request: ProgramRequest, finding: Finding, following: int) -> str | 
     filters = QueueFilter(request)
     if filters.selection().filter(pk=finding.pk).exists():
         return None
-    return _row_url(request, filters, findings_of(request).filter(pk=following))
+    return row_url(request, filters, findings_of(request).filter(pk=following))
 
 
 def _after_stack(request: ProgramRequest, done: Done, following: int | None) -> str | None:
@@ -151,11 +153,11 @@ def _after_stack(request: ProgramRequest, done: Done, following: int | None) -> 
     if done.change.finding(done.finding_id or 0).state == State.NEW and not handed_over:
         return itself
     others = listed.exclude(pk=done.finding_id or 0)
-    onward = _row_url(request, filters, others.filter(pk=following or 0))
-    return onward or (filters.folded and _row_url(request, filters, others)) or itself
+    onward = row_url(request, filters, others.filter(pk=following or 0))
+    return onward or (filters.folded and row_url(request, filters, others)) or itself
 
 
-def _row_url(request: ProgramRequest, filters: QueueFilter, findings: QuerySet[Finding]) -> str | None:
+def row_url(request: ProgramRequest, filters: QueueFilter, findings: QuerySet[Finding]) -> str | None:
     """Where the list's row for the first of these leads."""
     first = findings.annotate(own_row=OWN_ROW).values_list("pk", "own_row", "stack", "unconfirmed_count")[:1]
     for pk, own_row, stack, links in first:

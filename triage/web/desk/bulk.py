@@ -22,6 +22,7 @@ from triage.web.desk.filters import triagers_of, with_passages
 from triage.web.desk.frame import desk_url, swapping
 from triage.web.forms import cleaned
 from triage.web.generic import log_views, post_view, visible
+from triage.web.precedent.panel import bulk_departures
 from triage.workflows import bulk
 
 # What each button of the bulk bar asks for: its title, and the workflow's action.
@@ -93,6 +94,7 @@ def _outcome(request: ProgramRequest) -> dict[str, Any]:
             (result, found.get(result.finding_id)) for result in sorted(results, key=lambda r: not r.error)
         ],
         "changes": [result.change for result in results if result.change],
+        "departures": {} if values["commit"] else bulk_departures(request, results),
         "failed": sum(bool(result.error) for result in results),
         "unasked": sum(waits_unasked(result.change) for result in results if result.change),
         "replies": sum(result.replies for result in results),

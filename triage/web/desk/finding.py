@@ -24,6 +24,7 @@ from triage.web.desk.timeline import DEPTH, changes_since, timeline
 from triage.web.desk.warnings import alarm_of, flags_of
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.generic import get_view, load, log_views
+from triage.web.precedent.panel import finding_precedent
 
 MEMBERS_SHOWN = 10
 MOST_LISTED = 10
@@ -91,6 +92,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "timeline": entries,
         "earlier": depth * 4 if earlier else None,
         "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,
+        "precedent": finding_precedent(request, finding),
         **_members(request, finding, report),
         **report_text(request, report),
         **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),

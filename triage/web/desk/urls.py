@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 
 from triage.web.desk import (
     bulk,
@@ -48,6 +48,7 @@ urlpatterns = [
     path("findings/<int:pk>/dismiss/", duplicates.dismiss, name="finding-dismiss"),
     path("findings/<int:pk>/merge/", duplicates.merge, name="finding-merge"),
     path("findings/<int:pk>/merge/targets/", duplicates.merge_picker, name="finding-merge-targets"),
+    path("", include("triage.web.precedent.urls")),
     path("merges/<int:pk>/undo/", duplicates.unmerge, name="merge-undo"),
     path("flags/<int:pk>/clear/", decisions.flag_clear, name="flag-clear"),
     path("reports/", reports.reports, name="reports"),

@@ -26,6 +26,7 @@ from triage.web.desk.report_text import report_text
 from triage.web.desk.warnings import alarm_of, flags_of
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.generic import get_view, load, log_views
+from triage.web.precedent.panel import stack_precedent
 from triage.web.stacks.lines import arrange, lines_of, runs_of
 
 MOST_SHOWN = 500
@@ -93,6 +94,7 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "proposed": stack.target.reference if stack.target else "",
         "fingerprint": _fingerprint(stack),
         "claims": sorted(claims.items(), key=lambda claim: -severity_rank(claim[0])),
+        "precedent": stack_precedent(request, members, stack.target),
         "conversation": _conversation(request, members),
         **report_text(request, report),
         **(_choices(request, stack, report, len(members)) if Right.TRIAGE in request.rights else {}),

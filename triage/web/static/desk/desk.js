@@ -4,6 +4,7 @@ import "./dialogs.js";
 import { forgetDrafts, restoreDrafts } from "./drafts.js";
 import { fillPane, following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
 import { listHidden, scrollBack, scrollPlaces, showSwitches } from "./pane.js";
+import "./precedent.js";
 import { stackDecided, stackShown } from "./stack.js";
 
 const REFUSED = [409, 422];

@@ -1,7 +1,7 @@
 // Keys that are typed faster than the server answers. Left alone, each letter would act as a shortcut.
 const TEXT = "textarea, input:not([type=checkbox], [type=radio])";
 const EDITING = ["Enter", "Backspace", "ArrowDown", "ArrowUp"];
-const STARTS_TYPING = ["r", "i", "c", "w"];
+const STARTS_TYPING = ["r", "i", "c", "w", "t"];
 const PAUSE_MS = 500;
 
 let held = [];

@@ -1,0 +1,1 @@
+"""Precedent, and the undecided findings that are like a rejected one."""

@@ -1,0 +1,1 @@
+"""Precedent beside what is being decided, and “Others like this” after a rejection."""
