@@ -12,7 +12,9 @@ from triage.dedup.precedent.model import shipped
 from triage.dedup.precedent.types import Case, Close, Exclusion, Precedent, Verdict
 
 SHOWN = 5
-_CLOSE, _SAME_KIND, _VERY_CLOSE = 0.3, 0.4, 0.5
+_CLOSE, _VERY_CLOSE = 0.3, 0.5
+_SAME_KIND, _SURELY_SAME_KIND = 0.4, 0.6
+"""Higher than for precedent, since one verdict is passed on and no others confirm it."""
 _HABIT, _EXCLUSION = 0.5**3, 0.65**3
 """The votes of the latest verdicts together, and of an exclusion. A case's vote is its likeness cubed."""
 _DISSENT = 0.15
@@ -80,7 +82,7 @@ def same_kind(claims: Sequence[bytes], others: Mapping[int, bytes]) -> list[Clos
     ids, theirs = list(others), list(others.values())
     scores = likeness(vector_of(claims), theirs)
     found = _ranked(scores, _SAME_KIND)
-    sure = (scores >= _VERY_CLOSE) & ~graver(theirs, claims)
+    sure = (scores >= _SURELY_SAME_KIND) & ~graver(theirs, claims)
     return list(map(Close, [ids[at] for at in found], scores[found].tolist(), sure[found].tolist()))
 
 
