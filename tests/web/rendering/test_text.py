@@ -12,13 +12,14 @@ def test_selectors_and_tags_that_could_carry_a_message_are_spelled_out():
 
 
 def test_marks_whole_terms_whatever_their_case_and_prefers_the_longest():
-    html = Marker(shared=["/v1", "/v1/teams"], differing=["id"]).text("GET /v1/Teams id valid")
+    html = Marker(shared=["/v1", "/v1/teams"], differing=["id"]).html("GET /v1/Teams id valid")
     assert html == 'GET <mark class="shared">/v1/Teams</mark> <mark class="differs">id</mark> valid'
 
 
 def test_marking_never_splits_an_escape_or_lets_a_term_become_markup():
     assert (
-        Marker(["<b>", "amp", "", "(["]).text("<b> & lt") == '<mark class="shared">&lt;b&gt;</mark> &amp; lt'
+        Marker(["<b>", "amp", "", "(["]).html("&lt;b&gt; &amp; lt")
+        == '<mark class="shared">&lt;b&gt;</mark> &amp; lt'
     )
 
 

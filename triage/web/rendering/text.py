@@ -41,10 +41,6 @@ class Marker:
         self._kinds = [kinds[term] for term in terms]
         self._pattern = re.compile("|".join(f"({_whole(term)})" for term in terms) or "(?!)", re.IGNORECASE)
 
-    def text(self, text: str) -> SafeString:
-        """Plain text, escaped."""
-        return mark_safe(self._marked(reveal(text), MARKED_LENGTH))
-
     def html(self, html: SafeString) -> SafeString:
         """Rendered text. Only what lies between its tags is touched."""
         pieces, budget = TAG.split(html), MARKED_LENGTH
