@@ -112,10 +112,13 @@ on("click", "[data-palette]", open);
 on("input", "#palette input", update);
 on("pointermove", "#palette [role=option]", (option) => option === selected() || select(option));
 dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+window.addEventListener("pagehide", () => dialog.close());
 dialog.addEventListener("close", () => dialog.open || search.abort());
 
 on("click", "#palette [role=option]", (option) => {
   entered = false;
+  // It stays open until the next page comes, or keys that are meant for that page would decide on this one.
+  if (option.href) return;
   dialog.close();
   // The page may have moved on since the palette opened, and a command is only for what was shown then.
   const element = commands.get(option);
