@@ -87,6 +87,14 @@ def test_messages_follow_merges_splits_embargoes_withdrawal_and_erasure(kiln):
     assert not places(lead, "dingo")
 
 
+def test_a_report_that_is_hidden_in_a_visible_finding_gives_no_hit(kiln):
+    finding, secret = kiln.finding(), kiln.finding()
+    copy = kiln.copy(finding, confirm=True)
+    embargoes.embargo(actor=kiln.lead, finding_id=secret.pk, usernames=["lead"])
+    kiln.store(copy.title, "Now a quokka.", external_id=copy.external_id, updated_at=timezone.now())
+    assert (found(kiln.lead, "quokka"), found(kiln.reviewer, "quokka")) == ([finding], [])
+
+
 def test_stock_replies_do_not_flood(kiln, monkeypatch):
     monkeypatch.setattr(index, "MOST_COPIES", 2)
     plain, *typed = (kiln.finding() for _ in range(4))

@@ -147,7 +147,10 @@ class Search:
 
     @cached_property
     def readable(self) -> QuerySet[Report]:
-        return Report.objects.visible_to(self.user) if self.user else Report.objects.all()
+        """For the reports of visible findings. `visible_to` would read each wide row for its program."""
+        if self.user is None:
+            return Report.objects.all()
+        return Report.objects.exclude(pk__in=Report.objects.hidden_from(self.user).values("pk"))
 
     @cached_property
     def referred(self) -> Matching | None:
