@@ -39,7 +39,7 @@ def folded(words: list[str]) -> list[str]:
 
 def words_of(text: str) -> str:
     """Its words in order, each between two spaces, so that a phrase is a substring."""
-    words = []
+    words: list[str] = []
     for run in unaccented(text).translate(_ASCII_SIGNS).split():
         words += [run] if run.isascii() else WORD.findall(run)
     return f" {' '.join(words).casefold()} "

@@ -26,7 +26,7 @@ def reports(request: ProgramRequest) -> HttpResponse:
     others.pop("q", None)
     rows = ReportFilter(others, everything).qs.order_by("-submitted_at", "-pk")
     loader = Report.objects.select_related("reporter", "finding").defer("body")
-    search = Search.typed(given.get("q", ""), request.user)
+    search = Search.typed(request.GET.get("q", ""), request.user)
     listed = (
         results_window(request, Results(search, rows), loader) if search else window(request, rows, loader)
     )
