@@ -11,6 +11,7 @@ from bounty.demo import (
     launch,
     outbox,
     payouts,
+    precedent,
     reviewers,
     routing,
     sources,
@@ -32,7 +33,7 @@ def play() -> None:
     database.prepare()
     demo = Demo()
     with demo.at(demo.start):
-        for area in (sources, evidence, payouts, routing):
+        for area in (sources, evidence, payouts, precedent, routing):
             area.prepare(demo)
     shifts = [demo.start + timedelta(days=day) for day in range(1, WORKED_DAYS + 1)]
     for row in arrivals.rows(demo):
@@ -42,7 +43,7 @@ def play() -> None:
         with demo.at(row["created_at"]):
             arrivals.arrive(demo, row)
     members.invite(actor=demo.lead, program_id=demo.program.pk, role=Role.VIEWER, email=INVITED)
-    for area in (sources, desk, evidence, disclosure, payouts, routing, outbox, launch):
+    for area in (sources, desk, precedent, evidence, disclosure, payouts, routing, outbox, launch):
         area.stage(demo)
     # The connectors make a link from each id, and on the real platforms those ids are other people's reports.
     Report.objects.update(url="")
