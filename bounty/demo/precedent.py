@@ -27,8 +27,8 @@ def stage(demo: Demo) -> None:
             arrive(
                 demo, row | {"id": name, "family": name, "reporter": f"r{80 + number:04}", "created_at": at}
             )
-            about = {"actor": demo.lead, "finding_id": demo.finding(name).pk}
+            pk = demo.finding(name).pk
             if number < REJECTED:
-                verdicts.decide(**about, rejection_reason=REASON)
+                verdicts.decide(actor=demo.lead, finding_id=pk, rejection_reason=REASON)
             else:
-                verdicts.assign(**about, username=demo.lead.username)
+                verdicts.assign(actor=demo.lead, finding_id=pk, username=demo.lead.username)

@@ -43,7 +43,7 @@ def play() -> None:
         with demo.at(row["created_at"]):
             arrivals.arrive(demo, row)
     members.invite(actor=demo.lead, program_id=demo.program.pk, role=Role.VIEWER, email=INVITED)
-    for area in (sources, desk, precedent, evidence, disclosure, payouts, routing, outbox, launch):
+    for area in (sources, desk, evidence, disclosure, payouts, routing, outbox, precedent, launch):
         area.stage(demo)
     # The connectors make a link from each id, and on the real platforms those ids are other people's reports.
     Report.objects.update(url="")

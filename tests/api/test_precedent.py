@@ -12,7 +12,7 @@ from tests.support.precedent import HEADER_REASON, HEADERS, INJECTIONS, accept, 
 from tests.support.stacking import no_automatic_links, stack
 from triage.dedup.precedent import Precedent, Verdict
 from triage.disclosure.models import View
-from triage.findings.models import Finding, Match, Message, RejectionReason, Report
+from triage.findings.models import Finding, Match, Message, RejectionReason, Report, Stack
 from triage.findings.precedent import cases
 from triage.workflows import duplicates, embargoes, messages, verdicts
 from triage.workflows.undo import undo
@@ -112,6 +112,11 @@ def test_accepted_cases_give_their_bounty_and_are_not_offered_to_what_may_repeat
     assert precedent(kiln, new)["offer"] is None
     duplicates.dismiss(actor=kiln.lead, finding_id=new.pk, other_id=paid[0].pk)
     assert precedent(kiln, new)["offer"] == answer["offer"]
+
+    Finding.objects.filter(pk=new.pk).update(
+        stack=Stack.objects.create(program=kiln.program, similar=[paid[2].pk])
+    )
+    assert precedent(kiln, new)["offer"] is None
 
     link = kiln.copy(paid[1])
     stack(kiln)

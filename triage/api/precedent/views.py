@@ -147,8 +147,8 @@ class ReportsPrecedent(_PrecedentApi):
 
     def _named(self, ids: list[int]) -> list[Report]:
         found = self.visible(Report.objects.select_related("finding").defer("body")).in_bulk(ids)
-        if missing := set(ids) - found.keys():
-            raise NotFound(f"No such report: R-{min(missing)}.")
+        if set(ids) - found.keys():
+            raise NotFound("No such report.")
         return [found[pk] for pk in dict.fromkeys(ids)]
 
 

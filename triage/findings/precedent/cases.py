@@ -125,7 +125,7 @@ class Decided:
         claims = claims_current().filter(pk__in=report_ids[:MOST_CLAIMS], report__awaits_matching=False)
         found = self._compare([bytes(data) for data in claims.values_list("data", flat=True)], findings)
         seen = self._seen(found)
-        if found.offer and not self._repeats(findings):
+        if found.offer and not self._repeats(findings, accepting=found.offer.accepted):
             # Many finders suggest a real bug, so only very close precedent offers to reject them all.
             doubtful = not (found.offer.accepted or found.settled) and self._several(report_ids, findings)
             seen.offer = None if doubtful else self._offer(found.offer)
@@ -136,8 +136,9 @@ class Decided:
         judged = [each for each in findings if each.state in VALID | REJECTED]
         rows = claims_current().filter(pk__in=[each.original_id for each in judged])
         claims, departures = dict(rows.values_list("pk", "data")), {}
-        for finding in (each for each in judged if each.original_id in claims):
-            found = self._compare([bytes(claims[finding.original_id])], findings)
+        for finding in judged:
+            claim = claims.get(finding.original_id or 0)
+            found = self._compare([bytes(claim)] if claim else [], findings)
             if found.departs(Verdict(finding.state in VALID, finding.state, severity=finding.severity)):
                 sides = {each.accepts: each for each in self._seen(found).departures}
                 departures[finding.pk] = sides[finding.state in VALID]
@@ -184,18 +185,20 @@ class Decided:
         )
         return len(report_ids) > 1 or mates.exclude(pk__in=[each.pk for each in findings]).exists()
 
-    def _repeats(self, findings: Collection[Finding]) -> bool:
+    def _repeats(self, findings: Collection[Finding], *, accepting: bool) -> bool:
         """Whether they may be a bug on file, which a verdict of their own could pay twice or bury."""
         if any(finding.state not in UNDECIDED for finding in findings):
             return True
-        stacks = Stack.objects.filter(pk__in={finding.stack_id for finding in findings if finding.stack_id})
+        stacks = Stack.objects.filter(pk__in={finding.stack_id for finding in findings} - {None})
+        rows = list(stacks.values_list("target", "similar"))
         likely = Match.objects.filter(report__finding__in=findings, verdict="", probability__gte=LIKELY)
-        alike = self._findings.filter(pk__in=likely.values("other__finding"))
-        on_file = Q(state__in=VALID) | Q(original__known_issue=True)
-        return (
-            self._findings.filter(pk__in=stacks.values("target"), stack__target=F("pk")).exists()
-            or alike.filter(on_file).exists()
+        alike = {*likely.values_list("other__finding", flat=True).order_by().distinct()}
+        alike |= {pk for _, similar in rows for pk in similar if accepting}
+        targets = {target for target, _ in rows if target}
+        repeated = (
+            Q(pk__in=targets, stack__target=F("pk")) | Q(state__in=VALID) | Q(original__known_issue=True)
         )
+        return self._findings.filter(repeated, pk__in=alike | targets).exists()
 
 
 def reports_claiming(user: User, finding: Finding) -> list[int]:

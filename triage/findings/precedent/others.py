@@ -89,7 +89,7 @@ def others_listed(user: User, rejected: Finding, close: list[Close]) -> list[Oth
     reports = Report.objects.select_related("reporter").defer("body")
     read = reports.annotate(start=Left("body", READ_CHARACTERS)).in_bulk(first.values())
     for report in read.values():
-        report.body = report.start
+        report.body = vars(report)["start"]
     cautions = _cautions(user, rejected, findings.values())
     return [
         Other(findings[pk], read[first[pk]], each.likeness, each.sure, versions[pk], cautions[pk])
@@ -139,7 +139,7 @@ def _cautions(user: User, rejected: Finding, findings: Collection[Finding]) -> d
         holds = {
             Caution.SET_APART: finding.pk in set_apart,
             Caution.MAY_REPEAT: finding.pk in repeating,
-            Caution.STACKED: sizes[finding.stack_id] > 1,
+            Caution.STACKED: sizes[finding.stack_id or 0] > 1,
             Caution.SEVERAL_REPORTS: finding.report_count - finding.unconfirmed_count > 1,
             Caution.UNCHECKED_LINKS: finding.unconfirmed_count > 0,
             Caution.NEEDS_INFO: finding.state == State.NEEDS_INFO,
