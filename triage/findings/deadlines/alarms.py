@@ -92,11 +92,8 @@ def _calls_covering(
     alike = Q(finding__in=matches.filter(probability__gte=ALIKE))
     if finding.stack_id:
         alike |= Q(finding__stack=finding.stack_id)
-    unanswered = Q(called=called_id) & (
-        Q(ended_at=None) | Q(ended_at__gt=max(now - wait, report.received_at))
-    )
-    if weighty:
-        unanswered &= undecided & Q(report__unproven=None)
+    sounding = Q(ended_at=None) & (undecided & Q(report__unproven=None) if weighty else Q())
+    unanswered = Q(called=called_id) & (sounding | Q(ended_at__gt=max(now - wait, report.received_at)))
     recent = Q(raised_at__gt=now - COVERS_FOR) & (unanswered | alike & undecided)
     same = Q(finding__in=matches.filter(probability__gte=SURE), finding__resolved_at=None)
     return Alarm.objects.filter(recent | same, program=finding.program_id, finding__embargoed=False)
