@@ -106,3 +106,8 @@ def test_no_letter_digit_or_bracket_is_ever_lost(source):
         return re.findall(r"[\w<&\[\](!]", text.replace("_", ""))
 
     assert substance(Page(source).text) == substance(source)
+
+
+def test_headings_skip_no_level():
+    html = render_markdown("### a\n\n###### b\n\n### c\n\n# d\n\n## e")
+    assert re.findall(r"<h(\d)>.</h\1>", html) == ["3", "4", "3", "3", "4"]

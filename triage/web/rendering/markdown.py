@@ -60,10 +60,13 @@ class Renderer(RendererHTML):
         return f"<pre>{label}<code>{highlight(code, language)}</code></pre>"
 
     def heading_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return f"<{_below_the_page(tokens[idx])}>"
+        """Levels follow the nesting, from below the page's own, so that the outline has no gap."""
+        tag = tokens[idx].tag
+        env["outline"] = [*(above for above in env.get("outline", ()) if above < tag), tag]
+        return f"<{_below_the_page(env['outline'])}>"
 
     def heading_close(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
-        return f"</{_below_the_page(tokens[idx])}>"
+        return f"</{_below_the_page(env['outline'])}>"
 
     def list_item_open(self, tokens: Sequence[Token], idx: int, options: Any, env: Any) -> str:
         return f'<li value="{tokens[idx].info}">' if tokens[idx].info else "<li>"
@@ -75,8 +78,8 @@ class Renderer(RendererHTML):
         return "</table></div>"
 
 
-def _below_the_page(heading: Token) -> str:
-    return f"h{min(max(int(heading.tag[1]) + 1, 3), 6)}"
+def _below_the_page(outline: Sequence[str]) -> str:
+    return f"h{min(len(outline) + 2, 6)}"
 
 
 def _limit_tokens(state: StateBlock, start: int, end: int, silent: bool) -> bool:
