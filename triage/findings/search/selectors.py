@@ -16,6 +16,7 @@ from django.db.models.lookups import GreaterThan
 from triage.common.text import storable
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.index import MESSAGES, count_up_to, ids_in, report_ids, waiting_entries
+from triage.findings.search.models import SearchEntry
 from triage.findings.search.terms import (
     LONGEST_QUERY,
     MOST_QUERY_TERMS,
@@ -68,8 +69,14 @@ def _tested(condition: Q) -> Q:
     return Q(Case(When(condition, then=True), default=False))
 
 
-def _has_phrase(phrase: str) -> Q:
-    return Q(search_entry__words__contains=f" {phrase} ")
+def _with_phrases(hits: Q, phrases: list[str], subject: str) -> Q:
+    """Tests the hits, and only those. Given a join, PostgreSQL would read every text's words first."""
+    condition = Q(*(Q(words__contains=f" {phrase} ") for phrase in phrases))
+    if subject == "report":
+        as_typed = (Q(report__title__icontains=each) | Q(report__body__icontains=each) for each in phrases)
+        condition |= Q(waiting=True) & Q(*as_typed)
+    entry = SearchEntry.objects.filter(condition, **{subject: OuterRef("pk")}).values("pk")[:1]
+    return _tested(hits & Q(GreaterThan(Subquery(entry), 0)))
 
 
 def matching(query: Query) -> Matching | None:
@@ -78,13 +85,11 @@ def matching(query: Query) -> Matching | None:
         return None
     if not (count := count_up_to(query, FEW + 1)):
         return None
-    hits, phrases = Q(pk__in=report_ids(query)), Q()
-    for phrase in query.phrases:
-        as_typed = Q(title__icontains=phrase) | Q(body__icontains=phrase)
-        phrases &= _has_phrase(phrase) | Q(search_entry__waiting=True) & as_typed
+    hits = Q(pk__in=report_ids(query))
+    tested = _with_phrases(hits, query.phrases, "report") if query.phrases else _tested(hits)
     if count > FEW:
-        return Matching(_tested(hits & phrases), many=True)
-    return Matching(hits & _tested(phrases) if phrases else hits)
+        return Matching(tested, many=True)
+    return Matching(hits & tested if query.phrases else hits)
 
 
 def _holders(ids: Collection[int]) -> dict[int, tuple[int, int | None]]:
@@ -189,9 +194,10 @@ class Search:
         if not (self.notes and self.user and self.clauses):
             return []
         query = query_of(self.clauses)
-        found = Message.objects.visible_to(self.user).filter(
-            *map(_has_phrase, query.phrases), pk__in=ids_in(MESSAGES, query), cancelled_at=None
-        )
+        hits = Q(pk__in=ids_in(MESSAGES, query))
+        if query.phrases:
+            hits &= _with_phrases(hits, query.phrases, "message")
+        found = Message.objects.visible_to(self.user).filter(hits, cancelled_at=None)
         rows = list(
             found.order_by("-pk").values_list("pk", "finding", "report__finding", "report")[:MOST_MESSAGES]
         )
