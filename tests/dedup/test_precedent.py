@@ -166,13 +166,15 @@ def test_a_graver_claim_is_neither_offered_for_rejection_nor_ticked():
     found = precedent_for(
         [claim_of(*graver)], decided(*((each, NAMED) for each in KINDS["self-XSS"])), EXCLUSIONS
     )
-    others = same_kind(
-        [claim_of(*KINDS["self-XSS"][0])], {1: claim_of(*graver), 2: claim_of(*KINDS["self-XSS"][1])}
-    )
+    title, body = KINDS["self-XSS"][0]
+    copies = {1: f"{body} I stole the session.", 2: f"{body} I tried it twice."}
+    waiting = {at: claim_of(title, text) for at, text in copies.items()}
+    others = same_kind([claim_of(title, body)], waiting | {3: claim_of(*KINDS["self-XSS"][1])})
 
     assert (len(found.cases), len(found.exclusions), found.offer) == (4, 1, None)
     assert not found.departs(HIGH)
-    assert {each.id: each.sure for each in others} == {1: False, 2: True}
+    assert {each.id: each.sure for each in others} == {1: False, 2: True, 3: False}
+    assert min(each.likeness for each in others if each.id in copies) > 0.8
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -218,6 +220,7 @@ def test_a_shared_form_host_and_product_make_no_likeness():
             False,
         ),
         (*KINDS["header"][2], 3, False),
+        ("HSTS bypass with a trailing dot", "The client ignores the HSTS header for such a host.", 3, False),
         ("No rate limit on the feedback form", "I sent it 500 times.", 4, True),
         ("No rate limit on login", "I tried 500 passwords.", 4, False),
         ("XSS in the legacy forum", "A signature can hold a script.", 5, True),
@@ -272,4 +275,4 @@ def test_claims_change_only_with_the_version():
     """Stored claims are compared with new ones. If this fails, raise the version."""
     claims = b"".join(claim_of(*report) for reports in (*KINDS.values(), SERIOUS) for report in reports)
 
-    assert (VERSION, hashlib.sha256(claims).hexdigest()[:12]) == (2, "61398f7b165d")
+    assert (VERSION, hashlib.sha256(claims).hexdigest()[:12]) == (3, "61398f7b165d")

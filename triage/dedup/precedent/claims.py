@@ -8,7 +8,7 @@ from triage.dedup.precedent.model import rows_of, shipped
 from triage.dedup.precedent.reading import GRAVE, KINDS, MINOR, Reading, read
 from triage.dedup.weighting import TINY
 
-VERSION = 2
+VERSION = 3
 """Claims of another version cannot be compared with these, and must be made again."""
 
 _TERMS, _NUMBERS, _FULL = 64, 2**15, 255

@@ -13,8 +13,11 @@ from triage.dedup.precedent.types import Case, Close, Exclusion, Precedent, Verd
 
 SHOWN = 5
 _CLOSE, _VERY_CLOSE = 0.3, 0.5
-_SAME_KIND, _SURELY_SAME_KIND = 0.4, 0.6
-"""Higher than for precedent, since one verdict is passed on and no others confirm it."""
+_SAME_KIND, _SURELY_SAME_KIND = 0.4, 0.8
+"""Higher than for precedent, since one verdict is passed on and no others confirm it.
+
+On the training streams, only from 0.8 were more than 8 in 10 of the others rejected too.
+"""
 _HABIT, _EXCLUSION = 0.5**3, 0.65**3
 """The votes of the latest verdicts together, and of an exclusion. A case's vote is its likeness cubed."""
 _DISSENT = 0.15

@@ -35,6 +35,8 @@ _DISOWNED = re.compile(
     r"|\bno (?:sensitive|state.changing)",
     re.I,
 )
+_DEFEATED = re.compile(r"\b(?:bypass|circumvent|evad|evasion)", re.I)
+"""A protection that can be got round is a flaw, though it has the same words as one that is missing."""
 _SUPPOSED = re.compile(r"\b(?:could|may|might|potential|possibl|can lead|such as|prevent|protect).*", re.I)
 
 
@@ -83,7 +85,7 @@ def read(title: str, body: str) -> Reading:
     kinds = _narrowed(kinds)
     main = max(kinds, key=lambda name: kinds[name], default="")
     serious = any(min(named[name], kinds[name]) >= _TITLE_WEIGHT for name in kinds if name not in MINOR)
-    plainly_minor = main in MINOR and named[main] >= _STATED and not serious
+    plainly_minor = main in MINOR and named[main] >= _STATED and not (serious or _DEFEATED.search(title))
     return Reading(words, kinds, _stakes(title, sentences), plainly_minor)
 
 
