@@ -13,7 +13,16 @@ from django.utils import timezone
 from triage.common.text import storable_json
 from triage.evidence.citing import citations_in
 from triage.evidence.models import Check, ExcludedClass, Signal
-from triage.evidence.signals import BURST_HOURS, WEIGHTS, Claims, Found, Policy, code_signals, signals_of
+from triage.evidence.signals import (
+    BURST_HOURS,
+    WEIGHTS,
+    Claims,
+    Found,
+    Kind,
+    Policy,
+    code_signals,
+    signals_of,
+)
 from triage.evidence.trees.lookup import Tree
 from triage.evidence.verifying import Status, Verdict, verify
 from triage.findings.change import Change
@@ -87,6 +96,13 @@ def reports_weigh(reports: Collection[Report]) -> None:
             changed[weight].append(report.pk)
     for weight, ids in changed.items():
         Report.objects.filter(pk__in=ids).update(evidence_weight=weight)
+
+
+def former_weights_replace(finding_ids: Collection[int]) -> None:
+    """Proof once weighed 1.15, and none 0.8. Any other weight but 1 was that of a template's placeholder."""
+    reports = Report.objects.filter(finding__in=list(finding_ids))
+    reports.filter(evidence_weight__in=(1.15, 0.8)).update(evidence_weight=1)
+    reports.exclude(evidence_weight=1).update(evidence_weight=weight_of([Kind.PLACEHOLDER]))
 
 
 def policy_of(program_id: int) -> Policy:

@@ -1,6 +1,7 @@
 """What follows from the passing of time. Each step finds its rows by an index, and takes a batch."""
 
 from collections.abc import Callable
+from datetime import timedelta
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -8,9 +9,11 @@ from django.utils import timezone
 from triage.connectors.outbox.notices import members_notify
 from triage.disclosure.calendar import Due, dates_due
 from triage.disclosure.models import Cve
+from triage.evidence.checks import former_weights_replace
 from triage.findings.actions import Action
 from triage.findings.change import Change
-from triage.findings.deadlines.models import Alarm, Clock, Wakeup
+from triage.findings.deadlines.models import Alarm, Clock, Reweighing, Wakeup
+from triage.findings.deadlines.wakeups import wakeups_save
 from triage.findings.embargo import allowlist_of
 from triage.findings.models import Event, Finding
 from triage.findings.reporters.records import records_recount
@@ -24,6 +27,7 @@ from triage.workflows.escalating import alarms_escalate, clocks_escalate
 from triage.workflows.urgency import claims_refresh, findings_refresh
 
 BATCH = 100
+REWEIGHED_AT_ONCE = 2000
 Step = Callable[[Change, QuerySet], None]
 
 
@@ -42,6 +46,20 @@ def _recount(change: Change, stale: QuerySet[Record]) -> None:
     claims_refresh(change, person_ids=records_recount(list(stale[:1])))
 
 
+def _reweigh(change: Change, due: QuerySet[Reweighing]) -> None:
+    """Leave a batch of findings for `_wake`, which takes the earliest times first: those that wait."""
+    for progress in due.all():
+        rest = Finding.objects.live().filter(program=change.program, pk__gt=progress.reached).order_by("pk")
+        waits = dict(rest.values_list("pk", "needs_attention")[:REWEIGHED_AT_ONCE])
+        former_weights_replace(waits)
+        now = timezone.now()
+        wakeups_save(change, times={pk: now - timedelta(days=waiting) for pk, waiting in waits.items()})
+        if len(waits) < REWEIGHED_AT_ONCE:
+            due.delete()
+        else:
+            due.update(reached=max(waits))
+
+
 def _wake(change: Change, woken: QuerySet[Wakeup]) -> None:
     findings_refresh(change, finding_ids=list(woken.order_by("at").values_list("pk", flat=True)[:BATCH]))
 
@@ -53,6 +71,7 @@ def _pending(program: Program) -> list[tuple[Step, QuerySet]]:
         (_hand_over, absences_begun(program)),
         (_touch, Wakeup.objects.filter(program=program, settle=True)),
         (_recount, Record.objects.filter(program=program, stale=True)),
+        (_reweigh, Reweighing.objects.filter(program=program)),
         (_wake, Wakeup.objects.filter(program=program, at__lte=now)),
         (clocks_escalate, Clock.objects.filter(program=program, escalates_at__lte=now)),
     ]

@@ -15,7 +15,7 @@ from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import ROW_KEY, keys_in_order
 from triage.findings.reporters import records
 from triage.findings.reporters.profiles import people, profile_of
-from triage.workflows import embargoes, reporters, urgency, verdicts
+from triage.workflows import embargoes, housekeeping, reporters, urgency, verdicts
 from triage.workflows.change import begin
 from triage.workflows.housekeeping import programs_needing_housekeeping
 from triage.workflows.stacking import restack
@@ -131,13 +131,14 @@ def test_a_stack_stands_by_its_independent_reporters_and_copies_are_not_that(wat
 
 
 @pytest.mark.postgres
-def test_an_upgrade_works_out_every_priority_again(watch, kiln):
+def test_an_upgrade_works_out_every_priority_again(watch, kiln, monkeypatch):
+    monkeypatch.setattr(housekeeping, "REWEIGHED_AT_ONCE", 2)
     proved, unfilled, closed = (fresh(kiln, severity="high") for _ in range(3))
     verdicts.reject(actor=kiln.lead, finding_id=closed.pk, state="spam")
     Report.objects.update(evidence_weight=1.15)
     Report.objects.filter(finding=unfilled).update(evidence_weight=0.6)
     Finding.objects.update(priority=17.25, priority_reasons=[{"key": "evidence", "text": "", "factor": 1.15}])
-    import_module("triage.findings.deadlines.migrations.0003_fitted_priorities").reweigh(apps, None)
+    import_module("triage.findings.deadlines.migrations.0004_reweigh").ask(apps, None)
     watch.sweep()
     assert [now(finding).priority for finding in (proved, unfilled, closed)] == [7.5, 3, 0.006]
 

@@ -146,6 +146,13 @@ class UnprovenClaim(models.Model):
         indexes = [models.Index(fields=["program", "flood"], name="claim_by_flood")]
 
 
+class Reweighing(models.Model):
+    """An upgrade has changed the weights, and the sweep is yet to reach some of the program's findings."""
+
+    program = models.OneToOneField(Program, models.CASCADE, primary_key=True, related_name="+")
+    reached = models.BigIntegerField(default=0, help_text="The id of the last finding that it has reached.")
+
+
 class Wakeup(models.Model):
     """When the sweep is next to look at a finding, so that it never has to look at them all."""
 
