@@ -57,6 +57,15 @@ def test_any_kind_of_list_is_read(marks, end):
         ("- 2.0 clients\n- 1.5 is too old", ["2.0 clients", "1.5 is too old"]),
         ("| Kind | Why |\n|---|---|\n| Spam | No impact |", ["Spam: No impact"]),
         ("• Spam • Gas", ["Spam", "Gas"]),
+        ("- Spam\n- Exception traces\n- Note titles", ["Spam", "Exception traces", "Note titles"]),
+        ("Application\nSpam\nGeneral\nGas\nMobile\nRooted phones", ["Spam", "Gas", "Rooted phones"]),
+        ("All Categories:\n- Spam\nContracts:\n- Gas", ["Spam", "Contracts: Gas"]),
+        (
+            "# Exclusions\n## Self-XSS\nIt harms nobody.\n\n**Rate limits**\nWe know.",
+            ["Self-XSS. It harms nobody.", "Rate limits. We know."],
+        ),
+        (f"a.example/{'b' * 50}\nc.example", [f"a.example/{'b' * 50}", "c.example"]),
+        ("# Out of scope\n- Spam\n# Disclosure Policy\n- Ask first\nResponse targets\n- 2 days", ["Spam"]),
         (
             "Spam is out of scope. So is DoS, e.g. Slowloris. Unless it is one request.",
             ["Spam is out of scope.", "So is DoS, e.g. Slowloris. Unless it is one request."],
@@ -82,6 +91,19 @@ def test_markup_wrapping_and_nesting(text, exclusions):
         ),
         ("# In scope\n- RCE\n## Web\n- SQL injection\n# Not in scope\n- Spam", ["Spam"]),
         ("Qualifying vulnerabilities:\n- RCE\nNon-qualifying vulnerabilities:\n- Spam", ["Spam"]),
+        ("- Spam\n\nHowever, we do accept the following:\n- Stored XSS", ["Spam"]),
+        ("- Spam\n\nExceptions:\n- Stored XSS", ["Spam"]),
+        ("We are interested in:\n- RCE\nWe are not interested in:\n- Spam\nFocus areas\n- SSRF", ["Spam"]),
+        ("In Scope Targets\nStored XSS\nOut of Scope Targets\nSpam\nGas", ["Spam", "Gas"]),
+        ("| Kind | Status |\n|-|-|\n| RCE | In scope |\n| Spam | Not in scope |", ["Spam: Not in scope"]),
+        ("- In scope: RCE\n- Spam\n- Stored XSS is in scope", ["Spam"]),
+        ("- Self-XSS, but stored XSS is in scope", ["Self-XSS, but stored XSS is in scope"]),
+        ("- Copies of hosts that are in scope", ["Copies of hosts that are in scope"]),
+        (
+            "- DoS\n- Note: a crash is in scope\n- Redirects.\nException: those that leak a token.",
+            ["DoS (Note: a crash is in scope)", "Redirects (Exception: those that leak a token)"],
+        ),
+        ("- Oracle data\n  - Not to exclude flash loans", ["Oracle data (Not to exclude flash loans)"]),
         ("# Rewards\n- Critical: $5,000\n# Known issues\n- Dust", ["Dust"]),
     ],
 )
@@ -121,7 +143,9 @@ def test_the_list_that_the_page_shows_splits_into_the_same(pieces):
     assert all(identity(short_name(each)) for each in found)
 
 
-@pytest.mark.parametrize("piece", ["*a ", "_a", "[a", " ", "a and ", "- a\n ", "`", ", ", "> ", "- if:\n"])
+@pytest.mark.parametrize(
+    "piece", ["*a ", "_a", "[a", " ", "a and ", "- a\n ", "`", ", ", "apps", "\n- but", "> ", "- if:\n"]
+)
 def test_the_longest_text_is_split_at_once(piece):
     started = time.process_time()
     for sentence in split("- a" + piece * (LONGEST_POLICY // len(piece)) + "!").exclusions:

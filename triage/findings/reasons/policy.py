@@ -4,13 +4,14 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 SHORT_NAME = 60
 WRAPPED_AT = 50
 """A shorter line ended because its item did."""
 
 _BULLET = re.compile(
-    r"(?:[•◦▪▫■□●○‣\u2043∙·▸►➤→✗✘❌🚫⛔\uf0a7\uf0b7]\ufe0f?\s*|[-\u2013—](?=[^\W\d])"
+    r"(?:[•◦▪▫■□●○‣\u2043∙·§▸►➤→✗✘❌🚫⛔\uf0a7\uf0b7]\ufe0f?\s*|[-\u2013—](?=[^\W\d])"
     r"|(?:[-\u2013—*+o]|\(?(?:\d{1,3}|[a-z]|[ivx]{2,4})[.)]|\d{1,2}(?:\.\d{1,2})+\.?(?=\s+(?-i:[A-Z])))\s+)"
     r"(?:\[[ x]\]\s+)?",
     re.IGNORECASE,
@@ -30,14 +31,38 @@ _ANNOUNCES = re.compile(rf"\b(?:{_EXCLUDING}|the following|below)\b", re.IGNOREC
 _POINTS_ON = re.compile(r"\b(?:the following|listed below)\b", re.IGNORECASE)
 _TITLE = re.compile(
     rf"(?:(?:program|scope|other|general|common) )?(?:{_EXCLUDING}|in[- ]scope)"
-    r"(?: (?:issues|vulnerabilities|findings|reports|submissions|items|bugs))?:?",
+    r"(?: (?:issues|vulnerabilities|findings|reports|submissions|items|bugs|targets|assets|domains))?:?"
+    r"|(?:all categories|general):?",
     re.IGNORECASE,
 )
-_INCLUDES = re.compile(r"\b(?:in[- ]scope|qualifying|eligible|rewards)\b", re.IGNORECASE)
+_CATEGORY = re.compile(
+    r"(?:(?:web(?:sites?)?|app(?:lication)?s?|mobile|desktop|smart contracts?|other|and|&)[ /]*)+",
+    re.IGNORECASE,
+)
+_INCLUDES = re.compile(
+    r"\b(?:in[- ]scope|qualifying|eligible|rewards|interested in|looking for|focus areas?"
+    r"|we (?:\w+ )?(?:accept|reward|pay|want|welcome))\b|^(?:scope|targets|exceptions):?$",
+    re.IGNORECASE,
+)
+_ELSEWHERE = re.compile(
+    r"(?:safe harbou?r|(?:responsible |coordinated )?disclosure(?: policy| guidelines)?"
+    r"|response (?:targets|times)|(?:program|testing) rules|rules of engagement|how to report|legal"
+    r"|contact(?: us)?):?",
+    re.IGNORECASE,
+)
+"""The titles of a policy's other sections, whose lists are no exclusions."""
+_LETS_IN = re.compile(
+    r"^in[- ]scope:"
+    r"|(?:(?<!that)(?<!which) (?:is|are|remains?)(?: still| also)?|:) (?:in[- ]scope|eligible)\b",
+    re.IGNORECASE,
+)
+_CLAUSE_END = re.compile(r"[.;]\s|\s[-\u2013—]\s|\(|\s(?:but|unless|except|though|although)\s", re.IGNORECASE)
+_AFTERTHOUGHT = re.compile(r"(?:unless|except|but|however|note that)\b|(?:exception|note):", re.IGNORECASE)
 _DENIES = re.compile(rf"\b(?:{_EXCLUDING}|known issues|not|no|never)\b|n['\u2019]t\b", re.IGNORECASE)
 _QUALIFIES = re.compile(
     r"(?:unless|except|exceptions?|but|however|note|only|if|this|these|they|it|we|e\.g|i\.e|for example"
-    r"|examples?|including|such as)\b|.*\b(?:is|are|remains?|still) (?:in[- ]scope|eligible|accepted)\b",
+    r"|examples?|including|such as|not to exclude)\b"
+    r"|.*\b(?:is|are|remains?|still) (?:in[- ]scope|eligible|accepted)\b",
     re.IGNORECASE,
 )
 _EXCEPTS = re.compile(
@@ -63,7 +88,7 @@ _DANGLING = re.compile(
 class Split:
     exclusions: list[str]
     left_out: list[str]
-    """Headings, lead-ins, prose around a list, and what the policy calls in scope."""
+    """Headings, lead-ins, prose around a list, other sections, and what the policy calls in scope."""
 
 
 @dataclass
@@ -83,22 +108,30 @@ def identity(sentence: str) -> str:
 def split(text: str) -> Split:
     items = list(_items(text))
     listed = any(item.bulleted for item in items)
+    if not listed:
+        items = list(_captioned(items))
     found: list[str] = []
     left_out: list[str] = []
-    in_scope = False
+    skipping = False
     for item in _nested(items):
         if _introduces(item):
             left_out.append(item.text)
             # A title that says neither, such as "Web", stays under the one before it.
-            in_scope = _includes(item.text) or (in_scope and not _DENIES.search(item.text))
-            below = [each for child in item.below for each in _sentences(child)]
-            (left_out if in_scope else found).extend(below)
-        elif in_scope or (listed and not (item.bulleted or item.below)):
-            left_out += _sentences(item)
+            skipping = _skips(item.text) or (skipping and not _DENIES.search(item.text))
+            entries = item.below
         else:
-            found += _sentences(item)
+            entries = [item]
+        for entry in entries:
+            if found and not (skipping or entry.below) and _AFTERTHOUGHT.match(entry.text):
+                found[-1] = f"{found[-1].rstrip('.;,')} ({entry.text.rstrip('.;,')})"
+            elif skipping or (listed and not (entry.bulleted or entry.below)):
+                left_out += _sentences(entry)
+            else:
+                found += _sentences(entry)
     if not listed and len(found) == 1:
         found = _prose(found[0])
+    left_out += filter(_lets_in, found)
+    found = [sentence for sentence in found if not _lets_in(sentence)]
     unique: dict[str, str] = {}
     for sentence in found:
         unique.setdefault(identity(sentence), re.sub(r"[;,] (?:and|or)$", "", sentence).rstrip(" ,;:"))
@@ -137,7 +170,7 @@ def _items(text: str) -> Iterator[_Item]:
 
 
 def _continues(last: _Item, before: str, line: str, indent: int) -> bool:
-    if last.heading or _TITLE.fullmatch(line):
+    if last.heading or _TITLE.fullmatch(line) or _ELSEWHERE.fullmatch(line):
         return False
     if last.bulleted and indent > last.indent:
         return True
@@ -149,15 +182,26 @@ def _continues(last: _Item, before: str, line: str, indent: int) -> bool:
             and (len(before) >= WRAPPED_AT or not line[0].isupper())
         )
     dangles = _DANGLING.search(before[-20:].rstrip(".;:"))
-    return (
-        unfinished and len(before) >= WRAPPED_AT and (not line[0].isupper() or bool(dangles and dangles[0]))
-    )
+    wrapped = unfinished and len(before) >= WRAPPED_AT and " " in before
+    return wrapped and (not line[0].isupper() or bool(dangles and dangles[0]))
 
 
 def _plain(text: str) -> str:
     parts = _CODE.split(" ".join(text.split()))
     parts[::2] = [_EMPHASIS.sub(r"\2", _LINK.sub(r"\1", part)).replace("**", "") for part in parts[::2]]
     return "".join(parts).strip()
+
+
+def _captioned(items: list[_Item]) -> Iterator[_Item]:
+    """With no list, a heading over one paragraph names an exclusion, which the paragraph explains."""
+    starts = [at for at, item in enumerate(items) if item.heading or not at]
+    for start, end in pairwise([*starts, len(items)]):
+        title, *rest = items[start:end]
+        titled = _ANNOUNCES.search(title.text) or _skips(title.text) or _CATEGORY.fullmatch(title.text)
+        if title.heading and len(rest) == 1 and rest[0].text.endswith(".") and not titled:
+            yield _Item(f"{title.text.rstrip('.:')}. {rest[0].text}", title.indent)
+        else:
+            yield from items[start:end]
 
 
 def _nested(items: list[_Item]) -> list[_Item]:
@@ -178,8 +222,10 @@ def _introduces(item: _Item) -> bool:
     if item.heading or _TITLE.fullmatch(item.text):
         return True
     if item.below:
-        return bool(_ANNOUNCES.search(item.text) or _includes(item.text)) and not _is_exclusion(item)
-    return not item.bulleted and (item.text.endswith(":") or bool(_POINTS_ON.search(item.text)))
+        announces = _ANNOUNCES.search(item.text) or _INCLUDES.search(item.text) or _skips(item.text)
+        return bool(announces) and not _is_exclusion(item)
+    labels = any(each.fullmatch(item.text) for each in (_CATEGORY, _ELSEWHERE, _INCLUDES))
+    return not item.bulleted and bool(labels or item.text.endswith(":") or _POINTS_ON.search(item.text))
 
 
 def _is_exclusion(item: _Item) -> bool:
@@ -188,8 +234,15 @@ def _is_exclusion(item: _Item) -> bool:
     return narrowed or (bool(_EXCEPTS.search(item.text)) and not _POINTS_ON.search(item.text))
 
 
-def _includes(text: str) -> bool:
-    return bool(_INCLUDES.search(text)) and not _DENIES.search(text)
+def _skips(text: str) -> bool:
+    """Whether what stands under this title is anything but excluded."""
+    return bool(_INCLUDES.search(text) or _ELSEWHERE.fullmatch(text)) and not _DENIES.search(text)
+
+
+def _lets_in(sentence: str) -> bool:
+    """As "Stored XSS is in scope" does. "Self-XSS, but stored XSS is in scope" begins by excluding."""
+    clause = _CLAUSE_END.split(sentence, maxsplit=1)[0]
+    return bool(_LETS_IN.search(clause)) and not _DENIES.search(clause)
 
 
 def _sentences(item: _Item) -> list[str]:
