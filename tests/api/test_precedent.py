@@ -47,6 +47,16 @@ def reject_others(kiln, finding, findings, **body):
     return kiln.api(kiln.lead).post(f"{ROOT}findings/{finding.pk}/others/reject/", body, "application/json")
 
 
+def test_no_rejection_is_offered_for_reports_of_which_one_was_not_compared(kiln, monkeypatch):
+    first, second, *new = separate(kiln, HEADERS[:4])
+    reject(kiln, first, second)
+    reports = [each.original_id for each in new]
+    assert get(kiln, "precedent/", reports=reports)["offer"] == HEADER_OFFER
+    monkeypatch.setattr(cases, "MOST_CLAIMS", 1)
+    answer = get(kiln, "precedent/", reports=reports)
+    assert (shown(answer), answer["offer"]) == ([first.pk, second.pk], None)
+
+
 def test_verdicts_count_as_they_are_now_and_each_finding_once(kiln):
     first, second, new = separate(kiln, HEADERS[:3])
     [unlike] = separate(kiln, INJECTIONS[:1])

@@ -203,6 +203,19 @@ def test_removing_a_tree_removes_its_index_and_citations(kiln, clone, django_cap
     assert not tree.index_file.exists()
 
 
+def test_a_pasted_exclusion_marks_the_reports_that_name_it_until_it_is_retired(kiln):
+    named, narrower = kiln.submit("Self XSS in the profile"), kiln.submit("Clickjacking deletes an account")
+
+    def marked(**keys):
+        kiln.configure(**keys)
+        work(kiln)
+        return [each for each in (named, narrower) if each.signals.filter(kind="excluded_class").exists()]
+
+    assert marked() == []
+    assert marked(exclusions="- Self-XSS.\n- Clickjacking on pages with no sensitive action") == [named]
+    assert marked(rejection_reasons=[{"name": "Self-XSS (policy)", "retired": True}]) == []
+
+
 def test_the_program_file_sets_trees_and_classes_once_and_names_its_mistakes(kiln, folder, tmp_path):
     report = kiln.submit("Clickjacking on the sign-in page")
     work(kiln)

@@ -26,7 +26,7 @@ from triage.evidence.signals import (
 from triage.evidence.trees.lookup import Tree
 from triage.evidence.verifying import Status, Verdict, verify
 from triage.findings.change import Change
-from triage.findings.models import Finding, Report
+from triage.findings.models import Finding, RejectionReason, Report
 from triage.findings.states import CLOSED
 from triage.programs.models import Asset
 
@@ -108,7 +108,12 @@ def former_weights_replace(finding_ids: Collection[int]) -> None:
 def policy_of(program_id: int) -> Policy:
     assets = Asset.objects.filter(program=program_id)
     excluded = ExcludedClass.objects.filter(program=program_id).values_list("name", flat=True)
-    return Policy([entry for asset in assets for entry in (asset.name, *asset.patterns)], list(excluded))
+    pasted = (
+        RejectionReason.objects.filter(program=program_id).exclusions().values_list("exclusion", flat=True)
+    )
+    return Policy(
+        [entry for asset in assets for entry in (asset.name, *asset.patterns)], [*excluded, *pasted]
+    )
 
 
 def _recent(report: Report) -> int:

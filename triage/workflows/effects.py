@@ -10,11 +10,11 @@ from triage.connectors.outbox.news import news_queue
 from triage.connectors.outbox.write_back import write_back_queue
 from triage.disclosure.impacts import severity_check, severity_follow
 from triage.disclosure.parts import impacts_follow_reports, parts_carry, parts_return
-from triage.evidence.checks import checks_request, reports_weigh
+from triage.evidence.checks import checks_request, open_checks_request, reports_weigh
 from triage.findings.actions import Action, Trait
 from triage.findings.change import Ask, Change
 from triage.findings.embargo import embargoes_keep_staffed
-from triage.findings.models import Collaborator, Merge, Message, Report
+from triage.findings.models import Collaborator, Merge, Message, RejectionReason, Report
 from triage.findings.replies import reporters_answer
 from triage.findings.routing.assignment import owner_ensure
 from triage.findings.routing.roster import Roster
@@ -103,6 +103,10 @@ def evidence(change: Change) -> None:
     if moved := [event.finding_id for event in described if "asset" in event.data["changed"]]:
         ids.update(Report.objects.filter(finding__in=moved).values_list("pk", flat=True))
     checks_request(change, ids)
+    switched = [e.data["reason_id"] for e in change.recorded(Action.REASON_RETIRED, Action.REASON_RESTORED)]
+    exclusions = RejectionReason.objects.filter(pk__in=switched).exclude(exclusion="")
+    if change.recorded(Action.EXCLUSIONS_PASTED) or (switched and exclusions.exists()):
+        open_checks_request(change)
 
 
 def money(change: Change) -> None:

@@ -7,8 +7,8 @@ from tests.support.looks import faults, violations
 from tests.support.precedent import HEADER_REASON, HEADERS, INJECTIONS, accept, reject, separate, states
 from tests.support.stacking import no_automatic_links, stack
 from tests.web.desk.keys import press, says
-from triage.findings.models import Finding, Message
-from triage.workflows import embargoes, verdicts
+from triage.findings.models import Finding, Match, Message, Stack
+from triage.workflows import embargoes, messages, verdicts
 
 
 def text(response):
@@ -42,10 +42,28 @@ def test_the_panel_is_drawn_only_where_it_has_something_to_say(kiln, desk, desk_
     assert warned(intent="reject", rejection_reason=HEADER_REASON) == [injection]
 
 
+def test_a_case_that_may_be_the_same_bug_counts_but_has_one_row(kiln, desk):
+    first, second, new = separate(kiln, HEADERS[:3])
+    reject(kiln, first, second)
+    Match.objects.create(report=new.original, other=first.original, probability=0.9)
+    stack(kiln)
+    Finding.objects.filter(pk=new.pk).update(
+        stack=Stack.objects.create(program=kiln.program, similar=[first.pk])
+    )
+    for name in ("finding", "stack"):
+        page = text(desk.get(name, new.pk))
+        panel, _, below = page[page.index("precedent-title") :].partition("</section>")
+        assert (first.title in panel, first.title in below, second.title in panel) == (False, True, True)
+        assert all(each in panel for each in ("2 rejected", "data-offer", f"Also {first}, below."))
+
+
 def test_the_checklist_passes_on_nothing_typed_under_an_embargo_and_names_what_it_left(kiln, desk):
     source, first, second = separate(kiln, HEADERS[:3])
     reject(kiln, source, message="Dear Ada.", reason="The key is in the header.", reply=True)
     assert desk.get("finding-others", source.pk).context["typed"] == "Dear Ada."
+    draft = desk.get("finding-others", source.pk).context["draft"]
+    reject(kiln, source, name="hardening advice", message="Dear Ada.", reason="The key is in the header.")
+    assert desk.get("finding-others", source.pk).context["draft"] != draft
     embargoes.embargo(actor=kiln.lead, finding_id=source.pk, usernames=["lead"])
     listed = desk.get("finding-others", source.pk)
     assert not any(words in text(listed) for words in ("Dear Ada", "The key is"))
@@ -65,6 +83,7 @@ def test_a_rejection_is_passed_on_and_then_offered_all_by_keyboard(kiln, page_as
     source, *alike = separate(kiln, HEADERS[:4], severity="critical")
     *paid, injection = separate(kiln, INJECTIONS, severity="low")
     accept(kiln, *paid)
+    messages.note(actor=kiln.lead, finding_id=alike[2].pk, body="Look twice.")
     page = page_as(kiln.lead)
     page.goto(f"/p/kiln/findings/{source.pk}/?view=team&sort=oldest")
     opened = page.locator("[data-open]")
@@ -77,7 +96,13 @@ def test_a_rejection_is_passed_on_and_then_offered_all_by_keyboard(kiln, page_as
     expect(page.locator(".others-line")).to_contain_text("3 undecided reports")
     press(page, "O")
     rows = page.locator("[data-other]")
-    expect(rows.locator("input:checked")).to_have_count(3)
+    expect(rows.locator("input:checked")).to_have_count(2)
+    press(page, "A", "A", "Enter", "Control+Enter")
+    expect(page.locator("[data-others-count]")).to_have_text("0")
+    for ticked in (2, 3):
+        press(page, "A")
+        expect(rows.locator("input:checked")).to_have_count(ticked)
+    expect(page.locator("#sheet .refusal")).to_be_empty()
     expect(page.locator("#sheet [name=message]")).not_to_have_value("Dear Ada, no.")
     order = [int(box.get_attribute("value")) for box in rows.locator("input").all()]
     spared = alike[2]
@@ -138,6 +163,10 @@ def test_a_rejection_is_passed_on_and_then_offered_all_by_keyboard(kiln, page_as
         copies = [kiln.submit(title, body) for _ in range(2)]
     stack(kiln)
     page.goto(f"/p/kiln/stacks/{copies[0].finding_id}/?view=team")
+    row = page.locator("li[data-line] > [data-tick]:checked").first.element_handle()
+    row.uncheck()
+    expect(page.locator("[data-offer]:enabled")).to_have_count(0)
+    row.check()
     press(page, "t")
     expect(page.locator("#reject [name=message]")).to_contain_text("A missing header")
     press(page, "Enter")

@@ -76,6 +76,16 @@ class SeenPrecedent:
     exclusions: list[RejectionReason] = field(default_factory=list)
     offer: Offer | None = None
     departures: list[Departure] = field(default_factory=list)
+    suggested: Collection[Finding] = ()
+    """What the page shows already, as perhaps the same bug. Such a case counts, but gets no second row."""
+
+    @property
+    def listed(self) -> list[SeenCase]:
+        return [case for case in self.cases if case.finding not in self.suggested]
+
+    @property
+    def unlisted(self) -> list[Finding]:
+        return [case.finding for case in self.cases if case.finding in self.suggested]
 
     @property
     def tally(self) -> list[tuple[str, int]]:
@@ -122,9 +132,12 @@ class Decided:
 
     def precedent(self, report_ids: Sequence[int], findings: Collection[Finding]) -> SeenPrecedent:
         """For visible reports, the most typical first. `findings` are theirs, and no precedent for them."""
-        claims = claims_current().filter(pk__in=report_ids[:MOST_CLAIMS], report__awaits_matching=False)
-        found = self._compare([bytes(data) for data in claims.values_list("data", flat=True)], findings)
+        rows = claims_current().filter(pk__in=report_ids[:MOST_CLAIMS], report__awaits_matching=False)
+        claims = [bytes(data) for data in rows.values_list("data", flat=True)]
+        found = self._compare(claims, findings)
         seen = self._seen(found)
+        if found.offer and not found.offer.accepted and len(claims) < len(report_ids):
+            return seen  # A report that was not compared may be the one that asserts graver harm.
         if found.offer and not self._repeats(findings, accepting=found.offer.accepted):
             # Many finders suggest a real bug, so only very close precedent offers to reject them all.
             doubtful = not (found.offer.accepted or found.settled) and self._several(report_ids, findings)

@@ -92,7 +92,7 @@ def _show(request: ProgramRequest, finding: Finding, report: Report) -> HttpResp
         "timeline": entries,
         "earlier": depth * 4 if earlier else None,
         "appealable": can_appeal(finding, report) and report.disposition != Report.Disposition.APPEALED,
-        "precedent": finding_precedent(request, finding),
+        "precedent": finding_precedent(request, finding, [each.finding for each in likely]),
         **_members(request, finding, report),
         **report_text(request, report),
         **(decision_choices(request, finding) if Right.TRIAGE in request.rights else {}),

@@ -10,7 +10,13 @@ from django.shortcuts import render
 
 from triage.common.errors import Conflict, Stale
 from triage.findings.models import Finding, Message
-from triage.findings.precedent.others import others_close, others_listed, reason_shared, versions_listed
+from triage.findings.precedent.others import (
+    others_close,
+    others_listed,
+    reason_shared,
+    verdict_version,
+    versions_listed,
+)
 from triage.findings.states import REJECTED
 from triage.findings.wording import templates_for
 from triage.programs.access import Right
@@ -65,6 +71,7 @@ def _wording(request: ProgramRequest, rejected: Finding) -> dict[str, Any]:
     replies = Message.objects.filter(report__finding=rejected, verdict=rejected.state, cancelled_at=None)
     waived = rejected.reports.filter(pk=rejected.original_id or 0).values_list("verdicts_waived", flat=True)
     return {
+        "draft": f"others-{rejected.pk}-{verdict_version(rejected)}",
         "named": reason_shared(rejected),
         "saved": templates_for(request.program, rejected)[rejected.state],
         "typed": shareable and replies.values_list("wording", flat=True).last(),

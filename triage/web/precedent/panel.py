@@ -1,6 +1,7 @@
 """The closest decided cases beside a finding or a stack, and one of them in full."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -8,6 +9,7 @@ from django.shortcuts import render
 from triage.findings.actions import Trait
 from triage.findings.models import Finding, Message, Report
 from triage.findings.precedent.cases import Decided, Departure, SeenPrecedent, reports_claiming
+from triage.findings.stacks.selectors import SeenStack
 from triage.findings.states import UNDECIDED
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -17,10 +19,12 @@ from triage.workflows import bulk
 from triage.workflows.precedent import precedent_seen
 
 
-def finding_precedent(request: ProgramRequest, finding: Finding) -> SeenPrecedent:
+def finding_precedent(
+    request: ProgramRequest, finding: Finding, suggested: Collection[Finding]
+) -> SeenPrecedent:
     """One that has a verdict shows no cases, but is warned of them if that verdict is to change."""
     if finding.state in UNDECIDED:
-        return _precedent(request, reports_claiming(request.user, finding), [finding])
+        return _precedent(request, reports_claiming(request.user, finding), [finding], suggested)
     if Right.TRIAGE not in request.rights:
         return SeenPrecedent()
     seen = Decided(request.user, request.program).precedent(
@@ -30,18 +34,18 @@ def finding_precedent(request: ProgramRequest, finding: Finding) -> SeenPreceden
     return SeenPrecedent(departures=seen.departures)
 
 
-def stack_precedent(
-    request: ProgramRequest, members: Sequence[Report], target: Finding | None
-) -> SeenPrecedent:
+def stack_precedent(request: ProgramRequest, members: Sequence[Report], stack: SeenStack) -> SeenPrecedent:
     """The finding that they seem to repeat has a row of its own, and gives its verdict by that row."""
-    findings = {finding for finding in (target, *(report.finding for report in members)) if finding}
-    return _precedent(request, [report.pk for report in members], findings)
+    findings = {finding for finding in (stack.target, *(report.finding for report in members)) if finding}
+    return _precedent(request, [report.pk for report in members], findings, stack.suggested)
 
 
-def _precedent(request: ProgramRequest, ids: Sequence[int], findings: Collection[Finding]) -> SeenPrecedent:
+def _precedent(
+    request: ProgramRequest, ids: Sequence[int], findings: Collection[Finding], suggested: Collection[Finding]
+) -> SeenPrecedent:
     seen = precedent_seen(user=request.user, program=request.program, report_ids=ids, findings=findings)
     log_views(request, [case.finding for case in seen.cases])
-    return seen
+    return replace(seen, suggested=suggested)
 
 
 def bulk_departures(request: ProgramRequest, results: Sequence[bulk.Result]) -> dict[int, Departure]:

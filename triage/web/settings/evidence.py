@@ -26,7 +26,7 @@ class ExcludedForm(EditForm):
     classes = LinesField(
         label="Excluded classes",
         widget=forms.Textarea(attrs={"rows": 5}),
-        help_text="One a line, such as self-XSS or CWE-1021. Titles and weaknesses are searched for them.",
+        help_text="One a line. These only mark reports. Move them to the exclusions to reject by them too.",
     )
 
 

@@ -94,7 +94,7 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "proposed": stack.target.reference if stack.target else "",
         "fingerprint": _fingerprint(stack),
         "claims": sorted(claims.items(), key=lambda claim: -severity_rank(claim[0])),
-        "precedent": stack_precedent(request, members, stack.target),
+        "precedent": stack_precedent(request, members, stack),
         "conversation": _conversation(request, members),
         **report_text(request, report),
         **(_choices(request, stack, report, len(members)) if Right.TRIAGE in request.rights else {}),

@@ -57,11 +57,20 @@ function point(row) {
   row.scrollIntoView({ block: row.querySelector("[open]") ? "start" : "nearest" });
 }
 
+/** What `A` ticks next. Rows with a caution take a press of their own, as they may be out of sight. */
+function nextToTick() {
+  const unticked = boxes().filter((box) => !box.checked);
+  const plain = unticked.filter((box) => !box.closest("[data-cautioned]"));
+  if (plain.length && plain.length < unticked.length) return { rows: plain, label: "Tick all without a caution" };
+  return { rows: unticked, label: unticked.length ? "Tick all" : "Untick all" };
+}
+
 function count() {
   const ticked = boxes().filter((box) => box.checked).length;
   const counter = document.querySelector("[data-others-count]");
   counter.textContent = ticked;
   counter.closest("button").disabled = !ticked;
+  document.querySelector("[data-others-all] > span").textContent = nextToTick().label;
 }
 
 on("focusin", "[data-other]", mark);
@@ -76,8 +85,8 @@ on("click", "[data-others-set]", ({ dataset }) => {
 });
 
 on("click", "[data-others-all]", () => {
-  const all = boxes().every((box) => box.checked);
-  for (const box of boxes()) box.checked = !all;
+  const { rows } = nextToTick();
+  for (const box of rows.length ? rows : boxes()) box.checked = rows.length > 0;
   count();
 });
 
