@@ -5,11 +5,13 @@ from django.apps import apps
 
 from tests.support.conversation import hear
 from tests.support.intake import ingest
-from triage.common.errors import Conflict
+from triage.common.errors import BadInput, Conflict
 from triage.findings.details import report_dispose
-from triage.findings.models import Finding, Message, Report
+from triage.findings.grouping import reports_split
+from triage.findings.models import Finding, Match, Message, Report
 from triage.findings.queue.listing import row_counts
 from triage.findings.stacks.preview import verdict_preview
+from triage.findings.suggestions import suggestions_worth_reading
 from triage.payouts.models import Award
 from triage.workflows import duplicates, messages, stacks, verdicts
 from triage.workflows.change import begin
@@ -73,6 +75,8 @@ def test_only_the_last_of_several_closes_it_and_so_does_a_split(kiln):
     assert (seen(apart)[0], seen(finding)[0]) == ("spam", "new")
     mark(kiln, first, "withdrawn")
     assert seen(apart)[0] == "withdrawn"
+    with pytest.raises(BadInput, match=r"must be one of .*spam\."):
+        verdicts.decide(actor=kiln.lead, finding_id=finding.pk, state="withdrawn")
 
 
 def test_reopening_spam_restores_its_report_but_a_withdrawal_stands(kiln):
@@ -147,6 +151,8 @@ def test_stored_findings_that_were_left_open_are_closed(kiln):
     Finding.objects.exclude(pk=accepted.pk).update(state="new", needs_attention=True, decided_at=None)
 
     import_module("triage.findings.migrations.0020_void_findings").fill(apps, None)
+    import_module("triage.findings.migrations.0021_void_is_no_verdict").undate(apps, None)
+    assert list(Finding.objects.exclude(decided_at=None)) == [accepted]
     assert [(*seen(each)[:2], each.void) for each in (spam, by_hand, unread, accepted, standing)] == [
         ("spam", False, True),
         ("withdrawn", False, True),
@@ -156,3 +162,57 @@ def test_stored_findings_that_were_left_open_are_closed(kiln):
     ]
     mark(kiln, spam.original, "open")
     assert seen(spam)[:2] == ("new", True)
+
+
+@pytest.mark.parametrize("disposition", ["spam", "withdrawn"])
+def test_an_undo_does_not_close_it_over_a_report_that_came_since(kiln, disposition):
+    finding = kiln.finding()
+    mark(kiln, finding.original, disposition)
+    restored = mark(kiln, finding.original, "open")
+    copy = kiln.copy(finding)
+    undo(actor=kiln.lead, change_id=restored.id)
+    duplicates.confirm(actor=kiln.lead, finding_id=finding.pk, report_ids=[copy.pk])
+    assert seen(finding) == ("new", True, True)
+    assert not Message.objects.filter(kind="reply").exists()
+
+
+def test_spam_that_a_platform_leaves_behind_is_no_verdict(kiln):
+    finding = kiln.finding()
+    first, second = finding.original, kiln.copy(finding, confirm=True)
+    mark(kiln, first, "spam")
+    with begin(kiln.program.pk, quiet=True) as change:
+        reports_split(change, finding=change.finding(finding.pk), reports=[second])
+    assert (seen(finding)[0], finding.decided_at) == ("spam", None)
+    mark(kiln, first, "open")
+    assert seen(finding)[0] == "new"
+    assert not Message.objects.filter(kind="reply").exists()
+
+
+@pytest.mark.parametrize("disposition", ["open", "withdrawn"])
+def test_an_accepted_finding_takes_its_verdict_into_spam_and_the_spam_is_not_paid(kiln, disposition):
+    kiln.configure(bounties={"high": 1000})
+    spam, accepted = kiln.finding(), kiln.finding()
+    junk, real = spam.original, accepted.original
+    mark(kiln, junk, "spam")
+    verdicts.accept(actor=kiln.lead, finding_id=accepted.pk, severity="high")
+    mark(kiln, real, disposition)
+    change = duplicates.merge(actor=kiln.lead, finding_id=accepted.pk, into_id=spam.pk)
+    assert seen(spam)[0] == "accepted"
+    paid = [each.report for each in Award.objects.filter(state="proposed")]
+    assert paid == ([real] if disposition == "open" else [])
+    undo(actor=kiln.lead, change_id=change.id)
+    assert (seen(spam)[0], seen(accepted)[0]) == ("spam", "accepted")
+
+
+def test_it_questions_no_verdict_and_is_questioned_only_by_an_accepted_finding(kiln):
+    withdrawn, accepted, new = (kiln.finding() for _ in range(3))
+    for report, other in ((accepted, withdrawn), (withdrawn, accepted), (withdrawn, new)):
+        Match.objects.update_or_create(
+            report=report.original, other=other.original, defaults={"probability": 0.8}
+        )
+    mark(kiln, withdrawn.original, "withdrawn")
+    verdicts.accept(actor=kiln.lead, finding_id=accepted.pk, severity="high")
+    assert [
+        [each.finding for each in suggestions_worth_reading(user=kiln.lead, finding=finding)]
+        for finding in Finding.objects.filter(pk__in=[withdrawn.pk, accepted.pk]).order_by("pk")
+    ] == [[accepted], []]

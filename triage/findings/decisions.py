@@ -14,7 +14,7 @@ from triage.findings.flags import flags_clear
 from triage.findings.models import Finding, Flag, RejectionReason, Report, Stack
 from triage.findings.reasons.selectors import reason_taken
 from triage.findings.scoring import score_vector
-from triage.findings.states import REJECTED, TRANSITIONS, UNDECIDED, VALID, Severity, State
+from triage.findings.states import CHOSEN, REJECTED, TRANSITIONS, UNDECIDED, VALID, Severity, State
 
 _VERDICT = (
     "state",
@@ -98,8 +98,8 @@ def _grade(finding: Finding, severity: str | None, cvss_vector: str | None) -> N
 
 
 def _move(change: Change, finding: Finding, state: str, reason: str, at: datetime) -> None:
-    if state not in State.values:
-        raise BadInput(f"State must be one of {', '.join(State.values)}.")
+    if state not in dict(CHOSEN):
+        raise BadInput(f"State must be one of {', '.join(dict(CHOSEN))}.")
     if not change.quiet and state not in TRANSITIONS[finding.state]:
         here, there = State(finding.state).label.lower(), State(state).label.lower()
         raise Conflict(f"{finding} cannot go from “{here}” to “{there}”.")

@@ -13,6 +13,7 @@ from triage.findings.flags import flag_raise
 from triage.findings.grouping import index_regroup, matches_between, reports_move
 from triage.findings.models import Finding, Flag, Match, Merge, Report
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State, severity_rank
+from triage.findings.voiding import closed_as_void
 
 
 def finding_merge(change: Change, *, source: Finding, target: Finding, reason: str = "") -> Merge:
@@ -30,7 +31,7 @@ def finding_merge(change: Change, *, source: Finding, target: Finding, reason: s
         "original": [source.original_id, source.original_reason],
         "regressions": list(source.regressions.values_list("pk", flat=True)),
     }
-    if source.state in VALID and target.state in {*UNDECIDED, State.WITHDRAWN}:
+    if source.state in VALID and (target.state in UNDECIDED or closed_as_void(target)):
         before["target_verdict"] = verdict_of(target)
         # An embargoed reason stays with the source, where undoing the merge leaves it hidden.
         verdict = verdict_of(source) | ({"state_reason": ""} if source.embargoed else {})
@@ -68,7 +69,7 @@ def _check(source: Finding, target: Finding) -> None:
     for finding in (source, target):
         if finding.merged_into_id:
             raise Conflict(f"{finding} has been merged into F-{finding.merged_into_id}.")
-    if source.state in VALID and target.state in REJECTED:
+    if source.state in VALID and target.state in REJECTED and not closed_as_void(target):
         raise Conflict(
             f"{source} is accepted and {target} is rejected. Reopen one, or merge them the other way."
         )

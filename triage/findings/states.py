@@ -37,6 +37,8 @@ UNDECIDED = frozenset({State.NEW, State.NEEDS_INFO})
 VALID = frozenset({State.ACCEPTED, State.FIXING, State.RETEST, State.RESOLVED})
 REJECTED = frozenset({State.INFORMATIVE, State.NOT_APPLICABLE, State.OUT_OF_SCOPE, State.SPAM})
 CLOSED = REJECTED | {State.RESOLVED, State.WITHDRAWN}
+CHOSEN = [(state.value, state.label) for state in State if state != State.WITHDRAWN]
+"""What a person can ask for. Only `findings.voiding` moves a finding to Withdrawn."""
 
 TRANSITIONS: dict[str, frozenset[State]] = {
     State.NEW: REJECTED | {State.NEEDS_INFO, State.ACCEPTED},
@@ -45,7 +47,6 @@ TRANSITIONS: dict[str, frozenset[State]] = {
     State.FIXING: frozenset({State.ACCEPTED, State.RETEST, State.RESOLVED}),
     State.RETEST: frozenset({State.FIXING, State.RESOLVED}),
     State.RESOLVED: frozenset({State.ACCEPTED, State.FIXING, State.RETEST}),
-    # Nobody chooses this state: `findings.voiding` moves a finding into it.
     State.WITHDRAWN: REJECTED | {State.NEW, State.ACCEPTED},
     **{state: (REJECTED - {state}) | {State.NEW, State.ACCEPTED} for state in REJECTED},
 }

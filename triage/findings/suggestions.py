@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from triage.findings.models import Finding, Match
-from triage.findings.states import REJECTED, UNDECIDED, VALID
+from triage.findings.states import UNDECIDED, VALID
 from triage.programs.models import User
 
 SHOWN = 5
@@ -38,11 +38,11 @@ def suggestions_worth_reading(*, user: User, finding: Finding) -> list[Suggestio
     matches = Match.objects.visible_to(user).filter(
         report=finding.original_id or 0, probability__gte=WORTH_REOPENING
     )
-    if finding.state in REJECTED:
+    if finding.state not in VALID:
         # The reporter of a real bug may have been turned away.
         return _best(finding, matches.filter(other__finding__state__in=VALID))
     # One bug may be paid twice, or to the wrong person. A regression is paid again on purpose.
-    matches = matches.exclude(other__finding__state__in=REJECTED)
+    matches = matches.filter(other__finding__state__in=UNDECIDED | VALID)
     return _best(finding, matches.exclude(other__finding=finding.regression_of_id or 0))
 
 

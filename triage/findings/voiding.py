@@ -1,7 +1,5 @@
 """A finding is void when all its reports are spam or withdrawn. It then waits for no verdict, and closes."""
 
-from django.utils import timezone
-
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.decisions import verdict_of, verdict_restore
@@ -22,9 +20,8 @@ _OUTLASTING = (Flag.Kind.APPEAL, Flag.Kind.PLATFORM, Flag.Kind.SENDING)
 
 
 def closed_as_void(finding: Finding) -> bool:
-    """Its state follows from its reports, and is nobody's verdict on the bug."""
-    unjudged = finding.decided_by_id is None and not finding.decided_elsewhere
-    return finding.state == State.WITHDRAWN or (finding.state == State.SPAM and unjudged)
+    """Its state follows from its reports, and is nobody's verdict on the bug, so it has no date either."""
+    return finding.state in {State.WITHDRAWN, State.SPAM} and finding.decided_at is None
 
 
 def void_follow(change: Change, *, finding: Finding) -> None:
@@ -37,7 +34,7 @@ def void_follow(change: Change, *, finding: Finding) -> None:
     was_void, finding.void = finding.void, finding.original.disposition in Report.VOID
     by_a_person = change.actor is not None and not change.quiet
     if not finding.void:
-        if was_void and closed_as_void(finding):
+        if closed_as_void(finding):  # An undo can bring that state back after a report has joined.
             _move(change, finding, State.NEW)
         if was_void:
             flags_clear(change, flags=finding.flags.filter(kind=Flag.Kind.WITHDRAWN))
@@ -72,7 +69,12 @@ def _judged(change: Change, finding: Finding, original: Report) -> None:
         return
     flags_clear(change, flags=finding.flags.filter(kind=Flag.Kind.WITHDRAWN))
     reopened = moves[0].data["before"]["state"] == State.SPAM and finding.state not in REJECTED
-    if reopened and original.disposition == Report.Disposition.SPAM:
+    # A verdict that came with a merge was given to other reports.
+    if (
+        reopened
+        and not change.recorded(Action.FINDING_ABSORBED)
+        and original.disposition == Report.Disposition.SPAM
+    ):
         report_dispose(change, report=original, disposition=Report.Disposition.OPEN)
         members_refresh(change, findings=[finding])
         finding.void = False
@@ -81,7 +83,6 @@ def _judged(change: Change, finding: Finding, original: Report) -> None:
 def _move(change: Change, finding: Finding, state: State) -> None:
     if state == finding.state:
         return
-    closing = state != State.NEW
     # What was stacked with it must not take this for a verdict on their bug.
     finding.stack = None
     verdict = verdict_of(finding) | {
@@ -89,7 +90,7 @@ def _move(change: Change, finding: Finding, state: State) -> None:
         "state_reason": REASONS[state],
         "rejection_reason_id": None,
         "decided_by_id": None,
-        "decided_at": timezone.now().timestamp() if closing else None,
-        "decided_elsewhere": closing and change.quiet,
+        "decided_at": None,
+        "decided_elsewhere": change.quiet and state != State.NEW,
     }
     verdict_restore(change, finding=finding, verdict=verdict)

@@ -8,7 +8,7 @@ from rest_framework.response import Response
 from triage.api.fields import IdField, IdsField
 from triage.api.findings.inputs import RejectionReasonField
 from triage.api.generic import ModelApi
-from triage.findings.states import Severity, State
+from triage.findings.states import CHOSEN, Severity
 from triage.workflows import bulk
 
 
@@ -16,7 +16,7 @@ class BulkSerializer(s.Serializer):
     findings = IdsField(help_text=f"From 1 to {bulk.MOST_FINDINGS}.")
     dry_run = s.BooleanField(default=False, help_text="Say what would happen, and change nothing.")
     action = s.ChoiceField(list(bulk.ACTIONS))
-    state = s.ChoiceField(State.choices, required=False, help_text="For `decide`.")
+    state = s.ChoiceField(CHOSEN, required=False, help_text="For `decide`.")
     severity = s.ChoiceField(Severity.choices, required=False, help_text="For `decide`.")
     rejection_reason = RejectionReasonField()
     message = s.CharField(

@@ -6,7 +6,7 @@ from rest_framework import serializers as s
 
 from triage.api.fields import IdField, IdsField
 from triage.findings.models import Report
-from triage.findings.states import REJECTED, Severity, State
+from triage.findings.states import CHOSEN, REJECTED, Severity
 
 
 def _optional(help_text: str) -> s.CharField:
@@ -46,7 +46,7 @@ class Reject(Reasoned):
 
 
 class Decide(Reasoned):
-    state = s.ChoiceField(State.choices, required=False)
+    state = s.ChoiceField(CHOSEN, required=False)
     severity = s.ChoiceField(Severity.choices, required=False)
     rejection_reason = RejectionReasonField()
     cvss_vector = _optional("CVSS 3.1 or 4.0. Its score is computed here, and sets the severity.")

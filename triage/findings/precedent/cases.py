@@ -22,11 +22,7 @@ MOST_CASES = 2_000
 """Only the latest verdicts are compared, so that a page costs the same whatever is on file."""
 MOST_CLAIMS = 50
 """Of a larger stack or finding, so many reports say well enough what it claims."""
-_JUDGED = (
-    Q(decided_at__isnull=False)
-    & ~Q(state=State.WITHDRAWN)
-    & ~Q(state=State.SPAM, decided_by=None, decided_elsewhere=False)
-)
+_JUDGED = Q(decided_at__isnull=False)
 """Without those that are `closed_as_void`, which is no verdict on their claim."""
 
 

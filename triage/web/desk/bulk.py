@@ -9,7 +9,7 @@ from django.shortcuts import render
 
 from triage.common.errors import BadInput, NotFound
 from triage.findings.models import Finding
-from triage.findings.states import REJECTED, Severity, State
+from triage.findings.states import CHOSEN, REJECTED, Severity, State
 from triage.findings.versions import Outdated
 from triage.findings.wording import templates_of
 from triage.programs.access import Right
@@ -121,9 +121,7 @@ def bulk_action(request: ProgramRequest) -> HttpResponse:
     context |= {
         "chosen": with_passages(request, context["ids"]),
         "severities": Severity.choices[::-1],
-        "states": [
-            (state, state.label) for state in State if state not in REJECTED and state != State.WITHDRAWN
-        ],
+        "states": [(state, label) for state, label in CHOSEN if state not in REJECTED],
         "owners": [(name, name) for name in triagers_of(request)],
     }
     return render(request, "desk/dialogs/bulk.html", context)

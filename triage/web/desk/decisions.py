@@ -7,7 +7,7 @@ from django import forms
 from triage.findings.actions import Action
 from triage.findings.change import Change
 from triage.findings.models import Finding, Flag, Report
-from triage.findings.states import REJECTED, VALID, Severity, State
+from triage.findings.states import CHOSEN, REJECTED, VALID, Severity, State
 from triage.programs.access import Right
 from triage.programs.models import User
 from triage.web.desk.acting import Done, desk_action, id_field, moved
@@ -17,7 +17,7 @@ UNASKED = "Nobody would be asked, yet it would wait with its deadlines paused. S
 
 
 class DecisionForm(forms.Form):
-    state = forms.ChoiceField(choices=State.choices, required=False)
+    state = forms.ChoiceField(choices=CHOSEN, required=False)
     severity = forms.ChoiceField(choices=Severity.choices, required=False)
     reason = forms.CharField(required=False)
     rejection_reason = forms.CharField(required=False)
