@@ -92,8 +92,11 @@ def test_reopening_spam_restores_its_report_but_a_withdrawal_stands(kiln):
 def test_what_a_platform_withdraws_unread_waits_for_one_look(kiln, tmp_path):
     unread, asked = kiln.finding(), kiln.finding()
     verdicts.decide(actor=kiln.lead, finding_id=asked.pk, state="needs_info")
+    Report.objects.update(claimed_severity="critical")
     for finding in (unread, asked):
         withdraw_on_platform(kiln, finding.original)
+    assert Finding.objects.get(pk=unread.pk).priority > kiln.finding(severity="medium").priority > 0
+    assert not unread.alarms.exists()
     assert (seen(unread), seen(asked)) == (("withdrawn", True, False), ("withdrawn", False, False))
     verdicts.clear_flag(actor=kiln.lead, flag_id=unread.flags.get(kind="withdrawn").pk)
     assert seen(unread) == ("withdrawn", False, False)

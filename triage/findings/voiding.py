@@ -24,6 +24,12 @@ def closed_as_void(finding: Finding) -> bool:
     return finding.state in {State.WITHDRAWN, State.SPAM} and finding.decided_at is None
 
 
+def spam_original(finding: Finding) -> Report | None:
+    """The report that is restored if a person reopens or accepts the finding."""
+    original = finding.original if finding.state == State.SPAM and finding.void else None
+    return original if original and original.disposition == Report.Disposition.SPAM else None
+
+
 def void_follow(change: Change, *, finding: Finding) -> None:
     """After `members_refresh`, which chooses a void original only if no report stands.
 

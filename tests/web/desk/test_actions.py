@@ -184,3 +184,16 @@ def test_marking_the_only_report_as_spam_says_so_and_moves_on(kiln, desk):
 
     desk.post("report-dispose", spam.original_id, disposition="withdrawn")
     assert "Set the state to withdrawn" in desk.get("finding", spam.pk).text
+
+
+def test_accepting_what_closed_as_spam_shows_the_reply_to_the_report_that_it_restores(kiln, desk):
+    finding = kiln.finding()
+    verdicts.dispose(actor=kiln.lead, report_id=finding.original_id, disposition="spam")
+    page = desk.get("finding", finding.pk).text
+    accept, reject = (
+        page.split(f'<dialog id="{name}"')[1].split("</dialog>")[0] for name in ("accept", "reject")
+    )
+    assert f"This restores {finding.original.reference}" in accept
+    assert ('name="reply"' in accept, 'name="reply"' in reject) == (True, False)
+    desk.post("finding-decide", finding.pk, state="accepted", severity="low", reply="on", message="Sorry.")
+    assert Message.objects.get().body == "Sorry."

@@ -160,6 +160,8 @@ def heeded(reports: Sequence[Report]) -> list[Report]:
 def claims_of(finding: Finding, reports: Sequence[Report], records: Mapping[int, Counts]) -> list[Claim]:
     """Once it is rated, only a higher claim counts, and only until someone has looked at it."""
     speaking = heeded(reports) or [report for report in reports if report.disposition not in Report.VOID]
+    if not speaking and not finding.severity:  # A bug that was withdrawn unread is as grave as it was.
+        speaking = [report for report in reports if report.disposition == Report.Disposition.WITHDRAWN]
     return [
         Claim(
             report.pk,

@@ -10,6 +10,7 @@ from triage.findings.models import Finding, RejectionReason
 from triage.findings.reasons.selectors import by_use
 from triage.findings.routing.assignment import eligible_members
 from triage.findings.states import REJECTED, TRANSITIONS, VALID, Severity, State
+from triage.findings.voiding import spam_original
 from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
@@ -21,7 +22,8 @@ def decision_choices(request: ProgramRequest, finding: Finding) -> dict[str, Any
     return {
         **verdict_choices(request, finding),
         "answered": answered,
-        "whom": "the reporter" if answered == 1 else f"all {answered:,} confirmed reporters",
+        "restored": spam_original(finding),
+        "whom": "the reporter" if answered <= 1 else f"all {answered:,} confirmed reporters",
         "owners": owner_choices(finding),
     }
 

@@ -16,7 +16,7 @@ LOOKS = {
     Flag.Kind.APPEAL: ("Appeal", "scale"),
     Flag.Kind.REPLY: ("Reporter replied", "message-square"),
     Flag.Kind.EDITED: ("Edited", "pencil"),
-    Flag.Kind.WITHDRAWN: ("Withdrawn", "circle-minus"),
+    Flag.Kind.WITHDRAWN: ("Withdrawn unread", "circle-minus"),
     Flag.Kind.KNOWN_ISSUE: ("Known issue may be earlier", "history"),
     Flag.Kind.SET_ASIDE: ("Not checked for duplicates", "circle-help"),
     Flag.Kind.PLATFORM: ("Platform disagrees", "unplug"),
