@@ -198,6 +198,27 @@ def test_others_get_the_reason_and_its_reply_and_stay_their_own_findings(kiln):
     assert reject_others(kiln, source, []).status_code == 400
 
 
+def test_a_retired_reason_passes_on_neither_its_name_nor_its_reply(kiln):
+    source, other = separate(kiln, HEADERS[:2])
+    reject(kiln, source)
+    versions = get(kiln, f"findings/{source.pk}/others/")["versions"]
+    kiln.configure(rejection_reasons=[{"name": HEADER_REASON, "retired": True}])
+    assert reject_others(kiln, source, [other], versions=versions).status_code == 409
+    assert reject_others(kiln, source, [other]).status_code == 200
+    other.refresh_from_db()
+    assert (other.state, other.rejection_reason) == ("informative", None)
+    assert "A missing header" not in other.original.messages.get().body
+
+
+def test_another_whose_claim_was_accepted_before_has_a_caution(kiln):
+    source, other, *paid = separate(kiln, HEADERS[:4])
+    reject(kiln, source)
+    assert others(kiln, source)[other.pk]["ticked"]
+    accept(kiln, *paid)
+    row = others(kiln, source)[other.pk]
+    assert (row["cautions"], row["ticked"]) == (["departs"], False)
+
+
 def test_one_that_moved_since_the_list_is_left_alone_and_named(kiln):
     source, plain, decided, edited, joined, merged, kept = separate(kiln, HEADERS)
     reject(kiln, source)

@@ -12,7 +12,6 @@ from triage.findings.precedent.claims import claims_outdated, claims_read, claim
 from triage.findings.precedent.others import reason_shared, verdict_version, versions_now
 from triage.findings.states import REJECTED, UNDECIDED, VALID
 from triage.findings.versions import Seen
-from triage.findings.wording import templates_for
 from triage.payouts.figures import Figures
 from triage.payouts.models import Award
 from triage.programs.access import Right, require
@@ -61,14 +60,14 @@ def others_reject(
     if rejected.state not in REJECTED or rejected.merged_into_id:
         raise Conflict(f"{rejected} is not rejected now, so it has no reason to give to others.")
     if versions.get(rejected.reference) not in {None, verdict_version(rejected)}:
-        raise Stale(f"{rejected} has been rejected for another reason meanwhile. Open the list again.")
+        raise Stale(f"The reason for rejecting {rejected} has changed meanwhile. Open the list again.")
     named = reason_shared(rejected)
     order = bulk.Order(
         "decide",
         state=rejected.state,
         rejection_reason=named.name if named else None,
         reason=reason,
-        message=message or templates_for(program, rejected)[rejected.state],
+        message=message,
         reply=reply,
     )
     results = []

@@ -5,7 +5,7 @@ embargo neither shows nor sways an offer.
 """
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -143,15 +143,21 @@ class Decided:
     def departures(self, findings: Sequence[Finding]) -> dict[int, Departure]:
         """By id, those that would depart from close precedent with the verdicts that these instances have."""
         judged = [each for each in findings if each.state in VALID | REJECTED]
-        rows = claims_current().filter(pk__in=[each.original_id for each in judged])
-        claims, departures = dict(rows.values_list("pk", "data")), {}
-        for finding in judged:
-            claim = claims.get(finding.original_id or 0)
-            found = self._compare([bytes(claim)] if claim else [], findings)
+        departures = {}
+        for finding, found in self.each_compared(judged, without=findings):
             if found.departs(Verdict(finding.state in VALID, finding.state, severity=finding.severity)):
                 sides = {each.accepts: each for each in self._seen(found).departures}
                 departures[finding.pk] = sides[finding.state in VALID]
         return departures
+
+    def each_compared(
+        self, findings: Collection[Finding], *, without: Collection[Finding]
+    ) -> Iterator[tuple[Finding, Precedent]]:
+        rows = claims_current().filter(pk__in=[each.original_id for each in findings])
+        claims = dict(rows.values_list("pk", "data"))
+        for finding in findings:
+            claim = claims.get(finding.original_id or 0)
+            yield finding, self._compare([bytes(claim)] if claim else [], without)
 
     def _compare(self, claims: Sequence[bytes], without: Collection[Finding]) -> Precedent:
         if not claims:

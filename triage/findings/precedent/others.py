@@ -8,10 +8,10 @@ from django.db.models import Q, QuerySet, Sum, TextChoices
 from django.db.models.functions import Left
 
 from triage.dedup.outline import outline
-from triage.dedup.precedent import Close, same_kind
+from triage.dedup.precedent import Close, Verdict, same_kind
 from triage.findings.grouping import matches_between
 from triage.findings.models import Finding, Match, Message, RejectionReason, Report
-from triage.findings.precedent.cases import reports_claiming, with_claim
+from triage.findings.precedent.cases import Decided, reports_claiming, with_claim
 from triage.findings.precedent.claims import claims_current
 from triage.findings.reports import document_of
 from triage.findings.states import REJECTED, UNDECIDED, VALID, State
@@ -30,6 +30,7 @@ class Caution(TextChoices):
 
     SET_APART = "set_apart", "Set apart from it"
     MAY_REPEAT = "may_repeat", "May repeat an accepted finding"
+    DEPARTS = "departs", "Much the same claim was accepted"
     STACKED = "stacked", "Stacked with other reports"
     SEVERAL_REPORTS = "several_reports", "Has several reports"
     UNCHECKED_LINKS = "unchecked_links", "Its unchecked links get no verdict"
@@ -106,7 +107,8 @@ def versions_now(findings: QuerySet[Finding]) -> dict[int, str]:
 
 def verdict_version(rejected: Finding) -> str:
     """Only its verdict is passed on, so a note or a new owner leaves the list good."""
-    return f"{rejected.state}.{rejected.rejection_reason_id or 0}"
+    reason = reason_shared(rejected)
+    return f"{rejected.state}.{reason.pk if reason else 0}"
 
 
 def versions_listed(rejected: Finding, others: Iterable[Other]) -> dict[str, str]:
@@ -130,6 +132,8 @@ def _cautions(user: User, rejected: Finding, findings: Collection[Finding]) -> d
     set_apart = {pk for pair in apart.values_list("report__finding", "other__finding") for pk in pair}
     repeating = set(likely.filter(other__finding__state__in=VALID).values_list("report__finding", flat=True))
     discussed = {pk for pair in messages.values_list("finding", "report__finding") for pk in pair}
+    compared = Decided(user, rejected.program).each_compared(findings, without=[rejected])
+    departing = {finding.pk for finding, found in compared if found.departs(Verdict(False))}
     # Many finders suggest a real bug.
     stacks = {finding.stack_id for finding in findings} - {None}
     mates = Finding.objects.visible_to(user).filter(stack__in=stacks).exclude(state__in=REJECTED)
@@ -139,6 +143,7 @@ def _cautions(user: User, rejected: Finding, findings: Collection[Finding]) -> d
         holds = {
             Caution.SET_APART: finding.pk in set_apart,
             Caution.MAY_REPEAT: finding.pk in repeating,
+            Caution.DEPARTS: finding.pk in departing,
             Caution.STACKED: sizes[finding.stack_id or 0] > 1,
             Caution.SEVERAL_REPORTS: finding.report_count - finding.unconfirmed_count > 1,
             Caution.UNCHECKED_LINKS: finding.unconfirmed_count > 0,

@@ -18,7 +18,7 @@ from triage.findings.precedent.others import (
     versions_listed,
 )
 from triage.findings.states import REJECTED
-from triage.findings.wording import templates_for
+from triage.findings.wording import templates_of
 from triage.programs.access import Right
 from triage.web.access import ProgramRequest
 from triage.web.desk.acting import REFUSALS, Place, announce, id_field, refused, row_url
@@ -70,10 +70,11 @@ def _wording(request: ProgramRequest, rejected: Finding) -> dict[str, Any]:
     shareable = ours and not rejected.embargoed
     replies = Message.objects.filter(report__finding=rejected, verdict=rejected.state, cancelled_at=None)
     waived = rejected.reports.filter(pk=rejected.original_id or 0).values_list("verdicts_waived", flat=True)
+    named = reason_shared(rejected)
     return {
         "draft": f"others-{rejected.pk}-{verdict_version(rejected)}",
-        "named": reason_shared(rejected),
-        "saved": templates_for(request.program, rejected)[rejected.state],
+        "named": named,
+        "saved": (named and named.reply) or templates_of(request.program)[rejected.state],
         "typed": shareable and replies.values_list("wording", flat=True).last(),
         "reason": rejected.state_reason if shareable else "",
         "silent": ours and rejected.state in (waived.first() or ()),
