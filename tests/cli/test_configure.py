@@ -31,6 +31,16 @@ def test_each_new_member_gets_a_link_and_a_rerun_changes_nothing(configure, enco
     assert Event.objects.count() == events
 
 
+def test_the_links_are_printed_where_a_name_cannot_be(db, tmp_path, monkeypatch):
+    monkeypatch.setenv("KILN_HACKERONE_SECRET", "a-secret")
+    monkeypatch.setattr("sys.stdout", out := io.TextIOWrapper(io.BytesIO(), "ascii"))
+    (file := tmp_path / "program.toml").write_text(f'exclusions = ["Café"]\n{TEXT}', "utf-8")
+    call_command("configure", file)
+    out.seek(0)
+    printed = out.read()
+    assert (printed.count("/welcome/"), "reason Caf\\xe9: added" in printed) == (4, True)
+
+
 def test_a_rerun_sets_what_the_file_names_and_removes_nothing(configure):
     configure(TEXT)
     assert configure('slug = "kiln"\nname = "Renamed"') == "program: name Kiln → Renamed\n"

@@ -1,6 +1,8 @@
 """What the commands have in common."""
 
+import sys
 from argparse import ArgumentTypeError
+from io import TextIOWrapper
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
@@ -20,6 +22,9 @@ class TriageCommand(BaseCommand):
     """Whether to stop, saying so, unless the database is at this version."""
 
     def execute(self, *args: Any, **options: Any) -> str | None:
+        if isinstance(sys.stdout, TextIOWrapper):
+            # The work is done by the time it is printed, and a sign-in link is printed only once.
+            sys.stdout.reconfigure(errors="backslashreplace")
         try:
             if self.needs_database:
                 require_tables(current=True)
