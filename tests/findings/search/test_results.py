@@ -2,11 +2,13 @@ from importlib import import_module
 
 import pytest
 from django.db import connection
+from django.db.models import Func, IntegerField
 from django.utils import timezone
 
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search import index, results, selectors
 from triage.findings.search.models import SearchEntry
+from triage.findings.search.packing import Unpacked
 from triage.findings.search.passages import Marker
 from triage.findings.search.results import Results
 from triage.findings.search.selectors import Search
@@ -151,3 +153,15 @@ def test_an_upgrade_keeps_answering_until_all_is_indexed_anew(kiln):
 def test_a_passage_marks_what_matched(query, text, shown):
     passage = Marker(clauses_of(query)).passage(text)
     assert "".join(f"[{piece}]" if marked else piece for piece, marked in passage.pieces) == shown
+
+
+@pytest.mark.postgres
+def test_stored_words_take_less_room_and_are_cut_between_characters(kiln):
+    kiln.store("Щит", "Щит и меч. " * 1000)
+    start, whole = SearchEntry.objects.values_list(Unpacked(7), Unpacked()).get()
+    assert (start, whole.count("щит и меч")) == (" щит \n ", 1000)
+    size = "pg_column_size" if connection.vendor == "postgresql" else "length"
+    assert (
+        SearchEntry.objects.values_list(Func("words", function=size, output_field=IntegerField())).get()[0]
+        < 1000
+    )

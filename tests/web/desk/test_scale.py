@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from triage.findings.models import Event, Finding, Message, Report, Reporter
 from triage.workflows import verdicts
 
-BUDGETS = {"queue": 19, "search": 29, "finding": 78, "dashboard": 29}
+BUDGETS = {"queue": 19, "search": 25, "finding": 78, "dashboard": 29}
 
 
 def clones(row, count, **values):

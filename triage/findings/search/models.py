@@ -4,7 +4,10 @@ from triage.findings.models import Message, Report
 
 
 class SearchEntry(models.Model):
-    """A report's or a message's words in order, for phrases and ranking. Derived, so no backup holds it."""
+    """A report's or a message's words in order, for phrases and ranking. Derived, so no backup holds it.
+
+    `words` is written and read through `packing`.
+    """
 
     report = models.OneToOneField(Report, models.CASCADE, null=True, related_name="search_entry")
     message = models.OneToOneField(Message, models.CASCADE, null=True, related_name="search_entry")

@@ -17,6 +17,7 @@ from django.db.models.functions import Left
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.index import DETAILS
 from triage.findings.search.models import SearchEntry
+from triage.findings.search.packing import Unpacked
 from triage.findings.search.passages import Marker, Passage
 from triage.findings.search.selectors import Matching, Search, matching
 from triage.findings.search.terms import IN_TITLE, Clause, Query, exactly, query_of
@@ -109,21 +110,23 @@ class Results:
         return [*best, *(pk for pk in ids[: stretch.stop] if pk not in best)][stretch]
 
     def _tiers(self) -> Iterable[tuple[Tier, Matching | None]]:
-        clauses = self.search.clauses
+        clauses, everything = self.search.clauses, self.search.matching
+        if everything is None:
+            return
         yield Tier.REFERRED, self.search.referred
-        yield Tier.NAMED, matching(Query([], [], [], names=self.search.names))
-        yield Tier.TITLE, matching(query_of(clauses, IN_TITLE))
+        yield Tier.NAMED, matching(Query([], [], [], names=self.search.names), within=everything)
+        yield Tier.TITLE, matching(query_of(clauses, IN_TITLE), within=everything)
         if exactly(clauses) != clauses:
-            yield Tier.TEXT, matching(query_of(exactly(clauses)))
+            yield Tier.TEXT, matching(query_of(exactly(clauses)), within=everything)
         if clauses:
-            yield Tier.TEXT, self.search.matching
+            yield Tier.TEXT, everything
 
     def _reports_in(self, found: Matching) -> list[tuple[int, int]]:
         """The first rows that have such a report, and their reports that are such."""
         if not self._of_findings:
             return list(self.rows.filter(found.condition).values_list("pk", "pk")[:MOST_RANKED])
         readable = self.search.readable
-        ids = list(self.rows.filter(found.findings(readable)).values_list("pk", flat=True)[:MOST_RANKED])
+        ids = self.rows.filter(found.findings(readable)).values("pk")[:MOST_RANKED]
         members = readable.filter(found.condition, finding__in=ids).values_list("finding", "pk")
         return sorted(members)
 
@@ -167,7 +170,7 @@ class Results:
         reports = [place.report for place in places if not place.message and place.report]
         messages = [place.message for place in places if place.message]
         entries = SearchEntry.objects.filter(Q(report__in=reports) | Q(message__in=messages))
-        rows = entries.values_list("report", "message", Left("words", RANKED_CHARACTERS))
+        rows = entries.values_list("report", "message", Unpacked(RANKED_CHARACTERS))
         stored = {(report, message): words for report, message, words in rows}
         retitled = Finding.objects.filter(pk__in=[each.row for each in places if not each.report])
         titles = dict(retitled.values_list("pk", "title"))

@@ -11,12 +11,13 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self, TypeVar
 
 from django.db.models import Case, OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.lookups import GreaterThan
+from django.db.models.lookups import Contains, GreaterThan
 
 from triage.common.text import storable
 from triage.findings.models import Finding, Message, Report
 from triage.findings.search.index import MESSAGES, count_up_to, ids_in, report_ids, waiting_entries
 from triage.findings.search.models import SearchEntry
+from triage.findings.search.packing import Unpacked
 from triage.findings.search.terms import (
     LONGEST_QUERY,
     MOST_QUERY_TERMS,
@@ -71,7 +72,7 @@ def _tested(condition: Q) -> Q:
 
 def _with_phrases(hits: Q, phrases: list[str], subject: str) -> Q:
     """Tests the hits, and only those. Given a join, PostgreSQL would read every text's words first."""
-    condition = Q(*(Q(words__contains=f" {phrase} ") for phrase in phrases))
+    condition = Q(*(Q(Contains(Unpacked(), f" {phrase} ")) for phrase in phrases))
     if subject == "report":
         as_typed = (Q(report__title__icontains=each) | Q(report__body__icontains=each) for each in phrases)
         condition |= Q(waiting=True) & Q(*as_typed)
@@ -79,11 +80,11 @@ def _with_phrases(hits: Q, phrases: list[str], subject: str) -> Q:
     return _tested(hits & Q(GreaterThan(Subquery(entry), 0)))
 
 
-def matching(query: Query) -> Matching | None:
-    """None if no report has its terms."""
+def matching(query: Query, *, within: Matching | None = None) -> Matching | None:
+    """None if no report has its terms. A part of a few hits is few too, and is not counted."""
     if not (query.terms or query.prefixes or query.choices or query.names):
         return None
-    if not (count := count_up_to(query, FEW + 1)):
+    if not (count := 1 if within and not within.many else count_up_to(query, FEW + 1)):
         return None
     hits = Q(pk__in=report_ids(query))
     tested = _with_phrases(hits, query.phrases, "report") if query.phrases else _tested(hits)

@@ -14,6 +14,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, islice, pairwise
+from string import punctuation
 
 from triage.findings.search.words import LONGEST_WORD, WORD, folded, unaccented, words_of
 
@@ -76,8 +77,9 @@ def _tails(identifier: str) -> Iterator[str]:
 def terms_of(text: str) -> list[str]:
     terms: list[str] = []
     names: list[str] = []
-    for stretch in dict.fromkeys(unaccented(text).split()):
-        if stretch.isascii() and stretch.isalpha() and stretch[1:].islower():
+    # Without the signs around it, most stretches are a plain word, or one that has been read already.
+    for stretch in dict.fromkeys(each.strip(punctuation) for each in unaccented(text).split()):
+        if stretch.isascii() and stretch.isalpha() and (stretch.islower() or stretch.istitle()):
             terms.append(stretch.lower()[:LONGEST_WORD])
             continue
         run = WORD.findall(stretch)

@@ -1,0 +1,44 @@
+"""Stored words are as long as the text itself. PostgreSQL compresses them unasked; for SQLite this does."""
+
+import zlib
+from typing import Any
+
+from django.db import connection
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.signals import connection_created
+from django.db.models import Func, TextField
+from django.dispatch import receiver
+
+
+def packed(words: str) -> str | bytes:
+    return zlib.compress(words.encode(), 1) if connection.vendor == "sqlite" else words
+
+
+def _unpacked(stored: str | bytes, most: int) -> str:
+    if isinstance(stored, str):
+        return stored[: most or None]
+    # A character takes at most four bytes, and the last may be cut in two.
+    return zlib.decompressobj().decompress(stored, 4 * most).decode(errors="ignore")[: most or None]
+
+
+class Unpacked(Func):
+    """An entry's words, or only their first `most` characters."""
+
+    output_field = TextField()
+    template = "%(expressions)s"
+
+    def __init__(self, most: int = 0) -> None:
+        super().__init__("words", most=most)
+
+    def as_sqlite(self, compiler: Any, database: Any, **more: Any) -> Any:
+        return self.as_sql(compiler, database, template="search_unpacked(%(expressions)s, %(most)d)")
+
+    def as_postgresql(self, compiler: Any, database: Any, **more: Any) -> Any:
+        cut = "LEFT(%(expressions)s, %(most)d)" if self.extra["most"] else None
+        return self.as_sql(compiler, database, template=cut)
+
+
+@receiver(connection_created)
+def _register(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    if connection.vendor == "sqlite":
+        connection.connection.create_function("search_unpacked", 2, _unpacked, deterministic=True)
