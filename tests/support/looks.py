@@ -11,10 +11,11 @@ _MISFITS = Path(__file__).with_name("misfits.js").read_text("utf-8")
 
 
 def violations(page, rules=None):
-    """By all of axe's rules, whatever their impact, unless some are named."""
+    """By axe's usual rules and the size of targets, unless some are named."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(AXE_SCRIPT)
-    options = {"resultTypes": ["violations"], "preload": False} | ({"runOnly": rules} if rules else {})
+    chosen = {"runOnly": rules} if rules else {"rules": {"target-size": {"enabled": True}}}
+    options = {"resultTypes": ["violations"], "preload": False, **chosen}
     found = page.evaluate("async (options) => (await axe.run(options)).violations", options)
     return [f"{rule['id']}: {node['html'][:140]}" for rule in found for node in rule["nodes"][:3]]
 
@@ -25,13 +26,12 @@ def misfits(page):
 
 
 def faults(page):
-    """At both sizes, in both themes. Themes differ only in colour, so the other rules run once for a size."""
+    """Every rule at both sizes, in one theme each, and the desktop's colours in the other too."""
     found = []
-    for size, themes in ((DESKTOP, ("light", "dark")), (PHONE, ("dark", "light"))):
+    for size, runs in ((PHONE, {"dark": None}), (DESKTOP, {"dark": COLOUR_RULES, "light": None})):
         page.set_viewport_size(size)
         found += [f"{size['width']} px: {each}" for each in misfits(page)]
-        for theme, rules in zip(themes, (None, COLOUR_RULES), strict=True):
+        for theme, rules in runs.items():
             page.emulate_media(color_scheme=theme)
             found += [f"{size['width']} px, {theme}: {each}" for each in violations(page, rules)]
-    page.set_viewport_size(DESKTOP)
     return found

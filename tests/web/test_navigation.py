@@ -74,6 +74,9 @@ def test_the_open_page_is_always_marked_even_one_that_is_not_offered(kiln):
         (kiln.lead, "rounds/new/", "Rounds"),
         (kiln.finance, "payees/import/", "Payees"),
         (kiln.finance, f"findings/{finding.pk}/", "Queue"),
+        (kiln.reviewer, f"reports/{finding.original_id}/", "Queue"),
+        (kiln.reviewer, f"reports/{finding.original_id}/beside/{finding.original_id}/", "Queue"),
+        (kiln.reviewer, "reports/", "Reports"),
     ]:
         shown = sidebar(kiln, user, path)
         assert labels(entry for entry in shown.daily + shown.more if entry.active) == label

@@ -22,12 +22,15 @@ def test_an_unknown_icon_is_named():
     ("distance", "reads"),
     [
         ({"minutes": 5}, "5m"),
-        ({"minutes": 119}, "119m"),
+        ({"seconds": 165}, "3m"),
+        ({"minutes": 88}, "88m"),
+        ({"minutes": 119}, "2h"),
         ({"hours": 3, "minutes": 55}, "4h"),
         ({"hours": 47}, "47h"),
         ({"days": 3, "hours": 23}, "4d"),
         ({"days": 59}, "59d"),
         ({"days": 719}, "24mo"),
+        ({"days": 930}, "3y"),
         ({"days": 1450}, "4y"),
     ],
 )

@@ -105,7 +105,9 @@ class Navigation:
 
 
 def _here(request: ProgramRequest) -> Page:
-    """The page with the longest address that this one starts with. Findings are opened from the queue."""
+    """The page with the longest address that this one starts with. The desk belongs to the queue."""
+    if request.resolver_match and request.resolver_match.url_name in {"report", "compare"}:
+        return PAGES[0]
     roots = {link(request, part.url_name): page for page in PAGES for part in (page, *page.parts)}
     root = max(filter(request.path.startswith, roots), key=len, default=None)
     return roots[root] if root else PAGES[0]

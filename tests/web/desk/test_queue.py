@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from tests.support.cast import API, APP
 from triage.findings.models import Finding
+from triage.findings.priority.score import CLAIMS_CRITICAL, LIKELY_CRITICAL
 from triage.findings.queue.listing import Row
 from triage.findings.queue.models import SavedView
 from triage.web.desk import paging
@@ -104,6 +105,10 @@ def coloured(rows):
 
 def test_only_what_tells_rows_apart_has_colour():
     backlog = [row(number) for number in range(8)]
+    # Claims and deadlines share the quarter of the rows that may be red.
+    missed = [row(number, hours=-2) for number in range(3)]
+    claims = [row(number, claimed_severity="critical") for number in range(3)]
+    assert coloured(missed + claims + backlog) == [["just missed"]] * 3 + [[]] * 11
     odd = [row(8, claimed_severity="critical"), row(9, hours=-2), row(10, hours=1, reasons=["Usual", "Rare"])]
     assert coloured(backlog + odd) == [[]] * 8 + [["Critical?"], ["just missed"], ["imminent"]]
     reasons = [
@@ -117,9 +122,18 @@ def test_only_what_tells_rows_apart_has_colour():
     assert coloured([*rated, row(8, claimed_severity="")]) == [["critical"]] * 8 + [[]]
 
 
+def test_a_proven_reporters_critical_stays_red_in_a_flood_of_claims():
+    rows = [row(number, claimed_severity="critical", needs_attention=True) for number in range(9)]
+    for each, reason in zip(rows, [LIKELY_CRITICAL, *[CLAIMS_CRITICAL] * 8], strict=True):
+        each.head.priority_reasons = [reason._asdict()]
+    assert coloured(rows) == [["likely critical"]] + [[]] * 8
+    assert [marks[0].text for _, marks in marked(rows).rows] == ["Likely critical"] + ["Critical?"] * 8
+
+
 def test_what_every_row_shares_is_said_once(kiln, desk):
     for _ in range(4):
         kiln.finding(severity="high", asset=API)
     listing = desk.get("queue", view="team").text.partition('id="listing"')[2].partition("</section>")[0]
-    assert listing.count("High?") == listing.count("All 4 here") == 1
+    assert "All 4 on this page: claimed high" in listing
+    assert "High?" not in listing
     assert "avatar" not in listing

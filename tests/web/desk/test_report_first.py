@@ -3,11 +3,12 @@
 from datetime import timedelta
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from tests.support.stacking import bug, fresh, no_automatic_links, stack
+from tests.support.looks import faults
+from tests.support.precedent import HEADERS, reject, separate
+from tests.support.stacking import fresh, no_automatic_links, stack
 from tests.support.words import unique_text
 from tests.web.desk.keys import press, says
 from tests.web.desk.test_scale import clones
@@ -38,13 +39,6 @@ def fits_a_phone(page):
     assert page.locator(".report > .prose").first.bounding_box()["y"] < PHONE["height"] * 2 / 3
     assert page.locator("#pane").evaluate("pane => pane.scrollWidth <= pane.clientWidth")
     page.set_viewport_size(DESKTOP)
-
-
-def accessible(page):
-    for scheme in ("light", "dark"):
-        page.emulate_media(color_scheme=scheme)
-        found = Axe().run(page, context="#pane", options={"rules": {"target-size": {"enabled": True}}})
-        assert [(each["id"], each["nodes"][0]["html"]) for each in found.response["violations"]] == []
 
 
 def troubled(kiln):
@@ -97,7 +91,7 @@ def test_a_finding_with_every_warning_starts_with_its_text(kiln, page_as):
     expect(page.locator(".members")).to_be_in_viewport()
     expect(page.get_by_role("button", name="Route again")).to_be_visible()
     page.get_by_title("Appeal", exact=True).click()
-    accessible(page)
+    assert faults(page) == []
     page.get_by_label("Answer to the appeal").fill("It stands.")
     page.get_by_role("button", name="Deny").click()
     expect(page.get_by_title("Appeal", exact=True)).to_have_count(0)
@@ -110,9 +104,10 @@ def test_a_finding_with_every_warning_starts_with_its_text(kiln, page_as):
 
     press(page, "v")
     expect(page.locator(".side")).to_have_count(2)
+    expect(page.locator(".side h2 code")).to_have_text(["withdrawEarnings()"])
     report_comes_first(page)
     fits_a_phone(page)
-    accessible(page)
+    assert faults(page) == []
 
 
 def test_a_large_stack_and_a_lone_report_start_with_their_text(kiln, page_as):
@@ -121,7 +116,9 @@ def test_a_large_stack_and_a_lone_report_start_with_their_text(kiln, page_as):
             body = f"{unique_text('crowd')} {unique_text(number, 3)}."
             crowd = kiln.store(LONG_TITLE, body, severity="high" if number < 18 else "low")
         kiln.match()
-    [lone] = bug(kiln, "lone", 1)
+    *rejected, lone = separate(kiln, HEADERS[:3])
+    reject(kiln, *rejected)
+    lone = lone.original
     stack(kiln)
     [crowd] = fresh([crowd])
     near = Stack.objects.create(program=kiln.program, nearby=[crowd.pk])
@@ -135,17 +132,40 @@ def test_a_large_stack_and_a_lone_report_start_with_their_text(kiln, page_as):
 
     buttons = opened(f"stacks/{crowd.finding_id}")
     expect(page.locator("[data-ticked]")).to_have_text("44")
-    expect(page.locator(".warning > summary")).to_have_text(["18 claim high"])
-    expect(page.locator("li.line .badge:visible", has_text="High?")).to_have_count(0)
+    expect(page.locator("[data-claims]")).to_have_text("High? by 18")
+    expect(page.locator(".warning:visible")).to_have_count(0)
+    claiming = page.locator("[data-line] .badge:visible", has_text="High?")
+    expect(claiming).to_have_count(0)
+    press(page, ".")
+    expect(claiming).to_have_count(18)
+    press(page, ".")
     fits_a_phone(page)
 
+    # An open row takes its room from the list, and keeps it for the next row.
+    for key in "l/":
+        press(page, "v")
+        expect(page.locator(".line-text .prose:visible")).to_be_visible()
+        report_comes_first(page)
+        press(page, "y")
+        expect(page.locator(".line-text .prose:visible")).to_have_count(0)
+        expect(page.locator("#listing")).to_be_hidden()
+        press(page, key)
+        expect(page.locator("#listing")).to_be_visible()
+    expect(page.locator("#filters [name=q]")).to_be_focused()
+    press(page, "Escape", "n")
+    page.reload()
+    expect(page.locator("[data-ticked]")).to_have_text("43")
+
     assert opened(f"findings/{lone.finding_id}") == buttons
+    expect(page.locator(".precedent .offer")).to_be_in_viewport()
     head = page.locator(".toolbar").inner_text().split()
     assert opened(f"stacks/{lone.finding_id}") == buttons
     assert page.locator(".toolbar").inner_text().split() == head
+    expect(page.locator(".precedent .offer")).to_be_in_viewport()
+    fits_a_phone(page)
     expect(page.locator("#nearby .line-title")).to_be_visible()
     expect(page.locator("#nearby .line-cause")).to_be_hidden()
-    accessible(page)
+    assert faults(page) == []
     press(page, "b", "y", "d", "Enter")
     says(page, "2 reports in")
 

@@ -1,14 +1,14 @@
 """What a row of the queue says under its title. A mark earns its place by telling the page's rows apart."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.utils import timezone
 
+from triage.findings.priority.score import LIKELY_CRITICAL
 from triage.findings.queue.listing import Row
-from triage.findings.states import UNDECIDED, Severity, State, severity_rank
+from triage.findings.states import UNDECIDED, Severity, State
 from triage.web.templatetags.ui import CLAIM_TONES, SEVERITY_TONES, STATE_TONES, ago, counted, due
 from triage.workflows.filters import DUE_SOON
 
@@ -17,6 +17,11 @@ FEWEST_COMMON = 4
 # Deadlines by how far off they are, the nearest first. A near one then stands out in an old backlog.
 LATE = {"just missed": timedelta(days=1), "overdue": timedelta(days=7), "long overdue": timedelta.max}
 COMING = {"imminent": timedelta(hours=4), "due soon": DUE_SOON}
+# A colour's marks, the most pressing first. Each counts those before it too, so together they stay rare.
+_SHARING_A_COLOUR = (
+    (Severity.CRITICAL, "likely critical", "alarm", "just missed", "Critical?", "overdue", "long overdue"),
+    tuple(COMING),
+)
 # The row has other marks for these.
 _SHOWN_OTHERWISE = {"severity", "deadline", "critical", "reporters"}
 
@@ -32,9 +37,12 @@ class Mark:
     """What it means, where the icon or the text alone would not say."""
     shape: str = ""
     """Its CSS classes. A `reason` is left out when it is common, and a `time` ends the line."""
-    scale: str = ""
-    step: int = 0
-    """Its place on that scale, the most pressing being 0."""
+
+    @property
+    def words(self) -> str:
+        """As part of a sentence."""
+        words = f"{self.text} {self.label}" if self.icon else self.label or self.text
+        return words.strip().lower()
 
 
 @dataclass(frozen=True)
@@ -48,7 +56,7 @@ class Marked:
 def marked(rows: Sequence[Row]) -> Marked:
     now = timezone.now()
     marks = [[*_severity(row), *_facts(row), *_reasons(row), _time(row, now)] for row in rows]
-    common = _common([mark for own in marks for mark in own], len(rows))
+    common = _common([{mark.kind for mark in own} for own in marks])
     shared = [
         mark
         for mark in (marks[0] if marks else ())
@@ -59,18 +67,14 @@ def marked(rows: Sequence[Row]) -> Marked:
     return Marked(list(zip(rows, telling, strict=True)), shared, len(rows) < FEWEST_COMMON or len(owners) > 1)
 
 
-def _common(marks: Sequence[Mark], rows: int) -> set[str]:
-    """More pressing marks count towards a lesser one, which so never has colour where they have none."""
-    counts = Counter(mark.kind for mark in marks)
-    scaled = {mark.kind: mark for mark in marks if mark.scale}.values()
-    above = {
-        mark.kind: sum(
-            counts[each.kind] for each in scaled if each.scale == mark.scale and each.step < mark.step
-        )
-        for mark in scaled
+def _common(rows: Sequence[set[str]]) -> set[str]:
+    """The kinds that too many of these rows have."""
+    counting = {kind: {kind} for own in rows for kind in own} | {
+        kind: set(kinds[: place + 1]) for kinds in _SHARING_A_COLOUR for place, kind in enumerate(kinds)
     }
-    counts.update(above)
-    return {kind for kind, count in counts.items() if count >= FEWEST_COMMON and count > COMMON_SHARE * rows}
+    counts = {kind: sum(bool(own & kinds) for own in rows) for kind, kinds in counting.items()}
+    most = max(FEWEST_COMMON - 1, COMMON_SHARE * len(rows))
+    return {kind for kind, count in counts.items() if count > most}
 
 
 def _telling(marks: list[Mark], common: set[str]) -> list[Mark]:
@@ -87,15 +91,18 @@ def _severity(row: Row) -> Iterator[Mark]:
     rated, claimed, urgent = row.head.severity, row.claimed_severity, row.most_urgent
     alarms = [each["text"] for each in urgent.priority_reasons if each["key"] == "critical"]
     if rated:
-        yield Mark(rated, rated.capitalize(), SEVERITY_TONES.get(rated, ""), shape="badge")
+        tone = SEVERITY_TONES.get(rated, "")
+        yield Mark(rated, rated.capitalize(), tone, label=f"Rated {rated}", shape="badge")
     if alarms and urgent.needs_attention and rated != Severity.CRITICAL:
-        yield Mark(alarms[0], alarms[0], "red", shape="claim truncate", scale="claim")
+        if alarms[0] == LIKELY_CRITICAL.text:
+            yield Mark("likely critical", alarms[0], "red", shape="claim")
+        else:
+            # Beside our own rating, a bare "Critical?" would read as doubt about it.
+            text = "Now claimed critical" if rated else "Critical?"
+            yield Mark("alarm", text, "red", label=alarms[0], shape="claim")
     elif claimed and not rated and row.head.state in UNDECIDED:
-        text, label = f"{claimed.capitalize()}?", "Claimed by the reporter"
-        step = len(Severity) - severity_rank(claimed)
-        yield Mark(
-            text, text, CLAIM_TONES.get(claimed, ""), label=label, shape="claim", scale="claim", step=step
-        )
+        text = f"{claimed.capitalize()}?"
+        yield Mark(text, text, CLAIM_TONES.get(claimed, ""), label=f"Claimed {claimed}", shape="claim")
 
 
 def _facts(row: Row) -> Iterator[Mark]:
@@ -135,7 +142,7 @@ def _time(row: Row, now: datetime) -> Mark:
     if due_at is None:
         return Mark("age", ago(row.head.submitted_at), shape="time")
     steps, tone = (LATE, "red") if due_at < now else (COMING, "amber")
-    for step, (kind, most) in enumerate(steps.items()):
+    for kind, most in steps.items():
         if abs(due_at - now) < most:
-            return Mark(kind, due(due_at), tone, shape="time", scale=tone, step=step)
+            return Mark(kind, due(due_at), tone, shape="time")
     return Mark("due", due(due_at), shape="time")

@@ -28,9 +28,8 @@ class Line:
     ticked: bool = False
     unusual: bool = False
     earliest: bool = False
-    claims_more: bool = False
     rare_claim: bool = False
-    """It claims more, and few of the others claim the same."""
+    """It claims more than is usual, and few of the others claim the same."""
     marks: list[str] = field(default_factory=list)
 
     @property
@@ -114,8 +113,8 @@ def arrange(lines: list[Line], fit: dict[int, float], severity: str) -> tuple[Li
         own = fit.get(line.report.pk, 1)
         among_least = len(lines) > 2 and place < few
         line.unusual = own < DOUBTFUL or (among_least and own < SURE)
-        line.claims_more = severity_rank(line.report.claimed_severity) > usual
-        line.rare_claim = line.claims_more and claims[line.report.claimed_severity] <= few
+        claim = line.report.claimed_severity
+        line.rare_claim = severity_rank(claim) > usual and claims[claim] <= few
     standing = _or_all([line for line in lines if line.report.disposition not in Report.VOID], lines)
     min(standing, key=lambda line: (line.report.in_line_at, line.report.pk)).earliest = len(lines) > 1
     typical = standing[: math.ceil(len(standing) / 2)] if len(standing) > 3 else standing

@@ -27,7 +27,7 @@ from triage.web.desk.warnings import alarm_of, flags_of
 from triage.web.desk.weaknesses import cwe_label
 from triage.web.generic import get_view, load, log_views
 from triage.web.precedent.panel import stack_precedent
-from triage.web.stacks.lines import arrange, lines_of, runs_of
+from triage.web.stacks.lines import Line, arrange, lines_of, runs_of
 
 MOST_SHOWN = 500
 MOST_FOUND = 10
@@ -69,10 +69,7 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
     main, rest = arrange(own, stack.fit, severity)
     for line in decided:
         line.ticked = line.finding == stack.target
-    claims: dict[str, list[str]] = defaultdict(list)
-    for line in own:
-        if line.claims_more:
-            claims[line.report.claimed_severity].append(line.token)
+    claims = _claims(own)
     report = load(request, Report.objects.select_related("reporter", "finding__owner"), main.report.pk)
     lone = None if rest else _to_itself(report)
     context = {
@@ -93,13 +90,25 @@ def stack_page(request: ProgramRequest, pk: int) -> HttpResponse:
         "tokens": " ".join(line.token for line in own),
         "proposed": stack.target.reference if stack.target else "",
         "fingerprint": _fingerprint(stack),
-        "claims": sorted(claims.items(), key=lambda claim: -severity_rank(claim[0])),
+        "claims": claims,
+        "higher_claims": [
+            claim for claim in claims if severity and severity_rank(claim[0]) > severity_rank(severity)
+        ],
         "precedent": stack_precedent(request, members, stack),
         "conversation": _conversation(request, members),
         **report_text(request, report),
         **(_choices(request, stack, report, len(members)) if Right.TRIAGE in request.rights else {}),
     }
     return render_desk(request, "stacks/screen.html", context)
+
+
+def _claims(lines: list[Line]) -> list[tuple[str, list[str]]]:
+    """Each severity that is claimed, from the highest, with the reports that claim it."""
+    claims = defaultdict(list)
+    for line in lines:
+        if line.report.claimed_severity:
+            claims[line.report.claimed_severity].append(line.token)
+    return sorted(claims.items(), key=lambda claim: -severity_rank(claim[0]))
 
 
 def _to_itself(report: Report) -> Finding | None:

@@ -48,8 +48,15 @@ STATES_BY_TONE = {
     "red": "failed returned spam blocked overdue error suspected doubtful",
 }
 STATE_TONES = {state: tone for tone, states in STATES_BY_TONE.items() for state in states.split()}
-TIME_UNITS = (("y", 365 * 86400), ("mo", 30 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
-FEWEST_UNITS = 3
+MINUTE, HOUR, DAY = 60, 3600, 86400
+# Each unit, its length, and the distance from which it is used. 47 hours must not read as a day.
+TIME_UNITS = (
+    ("y", 365 * DAY, 730 * DAY),
+    ("mo", 30 * DAY, 90 * DAY),
+    ("d", DAY, 3 * DAY),
+    ("h", HOUR, 100 * MINUTE),
+    ("m", MINUTE, MINUTE),
+)
 _OPTION = re.compile(r"--(date-order|date|timezone|encoding|source)\b(?: dmy or --date-order mdy)?")
 
 
@@ -232,9 +239,8 @@ def _distance(moment: datetime | None, *, past: str, future: str, now: str) -> s
 
 
 def _span(seconds: float) -> str:
-    """To the nearest unit, and only in one that fits three times, so it is never out by more than a sixth."""
-    for unit, length in TIME_UNITS:
-        if seconds >= FEWEST_UNITS * length:
+    for unit, length, least in TIME_UNITS:
+        if seconds >= least:
             return f"{round(seconds / length)}{unit}"
     return f"{round(seconds)}s"
 

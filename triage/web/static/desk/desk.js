@@ -3,7 +3,7 @@ import "../triage/app.js";
 import "./dialogs.js";
 import { forgetDrafts, restoreDrafts } from "./drafts.js";
 import { fillPane, following, listQuery, openFirst, pickNone, refresh, showOpen } from "./list.js";
-import { listHidden, scrollBack, scrollPlaces, showSwitches } from "./pane.js";
+import { listHidden, listed, scrollBack, scrollPlaces, showSwitches } from "./pane.js";
 import "./precedent.js";
 import { stackDecided, stackShown } from "./stack.js";
 
@@ -11,7 +11,6 @@ const REFUSED = [409, 422];
 const pane = () => document.getElementById("pane");
 const sheet = () => document.getElementById("sheet");
 const opened = () => document.querySelector("[data-open]");
-const listed = () => document.getElementById("listing").checkVisibility();
 const blocks = ({ id }) => id === "pane" || id === "sheet";
 const pending = new Map();
 let before = {};

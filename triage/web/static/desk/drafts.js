@@ -2,13 +2,13 @@
 import { on } from "../triage/events.js";
 import { keep, kept } from "../triage/kept.js";
 
-const drafts = new Map(kept());
+const drafts = new Map(kept("drafts"));
 // The fields whose draft was put back and has not been touched since, so that it may not have been seen.
 const restored = new WeakSet();
 let stored = true;
 
 const fieldsOf = (parent) => parent.querySelectorAll("[data-draft]");
-const store = () => (stored = keep([...drafts]));
+const store = () => (stored = keep("drafts", [...drafts]));
 
 /** The state or the severity that a reply is written for. */
 function choicesOf(field) {

@@ -6,6 +6,7 @@ const YEAR = 365 * 24 * 60 * 60;
 const isOn = (name) => document.getElementById("desk").classList.contains(name);
 const scrollers = () => [...document.querySelectorAll("#pane [data-scroll]")];
 
+export const listed = () => document.getElementById("listing").checkVisibility();
 export const listHidden = () => isOn("hide_list");
 
 export function showSwitches() {
@@ -41,7 +42,15 @@ export function scrollBack(places, { sameText }) {
   }
 }
 
-on("click", "[data-switch]", ({ dataset }) => turn(dataset.switch, !isOn(dataset.switch)));
+function showList() {
+  document.querySelector(".comparing")?.classList.remove("comparing");
+  turn("hide_list", false);
+}
+
+on("click", "[data-switch]", ({ dataset }) => {
+  if (dataset.switch === "hide_list" && !listed()) showList();
+  else turn(dataset.switch, !isOn(dataset.switch));
+});
 on("click", "[data-show]", ({ dataset }) => show(document.querySelector(dataset.show)));
 
 // After the last warning none is open, and the keys are back on the text.
@@ -57,7 +66,7 @@ on("click", "[data-next-warning]", () => {
 
 // The keys for search and filters bring the list back.
 on("click", "[data-in-list]", ({ dataset }) => {
-  turn("hide_list", false);
+  showList();
   const control = document.querySelector(`.queue [data-key="${dataset.inList}"]`);
   control.focus();
   control.click();

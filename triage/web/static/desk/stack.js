@@ -1,14 +1,21 @@
 // A stack's screen: the row that the keys act on, the ticks, and the preview of the replies.
 import { on } from "../triage/events.js";
+import { keep, kept } from "../triage/kept.js";
 
-// By stack, the boxes that were changed, so that neither an update nor an undo loses that reading.
-const changed = new Map();
+// By stack, the boxes that were changed, so that no update, undo or reload loses that reading.
+const changed = new Map(kept("ticks").map(([stack, ticks]) => [stack, new Map(ticks)]));
 const decided = new Map();
 
 const screen = () => document.querySelector("[data-stack]");
 const lines = () => [...screen().querySelectorAll("[data-line]")];
 const boxes = (selector = "") => [...screen().querySelectorAll(`[data-tick]${selector}`)];
 const cursor = () => screen().querySelector("[data-line][aria-current]");
+
+function remember(stack, ticks) {
+  if (ticks?.size) changed.set(stack, ticks);
+  else changed.delete(stack);
+  keep("ticks", [...changed].map(([each, own]) => [each, [...own]]));
+}
 
 function point(line, { focus = true } = {}) {
   if (!line) return;
@@ -42,7 +49,10 @@ function showTicks() {
   screen().querySelector("[data-despite-fix]").hidden = !(into && "fixed" in into.dataset);
 }
 
-function loadText(details) {
+function rowToggled(details) {
+  // A row that was folded by moving on leaves the room as it is, or the page would jump between every two rows.
+  const movedOn = !details.closest("[aria-current]");
+  screen()?.classList.toggle("comparing", movedOn || Boolean(screen().querySelector("[data-text][open]")));
   const text = details.querySelector(".line-text");
   if (details.open && !text.firstChild) htmx.ajax("get", details.dataset.text, { target: text, source: text });
 }
@@ -50,7 +60,7 @@ function loadText(details) {
 export function stackShown({ undone }) {
   if (!screen()) return;
   const { stack } = screen().dataset;
-  if (undone && decided.has(stack)) changed.set(stack, decided.get(stack));
+  if (undone && decided.has(stack)) remember(stack, decided.get(stack));
   for (const box of boxes()) box.checked = changed.get(stack)?.get(box.value) ?? box.checked;
   // Nearby rows are only offered, so the keys do not start on one.
   const own = lines().filter((line) => !line.closest("#nearby"));
@@ -62,7 +72,7 @@ export function stackDecided(form) {
   if (!form.matches("[data-deciding]")) return;
   const { stack } = screen().dataset;
   decided.set(stack, changed.get(stack) ?? new Map());
-  changed.delete(stack);
+  remember(stack, null);
 }
 
 on("change", "[data-tick]", (box) => {
@@ -73,14 +83,14 @@ on("change", "[data-tick]", (box) => {
   for (const each of screen().querySelectorAll("#found > :has([data-tick]:checked)")) document.getElementById("nearby").append(each);
   box.focus();
   const differing = boxes().filter((each) => each.checked !== each.defaultChecked || changed.get(stack)?.has(each.value));
-  changed.set(stack, new Map(differing.map((each) => [each.value, each.checked])));
+  remember(stack, new Map(differing.map((each) => [each.value, each.checked])));
   showTicks();
 });
 
 on("focusin", "[data-line]", (line) => point(line, { focus: false }));
 on("click", "[data-move]", (button) => step(Number(button.dataset.move)));
 on("click", "[data-jump]", (button) => point(document.querySelector(`${button.dataset.jump} [data-line]`)));
-on("toggle", "[data-text]", loadText, { capture: true });
+on("toggle", "[data-text]", rowToggled, { capture: true });
 
 on("click", "[data-set]", (button) => {
   if (!cursor()) return step(1);
@@ -121,8 +131,8 @@ on("click", "[data-stack] [data-dialog]", (button) => {
 document.addEventListener("htmx:afterSettle", ({ target }) => {
   if (target.matches(".line-text") && target.closest("[aria-current]")?.contains(document.activeElement)) point(cursor());
   if (target.id !== "found") return;
-  const kept = new Set(boxes().filter((box) => !target.contains(box)).map((box) => box.value));
-  for (const box of target.querySelectorAll("[data-tick]")) if (kept.has(box.value)) box.closest("li").remove();
+  const above = new Set(boxes().filter((box) => !target.contains(box)).map((box) => box.value));
+  for (const box of target.querySelectorAll("[data-tick]")) if (above.has(box.value)) box.closest("li").remove();
   if (!cursor()) point(lines()[0], { focus: false });
   target.scrollIntoView({ block: "nearest" });
 });

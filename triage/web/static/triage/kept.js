@@ -1,6 +1,7 @@
 // What a tab keeps through a reload. It may describe an unfixed flaw, so it lasts for one person's sign-in only.
 import { on } from "./events.js";
 
+const NAMES = ["drafts", "ticks"];
 const { user, signOut } = document.body.dataset;
 
 /** A browser may refuse storage, or be out of room. */
@@ -17,19 +18,19 @@ const signIn = () => localStorage.getItem("signIn");
 const isTheirs = () => signIn()?.split(" ")[0] === user;
 
 function sweep() {
-  if (sessionStorage.getItem("keptFor") !== signIn()) sessionStorage.removeItem("kept");
+  if (sessionStorage.getItem("keptFor") !== signIn()) for (const name of NAMES) sessionStorage.removeItem(name);
 }
 
-export const kept = () => attempt(() => isTheirs() && JSON.parse(sessionStorage.getItem("kept"))) || [];
+export const kept = (name) => attempt(() => isTheirs() && JSON.parse(sessionStorage.getItem(name))) || [];
 
 /** Whether it could be stored. */
-export function keep(entries) {
+export function keep(name, entries) {
   return Boolean(attempt(() => {
     // First, so that a value which does not fit leaves no older one behind.
-    sessionStorage.removeItem("kept");
+    sessionStorage.removeItem(name);
     if (!isTheirs()) return false;
     sessionStorage.setItem("keptFor", signIn());
-    sessionStorage.setItem("kept", JSON.stringify(entries));
+    sessionStorage.setItem(name, JSON.stringify(entries));
     return true;
   }));
 }
