@@ -12,7 +12,7 @@ def links_in(html):
     return [unescape(address) for address in re.findall(r'<a\b[^>]*\bhref="([^"#]+)', html)]
 
 
-def crawl(client, slug):
+def crawl(client, slug, *, queries=True):
     """One page for each view and set of query parameters, with its address. The palette's links count too."""
     root = f"/p/{slug}/"
     waiting, seen = deque([f"{root}queue/", f"{root}palette/"]), set()
@@ -20,7 +20,7 @@ def crawl(client, slug):
         address = waiting.popleft()
         parts = urlsplit(address)
         kind = resolve(parts.path).url_name, frozenset(parse_qs(parts.query))
-        if kind in seen or "csv" in parts.query:
+        if kind in seen or "csv" in parts.query or (parts.query and not queries):
             continue
         seen.add(kind)
         response = client.get(address, follow=True)

@@ -1,4 +1,4 @@
-"""The main pages in a browser: accessible by every rule of axe, and whole on a phone."""
+"""The main pages in a browser: accessible by axe’s rules, and whole on a phone."""
 
 from playwright.sync_api import expect
 
@@ -46,8 +46,8 @@ def test_the_main_pages_pass_axe_and_fit_a_phone(transactional_db, kiln, page_as
 
     # The other pages with tables are checked for their fit alone, which costs little.
     page.set_viewport_size(PHONE)
-    for address, response in crawl(kiln.client(kiln.lead), "kiln"):
-        if "<table" in response.text and "?" not in address:
+    for address, response in crawl(kiln.client(kiln.lead), "kiln", queries=False):
+        if "<table" in response.text and address.removeprefix("/p/kiln/") not in main:
             page.goto(address)
             found[address] = misfits(page)
 
