@@ -107,6 +107,16 @@ def test_claims_of_a_higher_severity_are_one_line_that_one_key_settles(kiln, des
     assert desk.listed(view="team") == []
 
 
+def test_a_stack_warns_only_of_claims_above_a_rating_of_ours(kiln, desk):
+    finding = kiln.finding()
+    verdicts.accept(actor=kiln.lead, finding_id=finding.pk, severity="medium")
+    for severity in ("low", "medium", "critical"):
+        kiln.copy(finding, severity=severity)
+    page = desk.get("stack", finding.pk).text
+    assert f"<span>1 claims critical; {finding} is medium</span>" in page
+    assert "data-claims" not in page
+
+
 def test_an_embargo_made_after_stacking_leaves_no_trace_on_the_screen(kiln, desk_as):
     secret, *public = bug(kiln, "first", 4)
     stack(kiln)
