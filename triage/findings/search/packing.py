@@ -30,12 +30,12 @@ class Unpacked(Func):
     def __init__(self, most: int = 0) -> None:
         super().__init__("words", most=most)
 
-    def as_sqlite(self, compiler: Any, database: Any, **more: Any) -> Any:
-        return self.as_sql(compiler, database, template="search_unpacked(%(expressions)s, %(most)d)")
+    def as_sqlite(self, compiler: Any, connection: Any, **extra_context: Any) -> Any:
+        return self.as_sql(compiler, connection, template="search_unpacked(%(expressions)s, %(most)d)")
 
-    def as_postgresql(self, compiler: Any, database: Any, **more: Any) -> Any:
+    def as_postgresql(self, compiler: Any, connection: Any, **extra_context: Any) -> Any:
         cut = "LEFT(%(expressions)s, %(most)d)" if self.extra["most"] else None
-        return self.as_sql(compiler, database, template=cut)
+        return self.as_sql(compiler, connection, template=cut)
 
 
 @receiver(connection_created)
