@@ -1,4 +1,4 @@
-"""The main pages in a browser: accessible by axe’s rules, and whole on a phone."""
+"""The main pages in a browser: accessible by the rules of axe, and whole on a phone."""
 
 from playwright.sync_api import expect
 
