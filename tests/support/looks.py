@@ -26,12 +26,12 @@ def misfits(page):
 
 
 def faults(page):
-    """Every rule at both sizes, in one theme each, and the desktop's colours in the other too."""
+    """Every rule at both sizes, and the rules of colour in both themes."""
     found = []
-    for size, runs in ((PHONE, {"dark": None}), (DESKTOP, {"dark": COLOUR_RULES, "light": None})):
+    for size in (PHONE, DESKTOP):
         page.set_viewport_size(size)
         found += [f"{size['width']} px: {each}" for each in misfits(page)]
-        for theme, rules in runs.items():
+        for theme, rules in (("dark", COLOUR_RULES), ("light", None)):
             page.emulate_media(color_scheme=theme)
             found += [f"{size['width']} px, {theme}: {each}" for each in violations(page, rules)]
     return found
