@@ -66,14 +66,10 @@ def _text_index(table: str, pk: int, title: str, texts: Sequence[str], names: It
     return "\n".join(map(words_of, lines))
 
 
-def _entry_store(subject: str, pk: int, words: str, wording: str = "") -> None:
-    with connection.cursor() as cursor:
-        cursor.execute(
-            f"INSERT INTO {SearchEntry._meta.db_table} ({subject}_id, waiting, wording, words) "
-            f"VALUES (%s, FALSE, %s, %s) ON CONFLICT ({subject}_id) "
-            "DO UPDATE SET waiting = FALSE, wording = excluded.wording, words = excluded.words",
-            [pk, wording, packed(words)],
-        )
+def _entries_store(subject: str, entries: Iterable[SearchEntry]) -> None:
+    SearchEntry.objects.bulk_create(
+        entries, update_conflicts=True, unique_fields=[subject], update_fields=["waiting", "wording", "words"]
+    )
 
 
 def _batches(rows: QuerySet[Any, Any]) -> Iterator[list[Any]]:
@@ -84,10 +80,14 @@ def _batches(rows: QuerySet[Any, Any]) -> Iterator[list[Any]]:
 
 def reports_index(reports: QuerySet[Report]) -> None:
     """Index these reports as they now read, in place of whatever was indexed for them."""
-    for row in reports.values("pk", "title", "body", "url", *DETAILS).iterator(chunk_size=BATCH):
-        texts = [row[name] for name in (*DETAILS, "body") if row[name]]
-        names = filter(None, (row["external_id"], row["url"]))
-        _entry_store("report", row["pk"], _text_index(REPORTS, row["pk"], row["title"], texts, names))
+    for batch in _batches(reports.values("pk", "title", "body", "url", *DETAILS)):
+        entries = []
+        for row in batch:
+            texts = [row[name] for name in (*DETAILS, "body") if row[name]]
+            names = filter(None, (row["external_id"], row["url"]))
+            words = _text_index(REPORTS, row["pk"], row["title"], texts, names)
+            entries.append(SearchEntry(report_id=row["pk"], waiting=False, words=packed(words)))
+        _entries_store("report", entries)
 
 
 def _wording(row: dict[str, Any]) -> str:
@@ -109,12 +109,15 @@ def messages_index(messages: QuerySet[Message]) -> None:
         told = defaultdict(set)
         for wording, finding in copies.values_list("wording", "message__report__finding").distinct():
             told[wording].add(finding)
+        entries = []
         for row in batch:
             wording, finding = wordings[row["pk"]], row["report__finding"]
             if wording and len(told[wording] - {finding}) >= MOST_COPIES:
                 continue
             told[wording].add(finding)
-            _entry_store("message", row["pk"], _text_index(MESSAGES, row["pk"], "", [row["body"]]), wording)
+            words = packed(_text_index(MESSAGES, row["pk"], "", [row["body"]]))
+            entries.append(SearchEntry(message_id=row["pk"], waiting=False, wording=wording, words=words))
+        _entries_store("message", entries)
 
 
 def messages_reindex(messages: QuerySet[Message]) -> None:

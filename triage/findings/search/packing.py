@@ -6,12 +6,15 @@ from typing import Any
 from django.db import connection
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
-from django.db.models import Func, TextField
+from django.db.models import BinaryField, Func, TextField, Value
 from django.dispatch import receiver
 
 
-def packed(words: str) -> str | bytes:
-    return zlib.compress(words.encode(), 1) if connection.vendor == "sqlite" else words
+def packed(words: str) -> str | Value:
+    if connection.vendor != "sqlite":
+        return words
+    # A text field would store the printed form of bare bytes.
+    return Value(zlib.compress(words.encode(), 1), BinaryField())
 
 
 def _unpacked(stored: str | bytes, most: int) -> str:
