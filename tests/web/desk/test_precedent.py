@@ -1,5 +1,7 @@
 """Precedent and “Others like this” on the desk."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -122,7 +124,9 @@ def test_a_rejection_is_passed_on_and_then_offered_all_by_keyboard(kiln, page_as
     press(page, "1")
     expect(page.locator("#sheet")).to_contain_text(HEADER_REASON)
     press(page, "Escape", "a")
-    expect(page.locator("#accept .departure")).to_contain_text(f"{source} ({HEADER_REASON})")
+    expect(page.locator("#accept .departure")).to_contain_text(
+        re.compile(rf"{source}(, F-\d+)* \({HEADER_REASON}\)")
+    )
     assert violations(page) == []
     press(page, "Escape")
     assert violations(page) == []
@@ -150,7 +154,7 @@ def test_a_rejection_is_passed_on_and_then_offered_all_by_keyboard(kiln, page_as
     press(page, "Escape", "a")
     expect(page.locator("#accept [name=severity]:checked")).to_have_count(0)
     press(page, "5")
-    expect(page.locator("#accept .departure")).to_contain_text(f"{paid[0]} (high)")
+    expect(page.locator("#accept .departure")).to_contain_text(re.compile(rf"{paid[0]}(, F-\d+)* \(high\)"))
     press(page, "Escape", "t", "Enter")
     says(page, f"{injection}: accepted, high")
 

@@ -65,6 +65,15 @@ class Departure:
         """The cases were accepted too, and it is the rating that would differ."""
         return self.accepts and self.severities != Severity.values
 
+    @property
+    def by_verdict(self) -> list[tuple[str, list[str]]]:
+        """The cases' references under their severity, named reason or state."""
+        groups: dict[str, list[str]] = {}
+        for case in self.cases:
+            rejection = case.rejection_reason.name if case.rejection_reason else case.get_state_display()
+            groups.setdefault(case.severity if case.state in VALID else rejection, []).append(case.reference)
+        return list(groups.items())
+
 
 @dataclass
 class SeenPrecedent:
