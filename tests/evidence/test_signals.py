@@ -56,7 +56,7 @@ def test_a_vector_is_scored_against_the_claim():
 
 @pytest.mark.parametrize(
     ("raised", "weight"),
-    [(["steps", "burst", "code_missing"], 1), (["proof"], 1.15), (["no_evidence", "placeholder"], 0.6)],
+    [(["steps", "burst", "code_missing"], 1), (["proof"], 1), (["no_evidence", "placeholder"], 0.4)],
 )
 def test_only_measured_signals_weigh(raised, weight):
     assert weight_of(raised) == weight

@@ -81,7 +81,7 @@ def test_a_template_with_an_unknown_placeholder_is_refused(kiln):
 def test_only_the_tables_transitions_are_allowed(kiln):
     finding = kiln.finding()
     for here in State:
-        for there in set(State) - {here, State.ACCEPTED}:
+        for there in set(State) - {here, State.ACCEPTED, State.WITHDRAWN}:
             Finding.objects.filter(pk=finding.pk).update(state=here, severity="low")
             try:
                 verdicts.decide(actor=kiln.lead, finding_id=finding.pk, state=there, reply=False)
@@ -89,6 +89,8 @@ def test_only_the_tables_transitions_are_allowed(kiln):
             except Conflict:
                 allowed = False
             assert allowed == (there in TRANSITIONS[here]), (here, there)
+    with pytest.raises(BadInput, match="State must be one of"):
+        verdicts.decide(actor=kiln.lead, finding_id=kiln.finding().pk, state=State.WITHDRAWN)
 
 
 def test_accepting_takes_a_severity(kiln):

@@ -116,4 +116,4 @@ def test_a_browser_gets_there_and_back_under_the_content_security_policy(
     page = page_as()
     page.goto(reverse("account"))
     page.get_by_role("button", name="Continue with Kiln ID").click()
-    expect(page.get_by_text("Signed in as lead")).to_be_visible()
+    expect(page.get_by_role("main").get_by_text("Signed in as lead")).to_be_visible()
