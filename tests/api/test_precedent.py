@@ -21,7 +21,12 @@ pytestmark = pytest.mark.postgres
 
 ROOT = "/api/v1/programs/kiln/"
 NOTHING = {"cases": [], "exclusions": [], "offer": None, "departures": []}
-HEADER_OFFER = {"state": "informative", "severity": "", "rejection_reason": HEADER_REASON}
+HEADER_OFFER = {
+    "state": "informative",
+    "severity": "",
+    "rejection_reason": HEADER_REASON,
+    "may_be_real": False,
+}
 
 
 def get(kiln, path, user=None, **query):
@@ -84,6 +89,14 @@ def test_verdicts_count_as_they_are_now_and_each_finding_once(kiln):
     assert precedent(kiln, new)["offer"] is None
 
 
+def test_an_offer_to_reject_a_serious_claim_says_that_it_may_be_real(kiln):
+    *earlier, new = separate(kiln, INJECTIONS)
+    for each in earlier:
+        verdicts.decide(actor=kiln.lead, finding_id=each.pk, rejection_reason="could not reproduce")
+    assert precedent(kiln, new)["offer"]["may_be_real"]
+    assert "this one may be real" in kiln.client(kiln.lead).get(f"/p/kiln/findings/{new.pk}/").text
+
+
 def test_an_embargoed_verdict_neither_shows_nor_sways_an_outsider(kiln):
     first, second, secret, new, hidden = separate(kiln, HEADERS[:5])
     reject(kiln, first, second)
@@ -110,7 +123,12 @@ def test_accepted_cases_give_their_bounty_and_are_not_offered_to_what_may_repeat
     accept(kiln, *paid)
     answer = precedent(kiln, new)
     assert [case["bounty"] for case in answer["cases"]] == ["1500.00"] * 3
-    assert answer["offer"] == {"state": "accepted", "severity": "high", "rejection_reason": None}
+    assert answer["offer"] == {
+        "state": "accepted",
+        "severity": "high",
+        "rejection_reason": None,
+        "may_be_real": False,
+    }
     rejecting, rating = answer["departures"]
     assert (rejecting["accepts"], "low" in rating["severities"], "high" in rating["severities"]) == (
         False,

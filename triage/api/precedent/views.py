@@ -54,6 +54,7 @@ class PrecedentOfferSerializer(s.Serializer):
     state = s.CharField()
     severity = s.CharField(allow_blank=True, help_text="Empty unless the accepted cases agree on one.")
     rejection_reason = s.CharField(allow_null=True)
+    may_be_real = s.BooleanField(help_text="It rejects a claim that would be a bug if true. Read the report.")
 
 
 class DepartureSerializer(s.Serializer):

@@ -11,7 +11,7 @@ from functools import cached_property
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 
-from triage.dedup.precedent import Case, Exclusion, Precedent, Verdict, precedent_for
+from triage.dedup.precedent import Case, Exclusion, Precedent, Verdict, plainly_minor, precedent_for
 from triage.findings.models import Finding, Match, RejectionReason, Report, Stack
 from triage.findings.precedent.claims import claims_current
 from triage.findings.states import REJECTED, UNDECIDED, VALID, Severity, State
@@ -44,6 +44,8 @@ class Offer:
     state: State
     severity: str = ""
     rejection_reason: RejectionReason | None = None
+    may_be_real: bool = False
+    """It rejects a claim that would be a bug if true, and only reading the report can tell whether it is."""
 
     @property
     def accepts(self) -> bool:
@@ -146,7 +148,7 @@ class Decided:
         if found.offer and not self._repeats(findings, accepting=found.offer.accepted):
             # Many finders suggest a real bug, so only very close precedent offers to reject them all.
             doubtful = not (found.offer.accepted or found.settled) and self._several(report_ids, findings)
-            seen.offer = None if doubtful else self._offer(found.offer)
+            seen.offer = None if doubtful else self._offer(found.offer, claims)
         return seen
 
     def departures(self, findings: Sequence[Finding]) -> dict[int, Departure]:
@@ -197,11 +199,13 @@ class Decided:
             seen.departures.append(Departure(True, severities, accepted, []))
         return seen
 
-    def _offer(self, verdict: Verdict) -> Offer:
+    def _offer(self, verdict: Verdict, claims: Sequence[bytes]) -> Offer:
         if verdict.accepted:
             return Offer(State.ACCEPTED, verdict.severity)
         reason = next((each for each in self._reasons.values() if each.name == verdict.reason), None)
-        return Offer(State(reason.state if reason else verdict.state), rejection_reason=reason)
+        settled = plainly_minor(claims) or bool(reason and reason.exclusion)
+        state = State(reason.state if reason else verdict.state)
+        return Offer(state, rejection_reason=reason, may_be_real=not settled)
 
     def _several(self, report_ids: Sequence[int], findings: Collection[Finding]) -> bool:
         mates = self._findings.filter(
