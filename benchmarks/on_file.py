@@ -31,6 +31,11 @@ from benchmarks import large_features
 from triage.programs.models import Program
 large_features.load(Program.objects.get(), Path({cache!r}), {part}, {parts})
 """
+REINDEX = """
+from triage.workflows.reindexing import reindex_waiting
+while reindex_waiting():
+    pass
+"""
 COSTS = """
 from pathlib import Path
 from benchmarks import large_matching
@@ -40,10 +45,11 @@ print(large_matching.costs(Program.objects.get(), Path({corpus!r}), {count}))
 
 
 def fill(site: Installation, corpus: Path, size: int) -> None:
-    """A kept installation is only migrated."""
+    """A kept installation is only migrated, and its search index brought up to date."""
     filled = site.folder / "filled"
     if filled.exists():
         site.run("migrate")
+        site.run("shell", "-c", REINDEX)
         return
     if site.home.exists():
         raise SystemExit(f"{site.folder} was left half built. Remove it, and run this again.")
