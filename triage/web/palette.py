@@ -14,7 +14,7 @@ from triage.findings.models import Finding, Report
 from triage.findings.queue.listing import VIEWS
 from triage.findings.queue.models import SavedView
 from triage.findings.reporters.profiles import people
-from triage.findings.search.results import Results
+from triage.findings.search.results import Results, loaded_in_order
 from triage.findings.search.selectors import Search, search_findings, search_reports
 from triage.payouts.payee_listing import reporters_found
 from triage.programs.access import RIGHTS, Right
@@ -121,9 +121,7 @@ def _rows(request: ProgramRequest, text: str) -> tuple[list[Finding | Report], l
 
 
 def _best(search: Search, rows: QuerySet[Any]) -> list[Any]:
-    ids = Results(search, rows.order_by("-submitted_at", "-pk"))[:MOST]
-    loaded = rows.in_bulk(ids)
-    return [loaded[pk] for pk in ids if pk in loaded]
+    return loaded_in_order(Results(search, rows.order_by("-submitted_at", "-pk"))[:MOST], rows)
 
 
 def _option(request: ProgramRequest, row: Finding | Report) -> Option:

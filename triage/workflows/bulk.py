@@ -51,6 +51,11 @@ class Result:
         return len(self.change.recorded(Action.REPLY_ADDED)) if self.change else 0
 
 
+def count_check(finding_ids: Collection[int]) -> None:
+    if not 0 < len(finding_ids) <= MOST_FINDINGS:
+        raise BadInput(f"Choose between 1 and {MOST_FINDINGS} findings.")
+
+
 def apply(
     *,
     actor: User,
@@ -69,8 +74,7 @@ def apply(
             reason_for(program, order.rejection_reason, order.state)
     elif not getattr(order, ACTIONS[order.action]):
         raise BadInput(f"To {order.action}, give a {ACTIONS[order.action]}.")
-    if not 0 < len(finding_ids) <= MOST_FINDINGS:
-        raise BadInput(f"Choose between 1 and {MOST_FINDINGS} findings.")
+    count_check(finding_ids)
     results = []
     for pk in dict.fromkeys(finding_ids):
         if order.action == "merge" and pk == order.into_id:

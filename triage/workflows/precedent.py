@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Sequence
 
-from triage.common.errors import BadInput, Conflict, NotFound, Stale, TriageError
+from triage.common.errors import Conflict, NotFound, Stale, TriageError
 from triage.concurrency.leases import try_lease
 from triage.concurrency.locks import program_lock
 from triage.findings.models import Finding, Report
@@ -55,8 +55,7 @@ def others_reject(
     rejected = Finding.objects.select_related("program").get_visible(actor, pk=finding_id)
     program, versions = rejected.program, versions or {}
     require(actor, program, Right.TRIAGE)
-    if not 0 < len(other_ids) <= bulk.MOST_FINDINGS:
-        raise BadInput(f"Choose between 1 and {bulk.MOST_FINDINGS} findings.")
+    bulk.count_check(other_ids)
     if rejected.state not in REJECTED or rejected.merged_into_id:
         raise Conflict(f"{rejected} is not rejected now, so it has no reason to give to others.")
     if versions.get(rejected.reference) not in {None, verdict_version(rejected)}:

@@ -14,7 +14,7 @@ from triage.api.findings.outputs import FindingSerializer, ReportSerializer
 from triage.api.generic import ListApi
 from triage.api.pagination import Pages
 from triage.disclosure.viewing import views_log
-from triage.findings.search.results import Results, Where
+from triage.findings.search.results import Results, Where, loaded_in_order
 from triage.findings.search.selectors import Search
 from triage.programs.models import User
 from triage.workflows.filters import RELEVANCE
@@ -76,8 +76,7 @@ class Asked:
         if self.search:
             results = Results(self.search, rows, ranked=self.ranked)
             ids = results[offset : offset + limit + 1]
-            loaded = rows.in_bulk(ids[:limit])
-            page, more = [loaded[pk] for pk in ids if pk in loaded], len(ids) > limit
+            page, more = loaded_in_order(ids[:limit], rows), len(ids) > limit
             if self.passages:
                 results.with_hits(page)
         else:

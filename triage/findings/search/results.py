@@ -233,14 +233,18 @@ class Results:
 
     def load(self, ids: Sequence[int], loader: QuerySet[Any]) -> list[Any]:
         """These rows in this order, each with its `hit`."""
-        loaded = loader.in_bulk(ids)
-        return self.with_hits([loaded[pk] for pk in ids if pk in loaded])
+        return self.with_hits(loaded_in_order(ids, loader))
 
     def with_hits(self, rows: list[Any]) -> list[Any]:
         hits = self.hits(rows)
         for row in rows:
             row.hit = hits.get(row.pk)
         return rows
+
+
+def loaded_in_order(ids: Sequence[int], loader: QuerySet[Any]) -> list[Any]:
+    loaded = loader.in_bulk(ids)
+    return [loaded[pk] for pk in ids if pk in loaded]
 
 
 def _in_turns(places: Iterable[Place]) -> list[Place]:
